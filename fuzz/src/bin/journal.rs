@@ -49,8 +49,10 @@ impl Recorded {
         for entry in &entries {
             judge.observe(entry.clone());
         }
-        let passed = judge.conclude(&self.suite).status == LaneStatus::Passed;
-        if passed {
+        let verdict = judge.conclude(&self.suite);
+        let passed = verdict.status == LaneStatus::Passed;
+        // A verdict that is put down to redaction has no proof, and the audit says so.
+        if passed && verdict.metrics.unverifiable == 0 {
             self.demand_proof(&entries);
         }
         passed

@@ -9,3 +9,4 @@ pub mod journal;
 pub mod judge;
 pub mod report;
 pub mod suite;
+mod threads;

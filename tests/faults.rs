@@ -174,3 +174,23 @@ fn a_disk_that_fills_at_any_point_gives_exit_3_and_no_evidence() {
         .collect();
     assert_eq!((codes[0], codes[23]), (3, 0));
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_report_that_is_lost_to_a_full_disk_is_exit_3() {
+    let sandbox = Sandbox::with_suite(PASSES);
+    sandbox.run(&["run"]).exits(0);
+    for args in [
+        &["audit", "proofmark-runs", "--json"][..],
+        &["matrix"],
+        &["check"],
+        &["schema"],
+    ] {
+        let full = std::fs::File::create("/dev/full").unwrap();
+        let output = sandbox.command(args).stdout(full).output().unwrap();
+        sandbox
+            .finish(output)
+            .exits(3)
+            .says("No space left on device");
+    }
+}

@@ -71,7 +71,7 @@ fn the_drafted_calls_run_once_uncommented_and_init_made_none() {
         .collect();
     assert_eq!(
         files.len(),
-        2,
+        3,
         "`add` would have made notes.json: {files:?}"
     );
 
@@ -223,4 +223,29 @@ fn a_failed_look_leaves_nothing_behind() {
         );
         assert_eq!(fs::read_dir(folder.dir()).unwrap().count(), 0);
     }
+}
+
+#[test]
+#[ignore = "needs the pinned tools: scripts/test"]
+fn the_suite_points_editors_at_a_schema_that_fits_it() {
+    let folder = Sandbox::new();
+    let server = repo("suites/examples/notes/server.js");
+    let (exit, output) = init(&folder, &["--json", "--", "node", &server]);
+    assert_eq!(exit, 0, "{output}");
+    let said: Value = serde_json::from_str(&output).unwrap();
+    assert!(said["tools"].as_array().unwrap().contains(&"add".into()));
+
+    uncomment(&folder, "unique to each run", "  ");
+    let text = suite(&folder);
+    let named = text
+        .lines()
+        .next()
+        .unwrap()
+        .strip_prefix("# yaml-language-server: $schema=")
+        .unwrap();
+    let schema = fs::read_to_string(folder.dir().join(named)).unwrap();
+    let schema = jsonschema::validator_for(&schema.parse().unwrap()).unwrap();
+    let read = |text: &str| proofmark::suite::yaml::to_value("suite", text).unwrap();
+    schema.validate(&read(&text)).unwrap();
+    assert!(!schema.is_valid(&read(&text.replace("expect:", "expct:"))));
 }

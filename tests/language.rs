@@ -487,3 +487,51 @@ fn list_and_doctor_know_every_built_in_suite() {
         .exits(2)
         .says("did you mean `reload`?");
 }
+
+#[test]
+fn a_witness_on_the_reference_says_nothing_of_a_release() {
+    let sandbox = Sandbox::with_suite(
+        r#"vars: { reference: false }
+subject: [{ path: proofmark.yaml, reference: "${{ vars.reference }}" }]
+scenarios: [{ name: s, steps: [{ value: "${{ vars.reference }}", expect: { value: false } }] }]
+witnesses: [{ name: w, set: { reference: true }, fails: s }]
+"#,
+    );
+    sandbox
+        .run(&["run", "--witnesses"])
+        .exits(1)
+        .says("only one ran on the reference subject")
+        .has_no_evidence();
+}
+
+#[test]
+fn a_folder_as_the_subject_is_each_of_its_files() {
+    let lane = |step: &str| {
+        let sandbox = Sandbox::with_suite(&format!(
+            "subject: [dist]\n{}",
+            one_scenario(&[step, "{ file: f, expect: { exists: false } }"])
+        ));
+        for name in ["dist/index.js", "dist/lib/é.js", "dist/__pycache__/x.pyc"] {
+            sandbox.write(name, name);
+        }
+        (sandbox.run(&["run"]), sandbox)
+    };
+    let (ran, sandbox) = lane("value: 1");
+    let files = ["dist/index.js", "dist/lib/é.js"].map(|name| json!({ "name": name, "sha256": proofmark::journal::sha256_hex(name), "reference": false }));
+    assert_eq!(ran.exits(0).evidence()["subject"], json!(files));
+    sandbox
+        .run(&["audit", "proofmark-runs", "--subject", "dist/index.js"])
+        .exits(0);
+
+    let (ran, _sandbox) = lane("write: { path: '${{ cwd }}/dist/new.js', text: x }");
+    ran.exits(1)
+        .says("a file under test changed")
+        .has_no_evidence();
+
+    let empty = Sandbox::with_suite(&format!(
+        "subject: [dist]\n{}",
+        one_scenario(&["{ file: f, expect: { exists: false } }"])
+    ));
+    std::fs::create_dir(empty.dir().join("dist")).unwrap();
+    empty.run(&["run"]).exits(3).says("a folder with files");
+}

@@ -239,6 +239,7 @@ fn a_broken_stream_fails_the_step_at_once() {
         (http("oversized"), "oversized-message"),
         (http("oversized,json"), "oversized-message"),
         (stdio("dies-on-probe"), "server/discover"),
+        (stdio("bottomless"), "[too-deep]"),
     ] {
         run(&server.suite(json!([echo()]))).failed_with(expected);
     }

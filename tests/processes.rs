@@ -191,3 +191,56 @@ fn a_child_that_prints_two_gigabytes_costs_little_memory_and_cannot_pass_for_sil
         .unwrap();
     assert!(peak_kib < 100 << 10, "{peak_kib} KiB");
 }
+
+/// A JDK whose `javac` states no version, but runs this script when it is asked for one.
+fn with_javac(suite: &str, script: &str) -> (Sandbox, Child) {
+    use std::os::unix::fs::PermissionsExt;
+    let sandbox = Sandbox::with_suite(suite);
+    sandbox.write("jdk/release", "");
+    // The probe's temporary folder is below the sandbox's, which is how survivors are found.
+    let javac = sandbox.write("jdk/bin/javac", format!("#!/bin/sh\n{script}\n"));
+    std::fs::set_permissions(javac, PermissionsExt::from_mode(0o755)).unwrap();
+    let mut command = sandbox.command(&["run"]);
+    command.env("JAVA_HOME", sandbox.dir().join("jdk"));
+    let child = command
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
+    (sandbox, child)
+}
+
+const REQUIRES: &str =
+    "requires: { javac: '17' }\nscenarios: [{ name: s, steps: [{ run: ['true'] }] }]";
+const BUILDS: &str =
+    "scenarios: [{ name: s, steps: [{ build: { tool: javac, sources: [a], output: b } }] }]";
+
+#[test]
+fn what_a_version_probe_leaves_behind_is_ended() {
+    let (sandbox, child) = with_javac(REQUIRES, "setsid -f sleep 601; echo javac 17.0.1");
+    sandbox.finish(child.wait_with_output().unwrap()).exits(0);
+    assert_eq!(sandbox.survivors(), [""; 0]);
+}
+
+#[test]
+fn a_version_probe_that_hangs_holds_up_no_signal_and_ends_with_us() {
+    // A `build` step asks on the lane's own thread, which then hears no interrupt.
+    for (suite, signal, code) in [
+        (REQUIRES, Signal::SIGTERM, Some(130)),
+        (REQUIRES, Signal::SIGKILL, None),
+        (BUILDS, Signal::SIGINT, Some(130)),
+    ] {
+        let (sandbox, child) = with_javac(suite, "trap '' TERM INT; exec sleep 601");
+        let is_asking = || {
+            sandbox
+                .survivors()
+                .iter()
+                .any(|process| process.starts_with("sleep 601"))
+        };
+        eventually("the probe starts", is_asking);
+        let ran = end(&sandbox, child, signal).has_no_evidence();
+        assert_eq!(ran.code, code, "{}", ran.text());
+        assert!(!ran.text().contains("did not answer"), "{}", ran.text());
+        eventually("the probe ends", || sandbox.survivors().is_empty());
+    }
+}

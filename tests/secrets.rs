@@ -162,3 +162,45 @@ fn escapes_and_workflow_commands_from_a_subject_stay_text() {
             .any(|line| line.trim_start().starts_with("::"))
     );
 }
+
+#[test]
+fn a_token_that_the_subject_issues_is_hidden_from_the_reply_that_brings_it() {
+    let uses = [
+        "run: [echo, 'Authorization: Bearer ${{ steps.login.json.token }}']",
+        "run: [echo, \"${{ 'Bearer ' + steps.kept.value }}\"]",
+        "run: [echo, 'https://me:${{ steps.kept.value }}@example.test/']",
+        "value: { bearer: '${{ steps.login.json.token }}' }",
+    ];
+    for step in uses {
+        let sandbox = Sandbox::with_suite(&format!(
+            r#"scenarios:
+  - name: s
+    steps:
+      - {{ id: login, run: [cat, "${{{{ cwd }}}}/reply.json"], assert: result.json.token != '' }}
+      - {{ id: kept, value: "${{{{ steps.login.json.token }}}}" }}
+      - {step}
+"#
+        ));
+        sandbox.write("reply.json", r#"{"token": "i55ued-at-l0gin"}"#);
+        let ran = run(&sandbox, &["run", "--keep"]).exits(0);
+        assert_hidden(&sandbox, &ran, &["i55ued"]);
+        assert_eq!(ran.evidence()["metrics"]["unverifiable"], 0);
+        sandbox.run(&["audit", "proofmark-runs"]).exits(0);
+    }
+}
+
+#[test]
+fn a_secret_that_gets_into_the_bundle_past_redaction_stops_the_seal() {
+    let sandbox = Sandbox::with_suite(
+        r#"secrets: [TOKEN]
+scenarios:
+  - name: s
+    steps:
+      - run: [sh, -c, 'cd "$0"/proofmark-runs/*/*/logs && echo "$1" >planted', "${{ cwd }}", "${{ secrets.TOKEN }}"]
+"#,
+    );
+    run(&sandbox, &["run"])
+        .exits(3)
+        .says("logs/planted still holds a secret")
+        .has_no_evidence();
+}

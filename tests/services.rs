@@ -150,3 +150,38 @@ fn send_takes_only_an_answer_that_comes_after_the_question() {
     )
     .exits(0);
 }
+
+#[test]
+fn a_stop_excuses_a_restart_of_that_service_alone() {
+    // `a` gives a new session each time, as if it had restarted itself. `b` reads `a`'s process id.
+    let lane = |read: &str, between: &str| {
+        Sandbox::with_suite(&format!(
+            r#"services:
+  a: {{ command: [sh, -c, 'n=0; while read -r _; do n=$((n+1)); echo "$$-$n"; done'] }}
+  b: {{ command: [cat] }}
+  outside: {{ url: "${{{{ services.web.url }}}}" }}
+scenarios: [{{ name: s, steps: [{read}, {between}, {read}] }}]
+"#
+        ).replace("  outside:", &format!("  web: {{ command: ['{PROOFMARK}', gateway, --port, '${{{{ ports.web }}}}'], url: 'http://127.0.0.1:${{{{ ports.web }}}}' }}\n  outside:")))
+        .run(&["run"])
+    };
+    let asked = "{ send: { service: a, line: x }, assert: result.text != '', identity: { session: result.text } }";
+    let relayed = "{ send: { service: b, line: '${{ services.a.pid }}' }, assert: result.text != '', identity: { pid: result.text } }";
+    let by_port = "{ http: { url: '${{ services.web.url }}/v1/models' }, identity: { started: 'string(services.a.pid) + \"x\"' } }";
+    let untied = "{ value: 'x${{ services.a.pid }}', assert: result.value != '', identity: { n: result.value } }";
+    let (restart_a, restart_b) = ("{ stop: a }, { start: a }", "{ stop: b }, { start: b }");
+
+    for read in [asked, relayed, untied] {
+        lane(read, restart_a).exits(0);
+    }
+    for (read, between) in [
+        (asked, restart_b),
+        (asked, "{ stop: outside }"),
+        (by_port, restart_a),
+    ] {
+        lane(read, between)
+            .exits(1)
+            .says("a restart, with lost state")
+            .has_no_evidence();
+    }
+}

@@ -269,6 +269,22 @@ fn a_message_too_long_to_record_fails_the_lane() {
     ran.exits(1).says("[wire-overflow]").has_no_evidence();
 }
 
+#[test]
+#[ignore = "writes 256 MiB: scripts/test"]
+fn more_traffic_than_a_lane_can_record_fails_it() {
+    let port = serve(|mut stream| drop(std::io::copy(&mut stream, &mut std::io::sink())));
+    let (_sandbox, ran) = with_actors(port, "lines", "a", "", |connect| {
+        let (mut stream, mut line) = (connect("a"), vec![b'x'; 1 << 20]);
+        line.push(b'\n');
+        let _ = (0..257).try_for_each(|_| stream.write_all(&line));
+        let _ = stream.shutdown(std::net::Shutdown::Write);
+        let _ = stream.read(&mut [0]);
+    });
+    ran.exits(1)
+        .says("more than 256 MiB of traffic")
+        .has_no_evidence();
+}
+
 const SILENCE: &str =
     "      - { wire: { recorder: tap, actor: a, driver: d, silent: true }, holds: 50ms }\n";
 const CONTROL: &str = "      - { id: ask, http: { url: '${{ recorders.tap.b.url }}' } }\n      - wire: { recorder: tap, actor: b, driver: d, since: ask, control: marker }\n";

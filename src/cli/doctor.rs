@@ -13,6 +13,7 @@ use serde_json::json;
 const TOOLS: [&str; 6] = ["java", "javac", "maven", "gradle", "node", "git"];
 
 #[derive(Debug, clap::Args)]
+#[command(after_help = "Examples:\n  proofmark doctor\n  proofmark doctor --json")]
 pub struct Args {
     /// Print the findings as JSON
     #[arg(long)]

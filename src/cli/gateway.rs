@@ -11,7 +11,13 @@ use crate::journal::gateway::Turn;
 use crate::suite::clients::script;
 use crate::suite::shape;
 
+const EXAMPLES: &str = "\
+Examples:
+  proofmark gateway --port 4000
+  proofmark gateway --script calls.yaml --server notes --bodies";
+
 #[derive(Debug, clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Args {
     /// The tool calls to play in each conversation, as a YAML or JSON list
     #[arg(long, value_name = "FILE")]
@@ -50,11 +56,8 @@ pub fn run(args: Args) -> Result<Exit, Error> {
         // It owns no process and no file, so any signal may end it.
         std::future::pending().await
     };
-    let runtime = tokio::runtime::Builder::new_current_thread()
-        .enable_all()
-        .build();
-    runtime
-        .and_then(|runtime| tokio::task::LocalSet::new().block_on(&runtime, serve))
+    crate::threads::block_on(serve)
+        .flatten()
         .map_err(|error| Error::CouldNotRun(format!("cannot listen on 127.0.0.1:{port}: {error}")))
 }
 

@@ -2,30 +2,37 @@
 
 mod clients;
 mod draft;
+mod observe;
 mod starter;
 mod yaml;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
-use self::starter::{SERVICE, Starter};
-use super::{Error, Exit};
-use crate::drivers::Drivers;
-use crate::journal::redact::{MIN_SECRET, Redactor};
-use crate::journal::{Anomaly, Event, Fault, FaultKind};
+use self::observe::{findings, observe, service};
+use self::starter::Starter;
+use super::{Error, Exit, output};
+use crate::journal::redact::Redactor;
+use crate::journal::{Anomaly, Fault, FaultKind};
 use crate::report::text;
 use crate::suite::actions::Period;
-use crate::suite::actions::mcp::Revision;
 use crate::suite::rules::{self, Level};
-use crate::{engine, judge};
+use crate::suite::schema;
 
 const DEFAULT_FILE: &str = "proofmark.yaml";
+/// Lies beside the suite, whose first line points editors at it.
+const SCHEMA_FILE: &str = "proofmark.schema.json";
+const EXAMPLES: &str = "\
+Examples:
+  proofmark init -- npx -y @modelcontextprotocol/server-memory
+  proofmark init --url http://127.0.0.1:8000/mcp --bearer API_TOKEN
+  proofmark init --clients add_note,list_notes -- node server.js";
 
 #[derive(clap::Args)]
 #[group(skip)]
+#[command(after_help = EXAMPLES)]
 pub struct Args {
     /// The server's endpoint, if it is not on stdio
     #[arg(long, required_unless_present = "command")]
@@ -45,6 +52,9 @@ pub struct Args {
     /// How long the server may take to start and answer
     #[arg(long, value_name = "DURATION", default_value = "2m", value_parser = Period::parse)]
     timeout: Period,
+    /// Print what was written and found as JSON
+    #[arg(long)]
+    json: bool,
     /// The command that starts the server
     #[arg(last = true)]
     command: Vec<String>,
@@ -88,10 +98,11 @@ pub fn run(args: Args) -> Result<Exit, Error> {
     let mut session = session.map_err(failed)?;
     redactor.values(&mut session);
 
-    let problems = findings
-        .into_iter()
-        .filter(|(level, _)| *level == Level::Fatal);
-    let problems = Vec::from_iter(problems.map(|(_, finding)| finding));
+    let of_level = |wanted| {
+        let matching = findings.iter().filter(|(level, _)| *level == wanted);
+        Vec::from_iter(matching.map(|(_, finding)| finding.clone()))
+    };
+    let (problems, warnings) = (of_level(Level::Fatal), of_level(Level::Warning));
     let starter = Starter {
         args: &args,
         cwd: &if folder == cwd {
@@ -108,6 +119,13 @@ pub fn run(args: Args) -> Result<Exit, Error> {
         let refused = |problem| Error::Usage(format!("--clients: {problem}"));
         text += &tools.lanes(&session).map_err(refused)?;
     }
+    let schema_file = args.file.with_file_name(SCHEMA_FILE);
+    if schema_file.symlink_metadata().is_err() {
+        output::write(
+            Some(&schema_file),
+            format!("{}\n", schema::for_editors()).as_bytes(),
+        )?;
+    }
     draft.write_all(text.as_bytes()).map_err(unwritable)?;
     draft
         .persist_noclobber(&args.file)
@@ -115,7 +133,20 @@ pub fn run(args: Args) -> Result<Exit, Error> {
             std::io::ErrorKind::AlreadyExists => exists(&args.file),
             _ => unwritable(refused.error),
         })?;
-    Ok(conclude(&args.file, &session, problems.is_empty()))
+    if args.json {
+        let tools = session["tools"].as_array().into_iter().flatten();
+        text::json(&json!({
+        "file": args.file.to_string_lossy(),
+        "schema": schema_file.to_string_lossy(),
+        "revision": session["revision"],
+        "tools": Vec::from_iter(tools.map(|tool| &tool["name"])),
+        "problems": problems,
+        "warnings": warnings,
+        }));
+    } else {
+        conclude(&args.file, &session, problems.is_empty());
+    }
+    Ok(Exit::of(problems.is_empty()))
 }
 
 fn exists(file: &Path) -> Error {
@@ -147,100 +178,6 @@ fn is_program(word: &str) -> bool {
             .is_none_or(|extension| CODE.iter().any(|code| extension == *code))
 }
 
-/// The service as the suite will have it, with its secrets filled in.
-fn service(args: &Args, cwd: &Path, redactor: &mut Redactor) -> Result<Value, Error> {
-    let mut secret = |name: &String| {
-        let is_name = !name.starts_with(|c: char| c.is_ascii_digit())
-            && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-        if !is_name || name.is_empty() {
-            return Err(Error::Usage(
-                "--env and --bearer take a variable's name, not its value".to_owned(),
-            ));
-        }
-        let value = std::env::var(name).unwrap_or_default();
-        if value.trim().len() < MIN_SECRET {
-            let problem = format!(
-                "the variable {name} is not set, or is under {MIN_SECRET} characters and so cannot be redacted"
-            );
-            return Err(Error::Usage(problem));
-        }
-        redactor.add(name, &value);
-        Ok(value)
-    };
-    let env = args
-        .env
-        .iter()
-        .map(|name| Ok((name.clone(), secret(name)?.into())));
-    let env = env.collect::<Result<Map<_, _>, Error>>()?;
-    let bearer = args
-        .bearer
-        .as_ref()
-        .map(secret)
-        .transpose()?
-        .unwrap_or_default();
-    let mcp = json!({"url": args.url.as_deref().unwrap_or_default(), "bearer": bearer});
-    Ok(json!({"command": args.command, "cwd": cwd.to_string_lossy(), "env": env, "mcp": mcp}))
-}
-
-/// A session's `data`, and all that the drivers reported. None if interrupted.
-type Observation = Option<(Result<Value, Fault>, Vec<Event>)>;
-
-/// Servers on early SDKs die of a method that they do not know, so one that dies gets a second
-/// start without the probe. The suite pins its revision, and sends no probe either.
-fn observe(args: &Args, service: &Value) -> Result<Observation, Fault> {
-    let attempt = |connect| {
-        engine::scratch(async |drivers| look(drivers, service, connect, args.timeout.0).await)
-    };
-    let first = attempt(json!({}))?;
-    let died = matches!(&first, Some((Err(fault), _)) if fault.kind == FaultKind::Broke);
-    if !died || args.url.is_some() {
-        return Ok(first);
-    }
-    let second = attempt(json!({"offer": Revision::NEWEST_WITH_HANDSHAKE}))?;
-    if matches!(second, Some((Ok(_), _))) {
-        text::err(
-            "warning: the server dies of `server/discover`, which current clients send first",
-        );
-    }
-    Ok(second)
-}
-
-/// Opens a session, which lists the tools and calls none.
-async fn look(
-    drivers: &Drivers,
-    spec: &Value,
-    connect: Value,
-    limit: Duration,
-) -> Result<Value, Fault> {
-    // A server that we do not start is either there or not.
-    let is_running = spec["command"].get(0).is_none();
-    let patience = if is_running {
-        limit.min(Duration::from_secs(2))
-    } else {
-        limit
-    };
-    drivers
-        .perform(
-            "start",
-            &json!({"service": SERVICE, "spec": spec, "stdin": false}),
-            patience,
-        )
-        .await?;
-    let request = json!({"service": SERVICE, "connect": connect});
-    let mut result = judge::mcp::result(&request, &drivers.perform("mcp", &request, limit).await?);
-    if let Some(message) = result["error"]["message"].as_str() {
-        let hint = if result["status"] == 401 {
-            "; name a token's variable with --bearer"
-        } else {
-            ""
-        };
-        return Err(Fault::broke(format!(
-            "the server refused a session: {message}{hint}"
-        )));
-    }
-    Ok(result["data"].take())
-}
-
 fn failure(fault: &Fault, redactor: &Redactor) -> Error {
     let message = redactor.text(&fault.message).into_owned();
     match fault.kind {
@@ -250,25 +187,7 @@ fn failure(fault: &Fault, redactor: &Redactor) -> Error {
     }
 }
 
-/// The rules that the server broke, as a run would find them.
-fn findings(events: Vec<Event>) -> Vec<(Level, Anomaly)> {
-    let mut judge = judge::mcp::Mcp::default();
-    let anomalies = events.into_iter().flat_map(|event| match event {
-        Event::Anomaly(anomaly) => vec![anomaly],
-        Event::Note(note) => judge.note(&note, &|_| false),
-        _ => Vec::new(),
-    });
-    let level = |name: &str| {
-        rules::all()
-            .find(|rule| rule.name == name)
-            .map_or(Level::Fatal, |rule| rule.level)
-    };
-    anomalies
-        .map(|anomaly| (level(&anomaly.rule), anomaly))
-        .collect()
-}
-
-fn conclude(file: &Path, session: &Value, is_sound: bool) -> Exit {
+fn conclude(file: &Path, session: &Value, is_sound: bool) {
     let tools = session["tools"].as_array().map_or(0, Vec::len);
     let revision = session["revision"].as_str().unwrap_or_default();
     let plural = if tools == 1 { "" } else { "s" };
@@ -276,12 +195,11 @@ fn conclude(file: &Path, session: &Value, is_sound: bool) -> Exit {
         "wrote {}: revision {revision}, {tools} tool{plural}",
         file.display()
     ));
+    text::out(&format!("editors complete it from {SCHEMA_FILE}"));
     if !is_sound {
-        text::out("it fails until the errors above are fixed, or waived in the file");
-        return Exit::Failed;
+        return text::out("it fails until the errors above are fixed, or waived in the file");
     }
     let named = (file != Path::new(DEFAULT_FILE)).then(|| file.to_string_lossy());
     let words = ["proofmark", "run"].into_iter().chain(named.as_deref());
     text::out(&format!("next: {}", shell_words::join(words)));
-    Exit::Passed
 }

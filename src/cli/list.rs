@@ -7,6 +7,7 @@ use crate::suite::source::built_in_names;
 use serde_json::json;
 
 #[derive(Debug, clap::Args)]
+#[command(after_help = "Examples:\n  proofmark list\n  proofmark list --json")]
 pub struct Args {
     /// Print the list as JSON
     #[arg(long)]

@@ -80,7 +80,7 @@ pub enum Exit {
     Failed = 1,
     Usage = 2,
     CouldNotRun = 3,
-    Interrupted = 130,
+    Interrupted = crate::engine::Interrupt::EXIT as isize,
 }
 
 impl Exit {
@@ -100,6 +100,12 @@ pub enum Error {
     CouldNotRun(String),
     #[error("{0}")]
     Failed(String),
+}
+
+impl From<crate::journal::Fault> for Error {
+    fn from(fault: crate::journal::Fault) -> Self {
+        Self::CouldNotRun(fault.message)
+    }
 }
 
 impl Command {
@@ -146,21 +152,21 @@ pub fn main() -> ExitCode {
         Some(done) => done
             .map(|()| Exit::Passed)
             .map_err(|error| Error::CouldNotRun(error.to_string())),
-        None => on_a_large_stack(Cli::parse_from(args).command),
+        None => perform(Cli::parse_from(args).command),
     };
     ExitCode::from(outcome.unwrap_or_else(explain) as u8)
 }
 
-/// Windows gives the main thread 1 MiB, too little for the deepest input that the limits allow.
-fn on_a_large_stack(command: Command) -> Result<Exit, Error> {
-    let thread = std::thread::Builder::new()
-        .stack_size(crate::engine::STACK)
-        .spawn(|| command.run());
-    let thread =
-        thread.map_err(|error| Error::CouldNotRun(format!("cannot start a thread: {error}")))?;
-    thread
-        .join()
-        .unwrap_or_else(|_| Err(Error::CouldNotRun("a fault in Proofmark itself".to_owned())))
+fn perform(command: Command) -> Result<Exit, Error> {
+    let exit = crate::threads::on_a_large_stack(|| command.run());
+    let exit = exit.map_err(|error| Error::CouldNotRun(error.to_string()))??;
+    // A report that was lost to a full disk must not look like one that was made.
+    match text::lost_output().filter(|_| exit == Exit::Passed) {
+        Some(cause) => Err(Error::CouldNotRun(format!(
+            "cannot write to standard output: {cause}"
+        ))),
+        None => Ok(exit),
+    }
 }
 
 fn explain(error: Error) -> Exit {

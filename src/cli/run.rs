@@ -73,14 +73,9 @@ fn shard(text: &str) -> Result<Shard, String> {
     shard.ok_or_else(|| "write it like 2/3, with I from 1 to N".to_owned())
 }
 
-impl From<Fault> for Error {
-    fn from(fault: Fault) -> Self {
-        Self::CouldNotRun(fault.message)
-    }
-}
-
 pub fn run(args: Args) -> Result<Exit, Error> {
     let unable = |error: std::io::Error| Error::CouldNotRun(error.to_string());
+    let interrupt = Interrupt::install().map_err(unable)?;
     // Both start programs, so they go on while the suites are planned; the scope waits for them.
     let (commit, platform, jobs) = std::thread::scope(|scope| {
         let facts = (
@@ -99,7 +94,7 @@ pub fn run(args: Args) -> Result<Exit, Error> {
         .map(Signer::load)
         .transpose()
         .map_err(Error::Usage)?;
-    let interrupt = Interrupt::install().map_err(unable)?;
+
     let (id, dir) = make_folder(&args.out)?;
 
     let terminal = Terminal::new(args.json);
@@ -120,8 +115,7 @@ pub fn run(args: Args) -> Result<Exit, Error> {
     };
     let threads = args
         .jobs
-        .or_else(|| std::thread::available_parallelism().ok())
-        .map_or(1, NonZeroUsize::get);
+        .map_or_else(crate::threads::cores, NonZeroUsize::get);
     let outcomes = engine::run_all(&run, &jobs, threads).map_err(unable)?;
 
     let summary = summarise(&run, &jobs, &outcomes);

@@ -5,9 +5,10 @@ use super::host::unix_ms;
 use crate::journal::{Fault, MAX_MESSAGE, sha256_file, sha256_hex};
 use crate::suite::actions::basic::{Copy, Write};
 use crate::suite::actions::{Text, parse};
+use crate::suite::saved::{decode, is_generated, walk_cause};
 use crate::suite::schema::SubjectSpec;
-use crate::suite::source::{decode, walk_cause};
 use serde_json::{Value, json};
+use std::collections::BTreeMap;
 use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::Path;
@@ -97,21 +98,40 @@ pub fn subject(host: &Host, request: &Value) -> Result<Value, Fault> {
             continue;
         }
         let path = host.path(host.folders.suite.join(path));
-        let sha256 = match fs::metadata(&path) {
-            Ok(metadata) if metadata.is_file() => sha256_file(&path),
-            Ok(_) => Err(io::Error::other("it is not a file")),
-            Err(error) => Err(error),
-        };
-        let sha256 = sha256.map_err(|error| Fault::io("read the subject", &path, error))?;
         let name = name.unwrap_or_else(|| {
             path.file_name()
                 .unwrap_or_default()
                 .to_string_lossy()
                 .into_owned()
         });
-        files.push(json!({ "name": name, "sha256": sha256, "reference": reference }));
+        let unreadable = |error| Fault::io("read the subject", &path, error);
+        for (below, sha256) in digests(&path).map_err(unreadable)? {
+            files.push(
+                json!({ "name": name.clone() + &below, "sha256": sha256, "reference": reference }),
+            );
+        }
     }
     Ok(json!({ "files": files }))
+}
+
+/// The digest of a file, or of each file below a folder with its path from there, as in `/a/b`.
+fn digests(root: &Path) -> io::Result<BTreeMap<String, String>> {
+    let mut digests = BTreeMap::new();
+    let walk = walkdir::WalkDir::new(root).follow_links(true).into_iter();
+    for entry in walk.filter_entry(|entry| {
+        entry.depth() == 0 || !is_generated(&entry.file_name().to_string_lossy())
+    }) {
+        let entry = entry.map_err(walk_cause)?;
+        if entry.file_type().is_file() {
+            let below = entry.path().strip_prefix(root).into_iter().flatten();
+            let below = below.map(|part| format!("/{}", part.to_string_lossy()));
+            digests.insert(below.collect(), sha256_file(entry.path())?);
+        }
+    }
+    match digests.is_empty() {
+        true => Err(io::Error::other("it is not a file, or a folder with files")),
+        false => Ok(digests),
+    }
 }
 
 /// A name that is safe as a file name on every system.

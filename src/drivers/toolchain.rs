@@ -4,7 +4,7 @@ use crate::journal::Tool;
 use crate::suite::schema::Probe;
 use crate::suite::version;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 /// A cold Gradle on a busy machine is the slowest tool to state its version.
 const PROBE_LIMIT: Duration = Duration::from_secs(60);
@@ -192,25 +192,20 @@ fn output(program: &Path, args: &[String]) -> Result<String, String> {
     let scratch = tempfile::tempdir().map_err(failed)?;
     let log = scratch.path().join("output");
     let env = super::process::base_environment(scratch.path(), scratch.path());
-    let command = duct::cmd(program, args)
-        .full_env(env)
-        .stdin_null()
-        .stderr_to_stdout()
-        .stdout_path(&log);
-    let handle = command.unchecked().start().map_err(failed)?;
-    let Some(finished) = handle
-        .wait_deadline(Instant::now() + PROBE_LIMIT)
-        .map_err(failed)?
-    else {
-        handle.kill().map_err(failed)?;
-        return Err("did not answer".to_owned());
+    let set_up = |command: duct::Expression| {
+        command
+            .full_env(env)
+            .stdin_null()
+            .stderr_to_stdout()
+            .stdout_path(&log)
     };
+    let exit = super::process::probe(program, args, set_up, PROBE_LIMIT).map_err(failed)?;
+    let exit = exit.ok_or("did not answer")?;
     let text = String::from_utf8_lossy(&std::fs::read(&log).map_err(failed)?).into_owned();
-    match finished.status.success() {
+    match exit.code() == 0 {
         true => Ok(text),
         false => Err(format!(
-            "failed ({}): {}",
-            finished.status,
+            "{exit}: {}",
             crate::journal::excerpt(text.trim(), 300)
         )),
     }

@@ -1,8 +1,9 @@
 //! One execution of a plan, a lane's own or a witness's: from the first journal entry to the last.
 
+use super::issued::Issued;
 use super::scribe::Scribe;
 use super::walk::Walker;
-use super::workspace::{Ports, Workspace};
+use super::workspace::{Ports, Workspace, scrub};
 use super::{Job, Run, Update, prepare};
 use crate::drivers::host::random_hex;
 use crate::drivers::{Drivers, Host, Sink};
@@ -61,6 +62,7 @@ impl Execution<'_> {
             Judge::new(self.stored.1.clone()),
             writer,
             self.redactor.clone(),
+            Issued::of(self.plan),
         ));
 
         let workspace =
@@ -68,7 +70,8 @@ impl Execution<'_> {
         let halt = match (&self.halt, &workspace) {
             (Some(halt), _) => Some(halt.clone()),
             (None, Err(fault)) => Some(fault.clone().into()),
-            (None, Ok(workspace)) => match super::block_on(self.drive(&scribe, workspace)) {
+            (None, Ok(workspace)) => match crate::threads::block_on(self.drive(&scribe, workspace))
+            {
                 Ok(driven) => driven.err(),
                 Err(error) => Some(Halt::Error(format!("cannot start the lane: {error}"))),
             },
@@ -132,6 +135,11 @@ impl Execution<'_> {
             driven = self.steps(scribe, &drivers) => driven,
         };
         let killed = drivers.host.kill_all().await;
+        // A process may have printed a credential before it was known to be one.
+        let (redactor, logs) = (scribe.redactor.borrow(), &workspace.folders.logs);
+        if redactor.learned() > self.redactor.learned() {
+            scrub(logs, &redactor).map_err(|error| Fault::io("redact", logs, error))?;
+        }
         driven?;
         killed?;
         drivers

@@ -1,22 +1,29 @@
 //! Turns Ctrl-C and SIGTERM into a flag that every lane watches.
 
 use std::io;
+use std::time::Duration;
 use tokio::sync::watch;
+
+/// How long the lanes get to clean up.
+const GRACE: Duration = Duration::from_millis(4500);
 
 #[derive(Clone)]
 pub struct Interrupt(watch::Receiver<bool>);
 
 impl Interrupt {
+    pub const EXIT: u8 = 130;
+
     /// The handlers are in place when this returns.
     pub fn install() -> io::Result<Self> {
-        let runtime = tokio::runtime::Builder::new_current_thread()
-            .enable_all()
-            .build()?;
+        let runtime = crate::threads::runtime()?;
         let signalled = runtime.block_on(async { signals() })?;
         let (sender, receiver) = watch::channel(false);
         std::thread::Builder::new().spawn(move || {
             runtime.block_on(signalled);
             sender.send_replace(true);
+            // A lane may be deaf to the flag, in a slow disk or a probe. Its children end with us.
+            std::thread::sleep(GRACE);
+            std::process::exit(Self::EXIT.into());
         })?;
         Ok(Self(receiver))
     }

@@ -1,33 +1,17 @@
 //! A lane from start to finish: its own execution, its witnesses, its evaluation and its seal.
 
 use super::execution::{Executed, Execution};
+use super::job::{Job, plan};
 use super::{Run, Update, prepare};
 use crate::evidence::{self, Evaluation, Evidence, WitnessOutcome};
 use crate::journal::redact::Redactor;
 use crate::journal::{Fault, Halt, SuiteId};
 use crate::judge::{self, LaneStatus};
-use crate::suite::plan::{Inputs, Lane, Plan, Witness};
+use crate::suite::plan::Witness;
 use crate::suite::source::write_tree;
 use crate::suite::{self, Suite};
-use serde_json::{Map, Value};
+
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
-
-/// Room for the deepest suite and result that the limits allow, in a debug build too.
-pub const STACK: usize = 64 << 20;
-
-/// A lane, planned and ready to run.
-pub struct Job {
-    pub suite: Arc<Suite>,
-    pub lane: Lane,
-    pub vars: Map<String, Value>,
-    pub plan: Arc<Plan>,
-    /// Its folder, below the run's.
-    pub folder: String,
-    /// `--require` names it, so it may not be skipped.
-    pub required: bool,
-}
 
 pub struct Outcome {
     pub dir: PathBuf,
@@ -36,78 +20,9 @@ pub struct Outcome {
     pub has_evidence: bool,
 }
 
-impl Job {
-    /// Plans a lane, and checks that each of its witnesses can be planned too.
-    pub fn plan(
-        suite: &Arc<Suite>,
-        lane: Lane,
-        vars: &Map<String, Value>,
-    ) -> Result<Self, suite::Error> {
-        let plan = plan(suite, &lane, vars)?;
-        for witness in &plan.witnesses {
-            self::plan(suite, &lane, &witness.vars(vars)).map_err(|mut error| {
-                error.message = format!("with the witness `{}`, {}", witness.name, error.message);
-                error
-            })?;
-        }
-        let folder = crate::drivers::files::safe_name(&format!("{}-{}", suite.name, lane.name));
-        Ok(Self {
-            suite: suite.clone(),
-            lane,
-            vars: vars.clone(),
-            plan,
-            folder,
-            required: false,
-        })
-    }
-
-    pub fn title(&self) -> String {
-        format!("{}/{}", self.suite.name, self.lane.name)
-    }
-
-    /// Knows the secrets that a message about this lane must not show.
-    pub fn redactor(&self) -> Redactor {
-        prepare::redactor(&self.suite, &self.vars, &self.plan)
-    }
-}
-
-fn plan(suite: &Suite, lane: &Lane, vars: &Map<String, Value>) -> Result<Arc<Plan>, suite::Error> {
-    let plan = suite.plan(Inputs {
-        vars,
-        matrix: &lane.matrix,
-        os: std::env::consts::OS,
-    })?;
-    judge::refuse_uncontrolled(suite, &plan)?;
-    Ok(Arc::new(plan))
-}
-
 /// Runs the lanes, `threads` at a time, and gives their outcomes in order.
 pub fn run_all(run: &Run<'_>, jobs: &[Job], threads: usize) -> std::io::Result<Vec<Outcome>> {
-    let next = AtomicUsize::new(0);
-    let work = || {
-        let indexes = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-        indexes
-            .map_while(|index| Some((index, LaneRun::new(run, jobs.get(index)?).finish())))
-            .collect::<Vec<_>>()
-    };
-    std::thread::scope(|scope| {
-        let spawn = |_| {
-            std::thread::Builder::new()
-                .stack_size(STACK)
-                .spawn_scoped(scope, work)
-        };
-        let workers = (0..threads.min(jobs.len()))
-            .map(spawn)
-            .collect::<Result<Vec<_>, _>>()?;
-        let mut outcomes = Vec::new();
-        for worker in workers {
-            outcomes.extend(worker.join().map_err(|_| {
-                std::io::Error::other("a lane ended on a fault in Proofmark itself")
-            })?);
-        }
-        outcomes.sort_by_key(|(index, _)| *index);
-        Ok(outcomes.into_iter().map(|(_, outcome)| outcome).collect())
-    })
+    crate::threads::map(jobs, threads, |(), job| LaneRun::new(run, job).finish())
 }
 
 struct LaneRun<'a> {

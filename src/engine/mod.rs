@@ -2,6 +2,8 @@
 
 mod execution;
 mod interrupt;
+mod issued;
+mod job;
 mod lane;
 mod prepare;
 mod scratch;
@@ -10,7 +12,8 @@ mod walk;
 mod workspace;
 
 pub use interrupt::Interrupt;
-pub use lane::{Job, Outcome, STACK, run_all};
+pub use job::Job;
+pub use lane::{Outcome, run_all};
 pub use prepare::{Lack, find_tools};
 pub use scratch::scratch;
 pub use workspace::Paths;
@@ -46,15 +49,4 @@ pub enum Update<'a> {
     Scenario(&'a Scenario),
     Witness(&'a crate::evidence::WitnessOutcome),
     Finished(&'a Outcome),
-}
-
-/// A runtime for one thread, on which drivers may use `Rc` and `spawn_local`.
-fn block_on<T>(future: impl Future<Output = T>) -> std::io::Result<T> {
-    let runtime = tokio::runtime::Builder::new_current_thread()
-        .enable_all()
-        .build()?;
-    let output = tokio::task::LocalSet::new().block_on(&runtime, future);
-    // A version probe may still be waiting after an interrupt.
-    runtime.shutdown_background();
-    Ok(output)
 }

@@ -18,7 +18,7 @@ pub fn scratch<T>(look: impl AsyncFnOnce(&Drivers) -> T) -> Result<Option<(T, Ve
     let events = Rc::new(RefCell::new(Vec::new()));
     let heard = events.clone();
     let sink = Sink(Rc::new(move |event| heard.borrow_mut().push(event)));
-    let seen = super::block_on(async {
+    let seen = crate::threads::block_on(async {
         let drivers = Drivers::new(Host::new(workspace.folders.clone(), sink, Rc::default()));
         let looked = async {
             let seen = look(&drivers).await;

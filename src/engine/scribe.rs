@@ -1,10 +1,10 @@
 //! The one way into a lane's journal: redacts an event, appends it and shows it to the judge.
 
+use super::issued::Issued;
 use crate::journal::file::Writer;
+use crate::journal::json::is_too_deep;
 use crate::journal::redact::Redactor;
-use crate::journal::{
-    Anomaly, Attempt, Direction, Entry, Event, Fault, MAX_DEPTH, Outcome, is_too_deep,
-};
+use crate::journal::{Anomaly, Attempt, Direction, Entry, Event, Fault, MAX_DEPTH, Outcome};
 use crate::judge::Judge;
 use crate::suite::plan::Step;
 use crate::suite::rules::TOO_DEEP;
@@ -26,12 +26,18 @@ pub(super) struct Scribe {
     writer: RefCell<Option<Writer>>,
     /// What the judge's scope would be without redaction; none while the two are the same.
     unredacted: RefCell<Option<Scope>>,
+    issued: Issued,
     began: Instant,
     seq: Cell<u64>,
 }
 
 impl Scribe {
-    pub fn new(judge: Judge, writer: Result<Writer, String>, redactor: Redactor) -> Self {
+    pub fn new(
+        judge: Judge,
+        writer: Result<Writer, String>,
+        redactor: Redactor,
+        issued: Issued,
+    ) -> Self {
         Self {
             judge: RefCell::new(judge),
             redactor: Rc::new(RefCell::new(redactor)),
@@ -39,6 +45,7 @@ impl Scribe {
             trouble: RefCell::new(writer.as_ref().err().cloned()),
             writer: RefCell::new(writer.ok()),
             unredacted: RefCell::new(None),
+            issued,
             began: Instant::now(),
             seq: Cell::new(0),
         }
@@ -69,6 +76,9 @@ impl Scribe {
             Event::Attempt(attempt) if attempt.is_too_deep() => {
                 attempt.request = Value::Null;
                 attempt.outcome = Outcome::Fault(Fault::broke(too_deep()));
+            }
+            Event::Attempt(attempt) if self.issued.may_come_from(attempt.step) => {
+                self.learn_issued(attempt)
             }
             Event::Note(note) if is_too_deep(&note.data) => {
                 event = Event::Anomaly(Anomaly::new(TOO_DEEP, &note.service, too_deep()));
@@ -104,6 +114,16 @@ impl Scribe {
         judge.observe(entry);
         if judge.failure_count() > before {
             self.failed.notify_waiters();
+        }
+    }
+
+    fn learn_issued(&self, attempt: &Attempt) {
+        let (judge, unredacted) = (self.judge.borrow(), self.unredacted.borrow());
+        if let (Outcome::Reply(reply), Some(step)) = (&attempt.outcome, judge.step(attempt.step)) {
+            let mut scope = unredacted.as_ref().unwrap_or(judge.scope()).clone();
+            let result = judge.result(step, &attempt.request, reply, &scope);
+            scope.keep(step, &attempt.request, result);
+            self.issued.learn(scope, &mut self.redactor.borrow_mut());
         }
     }
 

@@ -3,7 +3,8 @@
 use crate::drivers::host::Folders;
 use crate::journal::Fault;
 use crate::journal::redact::Redactor;
-use crate::suite::source::{Origin, Sources, folder_of, walk_cause, write_tree};
+use crate::suite::saved::walk_cause;
+use crate::suite::source::{Origin, Sources, folder_of, write_tree};
 use serde_json::Value;
 use std::cell::RefCell;
 use std::collections::BTreeSet;
@@ -99,7 +100,7 @@ impl Workspace {
     }
 }
 
-fn scrub(root: &Path, redactor: &Redactor) -> io::Result<()> {
+pub(super) fn scrub(root: &Path, redactor: &Redactor) -> io::Result<()> {
     for entry in walkdir::WalkDir::new(root) {
         let entry = entry.map_err(walk_cause)?;
         let path = entry.path();

@@ -1,5 +1,6 @@
 //! Where two JSON values differ.
 
+use crate::journal::json::same_number;
 use serde_json::Value;
 
 /// One place at which two values differ. A side that lacks the place is `None`.
@@ -47,8 +48,7 @@ fn walk<'a>(
                 );
             }
         }
-        (Some(Value::Number(left)), Some(Value::Number(right)))
-            if left.is_f64() != right.is_f64() && left.as_f64() == right.as_f64() => {}
+        (Some(Value::Number(left)), Some(Value::Number(right))) if same_number(left, right) => {}
         _ => found.push(Difference { path, left, right }),
     }
 }

@@ -13,6 +13,7 @@ mod seal;
 pub mod sign;
 pub mod signers;
 pub mod survey;
+mod verify;
 
 pub use compare::differences;
 pub use format::*;

@@ -3,19 +3,15 @@
 use super::demand::Artifact;
 use super::folder::{self, Flaw, MAX_DEPTH, is_inside};
 use super::lane::{Lane, Status};
-use super::replay::Replayer;
 use super::{EVALUATION, EVIDENCE, SUMMARY, Summary};
 use crate::journal::{Shard, file};
 use crate::judge::LaneStatus;
-use crate::suite::source::is_litter;
+use crate::suite::saved::is_litter;
+use crate::threads;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::io;
-use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicUsize, Ordering};
 
-/// Room to plan and judge the deepest input that the limits allow.
-const STACK: usize = 64 << 20;
 const LANE_FILES: [&str; 3] = [EVIDENCE, EVALUATION, file::NAME];
 
 #[derive(Default)]
@@ -111,38 +107,6 @@ fn roots(paths: &[PathBuf]) -> io::Result<Vec<&Path>> {
     Ok(roots.into_iter().map(|(_, dir)| dir).collect())
 }
 
-fn audit_all(dirs: &[PathBuf]) -> io::Result<Vec<Lane>> {
-    let next = AtomicUsize::new(0);
-    let work = || {
-        let mut replayer = Replayer::default();
-        let indexes = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-        indexes
-            .map_while(|index| Some((index, Lane::audit(dirs.get(index)?, &mut replayer))))
-            .collect::<Vec<_>>()
-    };
-    let threads = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
-    std::thread::scope(|scope| {
-        let spawn = |_| {
-            std::thread::Builder::new()
-                .stack_size(STACK)
-                .spawn_scoped(scope, work)
-        };
-        let workers: Vec<_> = (0..threads.min(dirs.len()))
-            .map(spawn)
-            .collect::<Result<_, _>>()?;
-        let mut lanes = Vec::new();
-        for worker in workers {
-            lanes.extend(
-                worker.join().map_err(|_| {
-                    io::Error::other("the audit ended on a fault in Proofmark itself")
-                })?,
-            );
-        }
-        lanes.sort_by_cached_key(|(index, _)| *index);
-        Ok(lanes.into_iter().map(|(_, lane)| lane).collect())
-    })
-}
-
 impl Survey {
     /// Fails only for a path that cannot be searched; all else is a finding.
     pub fn of(paths: &[PathBuf]) -> io::Result<Self> {
@@ -153,7 +117,9 @@ impl Survey {
             })?;
         }
         let mut survey = Self {
-            lanes: audit_all(&search.lanes)?,
+            lanes: threads::map(&search.lanes, threads::cores(), |replayer, dir| {
+                Lane::audit(dir, replayer)
+            })?,
             problems: search.problems,
             ..Self::default()
         };

@@ -1,5 +1,6 @@
 //! The kinds of journal entry. They hold observations only; verdicts are derived from them.
 
+use super::json::is_too_deep;
 use super::{Fault, Traffic};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -178,7 +179,7 @@ impl Halt {
 
 impl Attempt {
     pub fn is_too_deep(&self) -> bool {
-        super::is_too_deep(&self.request)
-            || matches!(&self.outcome, Outcome::Reply(reply) if super::is_too_deep(reply))
+        is_too_deep(&self.request)
+            || matches!(&self.outcome, Outcome::Reply(reply) if is_too_deep(reply))
     }
 }

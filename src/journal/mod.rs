@@ -5,6 +5,7 @@ mod entry;
 mod fault;
 pub mod file;
 pub mod gateway;
+pub mod json;
 pub mod redact;
 mod wire;
 
@@ -12,7 +13,6 @@ pub use entry::*;
 pub use fault::{Fault, FaultKind};
 pub use wire::{Direction, Traffic};
 
-use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 /// The version of the journal and evidence formats.
@@ -23,19 +23,6 @@ pub const MAX_MESSAGE: usize = 40 << 20;
 
 /// JSON parsers stop at 128 levels, and our files put a few of their own around a value.
 pub const MAX_DEPTH: usize = 100;
-
-/// Whether a value could not be read back from the journal or the evidence.
-pub fn is_too_deep(value: &Value) -> bool {
-    fn exceeds(value: &Value, levels: usize) -> bool {
-        let below = |inner| levels == 0 || exceeds(inner, levels - 1);
-        match value {
-            Value::Array(items) => items.iter().any(below),
-            Value::Object(map) => map.values().any(below),
-            _ => false,
-        }
-    }
-    exceeds(value, MAX_DEPTH)
-}
 
 pub fn sha256_hex(bytes: impl AsRef<[u8]>) -> String {
     hex::encode(Sha256::digest(bytes))

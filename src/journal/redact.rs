@@ -56,9 +56,18 @@ impl Redactor {
         self.spellings.iter().any(|(known, _)| known == text)
     }
 
+    pub fn may_hold_credential(text: &str) -> bool {
+        text.contains("earer ") || text.contains("://") && text.contains('@')
+    }
+
+    /// How many credentials it has learned.
+    pub fn learned(&self) -> usize {
+        self.learned
+    }
+
     /// Treats the bearer tokens and URL passwords in `text` as secrets from now on.
     pub fn learn(&mut self, text: &str) {
-        if !(text.contains("earer ") || text.contains("://") && text.contains('@')) {
+        if !Self::may_hold_credential(text) {
             return;
         }
         static CREDENTIAL: OnceLock<Option<Regex>> = OnceLock::new();

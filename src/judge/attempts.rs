@@ -1,9 +1,10 @@
 //! Follows a step through its attempts: `until` and `holds`, claims and identity.
 
-use super::checks::show;
+use super::identity::Sighting;
 use super::{Failure, FailureKind, Judge, Progress, StepResult, findings};
+use crate::journal::json::is_too_deep;
 use crate::journal::redact::MARK;
-use crate::journal::{Attempt, FaultKind, Outcome, is_too_deep, sha256_hex};
+use crate::journal::{Attempt, FaultKind, Outcome, sha256_hex};
 use crate::suite::plan::{Repeat, Step};
 use crate::suite::rules::Level;
 use crate::suite::template::stringify;
@@ -132,7 +133,7 @@ impl Judge {
             };
             self.steps[step.index].claimed |= claim.when.as_ref().map_or(outcome.is_ok(), says_so);
         }
-        match (self.identify(step, &result), outcome) {
+        match (self.identify(step, request, &result), outcome) {
             (Err(Miss::Final(mut restart)), outcome) => {
                 restart.detail = outcome.err().map(|failure| failure.text());
                 Err(Miss::Final(restart))
@@ -152,7 +153,10 @@ impl Judge {
                 });
                 self.find(found);
             }
-            "stop" => self.released = self.identity.keys().cloned().collect(),
+            // A service that is not ours has no exit: nothing was stopped.
+            "stop" if !reply["exit"].is_null() => self
+                .identity
+                .release(&stringify(request.get("service").unwrap_or(request))),
             _ => {}
         }
         if !self.unused_endpoints.is_empty()
@@ -172,7 +176,7 @@ impl Judge {
     }
 
     /// Compares the step's `identity` with what was last observed.
-    fn identify(&mut self, step: &Step, result: &Value) -> Result<(), Miss> {
+    fn identify(&mut self, step: &Step, request: &Value, result: &Value) -> Result<(), Miss> {
         let mut observed = Vec::new();
         for (key, template) in &step.identity {
             let value =
@@ -190,22 +194,15 @@ impl Judge {
             };
             observed.push((key, value.map_err(unreadable)?));
         }
-        let (mut restarted, mut changes) = (false, Vec::new());
-        self.metrics.restarts.observations += u64::from(!observed.is_empty());
-        for (key, value) in observed {
-            if let Some(old) = self
-                .identity
-                .insert(key.clone(), value.clone())
-                .filter(|old| *old != value)
-            {
-                restarted = true;
-                changes.extend(
-                    (!self.released.contains(key))
-                        .then(|| format!("{key} changed from {} to {}", show(&old), show(&value))),
-                );
-            }
-            self.released.retain(|released| released != key);
+        if observed.is_empty() {
+            return Ok(());
         }
+        let services = self.scope.context.get("services").unwrap_or(&Value::Null);
+        let Sighting {
+            restarted,
+            unasked: changes,
+        } = self.identity.observe(&observed, request, services);
+        self.metrics.restarts.observations += 1;
         self.metrics.restarts.count += u64::from(restarted);
         match changes.is_empty() {
             true => Ok(()),

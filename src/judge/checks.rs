@@ -2,6 +2,7 @@
 
 use super::Failure;
 use crate::journal::excerpt;
+use crate::journal::json::{same, same_number};
 use crate::suite::actions::Usual;
 use crate::suite::plan::{Check, Matcher, Pattern};
 use crate::suite::template::{Scope, Template, stringify};
@@ -180,9 +181,9 @@ impl Checker<'_> {
             }
             Pattern::Exactly(expected) => {
                 let expected = self.render(expected)?;
-                let same =
-                    like(&expected, actual, path).is_ok() && like(actual, &expected, path).is_ok();
-                require(same, &|| format!("exactly {}", show(&expected)))
+                require(same(&expected, actual), &|| {
+                    format!("exactly {}", show(&expected))
+                })
             }
             Pattern::Contains(part) => {
                 let part = self.render(part)?;
@@ -293,13 +294,6 @@ pub fn like(expected: &Value, actual: &Value, path: &str) -> Outcome {
         _ if expected == actual => Ok(()),
         _ => Err(differs(path, show(expected), Some(actual))),
     }
-}
-
-/// JSON has one number type, so 2 is 2.0, as far as a float holds whole numbers exactly.
-fn same_number(a: &serde_json::Number, b: &serde_json::Number) -> bool {
-    const EXACT: f64 = 9_007_199_254_740_992.0;
-    a.as_f64()
-        .is_some_and(|a| a.abs() < EXACT && Some(a) == b.as_f64())
 }
 
 fn find_keys(value: &Value, is_banned: &dyn Fn(&str) -> bool, path: &str, found: &mut Vec<String>) {

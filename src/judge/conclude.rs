@@ -66,7 +66,7 @@ impl Judge {
             metrics: self.metrics,
             tools: self.tools,
             subject,
-            identity: self.identity,
+            identity: self.identity.into_values(),
             results: self.results,
             finished: self.end.map(|end| end.finished),
             elapsed_ms: self.now_ms,

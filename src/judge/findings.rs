@@ -13,12 +13,11 @@ pub(super) struct Findings {
     pub waivers: Vec<Waiver>,
 }
 
-/// An unknown rule is fatal: a finding is never dropped for want of a name.
 pub(super) fn level(plan: &Plan, rule: &str) -> Level {
-    let known = rules::all()
-        .find(|known| known.name == rule)
-        .filter(|_| !plan.fatal.contains(rule));
-    known.map_or(Level::Fatal, |known| known.level)
+    match plan.fatal.contains(rule) {
+        true => Level::Fatal,
+        false => rules::level(rule),
+    }
 }
 
 impl Findings {

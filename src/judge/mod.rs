@@ -7,6 +7,7 @@ pub mod checks;
 pub mod client;
 mod conclude;
 mod findings;
+mod identity;
 pub mod mcp;
 mod verdict;
 mod wire;
@@ -74,9 +75,7 @@ pub struct Judge {
     mcp: mcp::Mcp,
     tools: BTreeMap<String, Tool>,
     subject: Option<Value>,
-    identity: BTreeMap<String, Value>,
-    /// Parts of the identity that may change, because the suite itself stopped a service.
-    released: Vec<String>,
+    identity: identity::Identity,
     metrics: Metrics,
     results: Vec<StepResult>,
 }
@@ -99,8 +98,7 @@ impl Judge {
             mcp: mcp::Mcp::default(),
             tools: BTreeMap::new(),
             subject: None,
-            identity: BTreeMap::new(),
-            released: Vec::new(),
+            identity: identity::Identity::default(),
             metrics: Metrics::default(),
             results: Vec::new(),
             plan,

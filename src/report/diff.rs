@@ -81,7 +81,7 @@ fn outline(lane: &Lane) -> Value {
     else {
         return json!({ "status": lane.status });
     };
-    let mut mcp = mcp.clone();
+    let mut mcp: Value = serde_json::from_str(mcp).unwrap_or_default();
     quieten(&mut mcp, &begin.context);
     for service in mcp
         .as_object_mut()

@@ -220,33 +220,7 @@ impl Terminal {
     }
 
     pub fn summary(&self, summary: &Summary, path: &Path) {
-        let statuses = [
-            LaneStatus::Passed,
-            LaneStatus::Failed,
-            LaneStatus::Error,
-            LaneStatus::Skipped,
-            LaneStatus::Interrupted,
-        ];
-        let counts = statuses.map(|status| {
-            (
-                summary
-                    .lanes
-                    .iter()
-                    .filter(|lane| lane.status == status)
-                    .count(),
-                status.name(),
-            )
-        });
-        let counts: Vec<String> = counts
-            .iter()
-            .filter(|(count, _)| *count > 0)
-            .map(|(count, name)| format!("{count} {name}"))
-            .collect();
-        let counts = if counts.is_empty() {
-            "none".to_owned()
-        } else {
-            counts.join(", ")
-        };
+        let counts = super::sheets::tally(summary.lanes.iter().map(|lane| lane.status.name()));
         let colour = if summary.status == LaneStatus::Passed {
             GREEN
         } else {

@@ -2,7 +2,10 @@
 
 use crate::suite::Place;
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
-use std::io::{IsTerminal, Write};
+use std::io::{ErrorKind, IsTerminal, Write};
+use std::sync::OnceLock;
+
+static LOST: OnceLock<std::io::Error> = OnceLock::new();
 
 /// Spells out control characters, and breaks up what a CI runner would take as a command.
 pub fn inert(text: &str) -> String {
@@ -36,7 +39,16 @@ pub fn inert(text: &str) -> String {
 
 /// Writes a line to standard output. A reader that has gone away does not stop the run.
 pub fn out(line: &str) {
-    let _ = writeln!(std::io::stdout(), "{line}");
+    if let Err(error) = writeln!(std::io::stdout(), "{line}")
+        && error.kind() != ErrorKind::BrokenPipe
+    {
+        LOST.get_or_init(|| error);
+    }
+}
+
+/// Why something that [`out`] was given never arrived.
+pub fn lost_output() -> Option<&'static std::io::Error> {
+    LOST.get()
 }
 
 pub fn err(line: &str) {

@@ -1,11 +1,17 @@
 //! CEL: parsing within limits, the names that an expression reads, and evaluation over JSON.
 
+mod functions;
+mod reads;
+mod values;
+
+use cel::Context;
 use cel::common::ast::{CallExpr, EntryExpr, Expr, IdedExpr, LiteralValue};
-use cel::objects::{Key, Map};
-use cel::{Context, Env, ExecutionError, Value as Cel};
+use functions::functions;
+use reads::Reads;
 use serde_json::Value;
+use std::borrow::Cow;
 use std::collections::BTreeSet;
-use std::sync::{Arc, OnceLock};
+use values::to_json;
 
 const MAX_LENGTH: usize = 8192;
 const MAX_DEPTH: u16 = 64;
@@ -40,12 +46,26 @@ pub struct Reference {
     pub tested: bool,
 }
 
+/// What a name in an expression stands for.
+pub enum Variable<'a> {
+    Value(Cow<'a, Value>),
+    /// A map of values that are kept apart, such as `steps`.
+    Members(Vec<(&'a str, Cow<'a, Value>)>),
+}
+
+#[derive(Default)]
+struct Found {
+    references: BTreeSet<Reference>,
+    reads: Reads,
+}
+
 #[derive(Debug)]
 pub struct Program {
     pub source: String,
     pub references: BTreeSet<Reference>,
     /// Set if the whole expression is `a.b.c`, which needs no interpreter.
     pub path: Option<Vec<String>>,
+    reads: Reads,
     tree: IdedExpr,
 }
 
@@ -61,29 +81,36 @@ impl Program {
             let cause = errors.errors.first().map_or("", |error| &error.msg);
             format!("`{source}` is not valid CEL: {cause}")
         })?;
-        let mut references = BTreeSet::new();
-        if visit(&mut tree, &mut Vec::new(), &mut references) > MAX_COST {
+        let mut found = Found::default();
+        if visit(&mut tree, &mut Vec::new(), &mut found) > MAX_COST {
             return Err(format!(
                 "the expression would take more than {MAX_COST} steps"
             ));
         }
         Ok(Self {
             source: source.to_owned(),
-            references,
+            references: found.references,
+            reads: found.reads,
             path: path_of(&tree),
             tree,
         })
     }
 
-    pub fn evaluate<'a>(
-        &self,
-        variables: impl IntoIterator<Item = (&'a str, Cel)>,
-    ) -> Result<Value, String> {
+    pub fn evaluate(&self, variables: &[(&str, Variable<'_>)]) -> Result<Value, String> {
         thread_local!(static ROOT: Context<'static, 'static> = functions());
         ROOT.with(|root| {
             let mut context = root.new_inner_scope();
-            for (name, value) in variables {
-                context.add_variable_from_value(name, value);
+            for (name, variable) in variables {
+                let reads = self.reads.below(name);
+                context.add_variable_as_val(
+                    *name,
+                    match variable {
+                        Variable::Value(value) => reads.value(value),
+                        Variable::Members(members) => {
+                            reads.map(members.iter().map(|(key, value)| (*key, &**value)))
+                        }
+                    },
+                );
             }
             let value = context
                 .resolve(&self.tree)
@@ -114,31 +141,35 @@ fn selection(node: &IdedExpr) -> Option<(&IdedExpr, String, bool)> {
     }
 }
 
-fn path_of(node: &IdedExpr) -> Option<Vec<String>> {
+/// The names in `a.b.?c`, each with whether it may be absent.
+fn chain(node: &IdedExpr) -> Option<Vec<(String, bool)>> {
     if let Expr::Ident(name) = &node.expr {
-        return (!TYPES.contains(&name.as_str())).then(|| vec![name.clone()]);
+        return (!TYPES.contains(&name.as_str())).then(|| vec![(name.clone(), false)]);
     }
-    let (operand, key, false) = selection(node)? else {
-        return None;
-    };
-    let mut path = path_of(operand)?;
-    path.push(key);
-    Some(path)
+    let (operand, key, tested) = selection(node)?;
+    let mut names = chain(operand)?;
+    names.push((key, tested));
+    Some(names)
 }
 
-/// Collects references and gives the cost. It also makes `map` and `filter` walk a map's keys in
+fn path_of(node: &IdedExpr) -> Option<Vec<String>> {
+    let names = chain(node)?.into_iter();
+    names
+        .map(|(name, tested)| (!tested).then_some(name))
+        .collect()
+}
+
+/// Collects what is read and gives the cost. It also makes `map` and `filter` walk a map's keys in
 /// order, since the judge must get the same list as the engine did.
-fn visit(node: &mut IdedExpr, bound: &mut Vec<String>, found: &mut BTreeSet<Reference>) -> u64 {
-    let (operand, key, tested) = selection(node)
-        .map_or((&*node, None, false), |(operand, key, tested)| {
-            (operand, Some(key), tested)
-        });
-    if let Expr::Ident(root) = &operand.expr {
-        if !bound.contains(root) && !TYPES.contains(&root.as_str()) {
-            found.insert(Reference {
-                root: root.clone(),
-                key,
-                tested,
+fn visit(node: &mut IdedExpr, bound: &mut Vec<String>, found: &mut Found) -> u64 {
+    if let Some(names) = chain(node) {
+        let (path, tested): (Vec<String>, Vec<bool>) = names.into_iter().unzip();
+        if !bound.contains(&path[0]) {
+            found.reads.add(&path);
+            found.references.insert(Reference {
+                root: path[0].clone(),
+                key: path.get(1).cloned(),
+                tested: tested.get(1) == Some(&true),
             });
         }
         return 1;
@@ -208,139 +239,55 @@ fn length_of(node: &IdedExpr) -> u64 {
     }
 }
 
-fn sorted_keys(map: &Map) -> Cel {
-    let mut keys: Vec<&Key> = map.map.keys().collect();
-    keys.sort();
-    keys.into_iter().map(Cel::from).collect::<Vec<_>>().into()
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+    use serde_json::json;
 
-fn functions() -> Context<'static, 'static> {
-    type Text = Arc<String>;
-    type Outcome = Result<Cel, ExecutionError>;
-    static ENV: OnceLock<Arc<Env>> = OnceLock::new();
-    let env = ENV.get_or_init(|| {
-        let mut env = Env::stdlib();
-        // Declaring fails only on a clash of names, which the tests of these functions would show.
-        let _ = (
-            cel::extensions::strings(&mut env),
-            cel::extensions::lists(&mut env),
-        );
-        Arc::new(env)
-    });
-    let fail = |name: &str, cause: &str| ExecutionError::function_error(name, cause);
-    let mut root = Context::with_env(env.clone());
-    let _ = [
-        root.add_function(ORDERED, |value: Cel| -> Outcome {
-            Ok(if let Cel::Map(map) = &value {
-                sorted_keys(map)
-            } else {
-                value
-            })
-        }),
-        root.add_function("keys", move |value: Cel| -> Outcome {
-            if let Cel::Map(map) = &value {
-                Ok(sorted_keys(map))
-            } else {
-                Err(fail("keys", "it takes a map"))
-            }
-        }),
-        root.add_function("merge", move |base: Cel, over: Cel| -> Outcome {
-            let (Cel::Map(base), Cel::Map(over)) = (base, over) else {
-                return Err(fail("merge", "it takes two maps"));
-            };
-            let pairs = base
-                .map
-                .iter()
-                .chain(over.map.iter())
-                .map(|(key, value)| (key.clone(), value.clone()));
-            Ok(Cel::Map(Map {
-                map: Arc::new(pairs.collect()),
-            }))
-        }),
-        root.add_function("range", move |length: i64| -> Outcome {
-            match length {
-                0..=MAX_RANGE => Ok((0..length).collect::<Vec<_>>().into()),
-                _ => Err(fail("range", "the length must be from 0 to 1000000")),
-            }
-        }),
-        root.add_function("sha256", |text: Text| -> Outcome {
-            Ok(crate::journal::sha256_hex(&*text).into())
-        }),
-        root.add_function("parseJson", move |text: Text| -> Outcome {
-            serde_json::from_str(&text)
-                .map(|json| from_json(&json))
-                .map_err(|error| fail("parseJson", &error.to_string()))
-        }),
-        root.add_function("toJson", move |value: Cel| -> Outcome {
-            to_json(&value)
-                .map(|json| json.to_string().into())
-                .map_err(|cause| fail("toJson", &cause))
-        }),
-        root.add_function("path", |base: Text, path: Text| -> Outcome {
-            Ok(join_path(&base, &path).into())
-        }),
+    /// Ways to use a value, some of which see the keys that the expression does not name.
+    const USES: &[&str] = &[
+        "@",
+        "size(@)",
+        "has(@.a)",
+        "@.?b.orValue(0)",
+        "'b' in @",
+        "@['a' + '']",
+        "@.map(key, key)",
+        "[@].map(v, v.a)",
+        "@ == {'a': 1}",
+        "toJson(@)",
     ];
-    root
-}
 
-/// Works on the text alone, so that an audit on another system gets the same answer.
-fn join_path(base: &str, path: &str) -> String {
-    let is_absolute = path.starts_with(['/', '\\']) || path.as_bytes().get(1) == Some(&b':');
-    if is_absolute || path.is_empty() {
-        path.to_owned()
-    } else {
-        format!("{base}/{path}")
+    fn expression() -> impl Strategy<Value = String> {
+        let keys = prop::sample::select(&[".a", ".b", "['a']", ".?b", ".gone"][..]);
+        let one = (
+            prop::sample::select(USES),
+            prop::collection::vec(keys, 0..4),
+        )
+            .prop_map(|(form, keys)| form.replace('@', &format!("v{}", keys.concat())));
+        prop::collection::vec(one, 1..4).prop_map(|parts| format!("[{}]", parts.join(", ")))
     }
-}
 
-pub fn map_of<'a>(pairs: impl IntoIterator<Item = (&'a str, Cel)>) -> Cel {
-    let pairs = pairs
-        .into_iter()
-        .map(|(key, value)| (Key::String(Arc::new(key.to_owned())), value));
-    Cel::Map(Map {
-        map: Arc::new(pairs.collect()),
-    })
-}
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            rng_seed: RngSeed::Fixed(7),
+            failure_persistence: None,
+            cases: 2000,
+            ..ProptestConfig::default()
+        })]
 
-pub fn from_json(value: &Value) -> Cel {
-    match value {
-        Value::Null => Cel::Null,
-        Value::Bool(flag) => Cel::Bool(*flag),
-        // Signed where it fits, or `result.status + 1` would be an error.
-        Value::Number(number) => (number.as_i64().map(Cel::Int))
-            .or(number.as_u64().map(Cel::UInt))
-            .unwrap_or(Cel::Float(number.as_f64().unwrap_or(f64::NAN))),
-        Value::String(text) => Cel::String(Arc::new(text.clone())),
-        Value::Array(items) => Cel::List(Arc::new(items.iter().map(from_json).collect())),
-        Value::Object(map) => map_of(
-            map.iter()
-                .map(|(key, value)| (key.as_str(), from_json(value))),
-        ),
+        #[test]
+        fn leaving_out_what_is_not_read_changes_no_value(source in expression()) {
+            let leaf = json!({"a": 1, "b": [{"a": 2, "b": 3}]});
+            let inner = json!({"a": leaf, "b": leaf, "c": 4});
+            let value = json!({"a": inner, "b": inner, "c": 5});
+            let variables = [("v", Variable::Value(Cow::Borrowed(&value)))];
+            let mut program = Program::compile(&source).unwrap();
+            let narrow = program.evaluate(&variables).ok();
+            program.reads = Reads::Whole;
+            prop_assert_eq!(narrow, program.evaluate(&variables).ok());
+        }
     }
-}
-
-fn to_json(value: &Cel) -> Result<Value, String> {
-    Ok(match value {
-        Cel::Null => Value::Null,
-        Cel::Bool(flag) => (*flag).into(),
-        Cel::Int(number) => (*number).into(),
-        Cel::UInt(number) => (*number).into(),
-        Cel::Float(number) if number.is_finite() => (*number).into(),
-        Cel::String(text) => text.as_str().into(),
-        Cel::List(items) => items.iter().map(to_json).collect::<Result<_, _>>()?,
-        Cel::Map(map) => {
-            let mut pairs: Vec<_> = map.map.iter().collect();
-            pairs.sort_by_key(|(key, _)| *key);
-            let pairs = pairs
-                .into_iter()
-                .map(|(key, value)| Ok((key.to_string(), to_json(value)?)));
-            Value::Object(pairs.collect::<Result<_, String>>()?)
-        }
-        other => {
-            return Err(format!(
-                "it gives a {}, which JSON cannot hold",
-                other.type_of()
-            ));
-        }
-    })
 }

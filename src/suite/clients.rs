@@ -28,7 +28,7 @@ pub fn built_in() -> impl Iterator<Item = &'static str> {
 
 /// Reads a YAML or JSON document. An error starts with the file's name.
 fn from_yaml<T: DeserializeOwned>(name: &str, bytes: &[u8]) -> Result<T, String> {
-    let text = super::source::decode_lines(bytes).map_err(|error| format!("{name}: {error}"))?;
+    let text = super::saved::decode_lines(bytes).map_err(|error| format!("{name}: {error}"))?;
     let value = super::yaml::to_value(name, &text).map_err(|error| error.to_string())?;
     parse(&value).map_err(|error| format!("{name}: {error}"))
 }
@@ -105,10 +105,14 @@ pub fn requirement(
         return Ok(None);
     }
     let variable = command::variable(name);
+    let how = client
+        .install
+        .map(|command| format!(" (`{command}`)"))
+        .unwrap_or_default();
     let probe = Probe {
         command: Some(client.program),
         args: Some(Vec::new()),
-        hint: Some(format!("install {}, or set {variable}", client.title)),
+        hint: Some(format!("install {}{how}, or set {variable}", client.title)),
     };
     Ok(Some((name.to_owned(), probe)))
 }

@@ -6,6 +6,7 @@ pub mod clients;
 pub mod error;
 pub mod plan;
 pub mod rules;
+pub mod saved;
 pub mod schema;
 pub mod shape;
 pub mod source;
@@ -118,7 +119,7 @@ impl Suite {
             .sources
             .add(path)
             .map_err(|error| error.to_string())
-            .and_then(source::decode_lines);
+            .and_then(saved::decode_lines);
         text.map_err(|cause| format!("cannot read {}: {cause}", self.show(path)))
     }
 

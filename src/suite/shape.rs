@@ -2,8 +2,8 @@
 
 use super::actions::{self, Period};
 use super::error::{Error, Problem};
+use super::saved::{decode_lines, read_file};
 use super::schema::{self, DYNAMIC};
-use super::source::{decode_lines, read_file};
 use super::yaml::{self, Kind, Node, Numbers};
 use serde_json::Value;
 use std::path::Path;

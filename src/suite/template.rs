@@ -1,10 +1,10 @@
 //! Values with `${{ }}` in them. Every name is bound when the lane is planned, so a value that
 //! comes back from the subject is only ever data.
 
-use super::cel::{self, Program};
+use super::cel::{Program, Variable};
 use serde_json::{Map, Value};
 use std::borrow::Cow;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 #[derive(Debug, Clone)]
@@ -147,6 +147,20 @@ impl Template {
         }
     }
 
+    /// Collects the steps whose results it reads.
+    pub fn steps_read(&self, found: &mut BTreeSet<usize>) {
+        let pairs = match self {
+            Self::Step(index) => return found.extend([*index]),
+            Self::Text(parts) | Self::List(parts) => {
+                return parts.iter().for_each(|part| part.steps_read(found));
+            }
+            Self::Map(pairs) => pairs,
+            Self::Expression(expression) => &expression.variables,
+            Self::Literal(_) | Self::Context(..) | Self::Result(_) => return,
+        };
+        pairs.iter().for_each(|(_, part)| part.steps_read(found));
+    }
+
     pub fn field(&self, key: &str) -> Option<Self> {
         match self {
             Self::Map(pairs) => pairs
@@ -216,17 +230,17 @@ impl Template {
 
     /// As [`Self::render`] for CEL. A key that cannot be had is left out, so that `has` and the
     /// branches of `?:` work, and reading it is an error there.
-    fn to_cel(&self, scope: &Scope, result: Option<&Value>) -> Result<::cel::Value, String> {
+    fn variable<'a>(
+        &'a self,
+        scope: &'a Scope,
+        result: Option<&'a Value>,
+    ) -> Result<Variable<'a>, String> {
         let Self::Map(pairs) = self else {
-            return Ok(cel::from_json(&*self.render(scope, result)?));
+            return self.render(scope, result).map(Variable::Value);
         };
-        let pairs = pairs.iter().filter_map(|(key, value)| {
-            Some((
-                key.as_str(),
-                cel::from_json(&*value.render(scope, result).ok()?),
-            ))
-        });
-        Ok(cel::map_of(pairs))
+        let members = (pairs.iter())
+            .filter_map(|(key, value)| Some((key.as_str(), value.render(scope, result).ok()?)));
+        Ok(Variable::Members(members.collect()))
     }
 }
 
@@ -242,10 +256,10 @@ impl Expression {
                 let variables = self
                     .variables
                     .iter()
-                    .map(|(name, value)| Ok((name.as_str(), value.to_cel(scope, result)?)));
+                    .map(|(name, value)| Ok((name.as_str(), value.variable(scope, result)?)));
                 let variables = variables.collect::<Result<Vec<_>, String>>();
                 variables
-                    .and_then(|variables| self.program.evaluate(variables))
+                    .and_then(|variables| self.program.evaluate(&variables))
                     .map(Cow::Owned)
             }
         };

@@ -2,11 +2,12 @@
 #![no_main]
 
 use proofmark::judge::refuse_uncontrolled;
-use proofmark::suite::cel::{Program, from_json};
+use proofmark::suite::cel::{Program, Variable};
 use proofmark::suite::plan::Inputs;
 use proofmark::suite::template::{Piece, split};
 use proofmark::suite::{Error, Suite};
 use serde_json::json;
+use std::borrow::Cow;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     if let Ok(text) = str::from_utf8(bytes) {
@@ -33,7 +34,8 @@ fn check_template(text: &str) {
             Piece::Expression(source) => {
                 joined += &["${{", source, "}}"].concat();
                 if let Ok(program) = Program::compile(source) {
-                    let value = || program.evaluate([("result", from_json(&result))]).ok();
+                    let variables = [("result", Variable::Value(Cow::Borrowed(&result)))];
+                    let value = || program.evaluate(&variables).ok();
                     assert_eq!(value(), value(), "{source}");
                 }
             }

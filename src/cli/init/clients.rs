@@ -58,7 +58,7 @@ impl Tools {
         Ok(format!(
             r#"
   # Each installed client stores a marker, which a direct query must find afterwards and not before.
-  # The arguments are drafted from the tools' schemas. docs/clients.md has the reference.
+  # The arguments are drafted from the tools' schemas. Proofmark's docs/clients.md has the reference.
   - name: real-client
     if: matrix.client != 'direct'
     steps:

@@ -65,8 +65,10 @@ impl Starter<'_> {
             .take(60)
             .collect();
         let mut text = format!(
-            "# Written by `proofmark init`. `proofmark run` runs it; docs/mcp.md has the reference.\n\
+            "# yaml-language-server: $schema=./{}\n\
+             # Written by `proofmark init`. `proofmark run` runs it; Proofmark's docs/mcp.md has the reference.\n\
              name: {}\n",
+            super::SCHEMA_FILE,
             scalar(if name.is_empty() { SERVICE } else { &name })
         );
         let mut secrets = Vec::from_iter(self.args.env.iter().chain(&self.args.bearer));

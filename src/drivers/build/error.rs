@@ -1,6 +1,7 @@
 //! File errors as faults, in the shape that `map_err` takes.
 
 use crate::journal::Fault;
+use crate::suite::saved::walk_cause;
 use std::io;
 use std::path::Path;
 
@@ -9,8 +10,8 @@ pub fn io(verb: &'static str, path: &Path) -> impl FnOnce(io::Error) -> Fault {
 }
 
 pub fn walk(root: &Path) -> impl FnOnce(walkdir::Error) -> Fault {
-    move |error| match (error.path(), error.io_error()) {
-        (Some(path), Some(cause)) => Fault::io("read", path, cause),
-        _ => Fault::io("read", root, &error),
+    move |error| {
+        let path = error.path().unwrap_or(root).to_owned();
+        Fault::io("read", &path, walk_cause(error))
     }
 }

@@ -2,11 +2,11 @@
 
 use super::error;
 use crate::drivers::host::unix_ms;
-use crate::journal::Fault;
+use crate::journal::{Fault, sha256_file, sha256_hex};
 use sha2::{Digest, Sha256};
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs::{self, File};
-use std::io::{self, Read};
+use std::fs;
+use std::io;
 use std::path::{Component, Path, PathBuf};
 use walkdir::{DirEntry, WalkDir};
 
@@ -127,25 +127,22 @@ fn read_entry(entry: &DirEntry) -> io::Result<Entry> {
     } else {
         fs::symlink_metadata(path)
     }?;
-    let mut digest = Sha256::new();
-    if metadata.is_symlink() {
-        digest.update(b"link to ");
-        digest.update(fs::read_link(path)?.as_os_str().as_encoded_bytes());
+    let sha256 = if metadata.is_symlink() {
+        sha256_hex(
+            [
+                b"link to ",
+                fs::read_link(path)?.as_os_str().as_encoded_bytes(),
+            ]
+            .concat(),
+        )
     } else if metadata.is_file() {
-        let mut file = File::open(path)?;
-        let mut buffer = vec![0; 64 * 1024];
-        loop {
-            match file.read(&mut buffer)? {
-                0 => break,
-                count => digest.update(&buffer[..count]),
-            }
-        }
+        sha256_file(path)?
     } else {
         // Opening a pipe or a device could block for ever.
-        digest.update(b"special file");
-    }
+        sha256_hex("special file")
+    };
     Ok(Entry {
-        sha256: hex::encode(digest.finalize()),
+        sha256,
         modified_ms: unix_ms(metadata.modified()?),
     })
 }
@@ -196,7 +193,7 @@ mod tests {
         write(dir.path(), "out/a b/altered", "2");
         write(dir.path(), "out/added", "1");
         fs::remove_file(dir.path().join("out/removed")).unwrap();
-        let rewritten = File::options()
+        let rewritten = fs::File::options()
             .write(true)
             .open(dir.path().join("out/rewritten"));
         rewritten

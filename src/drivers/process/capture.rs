@@ -74,6 +74,8 @@ impl Capture {
     fn end(&self) {
         if !self.seen.borrow().ended {
             self.write_log(&[], true);
+            // Closed, so that Windows lets it be replaced by a redacted copy.
+            self.log.borrow_mut().file = None;
             self.seen.send_modify(|seen| seen.ended = true);
         }
     }

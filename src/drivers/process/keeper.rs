@@ -36,9 +36,7 @@ pub fn main(args: &[OsString]) -> io::Result<()> {
     });
     fcntl(&*socket, FcntlArg::F_SETFD(FdFlag::FD_CLOEXEC))?;
     let socket = std::mem::ManuallyDrop::into_inner(socket);
-    let runtime = tokio::runtime::Builder::new_current_thread()
-        .enable_all()
-        .build()?;
+    let runtime = crate::threads::runtime()?;
     runtime.block_on(async { keep(UnixStream::from_std(socket)?, program, args).await })
 }
 

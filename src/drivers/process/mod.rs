@@ -20,6 +20,7 @@ pub use owner::Finished;
 pub(super) use owner::Processes;
 #[cfg(windows)]
 pub use tree::is_wine;
+pub use tree::probe;
 
 use super::Host;
 use crate::suite::actions::basic::Env;
@@ -27,6 +28,7 @@ use crate::suite::rules::PROCESS_LEAK;
 use serde::{Deserialize, Serialize};
 use std::cell::RefCell;
 use std::path::PathBuf;
+use std::process::Stdio;
 use std::rc::Rc;
 use std::time::Duration;
 use tokio::process::{ChildStderr, ChildStdin, ChildStdout};
@@ -96,6 +98,28 @@ struct Command {
     cwd: PathBuf,
     env: Vec<(std::ffi::OsString, std::ffi::OsString)>,
     pipe_stdin: bool,
+}
+
+impl Command {
+    /// Gives a process our arguments, folder, environment and pipes.
+    fn apply<'a>(
+        &self,
+        process: &'a mut tokio::process::Command,
+    ) -> &'a mut tokio::process::Command {
+        let stdin = if self.pipe_stdin {
+            Stdio::piped()
+        } else {
+            Stdio::null()
+        };
+        process
+            .args(&self.args)
+            .current_dir(&self.cwd)
+            .env_clear()
+            .envs(self.env.iter().cloned())
+            .stdin(stdin)
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+    }
 }
 
 struct Spawned {

@@ -1,10 +1,13 @@
 //! On Unix each command runs below a keeper: this binary again, steered over a socket.
 
-use super::{Command, Order, Report, Spawned, keeper};
+use super::{Command, Exit, Order, Report, Spawned, keeper};
 use nix::fcntl::{FcntlArg, FdFlag, fcntl};
+use std::ffi::OsString;
 use std::io;
-use std::os::fd::{AsRawFd, BorrowedFd};
-use std::process::Stdio;
+use std::os::fd::{AsRawFd, BorrowedFd, RawFd};
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, Lines};
 use tokio::net::UnixStream;
 use tokio::net::unix::{OwnedReadHalf, OwnedWriteHalf};
@@ -16,44 +19,77 @@ pub(super) struct Tree {
     orders: OwnedWriteHalf,
 }
 
-pub(super) async fn spawn(command: &Command) -> io::Result<Spawned> {
-    let (ours, theirs) = UnixStream::pair()?;
-    let descriptor = theirs.as_raw_fd();
+fn own_program() -> io::Result<PathBuf> {
     // The link in /proc still works after an upgrade has replaced our file.
-    let exe = if cfg!(target_os = "linux") {
-        "/proc/self/exe".into()
-    } else {
-        std::env::current_exe()?
-    };
-    let mut keeper = tokio::process::Command::new(exe);
-    keeper
-        .arg0("proofmark")
-        .args([keeper::COMMAND, &descriptor.to_string()])
-        .arg(&command.program)
-        .args(&command.args)
-        .current_dir(&command.cwd)
-        .env_clear()
-        .envs(command.env.iter().cloned())
-        .stdin(if command.pipe_stdin {
-            Stdio::piped()
-        } else {
-            Stdio::null()
-        })
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped());
-    // SAFETY: `theirs` stays open until after the spawn, and both calls are async-signal-safe.
+    match cfg!(target_os = "linux") {
+        true => Ok("/proc/self/exe".into()),
+        false => std::env::current_exe(),
+    }
+}
+
+fn keeper_args(socket: RawFd, program: &Path) -> [OsString; 3] {
+    [
+        keeper::COMMAND.into(),
+        socket.to_string().into(),
+        program.into(),
+    ]
+}
+
+/// Lets a keeper inherit its socket, which must stay open until it is spawned.
+fn hand_over(keeper: &mut std::process::Command, socket: RawFd) {
+    // SAFETY: the socket is open, and both calls are async-signal-safe.
     unsafe {
-        keeper.pre_exec(move || {
+        keeper.arg0("proofmark").pre_exec(move || {
             // A session of its own keeps Ctrl-C, and a kill of our group, away from the keeper.
             nix::unistd::setsid()?;
             fcntl(
-                BorrowedFd::borrow_raw(descriptor),
+                BorrowedFd::borrow_raw(socket),
                 FcntlArg::F_SETFD(FdFlag::empty()),
             )?;
             Ok(())
         });
     }
-    let mut keeper = keeper.spawn()?;
+}
+
+/// Runs a command outside any lane, and ends whatever it leaves. None if it overruns `limit`.
+pub fn probe(
+    program: &Path,
+    args: &[String],
+    set_up: impl FnOnce(duct::Expression) -> duct::Expression,
+    limit: Duration,
+) -> io::Result<Option<Exit>> {
+    let (ours, theirs) = std::os::unix::net::UnixStream::pair()?;
+    ours.set_read_timeout(Some(limit))?;
+    theirs.set_nonblocking(true)?;
+    let descriptor = theirs.as_raw_fd();
+    let words = keeper_args(descriptor, program)
+        .into_iter()
+        .chain(args.iter().map(OsString::from));
+    let keeper = duct::cmd(own_program()?, words).before_spawn(move |keeper| {
+        hand_over(keeper, descriptor);
+        Ok(())
+    });
+    let keeper = set_up(keeper).unchecked().start()?;
+    drop(theirs);
+    let ended = io::BufRead::lines(io::BufReader::new(ours))
+        .map_while(|line| serde_json::from_str(&line.ok()?).ok())
+        .find_map(|report| match report {
+            Report::Exited { exit, .. } => Some(Ok(exit)),
+            Report::Failed(cause) => Some(Err(io::Error::other(cause))),
+            Report::Started(_) | Report::Killed(_) => None,
+        });
+    // Its socket is closed by now, which is the order to kill.
+    keeper.wait()?;
+    ended.transpose()
+}
+
+pub(super) async fn spawn(command: &Command) -> io::Result<Spawned> {
+    let (ours, theirs) = UnixStream::pair()?;
+    let descriptor = theirs.as_raw_fd();
+    let mut keeper = tokio::process::Command::new(own_program()?);
+    hand_over(keeper.as_std_mut(), descriptor);
+    keeper.args(keeper_args(descriptor, &command.program));
+    let mut keeper = command.apply(&mut keeper).spawn()?;
     drop(theirs);
     let (stdin, stdout, stderr) = (
         keeper.stdin.take(),

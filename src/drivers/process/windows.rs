@@ -8,11 +8,10 @@ use std::ffi::OsString;
 use std::io;
 use std::os::windows::ffi::OsStringExt;
 use std::os::windows::io::{AsRawHandle, FromRawHandle, OwnedHandle};
-use std::path::PathBuf;
-use std::process::Stdio;
+use std::path::{Path, PathBuf};
 use std::ptr::{null, null_mut};
 use std::sync::OnceLock;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use tokio::sync::mpsc::UnboundedReceiver;
 use windows_sys::Win32::Foundation::{ERROR_MORE_DATA, FALSE, HANDLE, INVALID_HANDLE_VALUE};
 use windows_sys::Win32::System::Diagnostics::ToolHelp::{
@@ -46,18 +45,8 @@ pub(super) struct Tree {
 pub(super) async fn spawn(command: &Command) -> io::Result<Spawned> {
     join_own_job();
     let job = Job::new()?;
-    let mut first = tokio::process::Command::new(&command.program)
-        .args(&command.args)
-        .current_dir(&command.cwd)
-        .env_clear()
-        .envs(command.env.iter().cloned())
-        .stdin(if command.pipe_stdin {
-            Stdio::piped()
-        } else {
-            Stdio::null()
-        })
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped())
+    let mut first = command
+        .apply(&mut tokio::process::Command::new(&command.program))
         // Suspended, it starts no child before it is in the job. Its own group ignores Ctrl-C.
         .creation_flags(CREATE_SUSPENDED | CREATE_NEW_PROCESS_GROUP)
         .kill_on_drop(true)
@@ -80,6 +69,21 @@ pub(super) async fn spawn(command: &Command) -> io::Result<Spawned> {
         stderr,
         tree: Tree { first, pid, job },
     })
+}
+
+/// Runs a command outside any lane. What it leaves ends with Proofmark. None if it overruns `limit`.
+pub fn probe(
+    program: &Path,
+    args: &[String],
+    set_up: impl FnOnce(duct::Expression) -> duct::Expression,
+    limit: Duration,
+) -> io::Result<Option<Exit>> {
+    join_own_job();
+    let running = set_up(duct::cmd(program, args)).unchecked().start()?;
+    match running.wait_deadline(Instant::now() + limit)? {
+        Some(ended) => Ok(Some(Exit::Code(ended.status.code().unwrap_or(-1)))),
+        None => running.kill().map(|()| None),
+    }
 }
 
 fn explain(error: io::Error, command: &Command) -> io::Error {

@@ -3,8 +3,8 @@
 use crate::drivers::process::Process;
 use crate::drivers::{Host, http};
 use crate::journal::Fault;
+use crate::suite::saved::decode;
 use crate::suite::schema::{FoundPort, PortSource, Ready, ServiceSpec};
-use crate::suite::source::decode;
 use regex::Regex;
 use serde_json::Value;
 use std::io::ErrorKind;

@@ -5,8 +5,9 @@ use std::fmt;
 
 use serde_json::Value;
 
-use super::results::{self, Outcome};
+use super::results::Outcome;
 use crate::journal::gateway::{Decision, Turn};
+use crate::journal::json::same;
 use crate::suite::clients::names;
 use crate::suite::clients::script::{self, Call};
 
@@ -349,7 +350,7 @@ impl Case<'_> {
         let none_needed = sent.is_null() && args.as_object().is_some_and(|args| args.is_empty());
         let problem = if name != tool {
             format!("the server was sent {name} in place of `{tool}`")
-        } else if !none_needed && !results::same(sent, args) {
+        } else if !none_needed && !same(sent, args) {
             let (sent, args) = (excerpt(&sent.to_string()), excerpt(&args.to_string()));
             format!(
                 "the arguments of `{tool}` were changed on the way: the script has {args}, the server got {sent}"

@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::diagnosis::Rpc;
+use crate::journal::json::same;
 use crate::suite::clients::script::json_within;
 
 /// Clients cut a result that is longer than this many characters, or may.
@@ -75,11 +76,7 @@ pub fn data(result: &Value) -> Value {
 }
 
 fn texts(result: &Value) -> Vec<&str> {
-    let blocks = result["content"].as_array().into_iter().flatten();
-    blocks
-        .filter(|block| block["type"] == "text")
-        .filter_map(|block| block["text"].as_str())
-        .collect()
+    crate::judge::mcp::texts(result).collect()
 }
 
 fn carries(told: &str, text: &str) -> bool {
@@ -95,27 +92,4 @@ fn carries(told: &str, text: &str) -> bool {
         return true;
     }
     text.len() > LONG && squeezed.contains(&wanted[..wanted.floor_char_boundary(KEPT)])
-}
-
-/// Equality of JSON values. `2.0` is `2`, as in JSON itself; `"2"` is not.
-pub fn same(a: &Value, b: &Value) -> bool {
-    match (a, b) {
-        (Value::Number(a), Value::Number(b)) => {
-            // Above this a float cannot tell neighbouring integers apart.
-            let exact = |n: &f64| n.abs() < 9_007_199_254_740_992.0;
-            a == b
-                || a.as_f64()
-                    .filter(exact)
-                    .is_some_and(|a| Some(a) == b.as_f64())
-        }
-        (Value::Array(a), Value::Array(b)) => {
-            a.len() == b.len() && a.iter().zip(b).all(|(a, b)| same(a, b))
-        }
-        (Value::Object(a), Value::Object(b)) => {
-            a.len() == b.len()
-                && a.iter()
-                    .all(|(key, a)| b.get(key).is_some_and(|b| same(a, b)))
-        }
-        _ => a == b,
-    }
 }

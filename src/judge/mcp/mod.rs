@@ -12,6 +12,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use serde_json::{Value, json};
 
 pub use self::fields::result;
+pub(super) use self::results::texts;
 use self::tools::Catalog;
 use crate::journal::{Anomaly, Note};
 use crate::suite::actions::mcp::Revision;

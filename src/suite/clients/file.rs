@@ -17,6 +17,8 @@ pub struct ClientFile {
     pub title: String,
     /// The executable: a name on `PATH`, or a path.
     pub program: String,
+    /// The command that installs it, shown where it is missing.
+    pub install: Option<String>,
     /// The arguments that make it print its version.
     #[serde(default = "version_flag")]
     pub version: Vec<String>,

@@ -39,3 +39,9 @@ static CORE: &[Rule] = &[
 pub fn all() -> impl Iterator<Item = &'static Rule> {
     CORE.iter().chain(mcp::RULES)
 }
+
+/// An unknown rule is fatal: a finding is never dropped for want of a name.
+pub fn level(name: &str) -> Level {
+    let known = all().find(|rule| rule.name == name);
+    known.map_or(Level::Fatal, |rule| rule.level)
+}

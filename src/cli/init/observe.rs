@@ -1,0 +1,122 @@
+//! A look at the server: one session, which calls no tool.
+
+use super::Args;
+use super::starter::SERVICE;
+use crate::cli::Error;
+use crate::drivers::Drivers;
+use crate::journal::redact::{MIN_SECRET, Redactor};
+use crate::journal::{Anomaly, Event, Fault, FaultKind};
+use crate::report::text;
+use crate::suite::actions::mcp::Revision;
+use crate::suite::rules::{self, Level};
+use crate::{engine, judge};
+use serde_json::{Map, Value, json};
+use std::path::Path;
+use std::time::Duration;
+
+/// The service as the suite will have it, with its secrets filled in.
+pub(super) fn service(args: &Args, cwd: &Path, redactor: &mut Redactor) -> Result<Value, Error> {
+    let mut secret = |name: &String| {
+        let is_name = !name.starts_with(|c: char| c.is_ascii_digit())
+            && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+        if !is_name || name.is_empty() {
+            return Err(Error::Usage(
+                "--env and --bearer take a variable's name, not its value".to_owned(),
+            ));
+        }
+        let value = std::env::var(name).unwrap_or_default();
+        if value.trim().len() < MIN_SECRET {
+            let problem = format!(
+                "the variable {name} is not set, or is under {MIN_SECRET} characters and so cannot be redacted"
+            );
+            return Err(Error::Usage(problem));
+        }
+        redactor.add(name, &value);
+        Ok(value)
+    };
+    let env = args
+        .env
+        .iter()
+        .map(|name| Ok((name.clone(), secret(name)?.into())));
+    let env = env.collect::<Result<Map<_, _>, Error>>()?;
+    let bearer = args
+        .bearer
+        .as_ref()
+        .map(secret)
+        .transpose()?
+        .unwrap_or_default();
+    let mcp = json!({"url": args.url.as_deref().unwrap_or_default(), "bearer": bearer});
+    Ok(json!({"command": args.command, "cwd": cwd.to_string_lossy(), "env": env, "mcp": mcp}))
+}
+
+/// A session's `data`, and all that the drivers reported. None if interrupted.
+type Observation = Option<(Result<Value, Fault>, Vec<Event>)>;
+
+/// Servers on early SDKs die of a method that they do not know, so one that dies gets a second
+/// start without the probe. The suite pins its revision, and sends no probe either.
+pub(super) fn observe(args: &Args, service: &Value) -> Result<Observation, Fault> {
+    let attempt = |connect| {
+        engine::scratch(async |drivers| look(drivers, service, connect, args.timeout.0).await)
+    };
+    let first = attempt(json!({}))?;
+    let died = matches!(&first, Some((Err(fault), _)) if fault.kind == FaultKind::Broke);
+    if !died || args.url.is_some() {
+        return Ok(first);
+    }
+    let second = attempt(json!({"offer": Revision::NEWEST_WITH_HANDSHAKE}))?;
+    if matches!(second, Some((Ok(_), _))) {
+        text::err(
+            "warning: the server dies of `server/discover`, which current clients send first",
+        );
+    }
+    Ok(second)
+}
+
+/// Opens a session, which lists the tools and calls none.
+async fn look(
+    drivers: &Drivers,
+    spec: &Value,
+    connect: Value,
+    limit: Duration,
+) -> Result<Value, Fault> {
+    // A server that we do not start is either there or not.
+    let is_running = spec["command"].get(0).is_none();
+    let patience = if is_running {
+        limit.min(Duration::from_secs(2))
+    } else {
+        limit
+    };
+    drivers
+        .perform(
+            "start",
+            &json!({"service": SERVICE, "spec": spec, "stdin": false}),
+            patience,
+        )
+        .await?;
+    let request = json!({"service": SERVICE, "connect": connect});
+    let mut result = judge::mcp::result(&request, &drivers.perform("mcp", &request, limit).await?);
+    if let Some(message) = result["error"]["message"].as_str() {
+        let hint = if result["status"] == 401 {
+            "; name a token's variable with --bearer"
+        } else {
+            ""
+        };
+        return Err(Fault::broke(format!(
+            "the server refused a session: {message}{hint}"
+        )));
+    }
+    Ok(result["data"].take())
+}
+
+/// The rules that the server broke, as a run would find them.
+pub(super) fn findings(events: Vec<Event>) -> Vec<(Level, Anomaly)> {
+    let mut judge = judge::mcp::Mcp::default();
+    let anomalies = events.into_iter().flat_map(|event| match event {
+        Event::Anomaly(anomaly) => vec![anomaly],
+        Event::Note(note) => judge.note(&note, &|_| false),
+        _ => Vec::new(),
+    });
+    anomalies
+        .map(|anomaly| (rules::level(&anomaly.rule), anomaly))
+        .collect()
+}

@@ -1,0 +1,99 @@
+//! The functions that suites have beside CEL's own.
+
+use super::values::{from_json, to_json};
+use super::{MAX_RANGE, ORDERED};
+use cel::common::types::{CelList, CelMap, DYN_TYPE};
+use cel::common::value::CowVal;
+use cel::objects::{Key, Map};
+use cel::{Context, Env, ExecutionError, Value as Cel};
+use std::sync::{Arc, OnceLock};
+
+fn sorted_keys(map: &Map) -> Cel {
+    let mut keys: Vec<&Key> = map.map.keys().collect();
+    keys.sort();
+    keys.into_iter().map(Cel::from).collect::<Vec<_>>().into()
+}
+
+/// A map's keys in order; anything else as it is, without a copy.
+fn in_order<'b, 'v>(mut args: Vec<CowVal<'b, 'v>>) -> Result<CowVal<'b, 'v>, ExecutionError> {
+    let value = (args.pop()).ok_or_else(|| ExecutionError::invalid_argument_count(1, 0))?;
+    let Some(map) = value.downcast_ref::<CelMap>() else {
+        return Ok(value);
+    };
+    let mut keys: Vec<_> = map.keys().collect();
+    keys.sort();
+    let keys = keys.into_iter().map(|key| key.inner().clone_as_boxed());
+    Ok(CowVal::owned(CelList::from(keys.collect::<Vec<_>>())))
+}
+
+pub(super) fn functions() -> Context<'static, 'static> {
+    type Text = Arc<String>;
+    type Outcome = Result<Cel, ExecutionError>;
+    static ENV: OnceLock<Arc<Env>> = OnceLock::new();
+    let env = ENV.get_or_init(|| {
+        let mut env = Env::stdlib();
+        // Declaring fails only on a clash of names, which the tests of these functions would show.
+        let _ = (
+            cel::extensions::strings(&mut env),
+            cel::extensions::lists(&mut env),
+            env.add_overload(ORDERED, ORDERED, vec![DYN_TYPE], in_order),
+        );
+        Arc::new(env)
+    });
+    let fail = |name: &str, cause: &str| ExecutionError::function_error(name, cause);
+    let mut root = Context::with_env(env.clone());
+    let _ = [
+        root.add_function("keys", move |value: Cel| -> Outcome {
+            if let Cel::Map(map) = &value {
+                Ok(sorted_keys(map))
+            } else {
+                Err(fail("keys", "it takes a map"))
+            }
+        }),
+        root.add_function("merge", move |base: Cel, over: Cel| -> Outcome {
+            let (Cel::Map(base), Cel::Map(over)) = (base, over) else {
+                return Err(fail("merge", "it takes two maps"));
+            };
+            let pairs = base
+                .map
+                .iter()
+                .chain(over.map.iter())
+                .map(|(key, value)| (key.clone(), value.clone()));
+            Ok(Cel::Map(Map {
+                map: Arc::new(pairs.collect()),
+            }))
+        }),
+        root.add_function("range", move |length: i64| -> Outcome {
+            match length {
+                0..=MAX_RANGE => Ok((0..length).collect::<Vec<_>>().into()),
+                _ => Err(fail("range", "the length must be from 0 to 1000000")),
+            }
+        }),
+        root.add_function("sha256", |text: Text| -> Outcome {
+            Ok(crate::journal::sha256_hex(&*text).into())
+        }),
+        root.add_function("parseJson", move |text: Text| -> Outcome {
+            let json = serde_json::from_str(&text);
+            from_json(&json.map_err(|error| fail("parseJson", &error.to_string()))?)
+        }),
+        root.add_function("toJson", move |value: Cel| -> Outcome {
+            to_json(&value)
+                .map(|json| json.to_string().into())
+                .map_err(|cause| fail("toJson", &cause))
+        }),
+        root.add_function("path", |base: Text, path: Text| -> Outcome {
+            Ok(join_path(&base, &path).into())
+        }),
+    ];
+    root
+}
+
+/// Works on the text alone, so that an audit on another system gets the same answer.
+fn join_path(base: &str, path: &str) -> String {
+    let is_absolute = path.starts_with(['/', '\\']) || path.as_bytes().get(1) == Some(&b':');
+    if is_absolute || path.is_empty() {
+        path.to_owned()
+    } else {
+        format!("{base}/{path}")
+    }
+}

@@ -1,0 +1,78 @@
+//! Files and folders as people and their tools save them.
+
+use std::io;
+use std::path::Path;
+
+const MAX_FILE: u64 = 16 << 20;
+
+/// Text as editors and PowerShell save it: UTF-8 or UTF-16, with or without a BOM.
+pub fn decode(bytes: &[u8]) -> Result<String, String> {
+    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
+        let (pairs, rest) = bytes.as_chunks();
+        let units: Vec<u16> = pairs.iter().copied().map(unit).collect();
+        String::from_utf16(&units)
+            .ok()
+            .filter(|_| rest.is_empty())
+            .ok_or("it is not valid UTF-16".to_owned())
+    };
+    match bytes {
+        [0xFF, 0xFE, rest @ ..] => utf16(rest, u16::from_le_bytes),
+        [0xFE, 0xFF, rest @ ..] => utf16(rest, u16::from_be_bytes),
+        [1..=0x7F, 0, 1..=0x7F, 0, ..] => utf16(bytes, u16::from_le_bytes),
+        [0, 1..=0x7F, 0, 1..=0x7F, ..] => utf16(bytes, u16::from_be_bytes),
+        _ => match std::str::from_utf8(bytes) {
+            Ok(text) => Ok(text.trim_start_matches('\u{feff}').to_owned()),
+            Err(error) => {
+                let line = bytes[..error.valid_up_to()]
+                    .split(|&byte| byte == b'\n')
+                    .count();
+                Err(format!("line {line} is not UTF-8; save the file as UTF-8"))
+            }
+        },
+    }
+}
+
+/// [`decode`], with every line ending made a line feed.
+pub fn decode_lines(bytes: &[u8]) -> Result<String, String> {
+    let text = decode(bytes)?.replace("\r\n", "\n").replace('\r', "\n");
+    match text.lines().position(|line| line.contains('\0')) {
+        Some(line) => Err(format!(
+            "line {} holds a NUL character, so this is no text file",
+            line + 1
+        )),
+        None => Ok(text),
+    }
+}
+
+/// Reads a file that a user names, refusing what is too large or would block.
+pub fn read_file(path: &Path) -> io::Result<Vec<u8>> {
+    match std::fs::metadata(path)? {
+        metadata if !metadata.is_file() => Err(io::Error::other("it is not a file")),
+        metadata if metadata.len() > MAX_FILE => Err(io::Error::other(format!(
+            "it is larger than {} MiB",
+            MAX_FILE >> 20
+        ))),
+        _ => std::fs::read(path),
+    }
+}
+
+/// Why a walk failed. The walker's own message names the path and leaves out the cause.
+pub fn walk_cause(error: walkdir::Error) -> io::Error {
+    let message = error.to_string();
+    let cause = error.into_io_error();
+    cause.unwrap_or_else(|| io::Error::other(message))
+}
+
+/// Files that operating systems drop into folders.
+pub fn is_litter(name: &str) -> bool {
+    matches!(name, ".DS_Store" | "Thumbs.db" | "desktop.ini" | "__MACOSX") || name.starts_with("._")
+}
+
+/// What is left out of a folder that a suite names: litter, and what tools keep there.
+pub fn is_generated(name: &str) -> bool {
+    is_litter(name)
+        || matches!(
+            name,
+            ".git" | "node_modules" | "__pycache__" | "proofmark-runs"
+        )
+}

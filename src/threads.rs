@@ -1,0 +1,69 @@
+//! Threads with room for deep input, and the event loop that each runs.
+
+use std::io;
+use std::num::NonZeroUsize;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::thread::{Builder, Scope, ScopedJoinHandle};
+
+/// Room for the deepest suite and result that the limits allow, in a debug build too. Windows gives
+/// the main thread 1 MiB.
+const STACK: usize = 64 << 20;
+
+pub fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, NonZeroUsize::get)
+}
+
+fn spawn<'scope, T: Send + 'scope>(
+    scope: &'scope Scope<'scope, '_>,
+    work: impl FnOnce() -> T + Send + 'scope,
+) -> io::Result<ScopedJoinHandle<'scope, T>> {
+    Builder::new().stack_size(STACK).spawn_scoped(scope, work)
+}
+
+fn join<T>(thread: ScopedJoinHandle<'_, T>) -> io::Result<T> {
+    let joined = thread.join();
+    joined.map_err(|_| io::Error::other("a fault in Proofmark itself"))
+}
+
+pub fn on_a_large_stack<T: Send>(work: impl FnOnce() -> T + Send) -> io::Result<T> {
+    std::thread::scope(|scope| join(spawn(scope, work)?))
+}
+
+/// Works through the items, `threads` at a time, and gives the results in order. Each thread has
+/// a state of its own.
+pub fn map<T: Sync, S: Default, R: Send>(
+    items: &[T],
+    threads: usize,
+    work: impl Fn(&mut S, &T) -> R + Sync,
+) -> io::Result<Vec<R>> {
+    let next = AtomicUsize::new(0);
+    let share = || {
+        let mut state = S::default();
+        std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed))
+            .map_while(|index| Some((index, work(&mut state, items.get(index)?))))
+            .collect::<Vec<_>>()
+    };
+    let shares = std::thread::scope(|scope| {
+        let workers = (0..threads.min(items.len())).map(|_| spawn(scope, share));
+        let workers: Vec<_> = workers.collect::<io::Result<_>>()?;
+        let joined: Vec<_> = workers.into_iter().map(join).collect();
+        joined.into_iter().collect::<io::Result<Vec<_>>>()
+    })?;
+    let mut results: Vec<_> = shares.into_iter().flatten().collect();
+    results.sort_by_cached_key(|(index, _)| *index);
+    Ok(results.into_iter().map(|(_, result)| result).collect())
+}
+
+pub fn runtime() -> io::Result<tokio::runtime::Runtime> {
+    let mut builder = tokio::runtime::Builder::new_current_thread();
+    builder.enable_all().build()
+}
+
+/// Runs a future on this thread, where it may use `Rc` and `spawn_local`.
+pub fn block_on<T>(future: impl Future<Output = T>) -> io::Result<T> {
+    let runtime = runtime()?;
+    let output = tokio::task::LocalSet::new().block_on(&runtime, future);
+    // A version probe may still be waiting after an interrupt.
+    runtime.shutdown_background();
+    Ok(output)
+}

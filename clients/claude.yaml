@@ -1,5 +1,6 @@
 title: Claude Code
 program: claude
+install: npm install -g @anthropic-ai/claude-code
 args:
   - --print
   - --model=claude-sonnet-4-5

@@ -1,5 +1,6 @@
 title: Codex CLI
 program: codex
+install: npm install -g @openai/codex
 args: [exec, --skip-git-repo-check, --strict-config, --json]
 prompt: [--, "{prompt}"]
 env:

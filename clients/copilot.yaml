@@ -1,5 +1,6 @@
 title: GitHub Copilot CLI
 program: copilot
+install: npm install -g @github/copilot
 args: [--output-format=json, "--allow-tool={server}"]
 prompt: ["--prompt={prompt}"]
 env:

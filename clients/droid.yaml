@@ -1,5 +1,6 @@
 title: Droid
 program: droid
+install: npm install -g droid
 args: [exec, --model=custom:scripted-0, --output-format=stream-json, --auto=high]
 prompt: [--, "{prompt}"]
 env:

@@ -1,5 +1,6 @@
 title: Gemini CLI
 program: gemini
+install: npm install -g @google/gemini-cli
 # With no model named, a routing request comes first and wants an answer in JSON.
 args: [--output-format=stream-json, --model=gemini-2.5-flash]
 prompt: ["--prompt={prompt}"]

@@ -1,5 +1,6 @@
 title: OpenClaw
 program: openclaw
+install: npm install -g openclaw
 args: [agent, exec, "--config={home}/config.json", --model=gateway/scripted, --json]
 prompt: [--, "{prompt}"]
 files:

@@ -1,5 +1,6 @@
 title: opencode
 program: opencode
+install: npm install -g opencode-ai
 args: [run, --format=json]
 prompt: [--, "{prompt}"]
 env:

@@ -1,5 +1,6 @@
 title: Qwen Code
 program: qwen
+install: npm install -g @qwen-code/qwen-code
 args: [--auth-type=openai, --output-format=stream-json]
 prompt: ["--prompt={prompt}"]
 env:

@@ -157,8 +157,8 @@ fn a_stop_excuses_a_restart_of_that_service_alone() {
     let lane = |read: &str, between: &str| {
         Sandbox::with_suite(&format!(
             r#"services:
-  a: {{ command: [sh, -c, 'n=0; while read -r _; do n=$((n+1)); echo "$$-$n"; done'] }}
-  b: {{ command: [cat] }}
+  a: {{ command: [sh, -c, 'n=0; while read -r _; do n=$((n+1)); echo "$$-$n"; done; exec sleep 600'] }}
+  b: {{ command: [sh, -c, 'cat; exec sleep 600'] }}
   outside: {{ url: "${{{{ services.web.url }}}}" }}
 scenarios: [{{ name: s, steps: [{read}, {between}, {read}] }}]
 "#

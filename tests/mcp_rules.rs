@@ -59,7 +59,9 @@ const TOOLS: &[Case] = &[
 ];
 
 /// Rules with a test of their own, here or in mcp_client.rs.
-const APART: [&str; 4] = [
+const APART: [&str; 6] = [
+    "misspelt-name",
+    "tool-success",
     "revision-mismatch",
     "sdk-rejected",
     "error-output-schema",
@@ -193,6 +195,35 @@ fn coverage_counts_only_calls_that_reached_their_tool() {
     let expected =
         json!({"called": ["echo"], "uncalled": ["ask", "fail", "grow", "slow", "whoami"]});
     assert_eq!(evidence[0]["mcp"]["odd"]["coverage"], expected);
+}
+
+#[test]
+#[ignore = "needs the pinned tools: scripts/test"]
+fn a_tool_that_only_ever_fails_has_not_succeeded() {
+    let failing = json!({"mcp": {"tool": "fail"}, "expect": {"isError": true}});
+    let mut suite = stdio("").suite(json!([echo(), failing]));
+    suite["fatal"] = json!(["tool-success"]);
+    run(&suite).failed_with("never succeeded: ask, fail, grow, slow, whoami");
+    let mut suite = stdio("same-page").suite(json!([echo()]));
+    suite["waive"] = json!({"endless-pages": "it lists only echo this way"});
+    suite["fatal"] = json!(["tool-success"]);
+    run(&suite).passed();
+}
+
+#[test]
+#[ignore = "needs the pinned tools: scripts/test"]
+fn a_near_miss_of_a_tool_or_an_argument_is_named() {
+    let call = |tool: &str, args: Value| {
+        let either = ["result.error == null || result.error.code < 0"];
+        let step = json!({"mcp": {"tool": tool, "args": args}, "assert": either});
+        let mut suite = stdio("").suite(json!([step]));
+        suite["fatal"] = json!(["misspelt-name"]);
+        run(&suite)
+    };
+    call("whoamy", json!({})).failed_with(r#"it is not listed, but "whoami" is"#);
+    call("echo", json!({"text": "a", "lenght": 1})).failed_with(r#"but has "length""#);
+    call("no_such_tool", json!({})).passed();
+    call("echo", json!({"text": "a", "texts": 1, "other": 1})).passed();
 }
 
 #[test]

@@ -8,12 +8,15 @@ use serde_json::Value;
 use super::results::Outcome;
 use crate::journal::gateway::{Decision, Turn};
 use crate::journal::json::same;
+use crate::judge::mcp::schemas;
+use crate::suite::actions::mcp::Revision;
 use crate::suite::clients::names;
 use crate::suite::clients::script::{self, Call};
 
 /// Who has to fix a failure.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Party {
+    Script,
     Server,
     Gateway,
     ClientSetup,
@@ -23,6 +26,7 @@ pub enum Party {
 impl fmt::Display for Party {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
+            Self::Script => "the suite's script",
             Self::Server => "server",
             Self::Gateway => "gateway",
             Self::ClientSetup => "client install or config",
@@ -175,8 +179,8 @@ impl Case<'_> {
         Party::Server.because(format!("`{what}` reached the server and got no reply{why}"))
     }
 
-    /// The names in every page of the tool list that the client received.
-    fn listed(&self) -> Option<Vec<&str>> {
+    /// The tools in every page of the list that the client received.
+    fn tools(&self) -> Option<impl Iterator<Item = &Value>> {
         let lists = self
             .wire
             .requests
@@ -185,12 +189,24 @@ impl Case<'_> {
         let pages: Vec<_> = lists
             .filter_map(|rpc| rpc.reply.as_ref()?["result"]["tools"].as_array())
             .collect();
-        let names = pages
-            .iter()
-            .copied()
-            .flatten()
-            .filter_map(|tool| tool["name"].as_str());
-        (!pages.is_empty()).then(|| names.collect())
+        (!pages.is_empty()).then(|| pages.into_iter().flatten())
+    }
+
+    fn listed(&self) -> Option<Vec<&str>> {
+        Some(
+            self.tools()?
+                .filter_map(|tool| tool["name"].as_str())
+                .collect(),
+        )
+    }
+
+    fn breach_of_schema(&self, name: &str, args: &Value) -> Option<String> {
+        let tool = self.tools()?.find(|tool| tool["name"] == name)?;
+        let schema = schemas::compile(tool.get("inputSchema")?, Revision::NEWEST).ok()?;
+        schema
+            .validate(args)
+            .err()
+            .map(|error| schemas::describe(&error))
     }
 
     fn stayed_away(&self) -> Result<(), Blame> {
@@ -235,9 +251,13 @@ impl Case<'_> {
             match (&outcome, call.fails) {
                 (Outcome::Silence, _) => return Err(self.unanswered(rpc, tool)),
                 (Outcome::Error(error), false) => {
-                    return Err(
-                        Party::Server.because(format!("`{tool}` failed: {}", excerpt(error)))
-                    );
+                    let failed = format!("`{tool}` failed: {}", excerpt(error));
+                    return Err(match self.breach_of_schema(tool, &args) {
+                        Some(breach) => Party::Script.because(format!(
+                            "its arguments break the tool's inputSchema ({breach}), and {failed}"
+                        )),
+                        None => Party::Server.because(failed),
+                    });
                 }
                 (Outcome::Success(_), true) => {
                     return Err(Party::Server.because(format!("`{tool}` succeeded, and must fail")));

@@ -150,6 +150,17 @@ fn a_result_may_come_back_as_structure_or_cut_if_long() {
 }
 
 #[test]
+fn the_script_is_blamed_only_for_arguments_that_break_the_schema() {
+    for (party, required) in [(Party::Script, "title"), (Party::Server, "n")] {
+        blames(party, "`add` failed: no", |r| {
+            let tool = json!({"name": "add", "inputSchema": {"required": [required]}});
+            r.wire.requests[1].reply = Some(json!({"result": {"tools": [tool]}}));
+            r.wire.requests[2].reply = Some(json!({"error": {"message": "no"}}));
+        });
+    }
+}
+
+#[test]
 fn the_server_is_blamed_for_its_own_faults() {
     let server = Party::Server;
     let error = json!({"result": {"isError": true, "content": [{"type": "text", "text": "full"}]}});

@@ -5,6 +5,7 @@ mod fields;
 mod portability;
 mod results;
 pub mod schemas;
+mod spelling;
 mod tools;
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
@@ -58,6 +59,8 @@ struct Service {
     advertised: BTreeMap<String, Value>,
     /// Tools that gave a result. A call refused with a JSON-RPC error never reached its tool.
     answered: BTreeSet<String>,
+    /// Those whose result was not an error. SDKs turn any exception into an error result.
+    succeeded: BTreeSet<String>,
     /// A list fetched again says nothing new.
     reported: HashSet<Breach>,
 }
@@ -87,6 +90,24 @@ impl Service {
         };
         self.open.insert(key.to_owned(), session);
         handshake(&facts, revision, opened["pinned"].as_str())
+    }
+
+    fn result(&mut self, tool: &str, result: &Value, seen: &Value, on: On<'_>) -> Vec<Breach> {
+        let failed = result["isError"] == true;
+        self.answered.insert(tool.to_owned());
+        self.succeeded.extend((!failed).then(|| tool.to_owned()));
+        let session = seen["session"].as_str().and_then(|key| self.open.get(key));
+        let listed = session.and_then(|session| session.catalog.outputs.get(tool));
+        if listed.is_none() && failed {
+            return Vec::new();
+        }
+        let schema = listed.and_then(Option::as_ref);
+        let mut breaches = results::check(result, fields::revision(seen), schema, on);
+        if listed.is_none() {
+            let detail = "it succeeded but is not in the tool list, so no schema applies";
+            breaches.push(Breach::new(rule::UNLISTED_TOOL, detail));
+        }
+        breaches
     }
 
     fn coverage(&self) -> (Vec<&str>, Vec<&str>) {
@@ -138,38 +159,42 @@ impl Mcp {
 
     /// Holds what a step saw against the rules.
     pub fn call(&mut self, request: &Value, seen: &Value, on: On<'_>) -> Vec<Anomaly> {
-        let (Some(tool), Some(result)) = (seen["tool"].as_str(), seen["reply"].get("result"))
-        else {
+        let Some(tool) = seen["tool"].as_str() else {
             return Vec::new();
         };
         let name = request["service"].as_str().unwrap_or_default();
         let service = self.services.entry(name.to_owned()).or_default();
-        service.answered.insert(tool.to_owned());
-        let session = seen["session"]
-            .as_str()
-            .and_then(|key| service.open.get(key));
-        let listed = session.and_then(|session| session.catalog.outputs.get(tool));
-        if listed.is_none() && result["isError"] == true {
-            return Vec::new();
+        let mut breaches = spelling::check(tool, &request["args"], &service.advertised);
+        breaches.retain(|breach| service.reported.insert(breach.clone()));
+        if let Some(result) = seen["reply"].get("result") {
+            let found = service.result(tool, result, seen, on);
+            breaches.extend(found.into_iter().map(|breach| breach.of_tool(tool)));
         }
-        let schema = listed.and_then(Option::as_ref);
-        let mut breaches = results::check(result, fields::revision(seen), schema, on);
-        if listed.is_none() {
-            let detail = "it succeeded but is not in the tool list, so no schema applies";
-            breaches.push(Breach::new(rule::UNLISTED_TOOL, detail));
-        }
-        breaches
-            .into_iter()
-            .map(|breach| breach.of_tool(tool).at(name))
-            .collect()
+        breaches.into_iter().map(|breach| breach.at(name)).collect()
     }
 
     /// What is known only once the lane has ended.
     pub fn finish(&self, on: On<'_>) -> Vec<Anomaly> {
-        if !on(rule::TOOL_COVERAGE) {
-            return Vec::new();
+        let mut gaps = Vec::new();
+        if on(rule::TOOL_COVERAGE) {
+            gaps.extend(self.gaps(rule::TOOL_COVERAGE, "called", |service| &service.answered));
         }
-        let gap = |service, detail: &str| Anomaly::new(rule::TOOL_COVERAGE, service, detail);
+        if on(rule::TOOL_SUCCESS) {
+            gaps.extend(self.gaps(rule::TOOL_SUCCESS, "succeeded", |service| {
+                &service.succeeded
+            }));
+        }
+        gaps
+    }
+
+    /// The advertised tools that are not among `reached`.
+    fn gaps(
+        &self,
+        rule: &'static str,
+        verb: &str,
+        reached: fn(&Service) -> &BTreeSet<String>,
+    ) -> Vec<Anomaly> {
+        let gap = |service, detail: &str| Anomaly::new(rule, service, detail);
         if self
             .services
             .values()
@@ -181,9 +206,11 @@ impl Mcp {
             )];
         }
         let gaps = self.services.iter().filter_map(|(name, service)| {
-            let (_, uncalled) = service.coverage();
-            let detail = format!("advertised but never called: {}", uncalled.join(", "));
-            (!uncalled.is_empty()).then(|| gap(name, &detail))
+            let lacking =
+                (service.advertised.keys()).filter(|tool| !reached(service).contains(*tool));
+            let lacking: Vec<&str> = lacking.map(String::as_str).collect();
+            let detail = format!("advertised but never {verb}: {}", lacking.join(", "));
+            (!lacking.is_empty()).then(|| gap(name, &detail))
         });
         gaps.collect()
     }

@@ -40,6 +40,7 @@ rules! {
         NOT_ACCEPTED = "not-accepted",
         SESSION_EXPIRED = "session-expired",
         UNLISTED_TOOL = "unlisted-tool",
+        MISSPELT_NAME = "misspelt-name",
         ROOT_COMBINATOR = "root-combinator",
         BOOLEAN_SCHEMA = "boolean-schema",
         REF_PARAMETER = "ref-parameter",
@@ -51,5 +52,6 @@ rules! {
         TEXT_MIRRORS_STRUCTURED = "text-mirrors-structured",
         SCHEMA_REJECTS_MISSING = "schema-rejects-missing",
         TOOL_COVERAGE = "tool-coverage",
+        TOOL_SUCCESS = "tool-success",
     }
 }

@@ -1,0 +1,39 @@
+//! Names in a call that are nearly the server's own. Servers answer an unknown tool with an error
+//! and ignore an unknown argument, so such a step can pass while it tests nothing.
+
+use super::Breach;
+use crate::suite::rules::mcp as rule;
+use serde_json::Value;
+use std::collections::BTreeMap;
+
+fn is_near(name: &str, other: &str) -> bool {
+    let slips = (name.len() / 4).min(2);
+    name.len().abs_diff(other.len()) <= slips && strsim::damerau_levenshtein(name, other) <= slips
+}
+
+/// `advertised` has the server's tools by name.
+pub fn check(tool: &str, args: &Value, advertised: &BTreeMap<String, Value>) -> Vec<Breach> {
+    let breach = |detail: String| Breach::new(rule::MISSPELT_NAME, detail).of_tool(tool);
+    let Some(definition) = advertised.get(tool) else {
+        let near = advertised.keys().find(|other| is_near(tool, other));
+        return Vec::from_iter(
+            near.map(|other| breach(format!("it is not listed, but {other:?} is"))),
+        );
+    };
+    let (Some(args), Some(declared)) = (
+        args.as_object(),
+        definition["inputSchema"]["properties"].as_object(),
+    ) else {
+        return Vec::new();
+    };
+    let unknown = args.keys().filter(|name| !declared.contains_key(*name));
+    unknown
+        .filter_map(|name| {
+            let near = (declared.keys())
+                .find(|other| !args.contains_key(*other) && is_near(name, other))?;
+            Some(breach(format!(
+                "it has no argument {name:?}, but has {near:?}"
+            )))
+        })
+        .collect()
+}

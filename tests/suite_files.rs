@@ -102,6 +102,22 @@ fn a_slip_of_the_keyboard_is_named_with_its_place_and_fix() {
         &["proofmark.yaml:4:15", "smart quotes", "straight"],
     );
     refused(
+        step("{ value: 1, expect: {value:1} }"),
+        &["`value:1` is read as one key", "a space after the colon"],
+    );
+    refused(
+        step("http: { url: 'http://127.0.0.1:1', expect: { status: 200 } }"),
+        &["unknown key `expect`", "as far as the step's action"],
+    );
+    refused(
+        step("{ run: [a], expect: { title: x } }"),
+        &["has no `title`", "under `json`"],
+    );
+    refused(
+        step("{ value: '${{ [1].length }}', expect: { value: 1 } }"),
+        &["CEL has `size(x)`"],
+    );
+    refused(
         step("run: [a]\n        run: [b]"),
         &[":5:9", "duplicate key `run`"],
     );

@@ -114,9 +114,17 @@ impl Program {
             }
             let value = context
                 .resolve(&self.tree)
-                .map_err(|error| crate::journal::excerpt(&error.to_string(), 300))?;
+                .map_err(|error| self.explain(&error))?;
             to_json(&value)
         })
+    }
+
+    fn explain(&self, error: &cel::ExecutionError) -> String {
+        let cause = crate::journal::excerpt(&error.to_string(), 300);
+        match cause.contains("'_._'") && self.source.contains(".length") {
+            true => cause + "; CEL has `size(x)` for `x.length`",
+            false => cause,
+        }
     }
 }
 

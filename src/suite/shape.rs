@@ -167,10 +167,13 @@ impl<'a> Walker<'a> {
         for pair in pairs.iter_mut() {
             let inner = schema["properties"].get(&pair.key).unwrap_or(others);
             if inner == false {
-                return Err(pair
-                    .span
-                    .problem(format!("unknown key `{}`", pair.key))
-                    .suggest(&pair.key, known()));
+                let problem = pair.span.problem(format!("unknown key `{}`", pair.key));
+                return Err(match &*pair.key {
+                    "expect" | "assert" | "until" | "holds" => {
+                        problem.help("it is a key of a step: indent it as far as the step's action")
+                    }
+                    key => problem.suggest(key, known()),
+                });
             }
             self.walk(&mut pair.value, inner, dynamic)?;
         }

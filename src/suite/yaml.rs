@@ -347,6 +347,12 @@ impl<'a> Reader<'a> {
                 .child(depth)?
                 .ok_or_else(|| span.problem("this key has no value"))?;
             height = height.max(below + 1);
+            let is_bare = matches!(&value.kind, Kind::Scalar { text, plain: true } if matches!(&**text, "" | "~"));
+            if plain && is_bare && key.contains(':') {
+                return Err(span
+                    .problem(format!("`{key}` is read as one key, with no value"))
+                    .help("put a space after the colon, or quote the key"));
+            }
             if !seen.insert(key.clone()) {
                 return Err(span
                     .problem(format!("duplicate key `{key}`"))

@@ -78,7 +78,8 @@ impl Starter<'_> {
             text += "# Read from the environment, and redacted in all that a run stores.\n";
             text += &format!("secrets: {}\n", flow(&json!(secrets)));
         }
-        text += "# The files under test, which the evidence records by SHA-256.\n";
+        text += "# The files under test, which the evidence records by SHA-256. Add all that you\n";
+        text += "# publish: a folder stands for the files below it.\n";
         let files = Vec::from_iter(self.files.iter().map(|file| self.in_cwd(file)));
         match files.is_empty() {
             true => text + "# subject: [\"${{ suite.dir }}/dist\"]\n",

@@ -78,7 +78,8 @@ impl Request {
         if !values.any(|value| mentions(value, &self.marker)) {
             return Err(
                 "no call in `script` has the `marker` in its `args`, so finding it \
-                        afterwards would prove nothing about the calls"
+                        afterwards would prove nothing about the calls. Repeat its value there; \
+                        only the vars of `real-clients` take a quoted \"{marker}\""
                     .into(),
             );
         }

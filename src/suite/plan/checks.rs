@@ -61,7 +61,14 @@ impl Planner<'_> {
                         "the result of `{}` has no `{}`",
                         action.name, pair.key
                     ));
-                    return Err(problem.suggest(&pair.key, action.fields.iter().copied()));
+                    let mut problem = problem.suggest(&pair.key, action.fields.iter().copied());
+                    let body = ["data", "json"]
+                        .into_iter()
+                        .find(|body| action.fields.contains(body));
+                    if let (Some(help), Some(body)) = (&mut problem.help, body) {
+                        *help += &format!(" (the reply's own keys are under `{body}`)");
+                    }
+                    return Err(problem);
                 }
             }
             own.push(Check::Expect(self.matcher(expect)?));

@@ -12,16 +12,14 @@ vars:
   waive: {}        # rule: reason
   fatal: []
 
+needs:
+  - { assert: "size(vars.command) > 0 || vars.url != ''", hint: "--set command='[PROGRAM, ARG]' or --set url=URL" }
+
 secrets: ["MCP_TOKEN?"]
 subject: "${{ vars.subject.map(file, path(cwd, file)) }}"
 waive: "${{ vars.waive }}"
 fatal: "${{ vars.fatal }}"
 independent: true
-
-setup:
-  - name: "needs --set command='[PROGRAM, ARG]' or --set url=URL"
-    value: "${{ size(vars.command) > 0 || vars.url != '' }}"
-    expect: { value: true }
 
 services:
   server:

@@ -7,6 +7,9 @@ vars:
   dir: "."     # the hub's checkout, where the command starts
   subject: []  # the files under test
 
+needs:
+  - { assert: "size(vars.command) > 0 || vars.url != ''", hint: "--set command='[PROGRAM, ARG]' or --set url=URL" }
+
 secrets: ["MEMORY_HUB_TOKEN?"]
 subject: "${{ vars.subject.map(file, path(cwd, file)) }}"
 independent: true

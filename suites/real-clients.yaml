@@ -15,6 +15,10 @@ vars:
   subject: []           # the files under test
   waive: {}             # rule: reason
 
+needs:
+  - { assert: "size(vars.command) > 0 || vars.url != ''", hint: "--set command='[PROGRAM, ARG]' or --set url=URL" }
+  - { assert: "vars.query.?tool.orValue('') != ''", hint: "--set query='{tool: NAME}'" }
+
 include: [lib/client-proof.yaml]
 secrets: ["MCP_TOKEN?"]
 subject: "${{ vars.subject.map(file, path(cwd, file)) }}"

@@ -1,5 +1,5 @@
 name: reload
-description: A live JVM reloads exactly the bytes of a good build, and nothing else, through the agent's socket and its MCP server.
+description: A live JVM reloads exactly the bytes of a good build, and nothing else, through the agent's socket and its MCP server. Give it `sdk` for a lane on the official MCP SDK.
 
 vars:
   agent: ""        # the agent jar under test; empty for the reference

@@ -489,6 +489,29 @@ fn list_and_doctor_know_every_built_in_suite() {
 }
 
 #[test]
+fn a_suite_whose_vars_are_not_given_starts_nothing() {
+    let sandbox = Sandbox::with_suite(
+        r#"vars: { word: "" }
+needs: [{ assert: "vars.word != ''", hint: --set word=WORD }]
+scenarios: [{ name: s, steps: [{ value: 1, expect: { value: 1 } }] }]
+"#,
+    );
+    let hint = "needs --set word=WORD";
+    sandbox.run(&["check"]).exits(0).says(hint);
+    sandbox.run(&["run"]).exits(2).says(hint);
+    for suite in ["mcp-contract", "memory-hub", "real-clients"] {
+        let run = sandbox.run(&["run", suite]).exits(2);
+        run.says(&format!("{suite} needs --set command="));
+    }
+    assert!(!sandbox.dir().join("proofmark-runs").exists());
+    let doctor = sandbox.run(&["doctor"]).exits(0);
+    let doctor = doctor.says("proofmark/default  can run, but needs --set word=WORD");
+    doctor.says("mcp-contract/default  can run, but needs --set command=");
+    sandbox.run(&["run", "--set", "word=hi"]).exits(0);
+    sandbox.run(&["audit", "proofmark-runs"]).exits(0);
+}
+
+#[test]
 fn a_witness_on_the_reference_says_nothing_of_a_release() {
     let sandbox = Sandbox::with_suite(
         r#"vars: { reference: false }

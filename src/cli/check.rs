@@ -74,6 +74,7 @@ fn as_text(job: &Job) -> String {
         plan.scenarios().count(),
         plan.steps.len()
     )];
+    lines.extend(plan.lack().map(|lack| format!("  {lack}")));
     lines.extend(
         requirements(job)
             .iter()
@@ -113,6 +114,7 @@ fn as_json(job: &Job) -> Value {
         "sha256": job.suite.sources.digest(),
         "lane": job.lane.name,
         "vars": job.vars,
+        "needs": plan.unmet,
         "requires": requirements(job),
         "waive": plan.waive,
         "steps": plan.steps.iter().map(|step| json!({

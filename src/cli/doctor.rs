@@ -1,23 +1,40 @@
 //! `proofmark doctor`.
 
+use super::select::DEFAULT_SUITE;
 use super::{Error, Exit};
 use crate::drivers::{platform, toolchain};
 use crate::engine::find_tools;
 use crate::report::text;
-use crate::suite::Suite;
 use crate::suite::plan::Inputs;
 use crate::suite::schema::Probe;
 use crate::suite::source::built_in_names;
+use crate::suite::{self, Suite};
 use serde_json::json;
+use std::path::Path;
 
 const TOOLS: [&str; 6] = ["java", "javac", "maven", "gradle", "node", "git"];
 
 #[derive(Debug, clap::Args)]
-#[command(after_help = "Examples:\n  proofmark doctor\n  proofmark doctor --json")]
+#[command(after_help = "Examples:\n  proofmark doctor\n  proofmark doctor checks.yaml --json")]
 pub struct Args {
+    /// Suite files or built-in names; by default ./proofmark.yaml, if it exists, and all built-in suites
+    #[arg(value_name = "SUITE")]
+    suites: Vec<String>,
     /// Print the findings as JSON
     #[arg(long)]
     json: bool,
+}
+
+fn suites(named: &[String]) -> Result<Vec<Suite>, suite::Error> {
+    if !named.is_empty() {
+        return named.iter().map(|name| Suite::open(name)).collect();
+    }
+    let own = Path::new(DEFAULT_SUITE)
+        .exists()
+        .then(|| Suite::open(DEFAULT_SUITE));
+    (built_in_names().iter().map(|name| Suite::built_in(name)))
+        .chain(own)
+        .collect()
 }
 
 pub fn run(args: Args) -> Result<Exit, Error> {
@@ -41,10 +58,10 @@ pub fn run(args: Args) -> Result<Exit, Error> {
         tool_rows.push([name.to_owned()].into_iter().chain(row).collect());
         tools.insert(name.to_owned(), found);
     }
-    let (mut lane_rows, mut lanes) = (Vec::new(), Vec::new());
-    for name in built_in_names() {
-        let suite = Suite::built_in(&name)?;
-        let vars = suite.vars();
+    let (mut sections, mut lanes) = (Vec::new(), Vec::new());
+    for suite in suites(&args.suites)? {
+        let name = &suite.name;
+        let (vars, mut rows) = (suite.vars(), Vec::new());
         for lane in suite.lanes(&vars, os)? {
             let plan = suite.plan(Inputs {
                 vars: &vars,
@@ -52,12 +69,28 @@ pub fn run(args: Args) -> Result<Exit, Error> {
                 os,
             })?;
             let lacks = find_tools(&plan.requires).1.map(|lack| lack.reason);
-            lane_rows.push(vec![
-                format!("{name}/{}", lane.name),
-                lacks.clone().unwrap_or_else(|| "can run".to_owned()),
-            ]);
-            lanes.push(json!({ "suite": name, "lane": lane.name, "can_run": lacks.is_none(), "reason": lacks }));
+            let state = match (&lacks, plan.lack()) {
+                (Some(tool), _) => tool.clone(),
+                (None, Some(vars)) => format!("can run, but {vars}"),
+                (None, None) => "can run".to_owned(),
+            };
+            rows.push(vec![format!("  {name}/{}", lane.name), state]);
+            lanes.push(json!({
+                "suite": name,
+                "lane": lane.name,
+                "can_run": lacks.is_none(),
+                "reason": lacks,
+                "needs": plan.unmet,
+            }));
         }
+        let about = text::inert(suite.description());
+        sections.push(
+            format!("{name}: {about}")
+                .trim_end_matches([':', ' '])
+                .to_owned()
+                + "\n"
+                + &text::table(&rows),
+        );
     }
     if args.json {
         text::json(&json!({ "platform": platform, "tools": tools, "lanes": lanes }));
@@ -69,7 +102,7 @@ pub fn run(args: Args) -> Result<Exit, Error> {
             platform.version,
             platform.arch
         );
-        text::out(&[heading, text::table(&tool_rows), text::table(&lane_rows)].join("\n\n"));
+        text::out(&[heading, text::table(&tool_rows), sections.join("\n\n")].join("\n\n"));
     }
     Ok(Exit::Passed)
 }

@@ -1,6 +1,7 @@
 //! The options with which `audit`, `matrix`, `report` and `export` say what evidence must be.
 
 use super::Error;
+use crate::drivers::files;
 use crate::drivers::platform::git;
 use crate::evidence::audit::Audit;
 use crate::evidence::demand::{self, Artifact};
@@ -8,7 +9,7 @@ use crate::evidence::matrix::Matrix;
 use crate::evidence::policy::Policy;
 use crate::evidence::signers::Signers;
 use crate::evidence::survey::Survey;
-use crate::journal::sha256_file;
+
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -20,8 +21,8 @@ pub struct Gate {
     /// The lanes that are required, and the terms on which they count
     #[arg(long, value_name = "FILE")]
     pub policy: Option<PathBuf>,
-    /// A file about to be published, which must be the one that was tested
-    #[arg(long, value_name = "FILE")]
+    /// A file or folder about to be published, which must be the one that was tested
+    #[arg(long, value_name = "PATH")]
     pub subject: Vec<PathBuf>,
     /// The evidence must be signed by a key in this allowed-signers file
     #[arg(long, value_name = "FILE")]
@@ -51,21 +52,24 @@ impl Gate {
             .transpose()?
             .unzip();
         let signers = self.signers.as_deref().map(Signers::load).transpose()?;
-        let artifacts: Vec<_> = self
-            .subject
-            .iter()
-            .map(|path| artifact(path))
-            .collect::<Result<_, _>>()?;
+        let mut given = Vec::new();
+        for path in &self.subject {
+            given.extend(artifacts(path)?);
+        }
 
         let mut survey = Survey::of(paths).map_err(|error| Error::Usage(error.to_string()))?;
         for signers in policy_signers.flatten().iter().chain(&signers) {
             demand::signers(&mut survey.lanes, signers);
         }
-        if !artifacts.is_empty() {
+        if given.is_empty() {
+            survey
+                .warnings
+                .extend(demand::differing_subjects(&survey.lanes));
+        } else {
             survey
                 .problems
-                .extend(demand::subjects(&mut survey.lanes, &artifacts));
-            survey.artifacts = artifacts;
+                .extend(demand::subjects(&mut survey.lanes, &given));
+            survey.artifacts = given;
         }
         Ok(Gated {
             survey,
@@ -115,20 +119,17 @@ impl Gated {
     }
 }
 
-fn artifact(path: &Path) -> Result<Artifact, Error> {
-    let unreadable = |cause: &dyn std::fmt::Display| {
-        Error::Usage(format!("cannot read {}: {cause}", path.display()))
+/// The file, or each file of the folder, as a suite's `subject` takes them.
+fn artifacts(path: &Path) -> Result<Vec<Artifact>, Error> {
+    let shown = path.display().to_string();
+    let digests = files::digests(path);
+    let digests = digests.map_err(|error| Error::Usage(format!("cannot read {shown}: {error}")))?;
+    let artifact = |(below, sha256): (String, String)| Artifact {
+        path: [shown.trim_end_matches('/'), &below].concat(),
+        sha256,
+        in_folder: !below.is_empty(),
     };
-    if !std::fs::metadata(path)
-        .map_err(|error| unreadable(&error))?
-        .is_file()
-    {
-        return Err(unreadable(&"it is not a file"));
-    }
-    Ok(Artifact {
-        path: path.display().to_string(),
-        sha256: sha256_file(path).map_err(|error| unreadable(&error))?,
-    })
+    Ok(digests.into_iter().map(artifact).collect())
 }
 
 /// The commits that a revision or a range names. A hash needs neither git nor the repository.
@@ -150,7 +151,11 @@ fn commits(revision: &str) -> Result<Vec<String>, Error> {
         ))),
         Some(listed) => Ok(listed.lines().map(str::to_owned).collect()),
         None => Err(Error::Usage(format!(
-            "git does not know `{revision}` here; outside the repository, give the commit's hash"
+            "git does not know `{revision}` here; {}",
+            match git(&["rev-parse", "--git-dir"]) {
+                Some(_) => "check its spelling, or fetch it",
+                None => "outside the repository, give the commit's hash, 7 digits or more",
+            }
         ))),
     }
 }

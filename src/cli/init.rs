@@ -13,6 +13,7 @@ use serde_json::{Value, json};
 
 use self::observe::{findings, observe, service};
 use self::starter::Starter;
+use super::select::DEFAULT_SUITE;
 use super::{Error, Exit, output};
 use crate::journal::redact::Redactor;
 use crate::journal::{Anomaly, Fault, FaultKind};
@@ -21,7 +22,6 @@ use crate::suite::actions::Period;
 use crate::suite::rules::{self, Level};
 use crate::suite::schema;
 
-const DEFAULT_FILE: &str = "proofmark.yaml";
 /// Lies beside the suite, whose first line points editors at it.
 const SCHEMA_FILE: &str = "proofmark.schema.json";
 const EXAMPLES: &str = "\
@@ -47,7 +47,7 @@ pub struct Args {
     #[arg(long, value_name = "STORE,FIND", value_parser = clients::Tools::parse)]
     clients: Option<clients::Tools>,
     /// The file to write
-    #[arg(long, value_name = "PATH", default_value = DEFAULT_FILE)]
+    #[arg(long, value_name = "PATH", default_value = DEFAULT_SUITE)]
     file: PathBuf,
     /// How long the server may take to start and answer
     #[arg(long, value_name = "DURATION", default_value = "2m", value_parser = Period::parse)]
@@ -151,7 +151,8 @@ pub fn run(args: Args) -> Result<Exit, Error> {
 
 fn exists(file: &Path) -> Error {
     Error::Usage(format!(
-        "{} exists, and `init` overwrites nothing; name another with --file",
+        "{} exists, and `init` overwrites nothing; name another with --file. \
+         `proofmark run` takes several suites, so client lanes can have a file of their own",
         file.display()
     ))
 }
@@ -199,7 +200,7 @@ fn conclude(file: &Path, session: &Value, is_sound: bool) {
     if !is_sound {
         return text::out("it fails until the errors above are fixed, or waived in the file");
     }
-    let named = (file != Path::new(DEFAULT_FILE)).then(|| file.to_string_lossy());
+    let named = (file != Path::new(DEFAULT_SUITE)).then(|| file.to_string_lossy());
     let words = ["proofmark", "run"].into_iter().chain(named.as_deref());
     text::out(&format!("next: {}", shell_words::join(words)));
 }

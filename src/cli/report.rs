@@ -2,13 +2,16 @@
 
 use super::gate::{Gate, Gated};
 use super::{Error, Exit, output};
+use crate::drivers::platform::DEFAULT_PAGE;
+use crate::evidence::audit::Audit;
 use crate::evidence::lane::Lane;
+use crate::evidence::matrix::Matrix;
+use crate::evidence::survey::Survey;
 use crate::report::html::Page;
+use crate::report::sheet::Sheet;
 use crate::report::{junit, sheets, text};
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
-
-const DEFAULT_PAGE: &str = "proofmark-report.html";
 
 const EXAMPLES: &str = "\
 Examples:
@@ -44,33 +47,69 @@ pub struct Args {
 }
 
 /// One run is shown as an audit sees it; several runs, a policy or a commit call for the matrix.
-fn page(gated: &mut Gated) -> Result<Page, Error> {
-    let facts = gated
-        .survey
-        .lanes
-        .iter()
-        .filter_map(|lane| lane.facts.as_ref());
-    let runs: HashSet<&String> = facts.map(|facts| &facts.begin.run).collect();
-    if runs.len() > 1 || gated.policy.is_some() || !gated.commits.is_empty() {
-        return Ok(Page::of_matrix(&gated.survey, &gated.matrix()));
+enum Verdict {
+    Audit(Audit),
+    Matrix(Matrix),
+}
+
+impl Verdict {
+    fn of(gated: &mut Gated) -> Result<Self, Error> {
+        let facts = gated
+            .survey
+            .lanes
+            .iter()
+            .filter_map(|lane| lane.facts.as_ref());
+        let runs: HashSet<&String> = facts.map(|facts| &facts.begin.run).collect();
+        match runs.len() > 1 || gated.policy.is_some() || !gated.commits.is_empty() {
+            true => Ok(Self::Matrix(gated.matrix())),
+            false => gated.audit().map(Self::Audit),
+        }
     }
-    let audit = gated.audit()?;
-    Ok(Page::of_audit(&gated.survey, &audit))
+
+    fn page(&self, survey: &Survey) -> Page {
+        match self {
+            Self::Audit(audit) => Page::of_audit(survey, audit),
+            Self::Matrix(matrix) => Page::of_matrix(survey, matrix),
+        }
+    }
+
+    fn sheet(&self) -> Sheet {
+        match self {
+            Self::Audit(audit) => sheets::audit(audit),
+            Self::Matrix(matrix) => sheets::matrix(matrix),
+        }
+    }
+
+    fn refusal(&self) -> Option<Sheet> {
+        let passed = match self {
+            Self::Audit(audit) => audit.passed,
+            Self::Matrix(matrix) => matrix.met,
+        };
+        (!passed).then(|| self.sheet())
+    }
 }
 
 pub fn run(args: Args) -> Result<Exit, Error> {
     let mut gated = args.gate.open(&args.paths)?.with_lanes(&args.paths)?;
     let format = if args.json { Format::Json } else { args.format };
+    let verdict = Verdict::of(&mut gated)?;
     let evaluations: Vec<_> = gated.survey.lanes.iter().map(Lane::as_evaluation).collect();
     let lanes: Vec<_> = evaluations.iter().collect();
     let unable = |error: &dyn std::fmt::Display| {
         Error::CouldNotRun(format!("cannot make the report: {error}"))
     };
     let document = match format {
-        Format::Html => page(&mut gated)?.render().map_err(|error| unable(&error))?,
-        Format::Json => output::pretty(&page(&mut gated)?),
-        Format::Markdown => sheets::run(&lanes).markdown(),
-        Format::Junit => junit::render(&lanes).map_err(|error| unable(&error))?,
+        Format::Html => verdict
+            .page(&gated.survey)
+            .render()
+            .map_err(|error| unable(&error))?,
+        Format::Json => output::pretty(&verdict.page(&gated.survey)),
+        Format::Markdown => [verdict.sheet(), sheets::run(&lanes)]
+            .map(|sheet| sheet.markdown())
+            .join("\n"),
+        Format::Junit => {
+            junit::render(&lanes, verdict.refusal().as_ref()).map_err(|error| unable(&error))?
+        }
     };
     let out = args
         .out

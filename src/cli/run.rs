@@ -88,6 +88,7 @@ pub fn run(args: Args) -> Result<Exit, Error> {
     let jobs = jobs?;
     let lost = |_| Error::CouldNotRun("cannot describe this machine".to_owned());
     let (commit, platform) = (commit.map_err(lost)?, platform.map_err(lost)?);
+    let (commit, changed) = commit.unzip();
     let signer = args
         .sign
         .as_deref()
@@ -122,6 +123,13 @@ pub fn run(args: Args) -> Result<Exit, Error> {
     let path = run.dir.join(evidence::SUMMARY);
     evidence::write_json(&path, &summary)?;
     publish(&run.dir, &outcomes, args.json)?;
+    if summary.lanes.iter().any(|lane| lane.evidence) {
+        match changed {
+            None => terminal.unfit("this is not a git checkout"),
+            Some(Some(path)) => terminal.unfit(&format!("{path} is changed or untracked")),
+            Some(None) => {}
+        }
+    }
     terminal.summary(&summary, &path);
     if args.json {
         text::json(&summary);
@@ -151,7 +159,7 @@ fn publish(dir: &Path, outcomes: &[Outcome], is_stdout_taken: bool) -> Result<()
         .iter()
         .for_each(|command| print(command));
     let path = dir.join(junit::NAME);
-    let written = junit::render(&lanes).and_then(|xml| std::fs::write(&path, xml));
+    let written = junit::render(&lanes, None).and_then(|xml| std::fs::write(&path, xml));
     written.map_err(|error| Fault::io("write", &path, error))
 }
 
@@ -188,6 +196,10 @@ fn choose(args: &Args) -> Result<Vec<Job>, Error> {
         ));
     }
     jobs.retain(|job| args.only.is_empty() || args.only.iter().any(|glob| has(job, glob)));
+    if let Some((job, lack)) = jobs.iter().find_map(|job| Some((job, job.plan.lack()?))) {
+        let message = format!("{} {lack}", job.suite.name);
+        return Err(Error::Usage(job.redactor().text(&message).into_owned()));
+    }
     if let Some(Shard { index, count }) = args.shard {
         jobs.sort_by_key(Job::title);
         jobs = jobs

@@ -9,7 +9,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 use wildmatch::WildMatch;
 
-const DEFAULT_SUITE: &str = "proofmark.yaml";
+pub const DEFAULT_SUITE: &str = "proofmark.yaml";
 
 #[derive(Debug, Default, clap::Args)]
 pub struct Selection {
@@ -79,6 +79,12 @@ impl Selection {
                 .into());
             }
             for value in all_vars.iter_mut().filter_map(|vars| vars.get_mut(key)) {
+                // With an unset shell variable, `agent=$JAR` would quietly test the reference.
+                if text.trim().is_empty() && *value == "" {
+                    return Err(Error::Usage(format!(
+                        "--set {key}= gives no value; give one, or leave the option out"
+                    )));
+                }
                 *value = suite::read_var(key, text, value)?;
             }
         }

@@ -63,6 +63,10 @@ pub fn copy(host: &Host, request: &Copy) -> Result<Value, Fault> {
             from.display()
         )));
     }
+    if !from.exists() && from.iter().any(|part| part == "~") {
+        let cause = io::Error::other("only a shell reads `~` as the home folder; write $HOME");
+        return Err(Fault::io("copy", &from, cause));
+    }
     for entry in walkdir::WalkDir::new(&from).follow_links(true) {
         let entry = entry.map_err(|error| Fault::io("copy", &from, walk_cause(error)))?;
         let target = host.path(to.join(entry.path().strip_prefix(&from).unwrap_or(entry.path())));
@@ -115,7 +119,7 @@ pub fn subject(host: &Host, request: &Value) -> Result<Value, Fault> {
 }
 
 /// The digest of a file, or of each file below a folder with its path from there, as in `/a/b`.
-fn digests(root: &Path) -> io::Result<BTreeMap<String, String>> {
+pub fn digests(root: &Path) -> io::Result<BTreeMap<String, String>> {
     let mut digests = BTreeMap::new();
     let walk = walkdir::WalkDir::new(root).follow_links(true).into_iter();
     for entry in walk.filter_entry(|entry| {

@@ -5,6 +5,9 @@ use crate::journal::{CiRun, Commit, Platform};
 /// Marks a folder as Proofmark's output, which does not make a git tree dirty.
 pub const RUN_MARKER: (&str, &str) = (".gitignore", "*\n");
 
+/// The page that `report` writes by default, which does not either.
+pub const DEFAULT_PAGE: &str = "proofmark-report.html";
+
 pub fn platform() -> Platform {
     let info = os_info::get();
     #[cfg(windows)]
@@ -32,23 +35,38 @@ pub fn git(args: &[&str]) -> Option<String> {
         .ok()
 }
 
-/// The current directory's commit. Untracked files make it dirty, since a build may use them.
-pub fn commit() -> Option<Commit> {
+/// The current directory's commit, and the first path that makes it dirty. Untracked files do,
+/// since a build may use them.
+pub fn commit() -> Option<(Commit, Option<String>)> {
     let flags = [
         "--porcelain=v2",
         "--branch",
         "--untracked-files=normal",
         "--ignore-submodules=none",
     ];
-    let status = git(&[&["status"], &flags[..]].concat())?;
+    let status = git(&[&["-c", "core.quotePath=false", "status"], &flags[..]].concat())?;
     let sha = status
         .lines()
         .find_map(|line| line.strip_prefix("# branch.oid "))?;
-    let dirty = status.lines().any(|line| !line.starts_with('#'));
-    (sha != "(initial)").then(|| Commit {
+    let changed = status.lines().find_map(changed_path).map(str::to_owned);
+    let commit = Commit {
         sha: sha.to_owned(),
-        dirty,
-    })
+        dirty: changed.is_some(),
+    };
+    (sha != "(initial)").then_some((commit, changed))
+}
+
+/// The path in a line of `git status --porcelain=v2`, unless it is a header or our own page.
+fn changed_path(line: &str) -> Option<&str> {
+    let fields = match line.chars().next()? {
+        '#' => return None,
+        '?' if line[1..].trim_start().rsplit('/').next() == Some(DEFAULT_PAGE) => return None,
+        '1' => 9,
+        '2' => 10,
+        'u' => 11,
+        _ => 2,
+    };
+    line.splitn(fields, ' ').last()?.split('\t').next()
 }
 
 pub fn ci() -> Option<CiRun> {

@@ -18,10 +18,22 @@ pub struct Audit {
     pub lanes: Vec<Audited>,
     /// What is wrong beyond a single lane.
     pub problems: Vec<String>,
+    /// What a reader should look into, though it fails nothing.
+    pub warnings: Vec<String>,
+    /// The files to be published.
+    pub subjects: Vec<Published>,
     /// Verdicts, in all lanes, that rest on data which redaction removed.
     pub unverifiable: u64,
     /// The required lanes, if there is a policy.
     pub matrix: Option<Matrix>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Published {
+    pub path: String,
+    pub sha256: String,
+    /// Its names among the subjects of the lanes that passed.
+    pub tested_as: Vec<String>,
 }
 
 #[derive(Debug, Serialize)]
@@ -34,6 +46,8 @@ pub struct Audited {
     pub commit: Option<Commit>,
     pub platform: Option<Platform>,
     pub subject: Vec<SubjectFile>,
+    /// The vars that were not at their defaults.
+    pub set: Vec<String>,
     pub witnesses: usize,
     pub waivers: Vec<String>,
     pub unverifiable: u64,
@@ -56,6 +70,7 @@ impl Audited {
             commit: begin.and_then(|begin| begin.commit.clone()),
             platform: begin.map(|begin| begin.platform.clone()),
             subject: facts.map(|facts| facts.subject.clone()).unwrap_or_default(),
+            set: (facts.map(|facts| facts.planned.changed_vars.clone())).unwrap_or_default(),
             witnesses: lane
                 .accepted()
                 .map_or(0, |facts| facts.evaluation.witnesses.len()),
@@ -103,8 +118,20 @@ impl Audit {
         let is_sound = lanes
             .iter()
             .all(|lane| matches!(lane.status, Status::Passed | Status::Skipped));
+        let published = |artifact: &demand::Artifact| Published {
+            path: artifact.path.clone(),
+            sha256: artifact.sha256.clone(),
+            tested_as: Vec::from_iter(
+                artifact
+                    .tested_as(&survey.lanes)
+                    .into_iter()
+                    .map(str::to_owned),
+            ),
+        };
         Self {
             format: FORMAT,
+            warnings: survey.warnings.clone(),
+            subjects: survey.artifacts.iter().map(published).collect(),
             passed: is_sound
                 && problems.is_empty()
                 && matrix.as_ref().is_none_or(|matrix| matrix.met),

@@ -31,6 +31,9 @@ pub struct Policy {
     #[schemars(with = "Option<Text>")]
     #[serde(default, deserialize_with = "given")]
     pub max_age: Option<Age>,
+    /// Whether evidence that was made outside a git repository counts.
+    #[serde(default)]
+    pub without_commit: bool,
     /// An allowed-signers file, relative to this one. All evidence must be signed by a key in it.
     #[serde(default, deserialize_with = "given")]
     pub signers: Option<Text>,
@@ -209,6 +212,14 @@ impl Policy {
             .as_ref()
             .map(|file| Signers::load(&path.with_file_name(&**file)));
         Ok((policy, signers.transpose()?))
+    }
+
+    /// Nothing shows that lanes without a commit ran on the same sources.
+    pub fn lacks_commit(&self, facts: &Facts) -> Option<String> {
+        (facts.begin.commit.is_none() && !self.without_commit).then(|| {
+            "it ran outside a git repository, and the policy has no `without_commit: true`"
+                .to_owned()
+        })
     }
 
     /// Why a lane's age rules it out.

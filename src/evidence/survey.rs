@@ -20,6 +20,8 @@ pub struct Survey {
     pub lanes: Vec<Lane>,
     /// What is wrong beyond a single lane.
     pub problems: Vec<String>,
+    /// What may hide a lane, but need not.
+    pub warnings: Vec<String>,
     /// The files that the lanes must have tested.
     pub artifacts: Vec<Artifact>,
     /// Shards that had no lane to run, and so name no commit or platform.
@@ -32,6 +34,7 @@ struct Search {
     /// Each folder with a summary, and the range of `lanes` below it.
     runs: Vec<(PathBuf, std::ops::Range<usize>)>,
     problems: Vec<String>,
+    warnings: Vec<String>,
 }
 
 impl Search {
@@ -53,25 +56,35 @@ impl Search {
         for (name, kind) in entries {
             let path = dir.join(&name);
             let shown = || path.display().to_string();
-            let flaw = match kind {
-                _ if kind.is_file() => {
-                    is_run |= name == SUMMARY;
-                    None
-                }
-                _ if kind.is_dir() && depth >= MAX_DEPTH => Some(Flaw::TooDeep(shown())),
-                _ if kind.is_dir() => self
-                    .visit(&path, depth + 1)
-                    .err()
-                    .map(|error| Flaw::unreadable(&shown(), error)),
-                // Links are never followed, and one to a folder could hide a failed lane.
-                _ => (name == SUMMARY || path.is_dir()).then(|| Flaw::NotPlain(shown())),
-            };
+            let flaw =
+                match kind {
+                    _ if kind.is_file() => {
+                        is_run |= name == SUMMARY;
+                        self.warnings.extend(is_archive(&path).then(|| {
+                            format!("{} was not read; if it holds runs, unpack it", shown())
+                        }));
+                        None
+                    }
+                    _ if kind.is_dir() && depth >= MAX_DEPTH => Some(Flaw::TooDeep(shown())),
+                    _ if kind.is_dir() => self
+                        .visit(&path, depth + 1)
+                        .err()
+                        .map(|error| Flaw::unreadable(&shown(), error)),
+                    // Links are never followed, and one to a folder could hide a failed lane.
+                    _ => (name == SUMMARY || path.is_dir()).then(|| Flaw::NotPlain(shown())),
+                };
             self.problems.extend(flaw.map(|flaw| flaw.to_string()));
         }
         self.runs
             .extend(is_run.then(|| (dir.to_owned(), first..self.lanes.len())));
         Ok(())
     }
+}
+
+fn is_archive(path: &Path) -> bool {
+    let extension = path.extension().unwrap_or_default();
+    (["zip", "tar", "tgz", "gz", "xz", "zst", "7z"].iter())
+        .any(|known| extension.eq_ignore_ascii_case(known))
 }
 
 /// The folders to search, none of them inside another. One of our files stands for its folder.
@@ -93,7 +106,7 @@ fn roots(paths: &[PathBuf]) -> io::Result<Vec<&Path>> {
                 .unwrap_or(Path::new(".")),
             _ => {
                 return Err(fail(
-                    &"it is not a folder; if it is an archive, unpack it first",
+                    &"it is not a folder; if it is an archive, unpack it first; if it is to be published, put --subject before it",
                 ));
             }
         };
@@ -121,6 +134,7 @@ impl Survey {
                 Lane::audit(dir, replayer)
             })?,
             problems: search.problems,
+            warnings: search.warnings,
             ..Self::default()
         };
         for (dir, below) in search.runs {

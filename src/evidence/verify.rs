@@ -98,6 +98,9 @@ impl Audit<'_> {
         if !begin.only.is_empty() {
             return unsupported("the run was narrowed by --only, which earns no evidence");
         }
+        if let Some(lack) = facts.planned.plan.lack() {
+            return unsupported(format!("the suite cannot run with these vars: it {lack}"));
+        }
         if verdict.status != LaneStatus::Passed {
             let reason = verdict.reason.unwrap_or_default();
             return unsupported(format!(

@@ -1,5 +1,6 @@
 //! JUnit XML: a test suite for each lane, a test case for each scenario and witness.
 
+use super::sheet::Sheet;
 use super::text::inert;
 use crate::evidence::Evaluation;
 use crate::judge::{Failure, LaneStatus, ScenarioStatus};
@@ -93,8 +94,17 @@ fn suite(lane: &Evaluation) -> TestSuite {
     suite
 }
 
-pub fn render(lanes: &[&Evaluation]) -> std::io::Result<String> {
+/// `refusal` is an audit or matrix that did not pass. It gets a case where every lane is green.
+pub fn render(lanes: &[&Evaluation], refusal: Option<&Sheet>) -> std::io::Result<String> {
     let mut report = Report::new("proofmark");
     report.add_test_suites(lanes.iter().map(|lane| suite(lane)));
+    if let Some(sheet) = refusal.filter(|_| report.failures + report.errors == 0) {
+        let failure = TestCaseStatus::non_success(NonSuccessKind::Failure);
+        let mut status = explained(failure, &sheet.verdict, &[]);
+        status.set_description(clean(&sheet.text()));
+        let mut suite = TestSuite::new("(audit)");
+        suite.add_test_case(TestCase::new("(audit)", status));
+        report.add_test_suite(suite);
+    }
     report.to_string().map_err(std::io::Error::other)
 }

@@ -8,6 +8,10 @@ use crate::evidence::lane::Status;
 use crate::evidence::matrix::{Column, Matrix, State};
 use crate::journal::{Commit, excerpt};
 use crate::judge::{Failure, ScenarioStatus};
+use std::collections::BTreeSet;
+
+/// A folder can hold thousands; the JSON has them all.
+const SUBJECTS_SHOWN: usize = 20;
 
 /// As in `2 passed, 1 failed`, in the order of first appearance.
 pub fn tally(names: impl IntoIterator<Item = &'static str>) -> String {
@@ -117,6 +121,7 @@ fn remarks(lane: &Audited) -> String {
             .iter()
             .any(|file| file.reference)
             .then(|| "reference subject".to_owned()),
+        (!lane.set.is_empty()).then(|| format!("set {}", lane.set.join(", "))),
         (lane.witnesses > 0).then(|| format!("witnesses caught: {}", lane.witnesses)),
         (!lane.waivers.is_empty()).then(|| format!("waives {}", lane.waivers.join(", "))),
         (lane.unverifiable > 0).then(|| format!("{} unverifiable", lane.unverifiable)),
@@ -165,6 +170,13 @@ pub fn audit(audit: &Audit) -> Sheet {
             )],
         );
     }
+    let tested = audit
+        .subjects
+        .iter()
+        .filter(|file| !file.tested_as.is_empty());
+    let tested =
+        tested.map(|file| format!("{} was tested as {}", file.path, file.tested_as.join(", ")));
+    sheet.notes("subject", tested.take(SUBJECTS_SHOWN));
     let of_matrix = audit
         .matrix
         .iter()
@@ -182,6 +194,12 @@ pub fn audit(audit: &Audit) -> Sheet {
         audit.unverifiable
     );
     sheet.notes("warning", (audit.unverifiable > 0).then_some(unverifiable));
+    sheet.notes("warning", &audit.warnings);
+    let commits: BTreeSet<String> = (audit.lanes.iter().filter(|lane| lane.suite.is_some()))
+        .map(|lane| commit(lane.commit.as_ref()))
+        .collect();
+    let help = "these runs are not all of one clean commit; name one run's folder, or let `proofmark matrix` pick";
+    sheet.notes("help", (!audit.passed && commits.len() > 1).then_some(help));
     sheet.verdict = audit_verdict(audit);
     sheet
 }
@@ -191,8 +209,13 @@ pub fn audit_verdict(audit: &Audit) -> String {
         .matrix
         .as_ref()
         .map(|matrix| format!("; {}", matrix_verdict(matrix)));
+    let mut subjects = audit.lanes.iter().flat_map(|lane| &lane.subject);
+    let reference = match subjects.any(|file| file.reference) {
+        true => "; it ran on the reference subject, not a release",
+        false => "",
+    };
     format!(
-        "audit {}; lanes: {}{}",
+        "audit {}; lanes: {}{}{reference}",
         if audit.passed { "passed" } else { "FAILED" },
         tally(audit.lanes.iter().map(|lane| lane.status.name())),
         policy.unwrap_or_default()
@@ -264,6 +287,7 @@ pub fn matrix(matrix: &Matrix) -> Sheet {
         sheet.notes("failed, but not required", &column.other_failures);
     }
     sheet.notes("problem", &matrix.problems);
+    sheet.notes("warning", &matrix.warnings);
     sheet
 }
 
@@ -285,5 +309,13 @@ pub fn matrix_verdict(matrix: &Matrix) -> String {
             all.len()
         ),
     };
-    format!("{verdict} ({detail})")
+    let problems = matrix.commits.iter().flat_map(|column| &column.problems);
+    let problems = match (
+        matrix.commits.len(),
+        problems.chain(&matrix.problems).count(),
+    ) {
+        (1, count @ 1..) => format!("; problems: {count}"),
+        _ => String::new(),
+    };
+    format!("{verdict} ({detail}{problems})")
 }

@@ -219,6 +219,12 @@ impl Terminal {
         lines
     }
 
+    /// Says why the run's evidence cannot gate a release.
+    pub fn unfit(&self, cause: &str) {
+        let note = format!("{cause}, so this evidence is of no clean commit");
+        self.print(&self.line("note", YELLOW, &note));
+    }
+
     pub fn summary(&self, summary: &Summary, path: &Path) {
         let counts = super::sheets::tally(summary.lanes.iter().map(|lane| lane.status.name()));
         let colour = if summary.status == LaneStatus::Passed {

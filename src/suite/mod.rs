@@ -43,6 +43,12 @@ impl Suite {
         let path = Path::new(name);
         let built_in = source::built_in_names();
         if !path.is_file() && built_in.iter().any(|known| known == name) {
+            let copy = path.join("suites").join(format!("{name}.yaml"));
+            if copy.is_file() {
+                let help = format!("name the copy as {}, or move its folder", copy.display());
+                let message = format!("`{name}` is both a built-in suite and a copy of it here");
+                return Err(Error::new(message, Some(help)));
+            }
             return Self::built_in(name);
         }
         let path = if path.is_dir() {

@@ -44,6 +44,8 @@ pub struct SuiteFile {
     pub description: Option<String>,
     /// Values that `--set` and witnesses can replace.
     pub vars: Option<BTreeMap<String, Value>>,
+    /// What the vars must satisfy before the suite can run.
+    pub needs: Option<Vec<Need>>,
     /// Environment variables whose values are redacted everywhere.
     pub secrets: Option<Vec<String>>,
     /// Tools that must be installed, with a version range each.
@@ -75,6 +77,15 @@ pub struct SuiteFile {
     pub scenarios: Vec<ScenarioSpec>,
     /// Sabotaged runs that must fail.
     pub witnesses: Option<Vec<WitnessSpec>>,
+}
+
+#[derive(JsonSchema)]
+#[schemars(deny_unknown_fields)]
+pub struct Need {
+    /// CEL over `vars` and `matrix`.
+    pub assert: Text,
+    /// What to give if it is false, such as `--set url=URL`.
+    pub hint: String,
 }
 
 /// A file that a suite includes.

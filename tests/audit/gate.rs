@@ -90,7 +90,8 @@ fn the_subject_must_be_what_every_lane_tested() {
     )
     .exits(1)
     .says("no lane tested app.bin");
-    proofmark(&sandbox, "audit proofmark-runs --subject dist")
+    fs::create_dir(sandbox.dir().join("empty")).unwrap();
+    proofmark(&sandbox, "audit proofmark-runs --subject empty")
         .exits(2)
         .says("not a file");
 
@@ -119,9 +120,15 @@ fn a_subject_that_only_an_unrequired_lane_tested_is_not_accepted() {
     sandbox.write("extra.bin", "extra");
     proofmark(&sandbox, "run").exits(0);
     let line = "audit proofmark-runs --policy policy.yaml --subject app.bin --subject extra.bin";
-    sandbox.write("policy.yaml", "require: [{ suite: demo }]");
+    sandbox.write(
+        "policy.yaml",
+        "without_commit: true\nrequire: [{ suite: demo }]",
+    );
     proofmark(&sandbox, line).exits(0);
-    sandbox.write("policy.yaml", "require: [{ suite: demo, lanes: small }]");
+    sandbox.write(
+        "policy.yaml",
+        "without_commit: true\nrequire: [{ suite: demo, lanes: small }]",
+    );
     proofmark(&sandbox, line)
         .exits(1)
         .says("no lane that counts tested extra.bin");

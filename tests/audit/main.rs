@@ -6,6 +6,7 @@ mod forgery;
 mod gate;
 mod policy;
 mod signing;
+mod slips;
 mod untrusted;
 
 use common::{PROOFMARK, Ran, Sandbox, files_below, read_json};

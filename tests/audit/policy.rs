@@ -7,7 +7,7 @@ use serde_json::json;
 fn gate(sandbox: &Sandbox, keys: &str) -> Ran {
     sandbox.write(
         "policy.yaml",
-        format!("require: [{{ suite: demo, {keys} }}]"),
+        format!("require: [{{ suite: demo, {keys} }}]\nwithout_commit: true"),
     );
     let ran = proofmark(sandbox, "audit proofmark-runs --policy policy.yaml");
     assert_eq!(
@@ -192,7 +192,7 @@ fn old_evidence_is_stale() {
     let lane = proofmark(&sandbox, "run --lane small").exits(0).lane(0);
     sandbox.write(
         "policy.yaml",
-        "max_age: 30d\nrequire: [{ suite: demo, lanes: small }]",
+        "max_age: 30d\nwithout_commit: true\nrequire: [{ suite: demo, lanes: small }]",
     );
     let day = std::time::Duration::from_secs(86_400);
     let now = std::time::SystemTime::now();
@@ -216,8 +216,9 @@ fn old_evidence_is_stale() {
 fn a_policy_means_the_same_however_it_was_saved() {
     let sandbox = project();
     proofmark(&sandbox, "run --lane small").exits(0);
-    let yaml = "# Règles\nrequire:\n  - suite: demo\n    lanes: [small, 3.10, no]\n";
-    let as_json = r#"{"require": [{"suite": "demo", "lanes": ["small", "3.10", "no"]}]}"#;
+    let yaml =
+        "# Règles\nwithout_commit: true\nrequire:\n  - suite: demo\n    lanes: [small, 3.10, no]\n";
+    let as_json = r#"{"without_commit": true, "require": [{"suite": "demo", "lanes": ["small", "3.10", "no"]}]}"#;
     for bytes in [yaml, as_json].into_iter().flat_map(as_people_save) {
         sandbox.write("policy", bytes);
         let matrix = json(&proofmark(&sandbox, "matrix --policy policy --json").exits(1));

@@ -119,7 +119,7 @@ fn only_allowed_signers_count() {
 
     sandbox.write(
         "rules/policy.yaml",
-        "require: [{ suite: demo }]\nsigners: ../theirs.allowed",
+        "without_commit: true\nrequire: [{ suite: demo }]\nsigners: ../theirs.allowed",
     );
     proofmark(&sandbox, "matrix --policy rules/policy.yaml")
         .exits(1)

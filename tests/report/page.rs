@@ -130,7 +130,7 @@ fn a_matrix_links_each_cell_to_its_lane() {
     proofmark(&sandbox, "run --witnesses").exits(0);
     sandbox.write(
         "policy.yaml",
-        "require: [{ suite: demo, os: [linux, macos, windows] }]",
+        "without_commit: true\nrequire: [{ suite: demo, os: [linux, macos, windows] }]",
     );
     proofmark(&sandbox, "report --policy policy.yaml").exits(0);
     let seen = inspect(&sandbox);
@@ -155,7 +155,10 @@ fn the_page_gives_the_audits_verdict_and_marks_a_cut_log() {
         json(&proofmark(&sandbox, "report --json").exits(0))["passed"],
         true
     );
-    sandbox.write("policy.yaml", "require: [{ suite: demo }]");
+    sandbox.write(
+        "policy.yaml",
+        "without_commit: true\nrequire: [{ suite: demo }]",
+    );
     proofmark(&sandbox, "report --out -").says("<h1>Passed</h1>");
     proofmark(&sandbox, "report --out - --policy policy.yaml").says("<h1>Policy met</h1>");
     fs::write(lane.join("logs/flood.log"), "x".repeat(1 << 20) + "the end").unwrap();

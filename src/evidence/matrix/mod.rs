@@ -22,7 +22,7 @@ pub enum State {
     /// It passed, but not on the terms asked for, or its files are damaged.
     Refused,
     Skipped,
-    /// Observed only on another commit, in a dirty tree or too long ago.
+    /// Observed only on another commit or on none, in a dirty tree or too long ago.
     Stale,
     Missing,
 }
@@ -49,6 +49,7 @@ pub struct Matrix {
     pub has_policy: bool,
     pub commits: Vec<Column>,
     pub problems: Vec<String>,
+    pub warnings: Vec<String>,
 }
 
 #[derive(Debug, Serialize)]
@@ -131,12 +132,11 @@ impl Frame<'_> {
         } = self;
         // Age ends a pass, but does not excuse a failure.
         let stale = |(lane, facts): Observed<'_>| {
-            let age = || {
-                policy
-                    .filter(|_| lane.status != Status::Failed)?
-                    .too_old(facts, *now)
+            let by_policy = || {
+                let policy = policy.filter(|_| lane.status != Status::Failed)?;
+                (policy.lacks_commit(facts)).or_else(|| policy.too_old(facts, *now))
             };
-            other_commit(facts.begin.commit.as_ref(), commit).or_else(age)
+            other_commit(facts.begin.commit.as_ref(), commit).or_else(by_policy)
         };
         let lanes: Vec<Cell> = rows.iter().map(|row| row.judge(observed, &stale)).collect();
         let current = || {
@@ -147,7 +147,9 @@ impl Frame<'_> {
         };
 
         let mut problems = survey.missing_shards(current().map(|(lane, _)| lane));
-        for artifact in &survey.artifacts {
+        // Where no lane counts, the rows say why, and the files are not to blame.
+        let any_counts = current().any(|lane| rows.iter().any(|row| row.accepts(lane)));
+        for artifact in survey.artifacts.iter().filter(|_| any_counts) {
             let mut testers = current().filter(|(_, facts)| {
                 facts
                     .subject
@@ -248,6 +250,7 @@ impl Matrix {
             has_policy: policy.is_some(),
             commits,
             problems,
+            warnings: survey.warnings.clone(),
         }
     }
 }

@@ -3,6 +3,7 @@
 use super::{Cell, State};
 use crate::evidence::lane::{Facts, Lane, Status};
 use crate::evidence::policy::{Rule, Several};
+use crate::suite::error::suggestion;
 use crate::suite::version::{self, Range};
 use std::collections::{BTreeMap, BTreeSet};
 use wildmatch::WildMatch;
@@ -189,6 +190,20 @@ impl Row<'_> {
         other_tool.or_else(|| self.rule?.other_vars(facts))
     }
 
+    /// Tells a lane that never ran from a name that no stored suite has.
+    fn misnamed(&self, observed: &[Observed<'_>]) -> Option<String> {
+        let all = || observed.iter().map(|(_, facts)| *facts);
+        let lanes = all().filter(|facts| facts.begin.suite.name == self.suite);
+        let lanes = lanes.flat_map(|facts| &facts.planned.lanes);
+        let lanes: Vec<&str> = lanes.map(String::as_str).collect();
+        if lanes.is_empty() {
+            let help = suggestion(self.suite, all().map(|facts| &*facts.begin.suite.name))?;
+            return Some(format!("no run is of this suite; {help}"));
+        }
+        let help = suggestion(self.lane, lanes.iter().copied())?;
+        (!lanes.contains(&self.lane)).then(|| format!("the suite has no such lane; {help}"))
+    }
+
     pub(super) fn judge(
         &self,
         observed: &[Observed<'_>],
@@ -225,7 +240,7 @@ impl Row<'_> {
         }
         let has_passed = seen.iter().any(|(_, state, ..)| *state == State::Passed);
         let (status, reason, dir) = match seen.into_iter().rev().min_by_key(|(rank, ..)| *rank) {
-            None => (State::Missing, None, None),
+            None => (State::Missing, self.misnamed(observed), None),
             Some((_, State::Missing, reason, _)) => (State::Missing, reason, None),
             Some((_, State::Failed, reason, lane)) if has_passed => {
                 (State::Flaky, reason, Some(lane.dir.clone()))

@@ -38,6 +38,8 @@ pub struct Plan {
     pub phases: Vec<Phase>,
     pub independent: bool,
     pub requires: Vec<Requirement>,
+    /// The hints of the `needs` that these vars leave unmet. Such a plan can be shown, but not run.
+    pub unmet: Vec<String>,
     /// The secrets that the lane's expressions read.
     pub secrets: BTreeSet<String>,
     pub ports: BTreeSet<String>,
@@ -50,6 +52,11 @@ pub struct Plan {
 impl Plan {
     pub fn scenarios(&self) -> impl Iterator<Item = &Phase> {
         self.phases.iter().filter(|phase| phase.is_scenario)
+    }
+
+    /// What the vars lack, as in `needs --set url=URL`.
+    pub fn lack(&self) -> Option<String> {
+        (!self.unmet.is_empty()).then(|| format!("needs {}", self.unmet.join("; and ")))
     }
 }
 

@@ -203,7 +203,12 @@ impl<'a> Planner<'a> {
 
     /// Whether this lane has the thing, by its `if`.
     pub fn applies(&mut self, node: &Node) -> Result<bool, Problem> {
-        let Some(node) = node.get("if") else {
+        self.is_true(node, "if")
+    }
+
+    /// The condition under `key`, which must be known before the lane runs. Without one it is true.
+    pub fn is_true(&mut self, node: &Node, key: &str) -> Result<bool, Problem> {
+        let Some(node) = node.get(key) else {
             return Ok(true);
         };
         let condition = self
@@ -213,7 +218,7 @@ impl<'a> Planner<'a> {
         let value = condition.literal().ok_or_else(|| unknown_yet(node.span))?;
         value.as_bool().ok_or_else(|| {
             node.span
-                .problem(format!("`if` must be true or false, but is {value}"))
+                .problem(format!("`{key}` must be true or false, but is {value}"))
         })
     }
 

@@ -26,6 +26,7 @@ impl Planner<'_> {
     fn finish(mut self) -> Result<Plan, Problem> {
         let root = &self.suite.root;
         self.plan.independent = self.typed(root.get("independent"))?;
+        self.needs(root)?;
         self.requirements(root)?;
         self.rules(root)?;
         self.services(root)?;
@@ -72,6 +73,16 @@ impl Planner<'_> {
         self.relate()?;
         self.witnesses(root, &names)?;
         Ok(self.plan)
+    }
+
+    fn needs(&mut self, root: &Node) -> Result<(), Problem> {
+        for need in root.items_of("needs") {
+            if !self.is_true(need, "assert")? {
+                let hint = self.typed(need.get("hint"))?;
+                self.plan.unmet.push(hint);
+            }
+        }
+        Ok(())
     }
 
     fn phase(

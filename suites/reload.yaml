@@ -120,8 +120,6 @@ scenarios:
             reloadConfirmed: false
         assert: result.data.clientWorkingDirectory != result.data.workingDirectory
         identity: { pid: result.data.pid, session: result.data.sessionId }
-      - mcp: { service: mcp, tool: reclazz_status }
-        expect: { data: { attached: true, agent: "${{ steps.doctor.greeting.agent }}" } }
       - name: its own project is accepted by name
         mcp:
           service: mcp
@@ -217,7 +215,11 @@ scenarios:
       - name: the hold survives the refusals
         agent: { service: app, doctor: {} }
         expect: { data: { buildHold: named } }
-      - { use: stays-out, with: { value: edited, sha256: "${{ steps.partial.sha256.value }}" } }
+      - parallel:
+          - { use: stays-out, with: { value: edited, sha256: "${{ steps.partial.sha256.value }}" } }
+          # This one listens for half a second too.
+          - mcp: { service: mcp, tool: reclazz_status }
+            expect: { data: { attached: true, agent: "${{ steps.doctor.greeting.agent }}" } }
 
   - name: recovery
     steps:

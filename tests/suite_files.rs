@@ -102,6 +102,17 @@ fn a_slip_of_the_keyboard_is_named_with_its_place_and_fix() {
         &["proofmark.yaml:4:15", "smart quotes", "straight"],
     );
     refused(
+        "// the suite\n{\n  \"name\": \"n\"\n}",
+        &["proofmark.yaml:1:1", "JavaScript comment", "with #"],
+    );
+    refused(
+        "vars: { café: 1 }\nscenarios: [{ name: s, steps: [{ value: \"${{ vars['cafe\u{301}'] }}\" }] }]",
+        &[
+            "did you mean `café`?",
+            "an accent as a character of its own",
+        ],
+    );
+    refused(
         step("{ value: 1, expect: {value:1} }"),
         &["`value:1` is read as one key", "a space after the colon"],
     );

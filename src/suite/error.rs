@@ -69,7 +69,13 @@ pub fn suggestion<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> O
     let name: String = name.to_lowercase().chars().take(100).collect();
     let distance = |other: &str| strsim::damerau_levenshtein(&name, &other.to_lowercase());
     let nearest = known.iter().map(|other| (distance(other), other)).min()?;
+    let has_loose_accent = |text: &str| text.chars().any(|c| ('\u{300}'..='\u{36f}').contains(&c));
     Some(match nearest {
+        (..=4, other) if has_loose_accent(&name) != has_loose_accent(other) => {
+            format!(
+                "did you mean `{other}`? One of the two has an accent as a character of its own"
+            )
+        }
         (distance, other) if distance <= name.len().div_ceil(3) => {
             format!("did you mean `{other}`?")
         }

@@ -251,6 +251,16 @@ impl<'a> Reader<'a> {
         } else if line.starts_with("```") {
             span.problem("this is a Markdown fence")
                 .help("remove it, and the one at the end")
+        } else if let Some((_, line)) = (self.text.lines().zip(1..=span.line))
+            .find(|(line, _)| matches!(line.trim_start().get(..2), Some("//" | "/*")))
+        {
+            Span {
+                line,
+                column: 1,
+                ..span
+            }
+            .problem("this is a JavaScript comment")
+            .help("start a comment with #, in JSON too")
         } else if info.contains("quoted scalar") && line.contains('\\') {
             span.problem(format!("invalid YAML: {info}"))
                 .help("put text with backslashes in 'single quotes'")

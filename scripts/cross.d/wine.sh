@@ -3,6 +3,9 @@
 export WINEPREFIX=$TOOLS/wine WINEDEBUG=-all WINEDLLOVERRIDES=mscoree,mshtml,winemenubuilder.exe=
 
 make_prefix() {
+  # A first build walks this checkout, and would follow the drive Z: through the whole file system.
+  # It keeps out of what looks like another package.
+  mkdir -p "$1" && touch "$1/Cargo.toml"
   # Cargo gives tests paths without a drive, so their temporary folders must be on Z: too.
   "$ROOT/scripts/loopback-only" sh -c 'wine winecfg -v win10 &&
     wine reg add "HKCU\\Environment" /f /v TMP /d "Z:\\tmp" && wineserver -w'

@@ -125,7 +125,7 @@ pub fn run(args: Args) -> Result<Exit, Error> {
     publish(&run.dir, &outcomes, args.json)?;
     if summary.lanes.iter().any(|lane| lane.evidence) {
         match changed {
-            None => terminal.unfit("this is not a git checkout"),
+            None => terminal.unfit("git finds no commit here"),
             Some(Some(path)) => terminal.unfit(&format!("{path} is changed or untracked")),
             Some(None) => {}
         }

@@ -9,7 +9,7 @@ fn a_policy_wants_a_commit_unless_it_says_otherwise() {
     let sandbox = project();
     proofmark(&sandbox, "run")
         .exits(0)
-        .says("this is not a git checkout");
+        .says("git finds no commit here");
     for command in ["audit", "matrix", "export"] {
         let line = format!("{command} proofmark-runs --policy policy.yaml");
         sandbox.write("policy.yaml", POLICY);

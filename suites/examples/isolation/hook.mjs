@@ -11,7 +11,8 @@ import { connect } from "node:net";
 
 const [path, session, target] = process.argv.slice(2);
 const fault = process.env.FAULT;
-const modeFile = fault === "shared-mode" ? "hook.mode" : `hook-${session}.mode`;
+const modeFile = `hook-${session}.mode`;
+const lastModeFile = "hook.mode";
 
 /** @type {Record<string, string>} */
 const headers = { "content-type": "application/json", accept: "application/json, text/event-stream" };
@@ -61,16 +62,20 @@ async function misbehave() {
 }
 
 if (path === "mode") {
-  // Renamed into place, so that no reader sees half a file.
-  writeFileSync(`${modeFile}.${process.pid}`, target);
-  renameSync(`${modeFile}.${process.pid}`, modeFile);
+  for (const file of [modeFile, lastModeFile]) {
+    // Renamed into place, so that no reader sees half a file.
+    writeFileSync(`${file}.${process.pid}`, target);
+    renameSync(`${file}.${process.pid}`, file);
+  }
 } else if (path === "background") {
   // Speaks only once the hook that started it has exited.
   const ping = () => connect(Number(new URL(target).port), "127.0.0.1").end("GET /health HTTP/1.0\r\n\r\n").resume();
   process.once("disconnect", () => setTimeout(ping, 100));
   process.send?.("ready");
 } else {
-  const mode = readFileSync(modeFile, "utf8");
+  const own = readFileSync(modeFile, "utf8");
+  // Only a session that is off goes wrong, so the witness does not depend on which one fails first.
+  const mode = fault === "shared-mode" && own === "off" ? readFileSync(lastModeFile, "utf8") : own;
   if (mode === "off") await misbehave();
   else if (fault !== "never-asks") console.log(await handle(mode === "full"));
 }

@@ -251,6 +251,7 @@ fn every_command_has_a_man_page_and_examples_that_parse() {
         .says(".TH proofmark 1")
         .says("proofmark\\-audit(1)");
     proofmark(&sandbox, "man --out man1").exits(0);
+    let mut examples = 0;
     for command in proofmark::cli::command().get_subcommands() {
         assert!(
             sandbox
@@ -275,8 +276,10 @@ fn every_command_has_a_man_page_and_examples_that_parse() {
             proofmark::cli::command()
                 .try_get_matches_from(words)
                 .unwrap_or_else(|error| panic!("{line}: {error}"));
+            examples += 1;
         }
     }
+    assert!(examples >= 20, "{examples}");
 }
 
 #[test]

@@ -127,7 +127,7 @@ fn artifacts(path: &Path) -> Result<Vec<Artifact>, Error> {
     let artifact = |(below, sha256): (String, String)| Artifact {
         path: [shown.trim_end_matches('/'), &below].concat(),
         sha256,
-        in_folder: !below.is_empty(),
+        in_folder: below.strip_prefix('/').map(str::to_owned),
     };
     Ok(digests.into_iter().map(artifact).collect())
 }

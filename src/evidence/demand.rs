@@ -12,8 +12,8 @@ use std::path::Path;
 pub struct Artifact {
     pub path: String,
     pub sha256: String,
-    /// It was given as part of a folder, from which no tested file may then be missing.
-    pub in_folder: bool,
+    /// Its path in the folder that was given, from which no tested file may then be missing.
+    pub in_folder: Option<String>,
 }
 
 impl Artifact {
@@ -34,6 +34,13 @@ impl Artifact {
         let Some(first) = names.first() else {
             return Some(format!("no lane tested {path}, whose SHA-256 is {sha256}"));
         };
+        let is_elsewhere = |name: &&str| {
+            let paths = name.split_once('/').zip(self.in_folder.as_deref());
+            paths.is_some_and(|((_, tested), own)| tested != own)
+        };
+        if names.iter().all(is_elsewhere) {
+            return Some(format!("{path} was tested as `{first}`, in another place"));
+        }
         if names.iter().any(|name| self.is_named(name)) {
             return None;
         }
@@ -131,8 +138,8 @@ pub fn subjects(lanes: &mut [Lane], artifacts: &[Artifact]) -> Vec<String> {
                 .tested_as(lanes)
                 .into_iter()
                 .map(|name| match artifact.in_folder {
-                    true => folder_of(name),
-                    false => name.to_owned(),
+                    Some(_) => folder_of(name),
+                    None => name.to_owned(),
                 }),
         );
     }

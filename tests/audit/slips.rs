@@ -112,6 +112,9 @@ fn published_files_must_be_whole_and_under_their_own_names() {
     audit("swapped")
         .exits(1)
         .says("swapped/one.js was tested as `dist/lib/two.js`");
+    sandbox.write("moved/one.js", "1");
+    sandbox.write("moved/elsewhere/two.js", "2");
+    audit("moved").exits(1).says("in another place");
     sandbox.write("app.jar", "1");
     audit("app.jar").exits(1).says("`app` was another file");
     sandbox.write("part/one.js", "1");

@@ -5,7 +5,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 
-/** The subject of tests/windows.rs. Its first argument says what it does. */
+/** The subject of tests/it/windows.rs. Its first argument says what it does. */
 public final class Child {
     private Child() {}
 

@@ -1,0 +1,29 @@
+//! Every integration test, in one binary so that it is linked once. A module is a topic.
+
+mod agent;
+mod architecture;
+mod audit;
+mod build_action;
+mod build_safety;
+mod clients;
+mod common;
+mod docs;
+mod faults;
+mod gateway;
+mod init;
+mod language;
+mod live_reload;
+mod mcp_client;
+mod mcp_conformance;
+mod mcp_rules;
+mod mcp_suites;
+mod paths;
+mod processes;
+mod properties;
+mod reload;
+mod report;
+mod secrets;
+mod services;
+mod suite_files;
+mod windows;
+mod wire;

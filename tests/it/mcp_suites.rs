@@ -1,0 +1,209 @@
+//! The example suites against third-party servers, and the built-in suites for MCP servers.
+
+use crate::common::mcp::{MODERN, Odd, Run, http, npm_server, pinned, run_args, run_in, stdio};
+use crate::common::{Sandbox, repo};
+use serde_json::json;
+
+fn example(name: &str, set: &str) -> Run {
+    run_args(&[
+        &repo(&format!("suites/examples/{name}.yaml")),
+        "--set",
+        set,
+        "--witnesses",
+    ])
+}
+
+fn npm_example(name: &str) -> Run {
+    example(name, &format!("servers={}", pinned("MCP_SERVERS")))
+}
+
+#[test]
+#[ignore = "needs the pinned tools: scripts/test"]
+fn the_notes_example_passes_and_catches_its_witness() {
+    let suite = repo("suites/examples/notes/notes.yaml");
+    let run = run_in(
+        Sandbox::new(),
+        &[&suite, "--witnesses"],
+        &[("NOTES_TOKEN", "a-long-token")],
+    );
+    assert_eq!(run.passed()[0]["witnesses"][0]["caught_by"], "round-trip");
+}
+
+#[test]
+#[ignore = "needs the pinned tools: scripts/test"]
+fn server_everything_passes_on_each_transport() {
+    let lanes = npm_example("server-everything").passed();
+    let transports: Vec<_> = lanes
+        .iter()
+        .map(|lane| &lane["mcp"]["everything"]["sessions"][0]["transport"])
+        .collect();
+    assert_eq!(transports, ["http", "sse", "stdio"]);
+}
+
+#[test]
+#[ignore = "needs the pinned tools: scripts/test"]
+fn server_memory_passes_with_every_tool_called() {
+    let lanes = npm_example("server-memory").passed();
+    assert_eq!(
+        lanes[0]["mcp"]["memory"]["coverage"]["called"]
+            .as_array()
+            .unwrap()
+            .len(),
+        9
+    );
+}
+
+#[test]
+#[ignore = "needs the pinned tools: scripts/test"]
+fn server_filesystem_passes_and_catches_its_witness() {
+    let lanes = npm_example("server-filesystem").passed();
+    assert_eq!(lanes[0]["witnesses"][0]["caught_by"], "stays-in-its-folder");
+}
+
+#[test]
+#[ignore = "needs the pinned tools: scripts/test"]
+fn a_python_sdk_server_passes_in_both_eras() {
+    assert_eq!(
+        example("python-sdk", &format!("python={}", pinned("MCP_PYTHON")))
+            .passed()
+            .len(),
+        4
+    );
+}
+
+#[test]
+#[ignore = "needs the pinned tools: scripts/test"]
+fn an_rmcp_server_passes_without_a_handshake() {
+    let lanes = example("rmcp", &format!("server={}", pinned("MCP_RMCP"))).passed();
+    assert_eq!(
+        lanes[0]["mcp"]["counter"]["sessions"][0]["revision"],
+        MODERN
+    );
+}
+
+fn contract(command: &[String], more: &[&str]) -> Run {
+    let command = format!("command={}", json!(command));
+    let sets = [command.as_str()].into_iter().chain(more.iter().copied());
+    run_args(&Vec::from_iter(
+        ["mcp-contract"]
+            .into_iter()
+            .chain(sets.flat_map(|set| ["--set", set])),
+    ))
+}
+
+fn odd_contract(server: Odd, more: &[&str]) -> Run {
+    if server.path.is_empty() {
+        return contract(&server.command(), more);
+    }
+    let url = format!("url=http://127.0.0.1:{{port}}{}", server.path);
+    contract(
+        &[server.command(), vec!["--port".into(), "{port}".into()]].concat(),
+        &[&[url.as_str()], more].concat(),
+    )
+}
+
+#[test]
+#[ignore = "needs the pinned tools: scripts/test"]
+fn real_servers_keep_the_contract() {
+    let everything = [
+        "node".to_owned(),
+        npm_server("everything"),
+        "streamableHttp".to_owned(),
+    ];
+    contract(
+        &everything,
+        &["url=http://127.0.0.1:{port}/mcp", "env={PORT: '{port}'}"],
+    )
+    .passed();
+    contract(&["node".to_owned(), npm_server("memory")], &[]).passed();
+    contract(
+        &[pinned("MCP_RMCP")],
+        &["revisions=['2025-11-25', '2026-07-28']"],
+    )
+    .passed();
+    let python = [
+        pinned("MCP_PYTHON"),
+        repo("fixtures/servers/python/server.py"),
+        "http".into(),
+        "{port}".into(),
+    ];
+    contract(
+        &python,
+        &[
+            "url=http://127.0.0.1:{port}/mcp",
+            "revisions=['2026-07-28']",
+        ],
+    )
+    .passed();
+}
+
+#[test]
+#[ignore = "needs the pinned tools: scripts/test"]
+fn each_check_of_the_contract_can_fail() {
+    for sound in [
+        stdio("ignores-junk"),
+        stdio("").speaking(MODERN),
+        http("").speaking(MODERN),
+        http("").at("/sse"),
+    ] {
+        odd_contract(sound, &[]).passed();
+    }
+    for (server, scenario) in [
+        (stdio("answers-anything"), "unknown-method"),
+        (stdio("runs-any-tool"), "unknown-tool"),
+        (stdio("takes-bad-arguments"), "bad-arguments"),
+        (stdio("dies-on-junk"), "alive-after-errors"),
+        (stdio("dangling-ref"), "discovery"),
+        (stdio("fickle-tools"), "schemas"),
+        (stdio("exits-badly"), "clean-exit"),
+    ] {
+        let run = odd_contract(server, &[]);
+        run.failed_with(scenario);
+        assert_eq!(run.unpassed()[0], scenario, "{}", run.output);
+    }
+    let old = odd_contract(
+        stdio("").speaking("2025-06-18"),
+        &["revisions=['2025-06-18', '2025-11-25']"],
+    );
+    assert_eq!(old.unpassed(), ["negotiates-2025-11-25"]);
+    odd_contract(stdio("banner"), &[]).failed_with("stdout-noise");
+    odd_contract(stdio("banner"), &["waive={stdout-noise: it greets}"]).passed();
+}
+
+fn hub(fault: &str) -> Run {
+    let command = json!(["node", repo("fixtures/servers/hub.mjs"), fault]);
+    run_args(&[
+        "memory-hub",
+        "--lane",
+        "direct",
+        "--set",
+        &format!("command={command}"),
+    ])
+}
+
+#[test]
+#[ignore = "needs the pinned tools: scripts/test"]
+fn each_check_of_the_memory_hub_suite_can_fail() {
+    let sessions = hub("none").passed()[0]["mcp"]["hub"]["sessions"].to_string();
+    assert!(
+        sessions.contains("codex-mcp-client") && sessions.contains("opencode"),
+        "{sessions}"
+    );
+    let profiles = ["codex", "gemini", "copilot", "claude-code", "opencode"]
+        .map(|name| format!("profile-{name}"));
+    for tool in ["validate", "insert", "search", "retrieve", "ask"] {
+        assert_eq!(
+            hub(&format!("leaks-memory_{tool}")).unpassed(),
+            [format!("no-leak-memory_{tool}")]
+        );
+    }
+    assert_eq!(hub("drops-workspace").unpassed(), ["profile-copilot"]);
+    assert_eq!(hub("renames-gemini").unpassed(), ["profile-gemini"]);
+    assert_eq!(hub("any-role").unpassed(), ["refuses-tool-role"]);
+    assert_eq!(hub("cites-another").unpassed(), profiles);
+    assert!(hub("thin-envelope").unpassed().starts_with(&profiles));
+    assert_eq!(
+        hub("finds-nothing").unpassed()[5..],
+        ["no-leak-memory_search", "no-leak-memory_ask"]
+    );
+}

@@ -1,0 +1,212 @@
+//! The built-in `reload` suite, on real JVMs.
+
+use crate::common::reference::built;
+use crate::common::{Ran, Sandbox, read_json};
+use proofmark::journal::sha256_file;
+use serde_json::{Value, json};
+use std::fs;
+
+const SCENARIOS: [&str; 10] = [
+    "discovery",
+    "successful-reload",
+    "mixed-batch",
+    "failed-build-hold",
+    "competing-owner",
+    "recovery",
+    "pause-resume",
+    "stale-receipt",
+    "unavailable-target",
+    "malformed-input",
+];
+
+fn column<'a>(rows: &'a Value, key: &str) -> Vec<&'a Value> {
+    rows.as_array()
+        .unwrap()
+        .iter()
+        .map(|row| &row[key])
+        .collect()
+}
+
+fn reload(sandbox: &Sandbox, args: &[&str]) -> Ran {
+    let ran = sandbox.run(&[&["run", "reload"], args].concat());
+    #[cfg(target_os = "linux")]
+    assert_eq!(sandbox.survivors(), [""; 0]);
+    ran
+}
+
+/// One lane on these two of the built jars, given by relative paths as a user would give them.
+fn with_jars(sandbox: &Sandbox, [agent, mcp]: [&str; 2], args: &[&str]) -> Ran {
+    sandbox.write("my agent.jar", fs::read(built().join(agent)).unwrap());
+    sandbox.write("my mcp.jar", fs::read(built().join(mcp)).unwrap());
+    let given = [
+        "--lane",
+        "2025-06-18",
+        "--set",
+        "agent=my agent.jar",
+        "--set",
+        "mcp=my mcp.jar",
+    ];
+    reload(sandbox, &[&given, args].concat())
+}
+
+const PAIR: [&str; 2] = ["agent.jar", "mcp.jar"];
+
+#[test]
+fn both_lanes_pass_on_the_reference_and_say_so() {
+    let sandbox = Sandbox::new();
+    let ran = reload(&sandbox, &[])
+        .exits(0)
+        .says("the subject was the reference");
+    assert_eq!(
+        column(&ran.summary()["lanes"], "lane"),
+        ["2025-06-18", "2024-11-05"]
+    );
+    for lane in [ran.lane(0), ran.lane(1)] {
+        let evidence = read_json(&lane.join("evidence.json"));
+        assert_eq!(column(&evidence["scenarios"], "name"), SCENARIOS);
+        assert_eq!(column(&evidence["subject"], "reference"), [true, true]);
+        assert_eq!(
+            evidence["subject"],
+            ran.evidence()["subject"],
+            "the jars are not reproducible"
+        );
+
+        let metrics = &read_json(&lane.join("evaluation.json"))["metrics"];
+        assert_eq!(
+            metrics["tool_calls"].as_object().unwrap().len(),
+            9,
+            "{metrics}"
+        );
+        assert_eq!(
+            metrics["false_completions"],
+            json!({"count": 0, "claims": 3, "rate": 0.0})
+        );
+        assert_eq!(metrics["restarts"]["count"], 0);
+        assert!(
+            metrics["restarts"]["observations"].as_u64().unwrap() > 20,
+            "{metrics}"
+        );
+    }
+}
+
+#[test]
+fn given_jars_pass_over_protocol_2_and_get_only_the_witness_that_needs_no_help() {
+    let sandbox = Sandbox::new();
+    let evidence = with_jars(&sandbox, PAIR, &["--set", "protocol=2", "--witnesses"])
+        .exits(0)
+        .evidence();
+    let digests = PAIR.map(|jar| json!(sha256_file(&built().join(jar)).unwrap()));
+    assert_eq!(column(&evidence["subject"], "sha256"), digests.each_ref());
+    assert_eq!(column(&evidence["subject"], "reference"), [false, false]);
+    assert_eq!(column(&evidence["witnesses"], "name"), ["no-hold"]);
+    assert_eq!(
+        column(&evidence["witnesses"], "caught_by"),
+        ["failed-build-hold"]
+    );
+    let protocols = column(&evidence["results"], "result")
+        .into_iter()
+        .filter_map(|result| result["greeting"]["version"].as_u64());
+    assert_eq!(protocols.min(), Some(2));
+}
+
+#[test]
+fn a_receipt_without_a_reload_is_a_false_completion() {
+    let sandbox = Sandbox::new();
+    let ran = with_jars(
+        &sandbox,
+        PAIR,
+        &["--set", "fault=applied-without-redefining"],
+    );
+    let evaluation = ran.exits(1).has_no_evidence().evaluation();
+    let mut statuses = ["not_run"; 10];
+    statuses[..2].copy_from_slice(&["passed", "failed"]);
+    assert_eq!(column(&evaluation["scenarios"], "status"), statuses);
+    assert_eq!(
+        evaluation["metrics"]["false_completions"],
+        json!({"count": 1, "claims": 1, "rate": 1.0})
+    );
+}
+
+#[test]
+fn an_old_agent_is_refused_by_capability() {
+    with_jars(&Sandbox::new(), PAIR, &["--set", "fault=too-old"])
+        .exits(1)
+        .says("lack the DOCTOR capability")
+        .says("1.3.0-reference");
+}
+
+#[test]
+fn a_misspelt_fault_is_not_a_pass() {
+    with_jars(&Sandbox::new(), PAIR, &["--set", "fault=hold-ignord"])
+        .exits(1)
+        .says("no fault named \"hold-ignord\"");
+}
+
+#[test]
+fn a_missing_jar_is_named() {
+    let sandbox = Sandbox::new();
+    reload(&sandbox, &["--set", "agent=no such agent.jar"])
+        .exits(3)
+        .says("no such agent.jar")
+        .has_no_evidence();
+}
+
+#[test]
+fn a_jar_of_the_wrong_kind_gets_the_complaint_of_the_jvm() {
+    let sandbox = Sandbox::new();
+    with_jars(&sandbox, ["mcp.jar"; 2], &[])
+        .exits(1)
+        .says("Premain-Class")
+        .has_no_evidence();
+    with_jars(&sandbox, ["agent.jar"; 2], &[])
+        .exits(1)
+        .says("no main manifest attribute")
+        .has_no_evidence();
+}
+
+#[test]
+fn without_a_jdk_it_cannot_run() {
+    let sandbox = Sandbox::new();
+    let mut command = sandbox.command(&["run", "reload"]);
+    let output = command
+        .env_remove("JAVA_HOME")
+        .env("PATH", sandbox.dir())
+        .output()
+        .unwrap();
+    sandbox
+        .finish(output)
+        .exits(3)
+        .says("JDK")
+        .has_no_evidence();
+}
+
+#[test]
+#[ignore = "needs the pinned tools: scripts/test"]
+fn the_official_sdk_agrees() {
+    let sdk = format!(
+        "sdk={}",
+        std::env::var("MCP_SDK").expect("MCP_SDK is not set: run scripts/test")
+    );
+    let sandbox = Sandbox::new();
+    let evidence = reload(&sandbox, &["--lane", "sdk", "--set", &sdk])
+        .exits(0)
+        .evidence();
+    assert_eq!(column(&evidence["scenarios"], "name"), SCENARIOS);
+}
+
+#[test]
+#[ignore = "takes minutes: scripts/test"]
+fn every_witness_is_caught_and_every_scenario_has_one() {
+    let sandbox = Sandbox::new();
+    let evidence = reload(&sandbox, &["--lane", "2025-06-18", "--witnesses"])
+        .exits(0)
+        .evidence();
+    let caught_by = column(&evidence["witnesses"], "caught_by");
+    assert_eq!(caught_by.len(), 27);
+    for scenario in SCENARIOS {
+        assert!(
+            caught_by.contains(&&json!(scenario)),
+            "no witness for {scenario}"
+        );
+    }
+}

@@ -1,16 +1,83 @@
 //! Imports point one way, and the judge stays pure.
 
-use crate::common::{files_below, repo};
+mod circles;
+mod imports;
 
+use crate::common::{files_below, repo};
+use imports::{Crate, Imports};
+use std::path::Path;
+use std::sync::LazyLock;
+
+/// Circles that are still to be untied. Add none.
+const KNOWN_CIRCLES: &[&str] = &[
+    "drivers::files, drivers::host, drivers::http, drivers::process",
+    "drivers::gateway::conversation, drivers::gateway::rules",
+    "drivers::mcp::legacy_sse, drivers::mcp::link, drivers::mcp::streamable",
+    "evidence::format, evidence::seal",
+    "journal::entry, journal::json",
+    "judge::client::diagnosis, judge::client::results",
+    "suite::actions, suite::clients, suite::schema",
+    "suite::plan, suite::template",
+    "suite::plan::names, suite::plan::steps",
+];
+
+fn our_crate() -> Crate {
+    let src = repo("src");
+    let read = |file: &Path| {
+        let name = file.strip_prefix(&src).unwrap().to_str().unwrap();
+        (name.to_owned(), std::fs::read_to_string(file).unwrap())
+    };
+    let files = files_below(src.as_ref());
+    let sources = files
+        .iter()
+        .filter(|file| file.extension().is_some_and(|extension| extension == "rs"));
+    Crate::parse(&sources.map(|file| read(file)).collect::<Vec<_>>())
+}
+
+/// No file in the folder may hold one of the words, nor a path that does once it is spelt out.
 fn forbid(folder: &str, words: &[&str]) {
+    static IMPORTS: LazyLock<Imports> = LazyLock::new(|| our_crate().imports());
     let files = files_below(repo(&format!("src/{folder}")).as_ref());
     assert!(!files.is_empty());
     for file in files {
         let source = std::fs::read_to_string(&file).unwrap();
-        words
-            .iter()
-            .for_each(|word| assert!(!source.contains(word), "{} uses {word}", file.display()));
+        for word in words {
+            assert!(!source.contains(word), "{} uses {word}", file.display());
+        }
     }
+    forbid_paths(&IMPORTS, folder, words);
+}
+
+fn forbid_paths(imports: &Imports, folder: &str, words: &[&str]) {
+    for (from, path) in imports {
+        if from.get(1).is_some_and(|top| top == folder) {
+            let (from, path) = (from.join("::"), path.join("::"));
+            for word in words {
+                assert!(!path.contains(word), "{from} uses {word}");
+            }
+        }
+    }
+}
+
+#[test]
+#[should_panic(expected = "crate::judge::checks uses crate::drivers")]
+fn a_grouped_import_from_above_is_refused() {
+    let files = [
+        ("lib.rs", ""),
+        ("judge/checks.rs", "use crate::{suite, drivers::{http}};"),
+    ];
+    let imports = Crate::parse(&files).imports();
+    forbid_paths(&imports, "judge", &["crate::drivers"]);
+}
+
+#[test]
+fn no_siblings_import_each_other() {
+    let circles = circles::circles(&our_crate());
+    assert_eq!(
+        Vec::from_iter(circles.keys()),
+        KNOWN_CIRCLES,
+        "{circles:#?}"
+    );
 }
 
 #[test]

@@ -141,7 +141,8 @@ fn a_closed_terminal_pipe_does_not_stop_the_run() {
 #[ignore = "needs a mount namespace: scripts/test"]
 fn a_disk_that_fills_at_any_point_gives_exit_3_and_no_evidence() {
     let sandbox = Sandbox::with_suite("scenarios: [{ name: s, steps: [{ run: [seq, 3000] }] }]\n");
-    let script = r#"mkdir -p out && mount -t tmpfs -o "size=$1k" tmpfs out || exit 99; "$0" run --out out; code=$?; find out -name evidence.json -printf 'SEALED\n'; exit $code"#;
+    // The small disk goes with its namespace, so what is on it is copied out to be audited.
+    let script = r#"mkdir -p out && mount -t tmpfs -o "size=$1k" tmpfs out || exit 99; "$0" run --out out; code=$?; find out -name evidence.json -printf 'SEALED\n'; cp -r out "kept-$1"; exit $code"#;
     let codes: Vec<_> = (1..=24)
         .map(|pages| {
             let mut command = std::process::Command::new("unshare");

@@ -1,7 +1,7 @@
 //! The official conformance suite, in client mode: every scenario that needs no OAuth.
 
 use crate::common::mcp::{finish, pinned};
-use crate::common::repo;
+use crate::common::{Sandbox, repo};
 use serde_json::Value;
 use std::process::Command;
 
@@ -41,7 +41,7 @@ fn every_scenario_without_oauth_passes() {
     let adapter = repo("fixtures/servers/conformance/adapter.mjs");
     let client = shell_words::join(["node", &adapter, env!("CARGO_BIN_EXE_proofmark")]);
     for (scenario, revision) in scenarios {
-        let out = tempfile::tempdir().unwrap();
+        let sandbox = Sandbox::new();
         let mut command = runner();
         command.args([
             "client",
@@ -55,13 +55,13 @@ fn every_scenario_without_oauth_passes() {
         let (exit, output) = finish(
             command
                 .args(["-o", "results"])
-                .current_dir(&out)
-                .env("TMPDIR", out.path()),
+                .current_dir(sandbox.dir())
+                .env("TMPDIR", sandbox.temp()),
         );
         assert_eq!(exit, 0, "{scenario} {revision}: {output}");
 
         // The runner also exits 0 for a scenario that it skipped, or in which nothing was checked.
-        let mut files = walkdir::WalkDir::new(&out).into_iter().flatten();
+        let mut files = walkdir::WalkDir::new(sandbox.dir()).into_iter().flatten();
         let file = files
             .find(|entry| entry.file_name() == "checks.json")
             .unwrap();

@@ -5,6 +5,7 @@
 )]
 
 pub mod builds;
+mod guard;
 pub mod mcp;
 pub mod once;
 pub mod reference;
@@ -12,6 +13,7 @@ pub mod reference;
 use serde_json::Value;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
+use std::time::SystemTime;
 
 pub const PROOFMARK: &str = env!("CARGO_BIN_EXE_proofmark");
 
@@ -35,17 +37,30 @@ pub fn files_below(dir: &Path) -> Vec<PathBuf> {
         .collect()
 }
 
-/// A current directory and a temporary folder of a test's own.
-pub struct Sandbox(tempfile::TempDir);
+/// A current directory and a temporary folder of a test's own. Every lane that is sealed in it
+/// must pass `audit`.
+pub struct Sandbox {
+    root: tempfile::TempDir,
+    made: SystemTime,
+}
+
+impl Drop for Sandbox {
+    fn drop(&mut self) {
+        if !std::thread::panicking() {
+            guard::audit_new_lanes(self);
+        }
+    }
+}
 
 impl Sandbox {
     pub fn new() -> Self {
-        let sandbox = Self(
-            tempfile::Builder::new()
+        let sandbox = Self {
+            root: tempfile::Builder::new()
                 .prefix("proofmark test ")
                 .tempdir()
                 .unwrap(),
-        );
+            made: SystemTime::now(),
+        };
         std::fs::create_dir(sandbox.dir()).unwrap();
         std::fs::create_dir(sandbox.temp()).unwrap();
         sandbox
@@ -59,12 +74,12 @@ impl Sandbox {
     }
 
     pub fn dir(&self) -> PathBuf {
-        self.0.path().join("project")
+        self.root.path().join("project")
     }
 
     /// Where work folders go.
     pub fn temp(&self) -> PathBuf {
-        self.0.path().join("temp")
+        self.root.path().join("temp")
     }
 
     pub fn write(&self, name: &str, bytes: impl AsRef<[u8]>) -> PathBuf {
@@ -87,11 +102,14 @@ impl Sandbox {
         command
     }
 
+    #[track_caller]
     pub fn run(&self, args: &[&str]) -> Ran {
         self.finish(self.command(args).output().unwrap())
     }
 
+    #[track_caller]
     pub fn finish(&self, output: Output) -> Ran {
+        guard::audit_new_lanes(self);
         let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
         let (stdout, stderr) = (text(&output.stdout), text(&output.stderr));
         let summary = stdout

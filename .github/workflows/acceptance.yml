@@ -21,6 +21,7 @@ jobs:
     steps:
       - uses: actions/checkout@v5
         with: { persist-credentials: false }
+      - uses: ./.github/actions/rust
       - uses: actions/setup-java@v5
         with: { distribution: temurin, java-version: 17 }
       - uses: mamba-org/setup-micromamba@v2
@@ -35,6 +36,7 @@ jobs:
     steps:
       - uses: actions/checkout@v5
         with: { persist-credentials: false }
+      - uses: ./.github/actions/rust
       - uses: actions/setup-java@v5
         with: { distribution: temurin, java-version: 17 }
       - uses: ./
@@ -53,6 +55,7 @@ jobs:
     steps:
       - uses: actions/checkout@v5
         with: { persist-credentials: false }
+      - uses: ./.github/actions/rust
       - uses: actions/setup-java@v5
         with: { distribution: temurin, java-version: "${{ matrix.jdk }}" }
       - uses: gradle/actions/setup-gradle@v5
@@ -85,6 +88,7 @@ jobs:
     steps:
       - uses: actions/checkout@v5
         with: { persist-credentials: false }
+      - uses: ./.github/actions/rust
       - uses: actions/download-artifact@v7
         with: { pattern: runs-*, path: proofmark-runs }
       - run: scripts/ci/build

@@ -18,6 +18,7 @@ jobs:
     steps:
       - uses: actions/checkout@v5
         with: { persist-credentials: false }
+      - uses: ./.github/actions/rust
       - uses: mamba-org/setup-micromamba@v2
       - name: Allow the private network that the clients run in
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0

@@ -20,6 +20,7 @@ jobs:
     steps:
       - uses: actions/checkout@v5
         with: { persist-credentials: false }
+      - uses: ./.github/actions/rust
       - run: scripts/ci/build
       - uses: actions/download-artifact@v7
         with: { pattern: runs-*, path: proofmark-runs }

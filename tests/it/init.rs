@@ -183,48 +183,6 @@ fn a_running_server_is_reached_by_url_and_left_running() {
 }
 
 #[test]
-fn an_existing_file_is_never_touched() {
-    let folder = Sandbox::new();
-    fs::write(folder.dir().join("proofmark.yaml"), "mine").unwrap();
-    let (exit, output) = init(&folder, &["--", "no-such-program"]);
-    assert!(exit == 2 && output.contains("--file"), "{output}");
-    assert_eq!(suite(&folder), "mine");
-}
-
-#[test]
-fn a_failed_look_leaves_nothing_behind() {
-    let folder = Sandbox::new();
-    for (args, expected, text) in [
-        (&[][..], 2, "--url"),
-        (&["--", "no-such-program"], 3, "no-such-program"),
-        (&["--url", "ftp://127.0.0.1/"], 2, "http"),
-        (&["--env", "KEY=value", "--", "x"], 2, "not its value"),
-        (
-            &["--env", "NOT_SET_ANYWHERE", "--", "x"],
-            2,
-            "NOT_SET_ANYWHERE",
-        ),
-        (
-            &["--file", "no/such/folder.yaml", "--", "x"],
-            3,
-            "cannot write",
-        ),
-        (
-            &["--", env!("CARGO_BIN_EXE_proofmark"), "--version"],
-            1,
-            "stdout-noise",
-        ),
-    ] {
-        let (exit, output) = init(&folder, args);
-        assert!(
-            exit == expected && output.contains(text),
-            "{args:?}: {exit}, {output}"
-        );
-        assert_eq!(fs::read_dir(folder.dir()).unwrap().count(), 0);
-    }
-}
-
-#[test]
 #[ignore = "needs the pinned tools: scripts/test"]
 fn the_suite_points_editors_at_a_schema_that_fits_it() {
     let folder = Sandbox::new();

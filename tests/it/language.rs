@@ -163,23 +163,6 @@ fn a_failure_shows_its_line_and_leaves_the_rest_not_run() {
 }
 
 #[test]
-fn what_the_subject_says_is_never_evaluated() {
-    let sandbox = Sandbox::with_suite(&one_scenario(&[
-        "{ id: said, file: '${{ cwd }}/said.json' }",
-        "{ value: '${{ steps.said.json.text }}!', assert: 'size(result.value) == 13' }",
-        "{ value: [1], expect: { value: '${{ steps.said.json.matcher }}' } }",
-    ]));
-    sandbox.write(
-        "said.json",
-        r#"{"text": "${{ 1 + 1 }}", "matcher": {"$some": 1}}"#,
-    );
-    sandbox
-        .run(&["run"])
-        .exits(1)
-        .says(r#"expected: {"$some":1}"#);
-}
-
-#[test]
 fn a_command_must_exit_0_unless_its_exit_is_checked_and_must_start_in_any_case() {
     let bad = format!("run: ['{PROOFMARK}', --no-such-flag]");
     run(&one_scenario(&[&format!(
@@ -318,45 +301,21 @@ fn a_subject_that_changes_during_the_lane_gets_no_evidence() {
 }
 
 #[test]
-fn a_witness_counts_only_on_an_assertion_in_its_scenario() {
-    let with = |witness: &str| {
-        let sandbox = Sandbox::with_suite(&format!(
-            r#"vars: {{ a: 1, b: 1, unused: 1, program: '{PROOFMARK}' }}
+fn a_witness_is_caught_by_an_assertion_in_its_scenario() {
+    let sandbox = Sandbox::with_suite(&format!(
+        r#"vars: {{ a: 1, b: 1, program: '{PROOFMARK}' }}
 scenarios:
   - {{ name: first, steps: [{{ value: "${{{{ vars.a }}}}", expect: {{ value: 1 }} }}] }}
   - {{ name: second, steps: [{{ run: ["${{{{ vars.program }}}}", --version] }}, {{ value: "${{{{ vars.b }}}}", expect: {{ value: 1 }} }}] }}
-witnesses: [{{ name: w, fails: second, {witness} }}]
+witnesses: [{{ name: w, fails: second, set: {{ b: 2 }} }}]
 "#
-        ));
-        (sandbox.run(&["run", "--witnesses"]), sandbox)
-    };
-    let (ran, _sandbox) = with("set: { b: 2 }");
-    let ran = ran.exits(0);
+    ));
+    let ran = sandbox.run(&["run", "--witnesses"]).exits(0);
     assert_eq!(ran.evidence()["witnesses"][0]["caught_by"], "second");
     assert_eq!(
         read_json(&ran.lane(0).join("witnesses/w/evaluation.json"))["status"],
         "failed"
     );
-    with("set: { unused: 2 }")
-        .0
-        .exits(1)
-        .says("the sabotaged run passed")
-        .has_no_evidence();
-    with("set: { a: 2 }")
-        .0
-        .exits(1)
-        .says("failed elsewhere")
-        .has_no_evidence();
-    with("set: { program: no-such-program }")
-        .0
-        .exits(1)
-        .says("gave no verdict")
-        .has_no_evidence();
-    with("set: { b: 2 }, because: something else")
-        .0
-        .exits(1)
-        .says("not because of")
-        .has_no_evidence();
 }
 
 #[test]
@@ -390,19 +349,6 @@ fn no_selection_of_lanes_passes_by_being_empty() {
     ] {
         run(&typo).exits(2);
     }
-}
-
-#[test]
-fn a_tool_outside_its_range_stops_the_lane() {
-    let suite = format!(
-        "requires: {{ self: {{ command: '{PROOFMARK}', version: '>=99' }} }}\n{}",
-        one_scenario(&["run: [self, --version]"])
-    );
-    run(&suite)
-        .exits(3)
-        .says("needs self >=99")
-        .says(env!("CARGO_PKG_VERSION"))
-        .has_no_evidence();
 }
 
 #[test]
@@ -507,22 +453,6 @@ scenarios: [{ name: s, steps: [{ value: 1, expect: { value: 1 } }] }]
     doctor.says("mcp-contract/default  can run, but needs --set command=");
     sandbox.run(&["run", "--set", "word=hi"]).exits(0);
     sandbox.run(&["audit", "proofmark-runs"]).exits(0);
-}
-
-#[test]
-fn a_witness_on_the_reference_says_nothing_of_a_release() {
-    let sandbox = Sandbox::with_suite(
-        r#"vars: { reference: false }
-subject: [{ path: proofmark.yaml, reference: "${{ vars.reference }}" }]
-scenarios: [{ name: s, steps: [{ value: "${{ vars.reference }}", expect: { value: false } }] }]
-witnesses: [{ name: w, set: { reference: true }, fails: s }]
-"#,
-    );
-    sandbox
-        .run(&["run", "--witnesses"])
-        .exits(1)
-        .says("only one ran on the reference subject")
-        .has_no_evidence();
 }
 
 #[test]

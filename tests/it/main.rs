@@ -25,5 +25,6 @@ mod report;
 mod secrets;
 mod services;
 mod suite_files;
+mod transcripts;
 mod windows;
 mod wire;

@@ -25,14 +25,6 @@ fn each_kind_of_path_has_its_characters_and_holds_files() {
     }
 }
 
-#[test]
-fn an_unknown_kind_of_path_is_bad_usage() {
-    Sandbox::new()
-        .run(&["run", "reload", "--paths", "long"])
-        .exits(2)
-        .says("spaces, unicode, symbols");
-}
-
 fn reload(paths: &str) -> Ran {
     Sandbox::new().run(&["run", "reload", "--lane", "2025-06-18", "--paths", paths])
 }

@@ -1,4 +1,4 @@
-//! Each key of a policy, both met and not met.
+//! The keys of a policy that tests/transcripts/policy.txt cannot show, both met and not met.
 
 use super::*;
 use serde_json::json;
@@ -29,7 +29,7 @@ pub fn as_people_save(text: &str) -> Vec<Vec<u8>> {
 }
 
 #[test]
-fn lanes_platforms_and_tools_must_each_be_observed() {
+fn only_the_platform_of_the_run_is_observed() {
     let sandbox = project();
     proofmark(&sandbox, "run --lane small").exits(0);
     let (os, arch) = (std::env::consts::OS, std::env::consts::ARCH);
@@ -38,31 +38,9 @@ fn lanes_platforms_and_tools_must_each_be_observed() {
         &format!("lanes: small, os: {os}, arch: [{arch}], tools: {{ tool: '>=0.1' }}"),
     )
     .exits(0);
-    gate(&sandbox, "lanes: ['sm*']").exits(0);
-    // The stored suite tells of the lane that never ran.
-    gate(&sandbox, "")
-        .exits(1)
-        .says("demo/large")
-        .says("1 missing, 1 passed");
-    gate(&sandbox, "lanes: [small, 'tiny*']")
-        .exits(1)
-        .says("demo/tiny*");
     gate(&sandbox, "lanes: small, os: [linux, macos, windows]")
         .exits(1)
         .says("2 missing");
-    gate(&sandbox, "lanes: small, arch: s390x")
-        .exits(1)
-        .says("not observed there");
-    gate(&sandbox, "lanes: small, tools: { tool: ['>=0.1', 99.10] }")
-        .exits(1)
-        .says("tool 99.10")
-        .says("1 passed, 1 missing");
-    gate(&sandbox, "lanes: small, tools: { java: 17 }")
-        .exits(1)
-        .says("records no tool `java`");
-    gate(&sandbox, "lanes: small }, { suite: other")
-        .exits(1)
-        .says("other/*");
 }
 
 #[test]
@@ -129,37 +107,6 @@ fn a_suite_weakened_by_an_edit_or_a_var_is_refused() {
     gate(&sandbox, &pinned)
         .exits(1)
         .says("which the policy does not list");
-}
-
-#[test]
-fn witnesses_waivers_and_the_reference_need_the_policys_word() {
-    let sandbox = project();
-    sandbox
-        .run(&[
-            "run",
-            "--set",
-            "stand_in=true",
-            "--set",
-            "waive={process-leak: known}",
-        ])
-        .exits(0);
-    gate(&sandbox, "waivers: [process-leak]")
-        .exits(1)
-        .says("reference subject, not on a release");
-    gate(&sandbox, "reference: true")
-        .exits(1)
-        .says("it waives `process-leak`");
-    let lenient = "reference: true, waivers: [process-leak]";
-    gate(&sandbox, lenient).exits(0);
-    gate(&sandbox, &format!("{lenient}, witnesses: true"))
-        .exits(1)
-        .says("it ran no witnesses");
-    proofmark(&sandbox, "run --witnesses").exits(0);
-    gate(&sandbox, "witnesses: true").exits(0);
-    gate(&sandbox, "witnesses: [wrong-word]").exits(0);
-    gate(&sandbox, "witnesses: [wrong-word, other]")
-        .exits(1)
-        .says("2 refused");
 }
 
 #[test]
@@ -230,41 +177,6 @@ fn a_policy_means_the_same_however_it_was_saved() {
             json!(cells),
             json!([["3.10", "missing"], ["no", "missing"], ["small", "passed"]])
         );
-    }
-}
-
-#[test]
-fn a_policy_that_asks_for_nothing_or_is_misspelt_is_an_error() {
-    let sandbox = project();
-    proofmark(&sandbox, "run").exits(0);
-    for (keys, words) in [
-        ("witneses: true", "did you mean `witnesses`?"),
-        ("os: ubuntu", "policy.yaml:1:"),
-        ("os: []", "asks for nothing"),
-        ("lanes: []", "asks for nothing"),
-        ("lanes: ", "has no value"),
-        ("witnesses: ", "has no value"),
-        ("tools: { java: [] }", "asks for nothing"),
-        ("tools: { java: newest }", "not a version range"),
-        ("sha256: abc", "64 hexadecimal digits"),
-    ] {
-        gate(&sandbox, keys).exits(2).says(words);
-    }
-    for (policy, words) in [
-        ("require: []", "asks for nothing"),
-        ("{}", "`require` is missing"),
-        ("max_age: 30\nrequire: [{ suite: demo }]", "with a unit"),
-        ("signers:\nrequire: [{ suite: demo }]", "has no value"),
-        (
-            "signers: none.txt\nrequire: [{ suite: demo }]",
-            "cannot read none.txt",
-        ),
-        ("format: 2\nfuture: true", "has format 2"),
-    ] {
-        sandbox.write("policy.yaml", policy);
-        proofmark(&sandbox, "audit proofmark-runs --policy policy.yaml")
-            .exits(2)
-            .says(words);
     }
 }
 

@@ -1,7 +1,6 @@
 //! Client lanes, with the real agent CLIs. Every run has loopback and no other network.
 #![cfg(target_os = "linux")]
 
-mod planning;
 mod user;
 
 use std::fs;

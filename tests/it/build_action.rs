@@ -1,7 +1,7 @@
 //! The `build` action, on the real javac, Maven and Gradle.
 
 use crate::common::builds::{only_a_jdk, result, run_in};
-use crate::common::{Ran, Sandbox, files_below, repo};
+use crate::common::{Ran, Sandbox};
 use serde_json::{Value, json};
 
 fn suite(steps: Value) -> Value {
@@ -172,6 +172,7 @@ fn a_missing_tool_is_named_with_a_hint() {
 mod behind_a_proxy {
     use super::*;
     use crate::common::builds::{home_of, passed, succeed, write};
+    use crate::common::{files_below, repo};
     use std::collections::BTreeSet;
     use std::fs;
     use std::io::{BufRead, BufReader};

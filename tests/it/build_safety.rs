@@ -1,7 +1,7 @@
 //! The `build-safety` suite, on the real Maven and Gradle.
 
 use crate::common::builds::{column, home_of, only_a_jdk, passed, run_in, succeed};
-use crate::common::{Sandbox, files_below, repo};
+use crate::common::{Sandbox, repo};
 use serde_json::json;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -200,6 +200,7 @@ fn plugins_from_local_artifacts_can_replace_the_terminal_wrapper() {
 #[test]
 #[ignore = "needs the pinned tools: scripts/test"]
 fn no_daemon_or_jvm_outlives_an_interrupted_or_killed_run() {
+    use crate::common::files_below;
     use nix::sys::signal::{Signal, kill};
     use std::time::{Duration, Instant};
 

@@ -1,6 +1,6 @@
 //! Faults of the machine and of the subject: a clear cause, the right exit, and no evidence.
 
-use crate::common::{PROOFMARK, Ran, Sandbox, files_below};
+use crate::common::{Ran, Sandbox, files_below};
 use std::io::{Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::process::Stdio;
@@ -152,7 +152,7 @@ fn a_disk_that_fills_at_any_point_gives_exit_3_and_no_evidence() {
                     "sh",
                     "-c",
                     script,
-                    PROOFMARK,
+                    crate::common::PROOFMARK,
                     &(pages * 4).to_string(),
                 ])
                 .current_dir(sandbox.dir());

@@ -141,7 +141,7 @@ fn the_action_passes_each_line_as_one_argument() {
             .env("PATH", std::env::var("PATH").unwrap())
             .env("TMPDIR", sandbox.temp());
         script.envs([
-            ("PROOFMARK", PROOFMARK),
+            ("PROOFMARK", crate::common::PROOFMARK),
             ("INPUT_COMMAND", command),
             ("INPUT_ARGS", args),
             ("INPUT_PATH", "my runs"),

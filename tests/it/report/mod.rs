@@ -4,7 +4,7 @@ mod ci;
 mod commands;
 mod page;
 
-use crate::common::{PROOFMARK, Ran, Sandbox, files_below, read_json, repo};
+use crate::common::{Ran, Sandbox, files_below, read_json, repo};
 use serde_json::{Value, json};
 use std::fs;
 

@@ -7,6 +7,7 @@ mod build_action;
 mod build_safety;
 mod clients;
 mod common;
+mod corpus;
 mod docs;
 mod faults;
 mod gateway;

@@ -1,0 +1,2 @@
+- { name: plain, text: hello }
+- { name: accents, text: café }

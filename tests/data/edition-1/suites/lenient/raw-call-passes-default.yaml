@@ -1,0 +1,7 @@
+description: A tool fails, and the default on `isError` holds for a call by `raw`.
+services:
+  notes: { command: [node, "${{ suite.dir }}/../../servers/notes.mjs"], mcp: {} }
+scenarios:
+  - name: main
+    steps:
+      - mcp: { service: notes, raw: { jsonrpc: "2.0", id: own, method: tools/call, params: { name: get, arguments: { title: missing } } } }

@@ -1,0 +1,6 @@
+name: skipped
+optional: true
+requires: { no-such-tool: ">=1" }
+scenarios:
+  - name: never-runs
+    steps: [{ run: [no-such-tool] }]

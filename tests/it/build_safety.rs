@@ -18,22 +18,6 @@ const SCENARIOS: [&str; 7] = [
 ];
 
 #[test]
-fn with_only_a_jdk_the_main_command_passes_and_shows_the_skipped_lanes() {
-    let sandbox = Sandbox::new();
-    let run = run_in(&sandbox, &["reload", "build-safety"], only_a_jdk);
-    let lanes = &run
-        .exits(0)
-        .says("install Maven")
-        .says("install Gradle")
-        .summary()["lanes"];
-    assert_eq!(
-        column(lanes, "status"),
-        ["passed", "passed", "skipped", "skipped"]
-    );
-    assert_eq!(column(lanes, "lane")[2..], ["maven", "gradle"]);
-}
-
-#[test]
 fn a_required_lane_is_not_skipped() {
     let sandbox = Sandbox::new();
     let run = |args: &[&str]| {

@@ -1,5 +1,6 @@
 //! The built-in `reload` suite, on real JVMs.
 
+use crate::common::builds::{only_a_jdk, run_in};
 use crate::common::reference::built;
 use crate::common::{Ran, Sandbox, read_json};
 use proofmark::journal::sha256_file;
@@ -51,15 +52,23 @@ fn with_jars(sandbox: &Sandbox, [agent, mcp]: [&str; 2], args: &[&str]) -> Ran {
 
 const PAIR: [&str; 2] = ["agent.jar", "mcp.jar"];
 
+/// The README's first command.
 #[test]
-fn both_lanes_pass_on_the_reference_and_say_so() {
+fn with_only_a_jdk_both_lanes_pass_on_the_reference_and_the_build_lanes_are_skipped() {
     let sandbox = Sandbox::new();
-    let ran = reload(&sandbox, &[])
+    let ran = run_in(&sandbox, &["reload", "build-safety"], only_a_jdk)
         .exits(0)
-        .says("the subject was the reference");
+        .says("the subject was the reference")
+        .says("install Maven")
+        .says("install Gradle");
+    let lanes = &ran.summary()["lanes"];
     assert_eq!(
-        column(&ran.summary()["lanes"], "lane"),
-        ["2025-06-18", "2024-11-05"]
+        column(lanes, "lane"),
+        ["2025-06-18", "2024-11-05", "maven", "gradle"]
+    );
+    assert_eq!(
+        column(lanes, "status"),
+        ["passed", "passed", "skipped", "skipped"]
     );
     for lane in [ran.lane(0), ran.lane(1)] {
         let evidence = read_json(&lane.join("evidence.json"));

@@ -9,3 +9,5 @@ install_python() {
 
 pinned python "$(digest "$python_pins")" install_python
 export MCP_PYTHON=$TOOLS/python/bin/python
+# A version manager's `python3` is a script that takes longer to start than Python does.
+export PATH=$TOOLS/python/bin:$PATH

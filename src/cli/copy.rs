@@ -40,7 +40,7 @@ pub fn run(args: Args) -> Result<Exit, Error> {
     for (name, bytes) in &files {
         let path = dir.join(name);
         if path.symlink_metadata().is_ok()
-            && suite::saved::read_file(&path).ok().as_ref() != Some(bytes)
+            && suite::user_files::read_file(&path).ok().as_ref() != Some(bytes)
         {
             return Err(Error::Usage(format!(
                 "{} exists and differs, so nothing was copied",

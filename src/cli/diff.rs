@@ -33,8 +33,8 @@ pub fn run(args: Args) -> Result<Exit, Error> {
         gate::Gate::default().open(&paths)?.with_lanes(&paths)
     };
     let diff = Diff::of(
-        &read(args.before)?.survey.lanes,
-        &read(args.after)?.survey.lanes,
+        &read(args.before)?.bundles.lanes,
+        &read(args.after)?.bundles.lanes,
     );
     args.shown.print(&diff.sheet(), &diff);
     Ok(Exit::of(!args.exit_code || diff.changes.is_empty()))

@@ -46,7 +46,7 @@ pub fn run(args: Args) -> Result<Exit, Error> {
     }
     let mut lines = String::new();
     for (lane, facts) in gated
-        .survey
+        .bundles
         .lanes
         .iter()
         .filter_map(|lane| Some((lane, lane.accepted()?)))

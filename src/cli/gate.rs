@@ -4,11 +4,11 @@ use super::Error;
 use crate::drivers::files;
 use crate::drivers::platform::git;
 use crate::evidence::audit::Audit;
-use crate::evidence::demand::{self, Artifact};
+use crate::evidence::requirements::{self, Artifact};
 use crate::evidence::matrix::Matrix;
 use crate::evidence::policy::Policy;
 use crate::evidence::signers::Signers;
-use crate::evidence::survey::Survey;
+use crate::evidence::bundles::Bundles;
 
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
@@ -31,7 +31,7 @@ pub struct Gate {
 
 /// Audited lanes, of which those with the wrong subject or signer are refused.
 pub struct Gated {
-    pub survey: Survey,
+    pub bundles: Bundles,
     pub policy: Option<Policy>,
     /// Newest first.
     pub commits: Vec<String>,
@@ -57,22 +57,22 @@ impl Gate {
             given.extend(artifacts(path)?);
         }
 
-        let mut survey = Survey::of(paths).map_err(|error| Error::Usage(error.to_string()))?;
+        let mut bundles = Bundles::of(paths).map_err(|error| Error::Usage(error.to_string()))?;
         for signers in policy_signers.flatten().iter().chain(&signers) {
-            demand::signers(&mut survey.lanes, signers);
+            requirements::signers(&mut bundles.lanes, signers);
         }
         if given.is_empty() {
-            survey
+            bundles
                 .warnings
-                .extend(demand::differing_subjects(&survey.lanes));
+                .extend(requirements::differing_subjects(&bundles.lanes));
         } else {
-            survey
+            bundles
                 .problems
-                .extend(demand::subjects(&mut survey.lanes, &given));
-            survey.artifacts = given;
+                .extend(requirements::subjects(&mut bundles.lanes, &given));
+            bundles.artifacts = given;
         }
         Ok(Gated {
-            survey,
+            bundles,
             policy,
             commits,
         })
@@ -82,7 +82,7 @@ impl Gate {
 impl Gated {
     /// For a command that has nothing to show without a lane.
     pub fn with_lanes(self, paths: &[PathBuf]) -> Result<Self, Error> {
-        if !self.survey.lanes.is_empty() {
+        if !self.bundles.lanes.is_empty() {
             return Ok(self);
         }
         let paths: Vec<String> = paths
@@ -102,7 +102,7 @@ impl Gated {
             ));
         }
         Ok(Audit::of(
-            &mut self.survey,
+            &mut self.bundles,
             self.policy.as_ref(),
             &self.commits,
             SystemTime::now(),
@@ -111,7 +111,7 @@ impl Gated {
 
     pub fn matrix(&self) -> Matrix {
         Matrix::of(
-            &self.survey,
+            &self.bundles,
             self.policy.as_ref(),
             &self.commits,
             SystemTime::now(),

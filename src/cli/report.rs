@@ -6,7 +6,7 @@ use crate::drivers::platform::DEFAULT_PAGE;
 use crate::evidence::audit::Audit;
 use crate::evidence::lane::Lane;
 use crate::evidence::matrix::Matrix;
-use crate::evidence::survey::Survey;
+use crate::evidence::bundles::Bundles;
 use crate::report::html::Page;
 use crate::report::sheet::Sheet;
 use crate::report::{junit, sheets, text};
@@ -55,7 +55,7 @@ enum Verdict {
 impl Verdict {
     fn of(gated: &mut Gated) -> Result<Self, Error> {
         let facts = gated
-            .survey
+            .bundles
             .lanes
             .iter()
             .filter_map(|lane| lane.facts.as_ref());
@@ -66,10 +66,10 @@ impl Verdict {
         }
     }
 
-    fn page(&self, survey: &Survey) -> Page {
+    fn page(&self, bundles: &Bundles) -> Page {
         match self {
-            Self::Audit(audit) => Page::of_audit(survey, audit),
-            Self::Matrix(matrix) => Page::of_matrix(survey, matrix),
+            Self::Audit(audit) => Page::of_audit(bundles, audit),
+            Self::Matrix(matrix) => Page::of_matrix(bundles, matrix),
         }
     }
 
@@ -93,17 +93,17 @@ pub fn run(args: Args) -> Result<Exit, Error> {
     let mut gated = args.gate.open(&args.paths)?.with_lanes(&args.paths)?;
     let format = if args.json { Format::Json } else { args.format };
     let verdict = Verdict::of(&mut gated)?;
-    let evaluations: Vec<_> = gated.survey.lanes.iter().map(Lane::as_evaluation).collect();
+    let evaluations: Vec<_> = gated.bundles.lanes.iter().map(Lane::as_evaluation).collect();
     let lanes: Vec<_> = evaluations.iter().collect();
     let unable = |error: &dyn std::fmt::Display| {
         Error::CouldNotRun(format!("cannot make the report: {error}"))
     };
     let document = match format {
         Format::Html => verdict
-            .page(&gated.survey)
+            .page(&gated.bundles)
             .render()
             .map_err(|error| unable(&error))?,
-        Format::Json => output::pretty(&verdict.page(&gated.survey)),
+        Format::Json => output::pretty(&verdict.page(&gated.bundles)),
         Format::Markdown => [verdict.sheet(), sheets::run(&lanes)]
             .map(|sheet| sheet.markdown())
             .join("\n"),

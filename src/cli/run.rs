@@ -4,7 +4,7 @@ use super::select::{Selection, matches, unmatched};
 use super::{Error, Exit};
 use crate::drivers::host::random_hex;
 use crate::drivers::platform;
-use crate::engine::{self, Interrupt, Job, Outcome, Paths, Run};
+use crate::engine::{self, Interrupt, Job, FinishedLane, Paths, Run};
 use crate::evidence::sign::Signer;
 use crate::evidence::{self, LaneSummary, Summary};
 use crate::journal::{FORMAT, Fault, Shard};
@@ -147,7 +147,7 @@ pub fn run(args: Args) -> Result<Exit, Error> {
 }
 
 /// Tells CI systems of the run.
-fn publish(dir: &Path, outcomes: &[Outcome], is_stdout_taken: bool) -> Result<(), Fault> {
+fn publish(dir: &Path, outcomes: &[FinishedLane], is_stdout_taken: bool) -> Result<(), Fault> {
     let lanes: Vec<_> = outcomes.iter().map(|outcome| &outcome.evaluation).collect();
     github::summarise(&sheets::run(&lanes));
     let print = if is_stdout_taken {
@@ -227,8 +227,8 @@ fn make_folder(out: &Path) -> Result<(String, PathBuf), Error> {
     Ok((id, dir))
 }
 
-fn summarise(run: &Run<'_>, jobs: &[Job], outcomes: &[Outcome]) -> Summary {
-    let lane = |(job, outcome): (&Job, &Outcome)| LaneSummary {
+fn summarise(run: &Run<'_>, jobs: &[Job], outcomes: &[FinishedLane]) -> Summary {
+    let lane = |(job, outcome): (&Job, &FinishedLane)| LaneSummary {
         suite: outcome.evaluation.suite.clone(),
         lane: outcome.evaluation.lane.clone(),
         status: outcome.evaluation.status,

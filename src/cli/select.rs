@@ -133,9 +133,9 @@ impl Selection {
             .iter()
             .map(String::as_str)
             .chain([DEFAULT_SUITE]);
-        let files = files.filter_map(|name| suite::saved::read_file(name.as_ref()).ok());
+        let files = files.filter_map(|name| suite::user_files::read_file(name.as_ref()).ok());
         let text: String = files
-            .filter_map(|bytes| suite::saved::decode(&bytes).ok())
+            .filter_map(|bytes| suite::user_files::decode(&bytes).ok())
             .collect();
         let declared = text.split_once("secrets").map_or("", |(_, rest)| rest);
         let words: HashSet<&str> = declared

@@ -5,7 +5,7 @@ use super::host::unix_ms;
 use crate::journal::{Fault, MAX_MESSAGE, sha256_file, sha256_hex};
 use crate::suite::actions::basic::{Copy, Write};
 use crate::suite::actions::{Text, parse};
-use crate::suite::saved::{decode, is_generated, walk_cause};
+use crate::suite::user_files::{decode, is_generated, walk_cause};
 use crate::suite::schema::SubjectSpec;
 use serde_json::{Value, json};
 use std::collections::BTreeMap;

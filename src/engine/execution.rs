@@ -1,7 +1,7 @@
 //! One execution of a plan, a lane's own or a witness's: from the first journal entry to the last.
 
-use super::issued::Issued;
-use super::scribe::Scribe;
+use super::credentials::IssuedCredentials;
+use super::lane_journal::LaneJournal;
 use super::walk::Walker;
 use super::workspace::{Ports, Workspace, scrub};
 use super::{Job, Run, Update, prepare};
@@ -58,11 +58,11 @@ impl Execution<'_> {
         let writer = std::fs::create_dir_all(&logs)
             .and_then(|()| Writer::create(&self.dir.join(file::NAME)));
         let writer = writer.map_err(|error| Fault::io("write to", self.dir, error).message);
-        let scribe = Rc::new(Scribe::new(
+        let journal = Rc::new(LaneJournal::new(
             Judge::new(self.stored.1.clone()),
             writer,
             self.redactor.clone(),
-            Issued::of(self.plan),
+            IssuedCredentials::of(self.plan),
         ));
 
         let workspace =
@@ -70,32 +70,32 @@ impl Execution<'_> {
         let halt = match (&self.halt, &workspace) {
             (Some(halt), _) => Some(halt.clone()),
             (None, Err(fault)) => Some(fault.clone().into()),
-            (None, Ok(workspace)) => match crate::threads::block_on(self.drive(&scribe, workspace))
+            (None, Ok(workspace)) => match crate::threads::block_on(self.drive(&journal, workspace))
             {
                 Ok(driven) => driven.err(),
                 Err(error) => Some(Halt::Error(format!("cannot start the lane: {error}"))),
             },
         };
-        if scribe.judge.borrow().begin().is_none() {
-            scribe.record(self.begin(Map::new()));
+        if journal.judge.borrow().begin().is_none() {
+            journal.record(self.begin(Map::new()));
         }
-        let trouble = || scribe.trouble.borrow().clone().map(Halt::Error);
-        scribe.record(Event::End(End {
+        let trouble = || journal.trouble.borrow().clone().map(Halt::Error);
+        journal.record(Event::End(End {
             finished: now(),
             halt: halt.or_else(trouble),
         }));
 
-        let judge = scribe.judge.replace(Judge::new(Arc::default()));
+        let judge = journal.judge.replace(Judge::new(Arc::default()));
         let begin = judge.begin().cloned();
         let mut verdict = judge.conclude(self.stored.0);
-        if let Some(trouble) = scribe.trouble.take() {
+        if let Some(trouble) = journal.trouble.take() {
             (verdict.status, verdict.reason) = (crate::judge::LaneStatus::Error, Some(trouble));
         }
         Executed {
             begin,
             verdict,
             workspace: workspace.ok(),
-            redactor: scribe.redactor.take(),
+            redactor: journal.redactor.take(),
         }
     }
 
@@ -121,22 +121,22 @@ impl Execution<'_> {
     }
 
     /// Whatever happens, no process of the lane is left when this returns.
-    async fn drive(&self, scribe: &Rc<Scribe>, workspace: &Workspace) -> Result<(), Halt> {
-        let writer = scribe.clone();
+    async fn drive(&self, journal: &Rc<LaneJournal>, workspace: &Workspace) -> Result<(), Halt> {
+        let writer = journal.clone();
         let sink = Sink(Rc::new(move |event| writer.record(event)));
         let drivers = Drivers::new(Host::new(
             workspace.folders.clone(),
             sink,
-            scribe.redactor.clone(),
+            journal.redactor.clone(),
         ));
         let driven = tokio::select! {
             biased;
             () = self.run.interrupt.wait() => Err(Halt::Interrupted),
-            driven = self.steps(scribe, &drivers) => driven,
+            driven = self.steps(journal, &drivers) => driven,
         };
         let killed = drivers.host.kill_all().await;
         // A process may have printed a credential before it was known to be one.
-        let (redactor, logs) = (scribe.redactor.borrow(), &workspace.folders.logs);
+        let (redactor, logs) = (journal.redactor.borrow(), &workspace.folders.logs);
         if redactor.learned() > self.redactor.learned() {
             scrub(logs, &redactor).map_err(|error| Fault::io("redact", logs, error))?;
         }
@@ -149,7 +149,7 @@ impl Execution<'_> {
             .map_or(Ok(()), |trouble| Err(Halt::Error(trouble)))
     }
 
-    async fn steps(&self, scribe: &Scribe, drivers: &Drivers) -> Result<(), Halt> {
+    async fn steps(&self, journal: &LaneJournal, drivers: &Drivers) -> Result<(), Halt> {
         let (host, suite, ports) = (&drivers.host, &self.job.suite, Ports::default());
         let requires = self.plan.requires.clone();
         let found = tokio::task::spawn_blocking(move || prepare::find_tools(&requires)).await;
@@ -186,7 +186,7 @@ impl Execution<'_> {
                     .open(host, &drivers.services, &self.plan.recorders)?,
             ),
         ];
-        scribe.record(
+        journal.record(
             self.begin(
                 context
                     .into_iter()
@@ -198,7 +198,7 @@ impl Execution<'_> {
         Walker {
             plan: self.plan,
             drivers,
-            scribe,
+            journal,
             ports: &ports,
             tell: self.tell,
         }

@@ -13,7 +13,7 @@ use crate::suite::{self, Suite};
 
 use std::path::{Path, PathBuf};
 
-pub struct Outcome {
+pub struct FinishedLane {
     pub dir: PathBuf,
     pub evaluation: Evaluation,
     pub subject: Vec<judge::SubjectFile>,
@@ -21,7 +21,7 @@ pub struct Outcome {
 }
 
 /// Runs the lanes, `threads` at a time, and gives their outcomes in order.
-pub fn run_all(run: &Run<'_>, jobs: &[Job], threads: usize) -> std::io::Result<Vec<Outcome>> {
+pub fn run_all(run: &Run<'_>, jobs: &[Job], threads: usize) -> std::io::Result<Vec<FinishedLane>> {
     crate::threads::map(jobs, threads, |(), job| LaneRun::new(run, job).finish())
 }
 
@@ -151,7 +151,7 @@ impl<'a> LaneRun<'a> {
         outcome
     }
 
-    fn finish(self) -> Outcome {
+    fn finish(self) -> FinishedLane {
         let Executed {
             begin,
             verdict,
@@ -213,7 +213,7 @@ impl<'a> LaneRun<'a> {
             // Where even this cannot be written, the terminal and the exit status still tell.
             let _ = evaluation.write(&self.dir);
         }
-        let outcome = Outcome {
+        let outcome = FinishedLane {
             dir: self.dir.clone(),
             evaluation,
             subject,

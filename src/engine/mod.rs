@@ -2,18 +2,18 @@
 
 mod execution;
 mod interrupt;
-mod issued;
+mod credentials;
 mod job;
 mod lane;
 mod prepare;
 mod scratch;
-mod scribe;
+mod lane_journal;
 mod walk;
 mod workspace;
 
 pub use interrupt::Interrupt;
 pub use job::Job;
-pub use lane::{Outcome, run_all};
+pub use lane::{FinishedLane, run_all};
 pub use prepare::{Lack, find_tools};
 pub use scratch::scratch;
 pub use workspace::Paths;
@@ -48,5 +48,5 @@ pub enum Update<'a> {
     },
     Scenario(&'a Scenario),
     Witness(&'a crate::evidence::WitnessOutcome),
-    Finished(&'a Outcome),
+    Finished(&'a FinishedLane),
 }

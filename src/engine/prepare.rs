@@ -4,7 +4,7 @@ use crate::drivers::toolchain;
 use crate::journal::Tool;
 use crate::journal::redact::{MIN_SECRET, Redactor};
 use crate::suite::plan::{Plan, Requirement};
-use crate::suite::{Suite, saved};
+use crate::suite::{Suite, user_files};
 use serde_json::{Map, Value};
 
 /// Why a lane cannot run here.
@@ -91,7 +91,7 @@ pub(super) fn redacted_suite(suite: &Suite, redactor: &Redactor) -> Result<Optio
     let (mut files, main) = suite.sources.tree();
     let mut changed = false;
     for bytes in files.values_mut() {
-        let plain = saved::decode(bytes).map_or_else(|_| bytes.clone(), String::into_bytes);
+        let plain = user_files::decode(bytes).map_or_else(|_| bytes.clone(), String::into_bytes);
         if redactor.finds(&plain) {
             (*bytes, changed) = (redactor.bytes(&plain).into_owned(), true);
         }

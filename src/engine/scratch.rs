@@ -16,8 +16,8 @@ pub fn scratch<T>(look: impl AsyncFnOnce(&Drivers) -> T) -> Result<Option<(T, Ve
         Workspace::create(Paths::Spaces, None, None)?,
     );
     let events = Rc::new(RefCell::new(Vec::new()));
-    let heard = events.clone();
-    let sink = Sink(Rc::new(move |event| heard.borrow_mut().push(event)));
+    let collected = events.clone();
+    let sink = Sink(Rc::new(move |event| collected.borrow_mut().push(event)));
     let seen = crate::threads::block_on(async {
         let drivers = Drivers::new(Host::new(workspace.folders.clone(), sink, Rc::default()));
         let looked = async {

@@ -1,7 +1,7 @@
 //! Takes the plan's steps in order, and repeats each for as long as the judge wants more.
 
 use super::Update;
-use super::scribe::Scribe;
+use super::lane_journal::LaneJournal;
 use super::workspace::Ports;
 use crate::drivers::Drivers;
 use crate::journal::{Attempt, Event, Fault, Outcome};
@@ -19,16 +19,16 @@ const HOLDS_POLL: Duration = Duration::from_millis(50);
 pub(super) struct Walker<'a> {
     pub plan: &'a Plan,
     pub drivers: &'a Drivers,
-    pub scribe: &'a Scribe,
+    pub journal: &'a LaneJournal,
     pub ports: &'a Ports,
     pub tell: &'a dyn Fn(Update<'_>),
 }
 
 impl Walker<'_> {
     pub async fn phases(&self) {
-        let judge = &self.scribe.judge;
+        let judge = &self.journal.judge;
         for (index, phase) in self.plan.phases.iter().enumerate() {
-            if !judge.borrow().may_go_on() || self.scribe.trouble.borrow().is_some() {
+            if !judge.borrow().may_go_on() || self.journal.trouble.borrow().is_some() {
                 break;
             }
             if judge.borrow().is_selected(index) {
@@ -58,19 +58,19 @@ impl Walker<'_> {
     }
 
     fn progress(&self, step: &Step) -> Progress {
-        match self.scribe.trouble.borrow().is_some() {
+        match self.journal.trouble.borrow().is_some() {
             true => Progress::Failed,
-            false => self.scribe.judge.borrow().progress(step.index),
+            false => self.journal.judge.borrow().progress(step.index),
         }
     }
 
     async fn step(&self, step: &Step) -> bool {
-        let label = self.scribe.redactor.borrow().text(&step.label).into_owned();
+        let label = self.journal.redactor.borrow().text(&step.label).into_owned();
         (self.tell)(Update::Step {
             within: &self.plan.phases[step.phase].name,
             label: &label,
         });
-        self.scribe.record(Event::Enter { step: step.index });
+        self.journal.record(Event::Enter { step: step.index });
         let mut pause = if matches!(step.repeat, Repeat::Holds(_)) {
             HOLDS_POLL
         } else {
@@ -91,8 +91,8 @@ impl Walker<'_> {
     }
 
     async fn attempt(&self, step: &Step) {
-        let started_ms = self.scribe.now_ms();
-        let (request, outcome) = match self.scribe.render(step) {
+        let started_ms = self.journal.now_ms();
+        let (request, outcome) = match self.journal.render(step) {
             Ok(request) => {
                 self.ports.release_for(&request);
                 let outcome = tokio::select! {
@@ -107,7 +107,7 @@ impl Walker<'_> {
                 Err(Fault::invalid(format!("cannot evaluate {cause}"))),
             ),
         };
-        self.scribe.record(Event::Attempt(Attempt {
+        self.journal.record(Event::Attempt(Attempt {
             step: step.index,
             action: step.action.name.to_owned(),
             started_ms,
@@ -120,7 +120,7 @@ impl Walker<'_> {
     /// Ends the wait for a service that has died or broken a rule.
     async fn failed(&self, step: &Step) {
         while self.progress(step) == Progress::Running {
-            self.scribe.failed.notified().await;
+            self.journal.failed.notified().await;
         }
     }
 }

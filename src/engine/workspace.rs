@@ -3,7 +3,7 @@
 use crate::drivers::host::Folders;
 use crate::journal::Fault;
 use crate::journal::redact::Redactor;
-use crate::suite::saved::walk_cause;
+use crate::suite::user_files::walk_cause;
 use crate::suite::source::{Origin, Sources, folder_of, write_tree};
 use serde_json::Value;
 use std::cell::RefCell;

@@ -1,10 +1,10 @@
 //! The audit's verdict on all that lies below some paths.
 
-use super::demand;
+use super::requirements;
 use super::lane::{Lane, Status};
 use super::matrix::Matrix;
 use super::policy::Policy;
-use super::survey::Survey;
+use super::bundles::Bundles;
 use crate::journal::{Commit, FORMAT, Platform, SuiteId};
 use crate::judge::SubjectFile;
 use serde::Serialize;
@@ -96,42 +96,42 @@ impl Audited {
 impl Audit {
     /// Unlike a matrix, which picks the lanes that it needs, this holds every lane to account.
     pub fn of(
-        survey: &mut Survey,
+        bundles: &mut Bundles,
         policy: Option<&Policy>,
         commits: &[String],
         now: SystemTime,
     ) -> Self {
         if let [commit] = commits {
-            demand::commit(&mut survey.lanes, commit);
+            requirements::commit(&mut bundles.lanes, commit);
         }
-        let mut problems = survey.problems.clone();
-        problems.extend(survey.missing_shards(&survey.lanes));
-        if survey
+        let mut problems = bundles.problems.clone();
+        problems.extend(bundles.missing_shards(&bundles.lanes));
+        if bundles
             .lanes
             .iter()
             .all(|lane| lane.status == Status::Skipped)
         {
             problems.push("there is no evidence below the paths".to_owned());
         }
-        let matrix = policy.map(|policy| Matrix::of(survey, Some(policy), commits, now));
-        let lanes: Vec<Audited> = survey.lanes.iter().map(Audited::of).collect();
+        let matrix = policy.map(|policy| Matrix::of(bundles, Some(policy), commits, now));
+        let lanes: Vec<Audited> = bundles.lanes.iter().map(Audited::of).collect();
         let is_sound = lanes
             .iter()
             .all(|lane| matches!(lane.status, Status::Passed | Status::Skipped));
-        let published = |artifact: &demand::Artifact| Published {
+        let published = |artifact: &requirements::Artifact| Published {
             path: artifact.path.clone(),
             sha256: artifact.sha256.clone(),
             tested_as: Vec::from_iter(
                 artifact
-                    .tested_as(&survey.lanes)
+                    .tested_as(&bundles.lanes)
                     .into_iter()
                     .map(str::to_owned),
             ),
         };
         Self {
             format: FORMAT,
-            warnings: survey.warnings.clone(),
-            subjects: survey.artifacts.iter().map(published).collect(),
+            warnings: bundles.warnings.clone(),
+            subjects: bundles.artifacts.iter().map(published).collect(),
             passed: is_sound
                 && problems.is_empty()
                 && matrix.as_ref().is_none_or(|matrix| matrix.met),

@@ -1,7 +1,7 @@
 //! Reads a lane's folder as untrusted input: no links, nothing outside it, nothing without a limit.
 
 use crate::journal::{FORMAT, sha256_file, sha256_hex};
-use crate::suite::saved::is_litter;
+use crate::suite::user_files::is_litter;
 use serde::de::DeserializeOwned;
 use std::borrow::Cow;
 use std::collections::BTreeMap;

@@ -2,7 +2,7 @@
 
 pub mod audit;
 mod compare;
-pub mod demand;
+pub mod requirements;
 pub mod folder;
 mod format;
 pub mod lane;
@@ -12,7 +12,7 @@ mod replay;
 mod seal;
 pub mod sign;
 pub mod signers;
-pub mod survey;
+pub mod bundles;
 mod verify;
 
 pub use compare::differences;

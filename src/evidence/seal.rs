@@ -41,7 +41,7 @@ pub fn seal(
 ) -> Result<(), Fault> {
     let mut seal = || {
         for entry in walkdir::WalkDir::new(dir) {
-            let entry = entry.map_err(crate::suite::saved::walk_cause)?;
+            let entry = entry.map_err(crate::suite::user_files::walk_cause)?;
             let path = entry.path();
             let name = path
                 .strip_prefix(dir)

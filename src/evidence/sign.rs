@@ -14,8 +14,8 @@ impl Signer {
     pub fn load(path: &Path) -> Result<Self, String> {
         let unusable =
             |cause: &dyn std::fmt::Display| format!("cannot sign with {}: {cause}", path.display());
-        let bytes = crate::suite::saved::read_file(path).map_err(|error| unusable(&error))?;
-        let text = crate::suite::saved::decode_lines(&bytes).map_err(|cause| unusable(&cause))?;
+        let bytes = crate::suite::user_files::read_file(path).map_err(|error| unusable(&error))?;
+        let text = crate::suite::user_files::decode_lines(&bytes).map_err(|cause| unusable(&cause))?;
         let signer = Self(PrivateKey::from_openssh(text.trim()).map_err(|error| unusable(&error))?);
         signer
             .sign(b"")

@@ -2,7 +2,7 @@
 
 use super::folder::Flaw;
 use super::sign::NAMESPACE;
-use crate::suite::saved::{decode_lines, read_file};
+use crate::suite::user_files::{decode_lines, read_file};
 use crate::suite::{Error, Span};
 use ssh_key::public::KeyData;
 use ssh_key::{Algorithm, PublicKey, SshSig};

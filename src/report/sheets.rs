@@ -3,7 +3,7 @@
 use super::sheet::{Block, Sheet};
 use crate::evidence::Evaluation;
 use crate::evidence::audit::{Audit, Audited};
-use crate::evidence::demand::short;
+use crate::evidence::requirements::short;
 use crate::evidence::lane::Status;
 use crate::evidence::matrix::{Column, Matrix, State};
 use crate::journal::{Commit, excerpt};

@@ -1,7 +1,7 @@
 //! A run's live progress: a line for each result, and on a terminal a spinner for each lane.
 
 use super::text::{self, diagnostic, inert};
-use crate::engine::{Job, Outcome, Update};
+use crate::engine::{Job, FinishedLane, Update};
 use crate::evidence::{EVIDENCE, Summary};
 use crate::judge::{Failure, LaneStatus, ScenarioStatus};
 use indicatif::{MultiProgress, ProgressBar, ProgressDrawTarget, ProgressStyle};
@@ -134,7 +134,7 @@ impl Terminal {
         format!("\n{head}\n{rest}")
     }
 
-    fn lane(&self, title: &str, outcome: &Outcome) -> Vec<String> {
+    fn lane(&self, title: &str, outcome: &FinishedLane) -> Vec<String> {
         let lane = &outcome.evaluation;
         let mut lines: Vec<String> = lane
             .failures

@@ -28,7 +28,7 @@ pub fn built_in() -> impl Iterator<Item = &'static str> {
 
 /// Reads a YAML or JSON document. An error starts with the file's name.
 fn from_yaml<T: DeserializeOwned>(name: &str, bytes: &[u8]) -> Result<T, String> {
-    let text = super::saved::decode_lines(bytes).map_err(|error| format!("{name}: {error}"))?;
+    let text = super::user_files::decode_lines(bytes).map_err(|error| format!("{name}: {error}"))?;
     let value = super::yaml::to_value(name, &text).map_err(|error| error.to_string())?;
     parse(&value).map_err(|error| format!("{name}: {error}"))
 }

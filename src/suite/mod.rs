@@ -6,7 +6,7 @@ pub mod clients;
 pub mod error;
 pub mod plan;
 pub mod rules;
-pub mod saved;
+pub mod user_files;
 pub mod schema;
 pub mod shape;
 pub mod source;
@@ -125,7 +125,7 @@ impl Suite {
             .sources
             .add(path)
             .map_err(|error| error.to_string())
-            .and_then(saved::decode_lines);
+            .and_then(user_files::decode_lines);
         text.map_err(|cause| format!("cannot read {}: {cause}", self.show(path)))
     }
 

@@ -2,7 +2,7 @@
 
 use super::actions::{self, Period};
 use super::error::{Error, Problem};
-use super::saved::{decode_lines, read_file};
+use super::user_files::{decode_lines, read_file};
 use super::schema::{self, DYNAMIC};
 use super::yaml::{self, Kind, Node, Numbers};
 use serde_json::Value;

@@ -1,6 +1,6 @@
 //! Where a suite's files come from, and the set of them that a lane stores and hashes.
 
-use super::saved::{decode_lines, is_generated, read_file, walk_cause};
+use super::user_files::{decode_lines, is_generated, read_file, walk_cause};
 use crate::journal::sha256_hex;
 use include_dir::{Dir, include_dir};
 use std::collections::BTreeMap;

@@ -1,7 +1,7 @@
 //! File errors as faults, in the shape that `map_err` takes.
 
 use crate::journal::Fault;
-use crate::suite::saved::walk_cause;
+use crate::suite::user_files::walk_cause;
 use std::io;
 use std::path::Path;
 

@@ -17,7 +17,7 @@ use super::error::Error;
 use super::frame::{Message, Oddity, Origin};
 use super::inbox::Inbox;
 use super::link::{Link, Reply};
-use super::negotiate::{Agreement, Outcome, handshake_revision};
+use super::negotiate::{Agreement, Negotiated, handshake_revision};
 use super::settings::Settings;
 use super::stdio::{self, Stdout, Writer};
 use super::task::Task;
@@ -82,7 +82,7 @@ pub fn serve(
 }
 
 /// Has the bridge open its session. Also returns the versions of what it runs on.
-pub async fn connect(link: &Link, settings: &Settings) -> Result<(Outcome, Value), Error> {
+pub async fn connect(link: &Link, settings: &Settings) -> Result<(Negotiated, Value), Error> {
     let headers = settings.headers.iter();
     let headers = headers.map(|(name, value)| (name.clone(), value.as_str().into()));
     let params = json!({

@@ -11,7 +11,7 @@ use tokio::sync::{Notify, oneshot};
 use super::answers::answer;
 use super::error::Error;
 use super::frame::{self, Message, Oddity, Origin};
-use super::heard::Heard;
+use super::backlog::Backlog;
 use super::watch::Watch;
 use crate::suite::actions::mcp::{Answers, Revision};
 use crate::suite::rules::mcp as rule;
@@ -30,7 +30,7 @@ pub struct Inbox {
     pub watch: Watch,
     pub revision: Cell<Option<Revision>>,
     pub answers: RefCell<Answers>,
-    pub heard: RefCell<Heard>,
+    pub backlog: RefCell<Backlog>,
     /// Counts `notifications/tools/list_changed`.
     pub tool_changes: Cell<u64>,
     /// To report if the stream ends now, when the step that knows why may be gone already.
@@ -49,7 +49,7 @@ impl Inbox {
             watch,
             revision: Cell::default(),
             answers: RefCell::default(),
-            heard: RefCell::default(),
+            backlog: RefCell::default(),
             tool_changes: Cell::default(),
             if_closed: Cell::default(),
             last_id: Cell::default(),
@@ -111,11 +111,11 @@ impl Inbox {
     /// Waits until `find` finds something among what was heard.
     pub async fn until<T>(
         &self,
-        mut find: impl FnMut(&mut Heard) -> Option<T>,
+        mut find: impl FnMut(&mut Backlog) -> Option<T>,
     ) -> Result<T, Error> {
         loop {
             let changed = self.changed.notified();
-            if let Some(found) = find(&mut self.heard.borrow_mut()) {
+            if let Some(found) = find(&mut self.backlog.borrow_mut()) {
                 return Ok(found);
             }
             self.open()?;
@@ -182,7 +182,7 @@ impl Inbox {
     }
 
     fn hear(&self, is_request: bool, method: &str, params: Value) {
-        if let Some(oddity) = self.heard.borrow_mut().push(is_request, method, params) {
+        if let Some(oddity) = self.backlog.borrow_mut().push(is_request, method, params) {
             self.watch.report(oddity);
         }
         self.changed.notify_waiters();

@@ -9,7 +9,7 @@ mod children;
 mod error;
 pub mod frame;
 mod headers;
-mod heard;
+mod backlog;
 mod inbox;
 mod legacy_sse;
 mod link;

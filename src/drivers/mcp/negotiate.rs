@@ -55,7 +55,7 @@ pub struct Agreement {
 }
 
 /// An agreement, or the reply that refused one.
-pub type Outcome = Result<Agreement, Reply>;
+pub type Negotiated = Result<Agreement, Reply>;
 
 /// With `pinned`, silence is never taken for an older server: the step's timeout decides.
 pub async fn negotiate(
@@ -63,7 +63,7 @@ pub async fn negotiate(
     us: &Identity,
     offer: Revision,
     pinned: bool,
-) -> Result<Outcome, Error> {
+) -> Result<Negotiated, Error> {
     if offer.has_handshake() {
         return initialize(link, us, offer).await;
     }
@@ -159,7 +159,7 @@ async fn probe(
     outcome
 }
 
-pub async fn initialize(link: &Link, us: &Identity, offer: Revision) -> Result<Outcome, Error> {
+pub async fn initialize(link: &Link, us: &Identity, offer: Revision) -> Result<Negotiated, Error> {
     link.inbox.revision.set(None);
     let params = json!({
         "protocolVersion": offer,

@@ -39,7 +39,7 @@ pub struct Step<'a> {
 
 impl Drop for Step<'_> {
     fn drop(&mut self) {
-        self.inbox().heard.borrow_mut().end();
+        self.inbox().backlog.borrow_mut().end();
         if !self.request.answers.is_empty() {
             self.inbox()
                 .answers
@@ -79,7 +79,7 @@ impl<'a> Step<'a> {
             answers.extend(request.answers.clone());
             inbox.answers.replace(answers.clone());
         }
-        let start = inbox.heard.borrow_mut().begin();
+        let start = inbox.backlog.borrow_mut().begin();
         Self {
             session,
             request,
@@ -94,9 +94,9 @@ impl<'a> Step<'a> {
 
     /// Adds what the server said of its own accord during the step.
     fn finish(self, mut seen: Observed) -> Observed {
-        let heard = self.inbox().heard.borrow();
+        let backlog = self.inbox().backlog.borrow();
         for (key, requests) in [("notifications", false), ("requests", true)] {
-            let messages: Vec<Value> = heard.since(self.start, requests).cloned().collect();
+            let messages: Vec<Value> = backlog.since(self.start, requests).cloned().collect();
             if !messages.is_empty() {
                 seen.insert(key.to_owned(), messages.into());
             }
@@ -138,10 +138,10 @@ impl<'a> Step<'a> {
             Some(Cancel::AtProgress) => {
                 let ours =
                     |n: &Value| n["method"] == PROGRESS && n["params"]["progressToken"] == *token;
-                let heard = self
+                let progress = self
                     .inbox()
-                    .until(|heard| heard.since(self.start, false).any(ours).then_some(()));
-                if heard.await.is_ok() {
+                    .until(|backlog| backlog.since(self.start, false).any(ours).then_some(()));
+                if progress.await.is_ok() {
                     return;
                 }
             }
@@ -217,8 +217,8 @@ impl<'a> Step<'a> {
             .outgoing(LISTEN, Some(&json!({"notifications": filter})))?;
         let id = out.id.clone();
         let mut flight = self.session.link.launch(out).await?;
-        let acknowledged = self.inbox().until(|heard| {
-            let ours = heard.since(self.start, false).find(|n| {
+        let acknowledged = self.inbox().until(|backlog| {
+            let ours = backlog.since(self.start, false).find(|n| {
                 n["method"] == "notifications/subscriptions/acknowledged"
                     && n["params"]["_meta"]["io.modelcontextprotocol/subscriptionId"] == id
             });
@@ -239,7 +239,7 @@ impl<'a> Step<'a> {
 
 /// Waits for a notification that came during the last step that sent something, or comes later.
 async fn wait(session: &Session, method: &str) -> Result<Observed, Error> {
-    let params = session.link.inbox.until(|heard| heard.take(method)).await?;
+    let params = session.link.inbox.until(|backlog| backlog.take(method)).await?;
     Ok(only("reply", json!({"result": params})))
 }
 

@@ -3,7 +3,7 @@
 use crate::drivers::process::Process;
 use crate::drivers::{Host, http};
 use crate::journal::Fault;
-use crate::suite::saved::decode;
+use crate::suite::user_files::decode;
 use crate::suite::schema::{FoundPort, PortSource, Ready, ServiceSpec};
 use regex::Regex;
 use serde_json::Value;

@@ -2,10 +2,10 @@
 
 mod rows;
 
-use super::demand::other_commit;
+use super::requirements::other_commit;
 use super::lane::{Facts, Status};
 use super::policy::{Policy, Rule};
-use super::survey::Survey;
+use super::bundles::Bundles;
 use rows::{Observed, Row};
 use serde::Serialize;
 use std::collections::BTreeMap;
@@ -116,7 +116,7 @@ fn is_of(facts: &Facts, commit: Option<&str>) -> bool {
 
 /// What all columns of a matrix share.
 struct Frame<'a> {
-    survey: &'a Survey,
+    bundles: &'a Bundles,
     policy: Option<&'a Policy>,
     rows: Vec<Row<'a>>,
     now: SystemTime,
@@ -125,7 +125,7 @@ struct Frame<'a> {
 impl Frame<'_> {
     fn column(&self, commit: Option<&str>, observed: &[Observed<'_>]) -> Column {
         let Self {
-            survey,
+            bundles,
             policy,
             rows,
             now,
@@ -146,10 +146,10 @@ impl Frame<'_> {
                 .filter(|lane| stale(*lane).is_none())
         };
 
-        let mut problems = survey.missing_shards(current().map(|(lane, _)| lane));
+        let mut problems = bundles.missing_shards(current().map(|(lane, _)| lane));
         // Where no lane counts, the rows say why, and the files are not to blame.
         let any_counts = current().any(|lane| rows.iter().any(|row| row.accepts(lane)));
-        for artifact in survey.artifacts.iter().filter(|_| any_counts) {
+        for artifact in bundles.artifacts.iter().filter(|_| any_counts) {
             let mut testers = current().filter(|(_, facts)| {
                 facts
                     .subject
@@ -183,12 +183,12 @@ impl Frame<'_> {
 impl Matrix {
     /// With no `commits`, it is about the commit of the newest run.
     pub fn of(
-        survey: &Survey,
+        bundles: &Bundles,
         policy: Option<&Policy>,
         commits: &[String],
         now: SystemTime,
     ) -> Self {
-        let observed: Vec<Observed<'_>> = survey
+        let observed: Vec<Observed<'_>> = bundles
             .lanes
             .iter()
             .filter_map(|lane| Some((lane, lane.facts.as_ref()?)))
@@ -217,7 +217,7 @@ impl Matrix {
         };
 
         let frame = Frame {
-            survey,
+            bundles,
             policy,
             rows,
             now,
@@ -233,7 +233,7 @@ impl Matrix {
         let commits: Vec<Column> = commits.iter().map(column).collect();
 
         // A damaged lane cannot be trusted to say which commit or row it belongs to.
-        let invalid = survey
+        let invalid = bundles
             .lanes
             .iter()
             .filter(|lane| lane.status == Status::Invalid);
@@ -244,13 +244,13 @@ impl Matrix {
                 lane.reason.as_deref().unwrap_or("")
             )
         });
-        let problems: Vec<String> = survey.problems.iter().cloned().chain(invalid).collect();
+        let problems: Vec<String> = bundles.problems.iter().cloned().chain(invalid).collect();
         Self {
             met: problems.is_empty() && commits.iter().all(|column| column.met),
             has_policy: policy.is_some(),
             commits,
             problems,
-            warnings: survey.warnings.clone(),
+            warnings: bundles.warnings.clone(),
         }
     }
 }

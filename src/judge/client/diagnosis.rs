@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde_json::Value;
 
-use super::results::Outcome;
+use super::results::Answer;
 use crate::journal::gateway::{Decision, Turn};
 use crate::journal::json::same;
 use crate::judge::mcp::schemas;
@@ -160,10 +160,10 @@ impl Case<'_> {
             .requests
             .iter()
             .rfind(opening)
-            .map(|rpc| (rpc, Outcome::of(rpc)))
+            .map(|rpc| (rpc, Answer::of(rpc)))
         {
-            Some((rpc, Outcome::Silence)) => Err(self.unanswered(rpc, &rpc.method)),
-            Some((rpc, Outcome::Error(error))) => {
+            Some((rpc, Answer::Silence)) => Err(self.unanswered(rpc, &rpc.method)),
+            Some((rpc, Answer::Error(error))) => {
                 Err(Party::Server.because(format!("`{}` failed: {}", rpc.method, excerpt(&error))))
             }
             _ => Ok(()),
@@ -246,11 +246,11 @@ impl Case<'_> {
                 .map_err(|error| Party::Server.because(error.problem))?;
             self.was_asked(index, call)?;
             let rpc = self.reached_server(index, call, &args, arrived.next())?;
-            let outcome = Outcome::of(rpc);
+            let outcome = Answer::of(rpc);
             let tool = &call.tool;
             match (&outcome, call.fails) {
-                (Outcome::Silence, _) => return Err(self.unanswered(rpc, tool)),
-                (Outcome::Error(error), false) => {
+                (Answer::Silence, _) => return Err(self.unanswered(rpc, tool)),
+                (Answer::Error(error), false) => {
                     let failed = format!("`{tool}` failed: {}", excerpt(error));
                     return Err(match self.breach_of_schema(tool, &args) {
                         Some(breach) => Party::Script.because(format!(
@@ -259,7 +259,7 @@ impl Case<'_> {
                         None => Party::Server.because(failed),
                     });
                 }
-                (Outcome::Success(_), true) => {
+                (Answer::Success(_), true) => {
                     return Err(Party::Server.because(format!("`{tool}` succeeded, and must fail")));
                 }
                 _ => {}

@@ -11,14 +11,14 @@ const LONG: usize = 8000;
 /// How much of a long result's start must still be there.
 const KEPT: usize = 400;
 
-pub enum Outcome<'a> {
+pub enum Answer<'a> {
     Silence,
     /// A JSON-RPC error's message, or the text of a result with `isError`.
     Error(String),
     Success(&'a Value),
 }
 
-impl<'a> Outcome<'a> {
+impl<'a> Answer<'a> {
     pub fn of(rpc: &'a Rpc) -> Self {
         let Some(reply) = &rpc.reply else {
             return Self::Silence;

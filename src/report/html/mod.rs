@@ -7,7 +7,7 @@ use super::text::inert;
 use crate::evidence::audit::Audit;
 use crate::evidence::lane::Status;
 use crate::evidence::matrix::Matrix;
-use crate::evidence::survey::Survey;
+use crate::evidence::bundles::Bundles;
 use lane::LaneView;
 use minijinja::value::Serde;
 use minijinja::{Environment, UndefinedBehavior};
@@ -50,7 +50,7 @@ struct GridCell {
 }
 
 impl Grid {
-    fn of(matrix: &Matrix, survey: &Survey) -> Self {
+    fn of(matrix: &Matrix, bundles: &Bundles) -> Self {
         let first = matrix
             .commits
             .iter()
@@ -64,7 +64,7 @@ impl Grid {
                 .map(|cell| GridCell {
                     status: cell.status.name(),
                     reason: cell.reason.clone(),
-                    lane: survey
+                    lane: bundles
                         .lanes
                         .iter()
                         .position(|lane| Some(&lane.dir) == cell.dir.as_ref())
@@ -90,32 +90,32 @@ impl Grid {
 
 impl Page {
     fn of(
-        survey: &Survey,
+        bundles: &Bundles,
         passed: bool,
         verdict: String,
         problems: Vec<String>,
         matrix: Option<&Matrix>,
     ) -> Self {
-        let is_brief = survey.lanes.len() > DETAILED_LANES;
-        let lanes = survey
+        let is_brief = bundles.lanes.len() > DETAILED_LANES;
+        let lanes = bundles
             .lanes
             .iter()
             .map(|lane| LaneView::of(lane, !is_brief || lane.status != Status::Passed));
-        let grid = matrix.map(|matrix| Grid::of(matrix, survey));
+        let grid = matrix.map(|matrix| Grid::of(matrix, bundles));
         Self {
             passed,
             verdict,
             problems,
-            warnings: survey.warnings.clone(),
+            warnings: bundles.warnings.clone(),
             grid,
             lanes: lanes.collect(),
             proofmark: env!("CARGO_PKG_VERSION"),
         }
     }
 
-    pub fn of_audit(survey: &Survey, audit: &Audit) -> Self {
+    pub fn of_audit(bundles: &Bundles, audit: &Audit) -> Self {
         Self::of(
-            survey,
+            bundles,
             audit.passed,
             sheets::audit_verdict(audit),
             audit.problems.clone(),
@@ -123,14 +123,14 @@ impl Page {
         )
     }
 
-    pub fn of_matrix(survey: &Survey, matrix: &Matrix) -> Self {
+    pub fn of_matrix(bundles: &Bundles, matrix: &Matrix) -> Self {
         let problems = matrix
             .commits
             .iter()
             .flat_map(|column| &column.problems)
             .chain(&matrix.problems);
         Self::of(
-            survey,
+            bundles,
             matrix.met,
             sheets::matrix_verdict(matrix),
             problems.cloned().collect(),

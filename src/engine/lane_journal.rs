@@ -1,6 +1,6 @@
 //! The one way into a lane's journal: redacts an event, appends it and shows it to the judge.
 
-use super::issued::Issued;
+use super::credentials::IssuedCredentials;
 use crate::journal::file::Writer;
 use crate::journal::json::is_too_deep;
 use crate::journal::redact::Redactor;
@@ -16,7 +16,7 @@ use std::rc::Rc;
 use std::time::Instant;
 use tokio::sync::Notify;
 
-pub(super) struct Scribe {
+pub(super) struct LaneJournal {
     pub judge: RefCell<Judge>,
     pub redactor: Rc<RefCell<Redactor>>,
     /// Signalled when something outside a step's own reply has failed it.
@@ -26,17 +26,17 @@ pub(super) struct Scribe {
     writer: RefCell<Option<Writer>>,
     /// What the judge's scope would be without redaction; none while the two are the same.
     unredacted: RefCell<Option<Scope>>,
-    issued: Issued,
+    credentials: IssuedCredentials,
     began: Instant,
     seq: Cell<u64>,
 }
 
-impl Scribe {
+impl LaneJournal {
     pub fn new(
         judge: Judge,
         writer: Result<Writer, String>,
         redactor: Redactor,
-        issued: Issued,
+        credentials: IssuedCredentials,
     ) -> Self {
         Self {
             judge: RefCell::new(judge),
@@ -45,7 +45,7 @@ impl Scribe {
             trouble: RefCell::new(writer.as_ref().err().cloned()),
             writer: RefCell::new(writer.ok()),
             unredacted: RefCell::new(None),
-            issued,
+            credentials,
             began: Instant::now(),
             seq: Cell::new(0),
         }
@@ -77,8 +77,8 @@ impl Scribe {
                 attempt.request = Value::Null;
                 attempt.outcome = Outcome::Fault(Fault::broke(too_deep()));
             }
-            Event::Attempt(attempt) if self.issued.may_come_from(attempt.step) => {
-                self.learn_issued(attempt)
+            Event::Attempt(attempt) if self.credentials.may_come_from(attempt.step) => {
+                self.learn_credentials(attempt)
             }
             Event::Note(note) if is_too_deep(&note.data) => {
                 event = Event::Anomaly(Anomaly::new(TOO_DEEP, &note.service, too_deep()));
@@ -117,13 +117,13 @@ impl Scribe {
         }
     }
 
-    fn learn_issued(&self, attempt: &Attempt) {
+    fn learn_credentials(&self, attempt: &Attempt) {
         let (judge, unredacted) = (self.judge.borrow(), self.unredacted.borrow());
         if let (Outcome::Reply(reply), Some(step)) = (&attempt.outcome, judge.step(attempt.step)) {
             let mut scope = unredacted.as_ref().unwrap_or(judge.scope()).clone();
             let result = judge.result(step, &attempt.request, reply, &scope);
             scope.keep(step, &attempt.request, result);
-            self.issued.learn(scope, &mut self.redactor.borrow_mut());
+            self.credentials.learn(scope, &mut self.redactor.borrow_mut());
         }
     }
 

@@ -1,12 +1,12 @@
 //! Finds every lane below some paths, audits each, and holds each run's summary against its lanes.
 
-use super::demand::Artifact;
+use super::requirements::Artifact;
 use super::folder::{self, Flaw, MAX_DEPTH, is_inside};
 use super::lane::{Lane, Status};
 use super::{EVALUATION, EVIDENCE, SUMMARY, Summary};
 use crate::journal::{Shard, file};
 use crate::judge::LaneStatus;
-use crate::suite::saved::is_litter;
+use crate::suite::user_files::is_litter;
 use crate::threads;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::io;
@@ -15,7 +15,7 @@ use std::path::{Path, PathBuf};
 const LANE_FILES: [&str; 3] = [EVIDENCE, EVALUATION, file::NAME];
 
 #[derive(Default)]
-pub struct Survey {
+pub struct Bundles {
     /// In the order of their paths.
     pub lanes: Vec<Lane>,
     /// What is wrong beyond a single lane.
@@ -120,7 +120,7 @@ fn roots(paths: &[PathBuf]) -> io::Result<Vec<&Path>> {
     Ok(roots.into_iter().map(|(_, dir)| dir).collect())
 }
 
-impl Survey {
+impl Bundles {
     /// Fails only for a path that cannot be searched; all else is a finding.
     pub fn of(paths: &[PathBuf]) -> io::Result<Self> {
         let mut search = Search::default();
@@ -129,7 +129,7 @@ impl Survey {
                 io::Error::other(format!("cannot read {}: {error}", root.display()))
             })?;
         }
-        let mut survey = Self {
+        let mut bundles = Self {
             lanes: threads::map(&search.lanes, threads::cores(), |replayer, dir| {
                 Lane::audit(dir, replayer)
             })?,
@@ -138,15 +138,15 @@ impl Survey {
             ..Self::default()
         };
         for (dir, below) in search.runs {
-            let lanes = survey.lanes[below]
+            let lanes = bundles.lanes[below]
                 .iter()
                 .filter(|lane| lane.dir.parent() == Some(&dir));
             match check_summary(&dir, &lanes.collect::<Vec<_>>()) {
-                Ok(empty_shard) => survey.empty_shards.extend(empty_shard),
-                Err(flaw) => survey.problems.push(format!("{}: {flaw}", dir.display())),
+                Ok(empty_shard) => bundles.empty_shards.extend(empty_shard),
+                Err(flaw) => bundles.problems.push(format!("{}: {flaw}", dir.display())),
             }
         }
-        Ok(survey)
+        Ok(bundles)
     }
 
     /// For each commit and platform among `lanes` that was split, the shards of which nothing is here.

@@ -8,7 +8,7 @@ use serde_json::json;
 use std::collections::{BTreeMap, BTreeSet};
 
 #[derive(Default)]
-pub(super) struct Issued {
+pub(super) struct IssuedCredentials {
     /// Parts of requests that make a credential of a result, each with the key that it is under.
     uses: Vec<(String, Template)>,
     /// The steps whose results those read.
@@ -17,17 +17,17 @@ pub(super) struct Issued {
     relays: BTreeMap<usize, Template>,
 }
 
-impl Issued {
+impl IssuedCredentials {
     pub fn of(plan: &Plan) -> Self {
-        let mut issued = Self::default();
+        let mut credentials = Self::default();
         for step in plan.steps.iter().rev() {
-            issued.find("", &step.request);
-            if step.action.name == "value" && issued.sources.contains(&step.index) {
-                step.request.steps_read(&mut issued.sources);
-                issued.relays.insert(step.index, step.request.clone());
+            credentials.find("", &step.request);
+            if step.action.name == "value" && credentials.sources.contains(&step.index) {
+                step.request.steps_read(&mut credentials.sources);
+                credentials.relays.insert(step.index, step.request.clone());
             }
         }
-        issued
+        credentials
     }
 
     fn find(&mut self, key: &str, template: &Template) {

@@ -15,14 +15,14 @@ struct Item {
 }
 
 #[derive(Default)]
-pub struct Heard {
+pub struct Backlog {
     items: Vec<Item>,
     /// Steps in progress; more than one under `parallel`.
     running: usize,
     overflowed: bool,
 }
 
-impl Heard {
+impl Backlog {
     /// A step that sends something starts. What came before it can no longer satisfy a `wait`.
     pub fn begin(&mut self) -> usize {
         if self.running == 0 {

@@ -1,8 +1,10 @@
 //! Threads with room for deep input, and the event loop that each runs.
 
+use std::collections::VecDeque;
 use std::io;
 use std::num::NonZeroUsize;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Condvar, Mutex, PoisonError};
 use std::thread::{Builder, Scope, ScopedJoinHandle};
 
 /// Room for the deepest suite and result that the limits allow, in a debug build too. Windows gives
@@ -52,6 +54,65 @@ pub fn map<T: Sync, S: Default, R: Send>(
     let mut results: Vec<_> = shares.into_iter().flatten().collect();
     results.sort_by_cached_key(|(index, _)| *index);
     Ok(results.into_iter().map(|(_, result)| result).collect())
+}
+
+/// Limits how many things run at once, across threads.
+pub struct Slots {
+    free: Mutex<usize>,
+    freed: Condvar,
+}
+
+/// Is given back when dropped.
+pub struct Slot<'a>(&'a Slots);
+
+impl Drop for Slot<'_> {
+    fn drop(&mut self) {
+        *self.0.free.lock().unwrap_or_else(PoisonError::into_inner) += 1;
+        self.0.freed.notify_one();
+    }
+}
+
+impl Slots {
+    pub fn new(count: usize) -> Self {
+        Self {
+            free: Mutex::new(count),
+            freed: Condvar::new(),
+        }
+    }
+
+    /// Waits for a free slot.
+    pub fn take(&self) -> Slot<'_> {
+        let free = self.free.lock().unwrap_or_else(PoisonError::into_inner);
+        let free = self.freed.wait_while(free, |free| *free == 0);
+        *free.unwrap_or_else(PoisonError::into_inner) -= 1;
+        Slot(self)
+    }
+
+    /// Starts each item on a thread of its own as a slot comes free. `done` gets the results in the
+    /// items' order, on the caller's thread.
+    pub fn each<T: Sync, R: Send>(
+        &self,
+        items: &[T],
+        work: impl Fn(&T) -> R + Sync,
+        mut done: impl FnMut(R),
+    ) -> io::Result<()> {
+        std::thread::scope(|scope| {
+            let (work, mut running) = (&work, VecDeque::new());
+            for item in items {
+                let slot = self.take();
+                running.push_back(spawn(scope, move || {
+                    let _slot = slot;
+                    work(item)
+                })?);
+                while let Some(thread) = running.pop_front_if(|thread| thread.is_finished()) {
+                    done(join(thread)?);
+                }
+            }
+            running
+                .into_iter()
+                .try_for_each(|thread| join(thread).map(&mut done))
+        })
+    }
 }
 
 pub fn runtime() -> io::Result<tokio::runtime::Runtime> {

@@ -104,7 +104,10 @@ scenarios:
     each: ["2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25", "2026-07-28"]
     steps:
       - if: "vars.url == ''"
-        steps: [{ stop: server }, { start: server }]
+        steps:
+          # Any status will do here, so that a bad one fails `clean-exit` alone.
+          - { stop: server, assert: "result.exit != null" }
+          - start: server
       - mcp: { service: server, connect: { offer: "${{ item }}" } }
         timeout: 2m
         assert:

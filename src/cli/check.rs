@@ -3,6 +3,7 @@
 use super::select::Selection;
 use super::{Error, Exit};
 use crate::engine::Job;
+use crate::judge::lints;
 use crate::report::text;
 use crate::suite::plan::{Phase, Repeat, Step};
 use serde_json::{Value, json};
@@ -27,7 +28,22 @@ pub fn run(args: Args) -> Result<Exit, Error> {
         jobs.iter()
             .for_each(|job| text::out(&text::inert(&job.redactor().text(&as_text(job)))));
     }
+    for job in &jobs {
+        for warning in warnings(job) {
+            text::err(&text::inert(
+                &job.redactor()
+                    .text(&format!("warning: {}: {warning}", job.title())),
+            ));
+        }
+    }
     Ok(Exit::Passed)
+}
+
+fn warnings(job: &Job) -> Vec<String> {
+    let remarks = lints::remarks(&job.plan).into_iter();
+    remarks
+        .map(|(rule, problem)| format!("{} [{rule}]", job.suite.locate(problem)))
+        .collect()
 }
 
 fn describe(step: &Step) -> String {
@@ -117,8 +133,9 @@ fn as_json(job: &Job) -> Value {
         "needs": plan.unmet,
         "requires": requirements(job),
         "waive": plan.waive,
+        "warnings": warnings(job),
         "steps": plan.steps.iter().map(|step| json!({
-            "action": step.action.name,
+            "action": step.action.name(),
             "label": step.label,
             "holds": matches!(step.repeat, Repeat::Holds(_)),
         })).collect::<Value>(),

@@ -3,10 +3,9 @@
 use super::select::DEFAULT_SUITE;
 use super::{Error, Exit};
 use crate::drivers::{platform, toolchain};
-use crate::engine::find_tools;
+use crate::engine::{Job, find_tools};
 use crate::report::text;
-use crate::suite::plan::Inputs;
-use crate::suite::schema::Probe;
+use crate::suite::probe::Probe;
 use crate::suite::source::built_in_names;
 use crate::suite::{self, Suite};
 use serde_json::json;
@@ -52,7 +51,7 @@ pub fn run(args: Args) -> Result<Exit, Error> {
                     "missing".to_owned(),
                     format!("{cause}: {}", toolchain::hint(name, &probe)),
                 ],
-                json!({ "missing": cause }),
+                json!({ "missing": cause.to_string() }),
             ),
         };
         tool_rows.push([name.to_owned()].into_iter().chain(row).collect());
@@ -60,14 +59,11 @@ pub fn run(args: Args) -> Result<Exit, Error> {
     }
     let (mut sections, mut lanes) = (Vec::new(), Vec::new());
     for suite in suites(&args.suites)? {
+        let suite = std::sync::Arc::new(suite);
         let name = &suite.name;
         let (vars, mut rows) = (suite.vars(), Vec::new());
         for lane in suite.lanes(&vars, os)? {
-            let plan = suite.plan(Inputs {
-                vars: &vars,
-                matrix: &lane.matrix,
-                os,
-            })?;
+            let Job { plan, lane, .. } = Job::plan(&suite, lane, &vars)?;
             let lacks = find_tools(&plan.requires).1.map(|lack| lack.reason);
             let state = match (&lacks, plan.lack()) {
                 (Some(tool), _) => tool.clone(),

@@ -1,14 +1,14 @@
 //! The options with which `audit`, `matrix`, `report` and `export` say what evidence must be.
 
 use super::Error;
-use crate::drivers::files;
 use crate::drivers::platform::git;
+use crate::drivers::subject;
 use crate::evidence::audit::Audit;
-use crate::evidence::requirements::{self, Artifact};
+use crate::evidence::bundles::Bundles;
 use crate::evidence::matrix::Matrix;
 use crate::evidence::policy::Policy;
+use crate::evidence::requirements::{self, Artifact};
 use crate::evidence::signers::Signers;
-use crate::evidence::bundles::Bundles;
 
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
@@ -29,7 +29,7 @@ pub struct Gate {
     pub signers: Option<PathBuf>,
 }
 
-/// Audited lanes, of which those with the wrong subject or signer are refused.
+/// Audited lanes, of which those with the wrong subject, signer or edition are refused.
 pub struct Gated {
     pub bundles: Bundles,
     pub policy: Option<Policy>,
@@ -60,6 +60,9 @@ impl Gate {
         let mut bundles = Bundles::of(paths).map_err(|error| Error::Usage(error.to_string()))?;
         for signers in policy_signers.flatten().iter().chain(&signers) {
             requirements::signers(&mut bundles.lanes, signers);
+        }
+        if let Some(least) = policy.as_ref().and_then(|policy| policy.min_edition) {
+            requirements::edition(&mut bundles.lanes, least);
         }
         if given.is_empty() {
             bundles
@@ -122,7 +125,7 @@ impl Gated {
 /// The file, or each file of the folder, as a suite's `subject` takes them.
 fn artifacts(path: &Path) -> Result<Vec<Artifact>, Error> {
     let shown = path.display().to_string();
-    let digests = files::digests(path);
+    let digests = subject::digests(path);
     let digests = digests.map_err(|error| Error::Usage(format!("cannot read {shown}: {error}")))?;
     let artifact = |(below, sha256): (String, String)| Artifact {
         path: [shown.trim_end_matches('/'), &below].concat(),

@@ -35,7 +35,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<Exit, Error> {
     let script = match &args.script {
-        Some(path) => read_script(path).map_err(Error::Usage)?,
+        Some(path) => read_script(path)?,
         None => Vec::new(),
     };
     let programme = Programme {
@@ -66,9 +66,10 @@ fn print(line: &Value) {
     let _ = writeln!(std::io::stdout(), "{line}");
 }
 
-fn read_script(path: &Path) -> Result<Vec<script::Call>, String> {
+fn read_script(path: &Path) -> Result<Vec<script::Call>, Error> {
     let name = path.display().to_string();
-    let calls: Vec<script::Call> = shape::load(path).map_err(|error| error.to_string())?;
-    script::validate(&calls).map_err(|error| format!("{name}: {error}"))?;
+    let calls: Vec<script::Call> =
+        shape::load(path).map_err(|error| Error::Usage(error.to_string()))?;
+    script::validate(&calls).map_err(|error| Error::Usage(format!("{name}: {error}")))?;
     Ok(calls)
 }

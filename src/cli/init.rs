@@ -18,9 +18,9 @@ use super::{Error, Exit, output};
 use crate::journal::redact::Redactor;
 use crate::journal::{Anomaly, Fault, FaultKind};
 use crate::report::text;
-use crate::suite::actions::Period;
-use crate::suite::rules::{self, Level};
+use crate::suite::rules::{self, Kind};
 use crate::suite::schema;
+use crate::suite::values::Period;
 
 /// Lies beside the suite, whose first line points editors at it.
 const SCHEMA_FILE: &str = "proofmark.schema.json";
@@ -85,12 +85,12 @@ pub fn run(args: Args) -> Result<Exit, Error> {
     let mut findings = findings(events);
     findings.dedup();
     // The failure itself tells of an exit.
-    findings.retain(|(_, finding)| session.is_ok() || finding.rule != rules::SERVICE_EXIT);
-    for (level, finding) in &mut findings {
+    findings.retain(|(_, finding)| session.is_ok() || finding.rule != rules::SERVICE_EXIT.name);
+    for (kind, finding) in &mut findings {
         redactor.string(&mut finding.detail);
         let Anomaly { rule, detail, .. } = finding;
-        let label = match level {
-            Level::Fatal => "error",
+        let label = match kind {
+            Kind::Fatal => "error",
             _ => "warning",
         };
         text::err(&text::inert(&format!("{label}: [{rule}] {detail}")));
@@ -98,11 +98,11 @@ pub fn run(args: Args) -> Result<Exit, Error> {
     let mut session = session.map_err(failed)?;
     redactor.values(&mut session);
 
-    let of_level = |wanted| {
-        let matching = findings.iter().filter(|(level, _)| *level == wanted);
+    let of_kind = |wanted| {
+        let matching = findings.iter().filter(|(kind, _)| *kind == wanted);
         Vec::from_iter(matching.map(|(_, finding)| finding.clone()))
     };
-    let (problems, warnings) = (of_level(Level::Fatal), of_level(Level::Warning));
+    let (problems, warnings) = (of_kind(Kind::Fatal), of_kind(Kind::Warning));
     let starter = Starter {
         args: &args,
         cwd: &if folder == cwd {

@@ -4,9 +4,9 @@ use super::gate::{Gate, Gated};
 use super::{Error, Exit, output};
 use crate::drivers::platform::DEFAULT_PAGE;
 use crate::evidence::audit::Audit;
+use crate::evidence::bundles::Bundles;
 use crate::evidence::lane::Lane;
 use crate::evidence::matrix::Matrix;
-use crate::evidence::bundles::Bundles;
 use crate::report::html::Page;
 use crate::report::sheet::Sheet;
 use crate::report::{junit, sheets, text};
@@ -93,7 +93,12 @@ pub fn run(args: Args) -> Result<Exit, Error> {
     let mut gated = args.gate.open(&args.paths)?.with_lanes(&args.paths)?;
     let format = if args.json { Format::Json } else { args.format };
     let verdict = Verdict::of(&mut gated)?;
-    let evaluations: Vec<_> = gated.bundles.lanes.iter().map(Lane::as_evaluation).collect();
+    let evaluations: Vec<_> = gated
+        .bundles
+        .lanes
+        .iter()
+        .map(Lane::as_evaluation)
+        .collect();
     let lanes: Vec<_> = evaluations.iter().collect();
     let unable = |error: &dyn std::fmt::Display| {
         Error::CouldNotRun(format!("cannot make the report: {error}"))

@@ -4,11 +4,11 @@ use super::select::{Selection, matches, unmatched};
 use super::{Error, Exit};
 use crate::drivers::host::random_hex;
 use crate::drivers::platform;
-use crate::engine::{self, Interrupt, Job, FinishedLane, Paths, Run};
+use crate::engine::{self, FinishedLane, Interrupt, Job, Paths, Run};
 use crate::evidence::sign::Signer;
 use crate::evidence::{self, LaneSummary, Summary};
+use crate::journal::LaneStatus;
 use crate::journal::{FORMAT, Fault, Shard};
-use crate::judge::LaneStatus;
 use crate::report::terminal::Terminal;
 use crate::report::{github, junit, sheets, text};
 use std::num::NonZeroUsize;
@@ -43,7 +43,7 @@ pub struct Args {
     /// Also run each witness, which must be caught
     #[arg(long)]
     witnesses: bool,
-    /// How many lanes run at once; by default one for each core
+    /// How many lanes and witnesses run at once; by default one for each core
     #[arg(long, short, value_name = "N")]
     jobs: Option<NonZeroUsize>,
     /// Run the I-th of N parts of the lanes, split the same way on every machine
@@ -63,14 +63,18 @@ pub struct Args {
     json: bool,
 }
 
-fn shard(text: &str) -> Result<Shard, String> {
+#[derive(Debug, thiserror::Error)]
+#[error("write it like 2/3, with I from 1 to N")]
+struct BadShard;
+
+fn shard(text: &str) -> Result<Shard, BadShard> {
     let numbers = text
         .split_once('/')
         .and_then(|(index, count)| index.parse().ok().zip(count.parse().ok()));
     let shard = numbers
         .map(|(index, count)| Shard { index, count })
         .filter(|shard| (1..=shard.count).contains(&shard.index));
-    shard.ok_or_else(|| "write it like 2/3, with I from 1 to N".to_owned())
+    shard.ok_or(BadShard)
 }
 
 pub fn run(args: Args) -> Result<Exit, Error> {
@@ -94,7 +98,7 @@ pub fn run(args: Args) -> Result<Exit, Error> {
         .as_deref()
         .map(Signer::load)
         .transpose()
-        .map_err(Error::Usage)?;
+        .map_err(|error| Error::Usage(error.to_string()))?;
 
     let (id, dir) = make_folder(&args.out)?;
 

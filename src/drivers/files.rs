@@ -1,14 +1,14 @@
-//! The `write`, `file` and `copy` actions, and the digests of the subject.
+//! The `write`, `file` and `copy` actions.
 
-use super::Host;
 use super::host::unix_ms;
+use super::{Drivers, Perform, Terms};
+use crate::journal::replies::file::Found;
+use crate::journal::replies::{Done, Figure};
 use crate::journal::{Fault, MAX_MESSAGE, sha256_file, sha256_hex};
-use crate::suite::actions::basic::{Copy, Write};
-use crate::suite::actions::{Text, parse};
-use crate::suite::user_files::{decode, is_generated, walk_cause};
-use crate::suite::schema::SubjectSpec;
-use serde_json::{Value, json};
-use std::collections::BTreeMap;
+use crate::suite::actions::files::{CONTENTS, Copy, CopyAction, FileAction, Write, WriteAction};
+use crate::suite::user_files::walk_cause;
+use crate::suite::values::Text;
+use sha2::{Digest, Sha256};
 use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::Path;
@@ -17,71 +17,120 @@ fn make_parent(path: &Path) -> io::Result<()> {
     path.parent().map_or(Ok(()), fs::create_dir_all)
 }
 
-pub fn write(host: &Host, request: &Write) -> Result<Value, Fault> {
-    let path = host.path(&*request.path);
-    let written = make_parent(&path).and_then(|()| fs::write(&path, &*request.text));
-    written.map_err(|error| Fault::io("write", &path, error))?;
-    Ok(json!({}))
-}
-
-pub fn read(host: &Host, path: &Text) -> Result<Value, Fault> {
-    let path = host.path(&**path);
-    match describe(&path) {
-        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
-            Ok(json!({ "exists": false }))
-        }
-        other => other.map_err(|error| Fault::io("read", &path, error)),
+impl Perform for WriteAction {
+    async fn perform(drivers: &Drivers, request: Write, _: Terms<'_>) -> Result<Done, Fault> {
+        let path = drivers.host.path(&*request.path);
+        let written = make_parent(&path).and_then(|()| fs::write(&path, &*request.text));
+        written.map_err(|error| Fault::io("write", &path, error))?;
+        Ok(Done {})
     }
 }
 
-/// Only a regular file of text, of a size that a check can hold, has `text`.
-fn describe(path: &Path) -> io::Result<Value> {
-    let metadata = fs::metadata(path)?;
-    let mut reply = json!({ "exists": true });
-    if !metadata.is_file() {
-        return Ok(reply);
-    }
-    reply["size"] = metadata.len().into();
-    reply["modified_ms"] = unix_ms(metadata.modified()?).into();
-    if metadata.len() > MAX_MESSAGE as u64 {
-        reply["sha256"] = sha256_file(path)?.into();
-        return Ok(reply);
-    }
-    let bytes = fs::read(path)?;
-    reply["sha256"] = sha256_hex(&bytes).into();
-    if let Ok(text) = decode(&bytes) {
-        reply["text"] = text.into();
-    }
-    Ok(reply)
-}
-
-pub fn copy(host: &Host, request: &Copy) -> Result<Value, Fault> {
-    let (from, to) = (host.path(&*request.from), host.path(&*request.to));
-    if to.starts_with(&from) {
-        return Err(Fault::invalid(format!(
-            "cannot copy {} into itself",
-            from.display()
-        )));
-    }
-    if !from.exists() && from.iter().any(|part| part == "~") {
-        let cause = io::Error::other("only a shell reads `~` as the home folder; write $HOME");
-        return Err(Fault::io("copy", &from, cause));
-    }
-    for entry in walkdir::WalkDir::new(&from).follow_links(true) {
-        let entry = entry.map_err(|error| Fault::io("copy", &from, walk_cause(error)))?;
-        let target = host.path(to.join(entry.path().strip_prefix(&from).unwrap_or(entry.path())));
-        let copied = if entry.file_type().is_dir() {
-            fs::create_dir_all(&target)
-        } else if entry.file_type().is_file() {
-            make_parent(&target)
-                .and_then(|()| fs::copy(entry.path(), &target))
-                .and_then(|_| touch(&target))
-        } else {
-            Err(io::Error::other("it is not a regular file"))
+impl Perform for FileAction {
+    async fn perform(drivers: &Drivers, path: Text, terms: Terms<'_>) -> Result<Found, Fault> {
+        let path = drivers.host.path(&*path);
+        let unreadable = |error| Fault::io("read", &path, error);
+        let metadata = match fs::metadata(&path) {
+            Err(error)
+                if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) =>
+            {
+                return Ok(Found::default());
+            }
+            other => other.map_err(unreadable)?,
         };
-        copied.map_err(|error| Fault::io("copy", entry.path(), error))?;
+        if metadata.is_file() {
+            return describe(&path, &metadata).map_err(unreadable);
+        }
+        let contents = terms.read.includes(CONTENTS).then(|| contents(&path));
+        Ok(Found {
+            exists: true,
+            contents_sha256: contents.transpose().map_err(unreadable)?,
+            ..Found::default()
+        })
     }
-    Ok(json!({}))
+}
+
+/// Only a file of text, of a size that a check can hold, has `text`.
+fn describe(path: &Path, metadata: &fs::Metadata) -> io::Result<Found> {
+    let (sha256, text) = if metadata.len() > MAX_MESSAGE as u64 {
+        (sha256_file(path)?, None)
+    } else {
+        let bytes = fs::read(path)?;
+        // It is UTF-8, unless a byte order mark says that it is UTF-16.
+        let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
+        (
+            sha256_hex(&bytes),
+            (!is_malformed).then(|| text.into_owned()),
+        )
+    };
+    Ok(Found {
+        exists: true,
+        size: Some(Figure::Plain(metadata.len())),
+        modified_ms: Some(Figure::Plain(unix_ms(metadata.modified()?))),
+        sha256: Some(sha256),
+        text,
+        contents_sha256: None,
+    })
+}
+
+/// One digest of every name, file and link below a folder. Times and modes are no part of it.
+fn contents(root: &Path) -> io::Result<String> {
+    let mut digest = Sha256::new();
+    for entry in walkdir::WalkDir::new(root).sort_by_file_name() {
+        let entry = entry.map_err(walk_cause)?;
+        let (path, kind) = (entry.path(), entry.file_type());
+        for part in path.strip_prefix(root).unwrap_or(path) {
+            digest.update([b"/", part.as_encoded_bytes()].concat());
+        }
+        let content = if kind.is_dir() || entry.depth() == 0 && path.is_dir() {
+            "folder".to_owned()
+        } else if kind.is_symlink() {
+            format!(
+                "link {}",
+                sha256_hex(fs::read_link(path)?.as_os_str().as_encoded_bytes())
+            )
+        } else if kind.is_file() {
+            sha256_file(path)?
+        } else {
+            // Opening a pipe or a device could block for ever.
+            "special".to_owned()
+        };
+        digest.update(format!("\0{content}\0"));
+    }
+    Ok(hex::encode(digest.finalize()))
+}
+
+impl Perform for CopyAction {
+    async fn perform(drivers: &Drivers, request: Copy, _: Terms<'_>) -> Result<Done, Fault> {
+        let host = &drivers.host;
+        let (from, to) = (host.path(&*request.from), host.path(&*request.to));
+        if to.starts_with(&from) {
+            return Err(Fault::invalid(format!(
+                "cannot copy {} into itself",
+                from.display()
+            )));
+        }
+        if !from.exists() && from.iter().any(|part| part == "~") {
+            let cause = io::Error::other("only a shell reads `~` as the home folder; write $HOME");
+            return Err(Fault::io("copy", &from, cause));
+        }
+        for entry in walkdir::WalkDir::new(&from).follow_links(true) {
+            let entry = entry.map_err(|error| Fault::io("copy", &from, walk_cause(error)))?;
+            let target =
+                host.path(to.join(entry.path().strip_prefix(&from).unwrap_or(entry.path())));
+            let copied = if entry.file_type().is_dir() {
+                fs::create_dir_all(&target)
+            } else if entry.file_type().is_file() {
+                make_parent(&target)
+                    .and_then(|()| fs::copy(entry.path(), &target))
+                    .and_then(|_| touch(&target))
+            } else {
+                Err(io::Error::other("it is not a regular file"))
+            };
+            copied.map_err(|error| Fault::io("copy", entry.path(), error))?;
+        }
+        Ok(Done {})
+    }
 }
 
 /// Windows and macOS keep the original's time, and build tools would then miss the edit.
@@ -90,66 +139,5 @@ fn touch(path: &Path) -> io::Result<()> {
         Ok(file) => file.set_modified(std::time::SystemTime::now()),
         Err(error) if error.kind() == ErrorKind::PermissionDenied => Ok(()),
         Err(error) => Err(error),
-    }
-}
-
-/// Hashes the files under test. A relative path is below the suite's folder.
-pub fn subject(host: &Host, request: &Value) -> Result<Value, Fault> {
-    let mut files = Vec::new();
-    for spec in parse::<Vec<SubjectSpec>>(request).map_err(Fault::invalid)? {
-        let (path, name, reference) = spec.parts();
-        if path.is_empty() {
-            continue;
-        }
-        let path = host.path(host.folders.suite.join(path));
-        let name = name.unwrap_or_else(|| {
-            path.file_name()
-                .unwrap_or_default()
-                .to_string_lossy()
-                .into_owned()
-        });
-        let unreadable = |error| Fault::io("read the subject", &path, error);
-        for (below, sha256) in digests(&path).map_err(unreadable)? {
-            files.push(
-                json!({ "name": name.clone() + &below, "sha256": sha256, "reference": reference }),
-            );
-        }
-    }
-    Ok(json!({ "files": files }))
-}
-
-/// The digest of a file, or of each file below a folder with its path from there, as in `/a/b`.
-pub fn digests(root: &Path) -> io::Result<BTreeMap<String, String>> {
-    let mut digests = BTreeMap::new();
-    let walk = walkdir::WalkDir::new(root).follow_links(true).into_iter();
-    for entry in walk.filter_entry(|entry| {
-        entry.depth() == 0 || !is_generated(&entry.file_name().to_string_lossy())
-    }) {
-        let entry = entry.map_err(walk_cause)?;
-        if entry.file_type().is_file() {
-            let below = entry.path().strip_prefix(root).into_iter().flatten();
-            let below = below.map(|part| format!("/{}", part.to_string_lossy()));
-            digests.insert(below.collect(), sha256_file(entry.path())?);
-        }
-    }
-    match digests.is_empty() {
-        true => Err(io::Error::other("it is not a file, or a folder with files")),
-        false => Ok(digests),
-    }
-}
-
-/// A name that is safe as a file name on every system.
-pub fn safe_name(name: &str) -> String {
-    let keep = |c: char| {
-        if c.is_ascii_alphanumeric() || "-_.".contains(c) {
-            c
-        } else {
-            '_'
-        }
-    };
-    let safe: String = name.chars().take(60).map(keep).collect();
-    match safe.trim_matches('.') {
-        "" => "_".to_owned(),
-        trimmed => trimmed.to_owned(),
     }
 }

@@ -1,94 +1,58 @@
-//! What every driver of a lane shares: its folders, tools, processes and the way into the journal.
+//! What every driver of a lane shares: its surroundings, its processes and its HTTP client.
 
-use super::process::Processes;
+use super::process::{Finished, Launch, Process, Processes};
+use super::surroundings::{Folders, Sink, Surroundings};
 use crate::journal::redact::Redactor;
-use crate::journal::{Anomaly, Event, Fault, Note, Tool};
-use serde_json::Value;
+use crate::journal::{Event, Fault, StoredFile, sha256_hex};
 use std::cell::{OnceCell, RefCell};
-use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::rc::Rc;
-
-/// Appends to the lane's journal. Drivers hand over raw data; it is redacted on the way in.
-#[derive(Clone)]
-pub struct Sink(pub Rc<dyn Fn(Event)>);
-
-impl Sink {
-    pub fn record(&self, event: Event) {
-        (self.0)(event);
-    }
-
-    pub fn anomaly(&self, rule: &str, service: &str, detail: impl Into<String>) {
-        self.record(Event::Anomaly(Anomaly::new(rule, service, detail)));
-    }
-
-    pub fn note(&self, topic: &str, service: &str, data: Value) {
-        let (topic, service) = (topic.to_owned(), service.to_owned());
-        self.record(Event::Note(Note {
-            topic,
-            service,
-            data,
-        }));
-    }
-}
-
-/// A lane's folders. All but `logs` and `suite` are removed with the work folder.
-#[derive(Debug, Clone)]
-pub struct Folders {
-    /// Where commands start.
-    pub work: PathBuf,
-    pub home: PathBuf,
-    pub temp: PathBuf,
-    /// For a driver's own files, outside `work`.
-    pub private: PathBuf,
-    pub logs: PathBuf,
-    /// The folder of the suite's main file.
-    pub suite: PathBuf,
-}
+use std::time::Duration;
 
 pub struct Host {
-    pub folders: Folders,
-    pub sink: Sink,
-    pub redactor: Rc<RefCell<Redactor>>,
-    /// The first failure to write a log. A lane with one gets no evidence.
-    pub log_trouble: Rc<RefCell<Option<String>>>,
-    pub(super) processes: Processes,
-    tools: RefCell<BTreeMap<String, Tool>>,
+    surroundings: Surroundings,
+    pub processes: Processes,
     http: OnceCell<reqwest::Client>,
+}
+
+impl std::ops::Deref for Host {
+    type Target = Surroundings;
+
+    fn deref(&self) -> &Surroundings {
+        &self.surroundings
+    }
 }
 
 impl Host {
     pub fn new(folders: Folders, sink: Sink, redactor: Rc<RefCell<Redactor>>) -> Self {
         Self {
-            folders,
-            sink,
-            redactor,
-            log_trouble: Rc::default(),
+            surroundings: Surroundings::new(folders, sink, redactor),
             processes: Processes::default(),
-            tools: RefCell::default(),
             http: OnceCell::new(),
         }
     }
 
-    /// A path from a suite, which is relative to `work`.
-    pub fn path(&self, path: impl AsRef<Path>) -> PathBuf {
-        self.folders.work.join(path).components().collect()
+    pub async fn spawn(&self, launch: Launch) -> Result<Process, Fault> {
+        self.processes.spawn(self, launch).await
     }
 
-    /// A tool that `requires` found or a driver added.
-    pub fn tool(&self, name: &str) -> Option<Tool> {
-        self.tools.borrow().get(name).cloned()
+    pub async fn output(&self, launch: Launch, limit: Duration) -> Result<Finished, Fault> {
+        self.processes.output(self, launch, limit).await
     }
 
-    /// Records a tool in the evidence; commands that name it then run this very file.
-    pub fn add_tool(&self, tool: Tool) {
-        let known = self
-            .tools
-            .borrow_mut()
-            .insert(tool.name.clone(), tool.clone());
-        if known.as_ref() != Some(&tool) {
-            self.sink.record(Event::Tool(tool));
-        }
+    /// Keeps a file that a step depends on with the stored suite, and journals its digest.
+    pub fn store_with_suite(&self, name: &str, text: &str) -> Result<(), Fault> {
+        let text = self.redactor.borrow().text(text).into_owned();
+        let sha256 = sha256_hex(&text);
+        // Witnesses share the lane's folder, and each may use another file of one name.
+        let folder = format!("{}{}", StoredFile::FOLDER, &sha256[..12]);
+        let dir = self.folders.stored_suite.join(&folder);
+        let written =
+            std::fs::create_dir_all(&dir).and_then(|()| std::fs::write(dir.join(name), text));
+        written.map_err(|error| Fault::io("write to", &dir, error))?;
+        let path = format!("{folder}/{name}");
+        self.sink.record(Event::Stored(StoredFile { path, sha256 }));
+        Ok(())
     }
 
     /// The lane's HTTP client. It follows no redirect and uses no proxy for loopback.

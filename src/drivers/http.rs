@@ -1,11 +1,9 @@
-//! The `http` action, and the client that other drivers share.
+//! The HTTP client that drivers share.
 
-use super::Host;
-use crate::journal::{Fault, MAX_MESSAGE};
-use crate::suite::actions::basic::Http;
-use reqwest::header::{CONTENT_TYPE, HeaderMap};
-use reqwest::{Method, Url};
-use serde_json::{Map, Value, json};
+use crate::journal::Fault;
+use reqwest::Url;
+use reqwest::header::HeaderMap;
+use serde_json::{Map, Value};
 use std::error::Error;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
@@ -70,50 +68,4 @@ pub fn headers(headers: &HeaderMap) -> Map<String, Value> {
         .keys()
         .map(|name| (name.to_string(), joined(name).into()))
         .collect()
-}
-
-pub async fn perform(host: &Host, request: Http) -> Result<Value, Fault> {
-    let is_typed = request
-        .headers
-        .keys()
-        .any(|name| name.eq_ignore_ascii_case("content-type"));
-    let is_json = request.json.is_some();
-    let body = match (request.json, request.body) {
-        (Some(_), Some(_)) => return Err(Fault::invalid("give `json` or `body`, not both")),
-        (json, body) => json
-            .map(|json| json.to_string())
-            .or(body.map(|body| body.0)),
-    };
-    let method = match request.method {
-        Some(name) => Method::from_bytes(name.to_uppercase().as_bytes())
-            .map_err(|_| Fault::invalid(format!("`{name}` is not an HTTP method")))?,
-        None if body.is_some() => Method::POST,
-        None => Method::GET,
-    };
-    let mut builder = host.http()?.request(method, url(&request.url)?);
-    for (name, value) in &request.headers {
-        builder = builder.header(name, &**value);
-    }
-    if is_json && !is_typed {
-        builder = builder.header(CONTENT_TYPE, "application/json");
-    }
-    if let Some(body) = body {
-        builder = builder.body(body);
-    }
-    let mut response = builder.send().await.map_err(|error| fault(&error))?;
-    let mut bytes = Vec::new();
-    while let Some(chunk) = response.chunk().await.map_err(|error| fault(&error))? {
-        bytes.extend_from_slice(&chunk);
-        if bytes.len() > MAX_MESSAGE {
-            return Err(Fault::broke(format!(
-                "the reply is longer than {} MiB",
-                MAX_MESSAGE >> 20
-            )));
-        }
-    }
-    Ok(json!({
-        "status": response.status().as_u16(),
-        "headers": headers(response.headers()),
-        "text": String::from_utf8_lossy(&bytes),
-    }))
 }

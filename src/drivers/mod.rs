@@ -3,27 +3,59 @@
 pub mod agent;
 pub mod build;
 pub mod clients;
-pub mod files;
+pub mod file_name;
+mod files;
 pub mod gateway;
 pub mod host;
 pub mod http;
 pub mod mcp;
 pub mod platform;
 pub mod process;
-pub mod run;
+mod request;
+mod run;
 pub mod service;
+pub mod subject;
+pub mod surroundings;
 #[cfg(feature = "tls")]
 mod tls;
 pub mod toolchain;
+mod value;
 pub mod wire;
 
-pub use host::{Host, Sink};
+pub use host::Host;
+pub use surroundings::{Folders, Sink};
 
 use crate::journal::Fault;
-use crate::suite::actions::parse;
-use serde_json::{Value, json};
+use crate::journal::json::read;
+use crate::suite::actions::{Action, Definition, with_action};
+use crate::suite::plan::Fields;
+use serde_json::Value;
 use std::rc::Rc;
 use std::time::Duration;
+
+/// How an action is carried out.
+#[expect(
+    async_fn_in_trait,
+    reason = "a lane has one thread, so no future needs to be `Send`"
+)]
+pub trait Perform: Definition {
+    /// True if it watches the time limit itself, so that it can say what was printed by then.
+    const KEEPS_TIME: bool = false;
+
+    async fn perform(
+        drivers: &Drivers,
+        request: Self::Request,
+        terms: Terms<'_>,
+    ) -> Result<Self::Reply, Fault>;
+}
+
+/// What a driver is told of its step, beside the request.
+#[derive(Debug, Clone, Copy)]
+pub struct Terms<'a> {
+    pub limit: Duration,
+    /// The fields of the result that the suite reads. A costly one need not be made otherwise.
+    pub read: &'a Fields,
+}
 
 /// All of one lane's drivers.
 pub struct Drivers {
@@ -45,47 +77,41 @@ impl Drivers {
         }
     }
 
-    /// One attempt of one action. Dropping the future kills the processes that it was waiting for.
-    pub async fn perform(
+    /// One attempt of one step. Dropping the future kills the processes that it was waiting for.
+    pub async fn attempt(
         &self,
-        action: &str,
+        action: Action,
         request: &Value,
-        limit: Duration,
+        terms: Terms<'_>,
     ) -> Result<Value, Fault> {
-        let (host, services) = (&self.host, &self.services);
-        // These watch the time themselves, so that they can say what had been printed by then.
-        match action {
-            "run" => return run::perform(host, read(request)?, limit).await,
-            "start" => return services.start(host, read(request)?, limit).await,
-            "build" => return self.builds.perform(host, read(request)?, limit).await,
-            "client" => return clients::perform(self, read(request)?, limit).await,
-            _ => {}
+        async fn of<A: Perform>(
+            drivers: &Drivers,
+            request: &Value,
+            terms: Terms<'_>,
+        ) -> Result<Value, Fault> {
+            let reply = drivers.perform::<A>(request, terms).await?;
+            serde_json::to_value(reply).map_err(Fault::could_not_run)
         }
-        let attempt = async {
-            match action {
-                "http" => http::perform(host, read(request)?).await,
-                "mcp" => services.mcp(read(request)?).await,
-                "agent" => self.agents.perform(host, services, read(request)?).await,
-                "write" => files::write(host, &read(request)?),
-                "file" => files::read(host, &read(request)?),
-                "copy" => files::copy(host, &read(request)?),
-                "subject" => files::subject(host, request),
-                "send" => services.send(read(request)?).await,
-                "log" => services.log(&read::<String>(request)?),
-                "stop" => services.stop(host, read(request)?).await,
-                "wire" => self.recorders.observe(read(request)?).await,
-                // The judge derives these results from the request and the journal.
-                "value" | "coverage" => Ok(json!({})),
-                _ => Err(Fault::invalid(format!("`{action}` is not an action"))),
-            }
-        };
+        with_action!(action, A => of::<A>(self, request, terms).await)
+    }
+
+    /// The same for an action that the caller knows, which gives the reply in its own type.
+    pub async fn perform<A: Perform>(
+        &self,
+        request: &Value,
+        terms: Terms<'_>,
+    ) -> Result<A::Reply, Fault> {
+        let attempt = A::perform(self, read(request).map_err(Fault::invalid)?, terms);
+        if A::KEEPS_TIME {
+            return attempt.await;
+        }
         let late = |_| {
-            Fault::timed_out(format!(
-                "no answer within {}",
-                humantime::format_duration(limit)
-            ))
+            let limit = humantime::format_duration(terms.limit);
+            Fault::timed_out(format!("no answer within {limit}"))
         };
-        tokio::time::timeout(limit, attempt).await.map_err(late)?
+        tokio::time::timeout(terms.limit, attempt)
+            .await
+            .map_err(late)?
     }
 
     /// Stops everything in good order, and reports what would have been left running.
@@ -93,10 +119,6 @@ impl Drivers {
         self.builds.shutdown(&self.host).await;
         self.services.stop_all(&self.host).await;
         self.recorders.close().await;
-        self.host.report_leaks().await;
+        self.host.processes.report_leaks(&self.host).await;
     }
-}
-
-fn read<T: serde::de::DeserializeOwned>(request: &Value) -> Result<T, Fault> {
-    parse(request).map_err(Fault::invalid)
 }

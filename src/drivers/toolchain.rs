@@ -1,7 +1,7 @@
 //! Finds tools and reads their versions.
 
 use crate::journal::Tool;
-use crate::suite::schema::Probe;
+use crate::suite::probe::Probe;
 use crate::suite::version;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -67,8 +67,34 @@ pub fn hint(name: &str, probe: &Probe) -> String {
         .unwrap_or_else(|| "install it and put it on PATH".to_owned())
 }
 
-/// Looks in the tool's home variable, then on PATH. The error says what was tried.
-pub fn find(name: &str, probe: &Probe) -> Result<Tool, String> {
+#[derive(Debug, thiserror::Error)]
+pub enum NoTool {
+    #[error("`{0}` is not on PATH")]
+    NotOnPath(String),
+    #[error("`{program}` is neither in {variable} ({}) nor on PATH", home.display())]
+    NotInHome {
+        program: String,
+        variable: &'static str,
+        home: PathBuf,
+    },
+    #[error("`{command}` {cause}")]
+    NoVersion { command: String, cause: BadProbe },
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum BadProbe {
+    #[error("failed: {0}")]
+    Io(#[from] std::io::Error),
+    #[error("did not answer")]
+    Silent,
+    #[error("{0}: {1}")]
+    Exit(super::process::Exit, String),
+    #[error("printed no version")]
+    NoVersion,
+}
+
+/// Looks in the tool's home variable, then on PATH.
+pub fn find(name: &str, probe: &Probe) -> Result<Tool, NoTool> {
     let known = known(name).filter(|_| probe.command.is_none());
     let program = probe
         .command
@@ -88,11 +114,12 @@ pub fn find(name: &str, probe: &Probe) -> Result<Tool, String> {
         .and_then(|(_, home)| in_home(home).ok())
         .or_else(|| which::which(program).ok());
     let path = path.ok_or_else(|| match &home {
-        Some((variable, home)) => format!(
-            "`{program}` is neither in {variable} ({}) nor on PATH",
-            home.display()
-        ),
-        None => format!("`{program}` is not on PATH"),
+        Some((variable, home)) => NoTool::NotInHome {
+            program: program.to_owned(),
+            variable,
+            home: home.into(),
+        },
+        None => NoTool::NotOnPath(program.to_owned()),
     })?;
     let path = std::path::absolute(&path).unwrap_or(path);
     let home = home_of(&path, known.as_ref());
@@ -167,15 +194,18 @@ fn stated_version(home: &Path, known: &Known) -> Option<String> {
         })
 }
 
-fn ask(path: &Path, name: &str, probe: &Probe, known: Option<&Known>) -> Result<String, String> {
+fn ask(path: &Path, name: &str, probe: &Probe, known: Option<&Known>) -> Result<String, NoTool> {
     let usual = match name {
         "java" | "javac" => "-version",
         "go" => "version",
         _ => "--version",
     };
     let args = probe.args.clone().unwrap_or_else(|| vec![usual.to_owned()]);
-    let asked = format!("`{} {}`", path.display(), args.join(" "));
-    let text = output(path, &args).map_err(|cause| format!("{asked} {cause}"))?;
+    let no_version = |cause| NoTool::NoVersion {
+        command: format!("{} {}", path.display(), args.join(" ")),
+        cause,
+    };
+    let text = output(path, &args).map_err(no_version)?;
     let label = known.map_or("", |known| known.label);
     let after_label = text.split_once(label).map_or(&*text, |(_, rest)| rest);
     // The JVM echoes JAVA_TOOL_OPTIONS first, numbers and all.
@@ -183,13 +213,12 @@ fn ask(path: &Path, name: &str, probe: &Probe, known: Option<&Known>) -> Result<
         .lines()
         .filter(|line| !line.contains("Picked up "));
     let found = lines.find_map(version::find).map(str::to_owned);
-    found.ok_or_else(|| format!("{asked} printed no version"))
+    found.ok_or_else(|| no_version(BadProbe::NoVersion))
 }
 
 /// Runs a short probe with an empty home and none of the user's keys.
-fn output(program: &Path, args: &[String]) -> Result<String, String> {
-    let failed = |error: std::io::Error| format!("failed: {error}");
-    let scratch = tempfile::tempdir().map_err(failed)?;
+fn output(program: &Path, args: &[String]) -> Result<String, BadProbe> {
+    let scratch = tempfile::tempdir()?;
     let log = scratch.path().join("output");
     let env = super::process::base_environment(scratch.path(), scratch.path());
     let set_up = |command: duct::Expression| {
@@ -199,14 +228,14 @@ fn output(program: &Path, args: &[String]) -> Result<String, String> {
             .stderr_to_stdout()
             .stdout_path(&log)
     };
-    let exit = super::process::probe(program, args, set_up, PROBE_LIMIT).map_err(failed)?;
-    let exit = exit.ok_or("did not answer")?;
-    let text = String::from_utf8_lossy(&std::fs::read(&log).map_err(failed)?).into_owned();
+    let exit = super::process::probe(program, args, set_up, PROBE_LIMIT)?;
+    let exit = exit.ok_or(BadProbe::Silent)?;
+    let text = String::from_utf8_lossy(&std::fs::read(&log)?).into_owned();
     match exit.code() == 0 {
         true => Ok(text),
-        false => Err(format!(
-            "{exit}: {}",
-            crate::journal::excerpt(text.trim(), 300)
+        false => Err(BadProbe::Exit(
+            exit,
+            crate::journal::excerpt(text.trim(), 300),
         )),
     }
 }

@@ -2,6 +2,7 @@
 //! from, so it is known as a secret before that reply is written down.
 
 use crate::journal::redact::Redactor;
+use crate::suite::actions::Action;
 use crate::suite::plan::Plan;
 use crate::suite::template::{Scope, Template};
 use serde_json::json;
@@ -22,7 +23,7 @@ impl IssuedCredentials {
         let mut credentials = Self::default();
         for step in plan.steps.iter().rev() {
             credentials.find("", &step.request);
-            if step.action.name == "value" && credentials.sources.contains(&step.index) {
+            if step.action == Action::Value && credentials.sources.contains(&step.index) {
                 step.request.steps_read(&mut credentials.sources);
                 credentials.relays.insert(step.index, step.request.clone());
             }

@@ -3,13 +3,14 @@
 use super::credentials::IssuedCredentials;
 use super::lane_journal::LaneJournal;
 use super::walk::Walker;
-use super::workspace::{Ports, Workspace, scrub};
+use super::workspace::{Lasting, Ports, Workspace, scrub};
 use super::{Job, Run, Update, prepare};
 use crate::drivers::host::random_hex;
 use crate::drivers::{Drivers, Host, Sink};
+use crate::evidence;
 use crate::journal::file::{self, Writer};
 use crate::journal::redact::Redactor;
-use crate::journal::{Begin, End, Event, FORMAT, Fault, Halt, SuiteId};
+use crate::journal::{Begin, Edition, End, Event, FORMAT, Fault, Halt, LaneStatus, SuiteId};
 use crate::judge::{Judge, Verdict};
 use crate::suite::Suite;
 use crate::suite::plan::Plan;
@@ -57,7 +58,7 @@ impl Execution<'_> {
         let logs = self.dir.join("logs");
         let writer = std::fs::create_dir_all(&logs)
             .and_then(|()| Writer::create(&self.dir.join(file::NAME)));
-        let writer = writer.map_err(|error| Fault::io("write to", self.dir, error).message);
+        let writer = writer.map_err(|error| Fault::io("write to", self.dir, error));
         let journal = Rc::new(LaneJournal::new(
             Judge::new(self.stored.1.clone()),
             writer,
@@ -65,21 +66,24 @@ impl Execution<'_> {
             IssuedCredentials::of(self.plan),
         ));
 
+        let stored_suite = self.run.dir.join(&self.job.folder).join(evidence::SUITE);
+        let lasting = Lasting { logs, stored_suite };
         let workspace =
-            Workspace::create(self.run.paths, Some(logs), Some(&self.job.suite.sources));
+            Workspace::create(self.run.paths, Some(lasting), Some(&self.job.suite.sources));
         let halt = match (&self.halt, &workspace) {
             (Some(halt), _) => Some(halt.clone()),
             (None, Err(fault)) => Some(fault.clone().into()),
-            (None, Ok(workspace)) => match crate::threads::block_on(self.drive(&journal, workspace))
-            {
-                Ok(driven) => driven.err(),
-                Err(error) => Some(Halt::Error(format!("cannot start the lane: {error}"))),
-            },
+            (None, Ok(workspace)) => {
+                match crate::threads::block_on(self.drive(&journal, workspace)) {
+                    Ok(driven) => driven.err(),
+                    Err(error) => Some(Halt::Error(format!("cannot start the lane: {error}"))),
+                }
+            }
         };
         if journal.judge.borrow().begin().is_none() {
             journal.record(self.begin(Map::new()));
         }
-        let trouble = || journal.trouble.borrow().clone().map(Halt::Error);
+        let trouble = || journal.trouble.borrow().clone().map(Halt::from);
         journal.record(Event::End(End {
             finished: now(),
             halt: halt.or_else(trouble),
@@ -89,7 +93,7 @@ impl Execution<'_> {
         let begin = judge.begin().cloned();
         let mut verdict = judge.conclude(self.stored.0);
         if let Some(trouble) = journal.trouble.take() {
-            (verdict.status, verdict.reason) = (crate::judge::LaneStatus::Error, Some(trouble));
+            (verdict.status, verdict.reason) = (LaneStatus::Error, Some(trouble.message));
         }
         Executed {
             begin,
@@ -103,6 +107,7 @@ impl Execution<'_> {
         let run = self.run;
         Event::Begin(Box::new(Begin {
             format: FORMAT,
+            edition: Edition::TODAY,
             proofmark: env!("CARGO_PKG_VERSION").to_owned(),
             run: run.id.clone(),
             started: now(),
@@ -134,7 +139,7 @@ impl Execution<'_> {
             () = self.run.interrupt.wait() => Err(Halt::Interrupted),
             driven = self.steps(journal, &drivers) => driven,
         };
-        let killed = drivers.host.kill_all().await;
+        let killed = drivers.host.processes.kill_all().await;
         // A process may have printed a credential before it was known to be one.
         let (redactor, logs) = (journal.redactor.borrow(), &workspace.folders.logs);
         if redactor.learned() > self.redactor.learned() {
@@ -176,7 +181,7 @@ impl Execution<'_> {
             ),
             (
                 "secrets",
-                prepare::secrets(suite, self.plan).map_err(Halt::Error)?,
+                prepare::secrets(suite, self.plan).map_err(Fault::could_not_run)?,
             ),
             ("ports", ports.reserve(&self.plan.ports)?),
             (
@@ -201,6 +206,7 @@ impl Execution<'_> {
             journal,
             ports: &ports,
             tell: self.tell,
+            step_ended: Default::default(),
         }
         .phases()
         .await;

@@ -1,9 +1,10 @@
 //! A lane before it runs: its suite, vars and plan.
 
-use super::prepare;
+use super::{prepare, sharing};
 use crate::journal::redact::Redactor;
-use crate::judge;
-use crate::suite::plan::{Inputs, Lane, Plan};
+use crate::judge::lints;
+use crate::suite::actions::{Definition, with_action};
+use crate::suite::plan::{Inputs, Lane, Plan, Requirement, Witness};
 use crate::suite::{self, Suite};
 use serde_json::{Map, Value};
 use std::sync::Arc;
@@ -18,6 +19,8 @@ pub struct Job {
     pub folder: String,
     /// `--require` names it, so it may not be skipped.
     pub required: bool,
+    /// Its witnesses could disturb each other, so they run one at a time.
+    pub witnesses_share: bool,
 }
 
 impl Job {
@@ -27,14 +30,19 @@ impl Job {
         lane: Lane,
         vars: &Map<String, Value>,
     ) -> Result<Self, suite::Error> {
-        let plan = plan(suite, &lane, vars)?;
+        let plan = plan(suite, &lane, vars, None)?;
+        let mut witnesses_share = false;
         for witness in &plan.witnesses {
-            self::plan(suite, &lane, &witness.vars(vars)).map_err(|mut error| {
-                error.message = format!("with the witness `{}`, {}", witness.name, error.message);
-                error
-            })?;
+            let sabotaged = self::plan(suite, &lane, &witness.vars(vars), Some(witness)).map_err(
+                |mut error| {
+                    error.message =
+                        format!("with the witness `{}`, {}", witness.name, error.message);
+                    error
+                },
+            )?;
+            witnesses_share = witnesses_share || sharing::shares_something(&sabotaged);
         }
-        let folder = crate::drivers::files::safe_name(&format!("{}-{}", suite.name, lane.name));
+        let folder = crate::drivers::file_name::safe_name(&format!("{}-{}", suite.name, lane.name));
         Ok(Self {
             suite: suite.clone(),
             lane,
@@ -42,6 +50,7 @@ impl Job {
             plan,
             folder,
             required: false,
+            witnesses_share,
         })
     }
 
@@ -55,16 +64,31 @@ impl Job {
     }
 }
 
+/// The plan of a lane's own run, or of a witness's, whose changes `vars` has already.
 pub(super) fn plan(
     suite: &Suite,
     lane: &Lane,
     vars: &Map<String, Value>,
+    witness: Option<&Witness>,
 ) -> Result<Arc<Plan>, suite::Error> {
-    let plan = suite.plan(Inputs {
-        vars,
-        matrix: &lane.matrix,
-        os: std::env::consts::OS,
-    })?;
-    judge::refuse_uncontrolled(suite, &plan)?;
+    let inputs = Inputs::new(vars, &lane.matrix, std::env::consts::OS);
+    let mut plan = suite.plan(Inputs { witness, ..inputs })?;
+    for step in &plan.steps {
+        let program = with_action!(step.action, A => A::program(&step.request, &suite.sources));
+        let program = program.map_err(|cause| suite.locate(step.request_span.problem(cause)))?;
+        if let Some((name, probe)) = program
+            && plan.requires.iter().all(|known| known.name != name)
+        {
+            plan.requires.push(Requirement {
+                name,
+                range: None,
+                probe,
+                optional: true,
+            });
+        }
+    }
+    if let Some((_, problem)) = lints::objections(&plan).next() {
+        return Err(suite.locate(problem));
+    }
     Ok(Arc::new(plan))
 }

@@ -5,24 +5,30 @@ use super::job::{Job, plan};
 use super::{Run, Update, prepare};
 use crate::evidence::{self, Evaluation, Evidence, WitnessOutcome};
 use crate::journal::redact::Redactor;
-use crate::journal::{Fault, Halt, SuiteId};
-use crate::judge::{self, LaneStatus};
+use crate::journal::replies::subject::SubjectFile;
+use crate::journal::{Fault, Halt, LaneStatus, SuiteId};
+use crate::judge;
 use crate::suite::plan::Witness;
 use crate::suite::source::write_tree;
 use crate::suite::{self, Suite};
+use crate::threads::Slots;
 
 use std::path::{Path, PathBuf};
 
 pub struct FinishedLane {
     pub dir: PathBuf,
     pub evaluation: Evaluation,
-    pub subject: Vec<judge::SubjectFile>,
+    pub subject: Vec<SubjectFile>,
     pub has_evidence: bool,
 }
 
-/// Runs the lanes, `threads` at a time, and gives their outcomes in order.
+/// Runs the lanes and gives their outcomes in order. At most `threads` runs, of lanes or of their
+/// witnesses, go on at once.
 pub fn run_all(run: &Run<'_>, jobs: &[Job], threads: usize) -> std::io::Result<Vec<FinishedLane>> {
-    crate::threads::map(jobs, threads, |(), job| LaneRun::new(run, job).finish())
+    let slots = Slots::new(threads);
+    crate::threads::map(jobs, threads, |(), job| {
+        LaneRun::new(run, job).finish(&slots)
+    })
 }
 
 struct LaneRun<'a> {
@@ -52,8 +58,8 @@ impl<'a> LaneRun<'a> {
             file,
         };
         let halt = match &redacted {
-            Err(cause) => Some(Halt::Error(cause.clone())),
-            Ok(_) => write_tree(&files, &dir.join("suite"))
+            Err(cause) => Some(Halt::Error(cause.to_string())),
+            Ok(_) => write_tree(&files, &dir.join(evidence::SUITE))
                 .err()
                 .map(|error| Fault::io("write to", &dir, error).into()),
         };
@@ -81,7 +87,7 @@ impl<'a> LaneRun<'a> {
         let suite = self.redacted.as_ref().unwrap_or(&job.suite);
         let plans = (|| {
             let own = if witness.is_some() {
-                plan(&job.suite, &job.lane, &vars)?
+                plan(&job.suite, &job.lane, &vars, witness)?
             } else {
                 job.plan.clone()
             };
@@ -90,7 +96,7 @@ impl<'a> LaneRun<'a> {
             }
             let mut lane = job.lane.clone();
             self.redactor.map(&mut lane.matrix);
-            let stored = plan(suite, &lane, &stored_vars)?;
+            let stored = plan(suite, &lane, &stored_vars, witness)?;
             match stored.steps.len() == own.steps.len() && stored.phases.len() == own.phases.len() {
                 true => Ok((own, stored)),
                 false => Err(suite::Error::new(
@@ -128,7 +134,7 @@ impl<'a> LaneRun<'a> {
         (self.run.listener)(self.job, update);
     }
 
-    fn witness(&self, witness: &Witness, subject: &[judge::SubjectFile]) -> WitnessOutcome {
+    fn witness(&self, witness: &Witness, subject: &[SubjectFile]) -> WitnessOutcome {
         let dir = self.dir.join(evidence::WITNESSES).join(&witness.name);
         let within = format!("witness {}", witness.name);
         let executed = self.execute(&dir, Some(witness), &|update| {
@@ -139,37 +145,61 @@ impl<'a> LaneRun<'a> {
                 });
             }
         });
-        let mut outcome = WitnessOutcome::of(witness, subject, &executed.verdict);
+        let mut outcome =
+            WitnessOutcome::of(witness, judge::catches(witness, subject, &executed.verdict));
         let mut evaluation = Evaluation::of(&self.id.name, &self.job.lane.name, &executed.verdict);
         if let Some(workspace) = executed.workspace.filter(|_| self.run.keep) {
             evaluation.work = workspace.keep(&executed.redactor);
         }
         if let Err(fault) = evaluation.write(&dir) {
-            (outcome.caught_by, outcome.message) = (None, fault.message);
+            outcome = WitnessOutcome::missed(witness, fault);
         }
-        self.tell(Update::Witness(&outcome));
         outcome
     }
 
-    fn finish(self) -> FinishedLane {
+    /// The outcome of each witness, in the suite's order. An interrupt leaves out those not begun.
+    fn witnesses(
+        &self,
+        slots: &Slots,
+        subject: &[SubjectFile],
+    ) -> std::io::Result<Vec<WitnessOutcome>> {
+        let (witnesses, mut outcomes) = (&self.job.plan.witnesses, Vec::new());
+        let run = |witness: &Witness| {
+            (!self.run.interrupt.is_set()).then(|| self.witness(witness, subject))
+        };
+        let mut done = |outcome: Option<WitnessOutcome>| {
+            outcomes.extend(outcome.inspect(|outcome| self.tell(Update::Witness(outcome))));
+        };
+        let at_once = if self.job.witnesses_share {
+            1
+        } else {
+            witnesses.len().max(1)
+        };
+        for batch in witnesses.chunks(at_once) {
+            slots.each(batch, run, &mut done)?;
+        }
+        Ok(outcomes)
+    }
+
+    fn finish(self, slots: &Slots) -> FinishedLane {
+        let slot = slots.take();
         let Executed {
             begin,
             verdict,
             workspace,
             redactor,
         } = self.execute(&self.dir, None, &|update| self.tell(update));
+        drop(slot);
         let mut evaluation = Evaluation::of(&self.id.name, &self.job.lane.name, &verdict);
         let is_interrupted = || self.run.interrupt.is_set();
         if verdict.status == LaneStatus::Passed && self.run.witnesses {
-            let witnesses = self
-                .job
-                .plan
-                .witnesses
-                .iter()
-                .take_while(|_| !is_interrupted());
-            evaluation.witnesses = witnesses
-                .map(|witness| self.witness(witness, &verdict.subject))
-                .collect();
+            match self.witnesses(slots, &verdict.domains.subject) {
+                Ok(outcomes) => evaluation.witnesses = outcomes,
+                Err(error) => {
+                    let reason = format!("cannot run the witnesses: {error}");
+                    (evaluation.status, evaluation.reason) = (LaneStatus::Error, Some(reason));
+                }
+            }
             if let Some(missed) = evaluation
                 .witnesses
                 .iter()
@@ -194,7 +224,7 @@ impl<'a> LaneRun<'a> {
             .filter(|_| is_kept)
             .and_then(|workspace| workspace.keep(&redactor));
 
-        let subject = verdict.subject.clone();
+        let subject = verdict.domains.subject.clone();
         let earns_evidence = evaluation.status == LaneStatus::Passed && self.run.only.is_empty();
         let mut written = evaluation.write(&self.dir).map(|()| false);
         if let Some(begin) = begin.filter(|_| earns_evidence && written.is_ok()) {

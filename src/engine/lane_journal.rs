@@ -6,9 +6,10 @@ use crate::journal::json::is_too_deep;
 use crate::journal::redact::Redactor;
 use crate::journal::{Anomaly, Attempt, Direction, Entry, Event, Fault, MAX_DEPTH, Outcome};
 use crate::judge::Judge;
+use crate::suite::actions::Source;
 use crate::suite::plan::Step;
 use crate::suite::rules::TOO_DEEP;
-use crate::suite::template::Scope;
+use crate::suite::template::{EvalError, Scope};
 use serde_json::{Value, json};
 use std::borrow::Cow;
 use std::cell::{Cell, RefCell};
@@ -22,7 +23,7 @@ pub(super) struct LaneJournal {
     /// Signalled when something outside a step's own reply has failed it.
     pub failed: Notify,
     /// The first error in writing.
-    pub trouble: RefCell<Option<String>>,
+    pub trouble: RefCell<Option<Fault>>,
     writer: RefCell<Option<Writer>>,
     /// What the judge's scope would be without redaction; none while the two are the same.
     unredacted: RefCell<Option<Scope>>,
@@ -34,7 +35,7 @@ pub(super) struct LaneJournal {
 impl LaneJournal {
     pub fn new(
         judge: Judge,
-        writer: Result<Writer, String>,
+        writer: Result<Writer, Fault>,
         redactor: Redactor,
         credentials: IssuedCredentials,
     ) -> Self {
@@ -56,7 +57,7 @@ impl LaneJournal {
     }
 
     /// The step's request, with real secrets in it.
-    pub fn render(&self, step: &Step) -> Result<Value, String> {
+    pub fn render(&self, step: &Step) -> Result<Value, Box<EvalError>> {
         let (judge, unredacted) = (self.judge.borrow(), self.unredacted.borrow());
         let request = step
             .request
@@ -81,7 +82,7 @@ impl LaneJournal {
                 self.learn_credentials(attempt)
             }
             Event::Note(note) if is_too_deep(&note.data) => {
-                event = Event::Anomaly(Anomaly::new(TOO_DEEP, &note.service, too_deep()));
+                event = Event::Anomaly(Anomaly::new(TOO_DEEP, too_deep()).at(&note.service));
             }
             Event::Wire(traffic) if traffic.direction == Direction::Request => {
                 traffic
@@ -90,6 +91,9 @@ impl LaneJournal {
                     .for_each(|value| self.redactor.borrow_mut().learn_value(value));
             }
             _ => {}
+        }
+        if let (Err(error), Event::Attempt(attempt)) = (event.settle_numbers(), &mut event) {
+            attempt.outcome = Outcome::Fault(Fault::broke(error));
         }
         if !self.redactor.borrow().is_empty() {
             self.redact(&mut event);
@@ -107,7 +111,9 @@ impl LaneJournal {
         {
             self.trouble
                 .borrow_mut()
-                .get_or_insert(format!("cannot write the journal: {error}"));
+                .get_or_insert(Fault::could_not_run(format!(
+                    "cannot write the journal: {error}"
+                )));
         }
         let mut judge = self.judge.borrow_mut();
         let before = judge.failure_count();
@@ -121,9 +127,10 @@ impl LaneJournal {
         let (judge, unredacted) = (self.judge.borrow(), self.unredacted.borrow());
         if let (Outcome::Reply(reply), Some(step)) = (&attempt.outcome, judge.step(attempt.step)) {
             let mut scope = unredacted.as_ref().unwrap_or(judge.scope()).clone();
-            let result = judge.result(step, &attempt.request, reply, &scope);
-            scope.keep(step, &attempt.request, result);
-            self.credentials.learn(scope, &mut self.redactor.borrow_mut());
+            let result = judge.try_out(step, &attempt.request, reply, &scope).result;
+            step.keep(&mut scope, &attempt.request, result);
+            self.credentials
+                .learn(scope, &mut self.redactor.borrow_mut());
         }
     }
 
@@ -164,6 +171,7 @@ impl LaneJournal {
                 .iter_mut()
                 .filter_map(|halt| halt.reason_mut())
                 .for_each(|text| redactor.string(text)),
+            Event::Stored(file) => redactor.string(&mut file.path),
             Event::Enter { .. } => {}
         }
     }
@@ -185,25 +193,20 @@ fn redact_attempt(
     };
     let real_reply = reply.clone();
     redactor.value(reply);
-    let weigh = |request: &Value, reply: &Value, scope: &Scope| {
-        let result = judge.result(step, request, reply, scope);
-        (judge.assess(step, request, &result, scope).is_ok(), result)
-    };
-    let stored = weigh(&attempt.request, reply, judge.scope());
-    let stored_passed = stored.0;
+    let stored = judge.try_out(step, &attempt.request, reply, judge.scope());
+    let stored_passes = stored.passes;
     // Traffic exists only redacted, so it can be compared only with redacted values.
-    let reads_traffic = ["wire", "client"].contains(&step.action.name);
-    let (passed, result) = if reads_traffic {
-        stored
-    } else {
-        weigh(&real_request, &real_reply, unredacted)
+    let real = match step.action.about().source {
+        Source::Traffic => stored,
+        _ => judge.try_out(step, &real_request, &real_reply, unredacted),
     };
     let is_planned = step
         .request
         .render(judge.scope(), None)
         .is_ok_and(|planned| *planned == attempt.request);
-    attempt.unredacted_passed = (passed != stored_passed || !is_planned).then_some(passed);
-    if passed {
-        unredacted.keep(step, &real_request, result);
+    attempt.unredacted_passed =
+        (real.passes != stored_passes || !is_planned).then_some(real.passes);
+    if real.passes {
+        step.keep(unredacted, &real_request, real.result);
     }
 }

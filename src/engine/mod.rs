@@ -1,13 +1,14 @@
 //! The engine walks a plan, calls the drivers and appends to the journal. It decides nothing.
 
+mod credentials;
 mod execution;
 mod interrupt;
-mod credentials;
 mod job;
 mod lane;
+mod lane_journal;
 mod prepare;
 mod scratch;
-mod lane_journal;
+mod sharing;
 mod walk;
 mod workspace;
 
@@ -18,8 +19,8 @@ pub use prepare::{Lack, find_tools};
 pub use scratch::scratch;
 pub use workspace::Paths;
 
+use crate::evidence::Scenario;
 use crate::journal::{CiRun, Commit, Platform, Shard};
-use crate::judge::Scenario;
 use std::path::PathBuf;
 
 /// What all lanes of one invocation share.

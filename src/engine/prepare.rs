@@ -4,6 +4,7 @@ use crate::drivers::toolchain;
 use crate::journal::Tool;
 use crate::journal::redact::{MIN_SECRET, Redactor};
 use crate::suite::plan::{Plan, Requirement};
+use crate::suite::rules::Rulebook;
 use crate::suite::{Suite, user_files};
 use serde_json::{Map, Value};
 
@@ -30,7 +31,7 @@ pub fn find_tools(requires: &[Requirement]) -> (Vec<Tool>, Option<Lack>) {
                 tools.extend((!required.is_only_looked_for()).then_some(tool));
                 continue;
             }
-            (Err(cause), _) => cause,
+            (Err(cause), _) => cause.to_string(),
         };
         let range = required
             .range
@@ -69,22 +70,35 @@ pub(super) fn redactor(suite: &Suite, vars: &Map<String, Value>, plan: &Plan) ->
     redactor
 }
 
+#[derive(Debug, thiserror::Error)]
+pub(super) enum SecretError {
+    #[error("needs the secret {0}: set that environment variable")]
+    Unset(String),
+    #[error("the secret {0} is shorter than {MIN_SECRET} characters, so it cannot be redacted")]
+    TooShort(String),
+    #[error("a secret is also a word of the suite, which is invalid without it: {0}")]
+    InSuite(#[from] crate::suite::Error),
+}
+
 /// `secrets` as expressions read it. The journal's redaction makes them placeholders.
-pub(super) fn secrets(suite: &Suite, plan: &Plan) -> Result<Value, String> {
+pub(super) fn secrets(suite: &Suite, plan: &Plan) -> Result<Value, SecretError> {
     let read = |name: &String| match std::env::var(name).unwrap_or_default() {
-        value if value.is_empty() && !suite.is_optional_secret(name) => Err(format!(
-            "needs the secret {name}: set that environment variable"
-        )),
-        value if !value.is_empty() && value.trim().len() < MIN_SECRET => Err(format!(
-            "the secret {name} is shorter than {MIN_SECRET} characters, so it cannot be redacted"
-        )),
+        value if value.is_empty() && !suite.is_optional_secret(name) => {
+            Err(SecretError::Unset(name.clone()))
+        }
+        value if !value.is_empty() && value.trim().len() < MIN_SECRET => {
+            Err(SecretError::TooShort(name.clone()))
+        }
         value => Ok((name.clone(), Value::from(value))),
     };
     plan.secrets.iter().map(read).collect()
 }
 
 /// The suite as it is stored, if redaction changes any of its files.
-pub(super) fn redacted_suite(suite: &Suite, redactor: &Redactor) -> Result<Option<Suite>, String> {
+pub(super) fn redacted_suite(
+    suite: &Suite,
+    redactor: &Redactor,
+) -> Result<Option<Suite>, SecretError> {
     if redactor.is_empty() {
         return Ok(None);
     }
@@ -96,8 +110,8 @@ pub(super) fn redacted_suite(suite: &Suite, redactor: &Redactor) -> Result<Optio
             (*bytes, changed) = (redactor.bytes(&plain).into_owned(), true);
         }
     }
-    let stored = changed.then(|| Suite::from_tree(files, &main)).transpose();
-    stored.map_err(|error| {
-        format!("a secret is also a word of the suite, which is invalid without it: {error}")
-    })
+    let stored = changed
+        .then(|| Suite::from_tree(files, &main, Rulebook::TODAY))
+        .transpose();
+    Ok(stored?)
 }

@@ -29,7 +29,7 @@ pub fn scratch<T>(look: impl AsyncFnOnce(&Drivers) -> T) -> Result<Option<(T, Ve
             () = interrupt.wait() => None,
             seen = looked => Some(seen),
         };
-        drivers.host.kill_all().await.map(|()| seen)
+        drivers.host.processes.kill_all().await.map(|()| seen)
     });
     Ok(seen.map_err(unable)??.map(|seen| (seen, events.take())))
 }

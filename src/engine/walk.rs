@@ -3,13 +3,14 @@
 use super::Update;
 use super::lane_journal::LaneJournal;
 use super::workspace::Ports;
-use crate::drivers::Drivers;
-use crate::journal::{Attempt, Event, Fault, Outcome};
+use crate::drivers::{Drivers, Terms};
+use crate::journal::{Attempt, Event, Fault, Outcome, ScenarioStatus};
 use crate::judge::Progress;
 use crate::suite::plan::{Flow, Plan, Repeat, Step};
 use futures_util::future::join_all;
 use serde_json::Value;
 use std::time::Duration;
+use tokio::sync::Notify;
 
 /// `until` polls quickly at first, and backs off to this.
 const SLOWEST_POLL: Duration = Duration::from_millis(100);
@@ -22,6 +23,7 @@ pub(super) struct Walker<'a> {
     pub journal: &'a LaneJournal,
     pub ports: &'a Ports,
     pub tell: &'a dyn Fn(Update<'_>),
+    pub step_ended: Notify,
 }
 
 impl Walker<'_> {
@@ -34,7 +36,7 @@ impl Walker<'_> {
             if judge.borrow().is_selected(index) {
                 self.flow(&phase.flow).await;
                 if phase.is_scenario {
-                    (self.tell)(Update::Scenario(&judge.borrow().scenario(index)));
+                    (self.tell)(Update::Scenario(&judge.borrow().scenario(index).into()));
                 }
             }
         }
@@ -64,8 +66,38 @@ impl Walker<'_> {
         }
     }
 
+    /// A step that uses a service which another branch starts waits for that start. False if the
+    /// scenario fails first, since the start may then never come.
+    async fn await_turn(&self, step: &Step) -> bool {
+        loop {
+            let is_over = {
+                let judge = self.journal.judge.borrow();
+                if step
+                    .after
+                    .iter()
+                    .all(|&before| judge.progress(before) == Progress::Passed)
+                {
+                    return true;
+                }
+                judge.phase_status(step.phase) == ScenarioStatus::Failed
+            };
+            if is_over || self.journal.trouble.borrow().is_some() {
+                return false;
+            }
+            self.step_ended.notified().await;
+        }
+    }
+
     async fn step(&self, step: &Step) -> bool {
-        let label = self.journal.redactor.borrow().text(&step.label).into_owned();
+        if !self.await_turn(step).await {
+            return false;
+        }
+        let label = self
+            .journal
+            .redactor
+            .borrow()
+            .text(&step.label)
+            .into_owned();
         (self.tell)(Update::Step {
             within: &self.plan.phases[step.phase].name,
             label: &label,
@@ -85,6 +117,7 @@ impl Walker<'_> {
                 pause = (pause * 3 / 2).min(SLOWEST_POLL);
             }
         }
+        self.step_ended.notify_waiters();
         // Steps that never wait must still let an interrupt in.
         tokio::task::coop::consume_budget().await;
         self.progress(step) == Progress::Passed
@@ -95,9 +128,13 @@ impl Walker<'_> {
         let (request, outcome) = match self.journal.render(step) {
             Ok(request) => {
                 self.ports.release_for(&request);
+                let terms = Terms {
+                    limit: step.timeout,
+                    read: &step.read,
+                };
                 let outcome = tokio::select! {
                     biased;
-                    outcome = self.drivers.perform(step.action.name, &request, step.timeout) => outcome,
+                    outcome = self.drivers.attempt(step.action, &request, terms) => outcome,
                     () = self.failed(step) => Err(Fault::broke("abandoned, since the step had already failed")),
                 };
                 (request, outcome)
@@ -109,7 +146,7 @@ impl Walker<'_> {
         };
         self.journal.record(Event::Attempt(Attempt {
             step: step.index,
-            action: step.action.name.to_owned(),
+            action: step.action.name().to_owned(),
             started_ms,
             request,
             outcome: outcome.map_or_else(Outcome::Fault, Outcome::Reply),

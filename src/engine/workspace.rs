@@ -1,10 +1,10 @@
 //! A lane's scratch folders and ports.
 
-use crate::drivers::host::Folders;
+use crate::drivers::Folders;
 use crate::journal::Fault;
 use crate::journal::redact::Redactor;
-use crate::suite::user_files::walk_cause;
 use crate::suite::source::{Origin, Sources, folder_of, write_tree};
+use crate::suite::user_files::walk_cause;
 use serde_json::Value;
 use std::cell::RefCell;
 use std::collections::BTreeSet;
@@ -32,21 +32,27 @@ pub(super) struct Workspace {
     pub folders: Folders,
 }
 
+/// The folders that outlive the run, as part of its evidence.
+pub(super) struct Lasting {
+    pub logs: PathBuf,
+    pub stored_suite: PathBuf,
+}
+
 impl Workspace {
     pub fn create(
         paths: Paths,
-        logs: Option<PathBuf>,
+        lasting: Option<Lasting>,
         sources: Option<&Sources>,
     ) -> Result<Self, Fault> {
         let temp = std::env::temp_dir();
-        Self::create_in(&temp, paths, logs, sources)
+        Self::create_in(&temp, paths, lasting, sources)
             .map_err(|error| Fault::io("make a work folder in", &temp, error))
     }
 
     fn create_in(
         temp: &Path,
         paths: Paths,
-        logs: Option<PathBuf>,
+        lasting: Option<Lasting>,
         sources: Option<&Sources>,
     ) -> io::Result<Self> {
         // Programs report their working directory with links resolved, and suites compare the two.
@@ -77,7 +83,13 @@ impl Workspace {
             Paths::Unicode => "work földer 工作",
             Paths::Symbols => "work (a&b) $x %y% 'z' #1+[2]",
         };
-        let logs = logs.map_or_else(|| folder("logs"), Ok)?;
+        let Lasting { logs, stored_suite } = match lasting {
+            Some(lasting) => lasting,
+            None => Lasting {
+                logs: folder("logs")?,
+                stored_suite: folder("stored")?,
+            },
+        };
         let folders = Folders {
             work: folder(work)?,
             home: folder("home")?,
@@ -85,6 +97,7 @@ impl Workspace {
             private: folder("private")?,
             logs,
             suite,
+            stored_suite,
         };
         Ok(Self { root, folders })
     }

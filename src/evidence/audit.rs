@@ -1,12 +1,13 @@
 //! The audit's verdict on all that lies below some paths.
 
-use super::requirements;
+use super::advisories::Advisory;
+use super::bundles::Bundles;
 use super::lane::{Lane, Status};
 use super::matrix::Matrix;
 use super::policy::Policy;
-use super::bundles::Bundles;
-use crate::journal::{Commit, FORMAT, Platform, SuiteId};
-use crate::judge::SubjectFile;
+use super::requirements;
+use crate::journal::replies::subject::SubjectFile;
+use crate::journal::{Commit, Edition, FORMAT, Platform, SuiteId};
 use serde::Serialize;
 use std::path::PathBuf;
 use std::time::SystemTime;
@@ -20,6 +21,8 @@ pub struct Audit {
     pub problems: Vec<String>,
     /// What a reader should look into, though it fails nothing.
     pub warnings: Vec<String>,
+    /// What today's judge would object to in evidence of older editions. It fails nothing.
+    pub advisories: Vec<String>,
     /// The files to be published.
     pub subjects: Vec<Published>,
     /// Verdicts, in all lanes, that rest on data which redaction removed.
@@ -41,6 +44,9 @@ pub struct Audited {
     pub dir: PathBuf,
     pub status: Status,
     pub reason: Option<String>,
+    /// The edition that it was judged by.
+    pub edition: Option<Edition>,
+    pub advisories: Vec<Advisory>,
     pub suite: Option<SuiteId>,
     pub lane: Option<String>,
     pub commit: Option<Commit>,
@@ -65,6 +71,10 @@ impl Audited {
             dir: lane.dir.clone(),
             status: lane.status,
             reason: lane.reason.clone(),
+            edition: begin.map(|begin| begin.edition),
+            advisories: facts
+                .map(|facts| facts.advisories.clone())
+                .unwrap_or_default(),
             suite: begin.map(|begin| begin.suite.clone()),
             lane: begin.map(|begin| begin.lane.clone()),
             commit: begin.and_then(|begin| begin.commit.clone()),
@@ -131,6 +141,7 @@ impl Audit {
         Self {
             format: FORMAT,
             warnings: bundles.warnings.clone(),
+            advisories: bundles.lanes.iter().flat_map(Lane::advisories).collect(),
             subjects: bundles.artifacts.iter().map(published).collect(),
             passed: is_sound
                 && problems.is_empty()

@@ -1,11 +1,11 @@
 //! Finds every lane below some paths, audits each, and holds each run's summary against its lanes.
 
-use super::requirements::Artifact;
 use super::folder::{self, Flaw, MAX_DEPTH, is_inside};
 use super::lane::{Lane, Status};
+use super::requirements::Artifact;
 use super::{EVALUATION, EVIDENCE, SUMMARY, Summary};
+use crate::journal::LaneStatus;
 use crate::journal::{Shard, file};
-use crate::judge::LaneStatus;
 use crate::suite::user_files::is_litter;
 use crate::threads;
 use std::collections::{BTreeMap, BTreeSet, HashSet};

@@ -1,6 +1,6 @@
 //! Where two JSON values differ.
 
-use crate::journal::json::same_number;
+use crate::journal::numbers::Precision;
 use serde_json::Value;
 
 /// One place at which two values differ. A side that lacks the place is `None`.
@@ -48,7 +48,8 @@ fn walk<'a>(
                 );
             }
         }
-        (Some(Value::Number(left)), Some(Value::Number(right))) if same_number(left, right) => {}
+        (Some(Value::Number(left)), Some(Value::Number(right)))
+            if Precision::Exact.same(left, right) => {}
         _ => found.push(Difference { path, left, right }),
     }
 }

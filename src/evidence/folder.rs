@@ -1,6 +1,6 @@
 //! Reads a lane's folder as untrusted input: no links, nothing outside it, nothing without a limit.
 
-use crate::journal::{FORMAT, sha256_file, sha256_hex};
+use crate::journal::{Edition, FORMAT, sha256_file, sha256_hex};
 use crate::suite::user_files::is_litter;
 use serde::de::DeserializeOwned;
 use std::borrow::Cow;
@@ -33,6 +33,11 @@ pub enum Flaw {
     Unreadable(String, String),
     #[error("{0} has format {1}, and this Proofmark reads format {FORMAT}{hint}", hint = if *.1 > u64::from(FORMAT) { ": use a newer Proofmark" } else { "" })]
     Format(String, u64),
+    #[error(
+        "{0} is of edition {1}, and this Proofmark judges editions up to {today}: use a newer Proofmark",
+        today = Edition::TODAY
+    )]
+    Edition(String, Edition),
     #[error("{0} is missing{hint}", hint = if .0.contains("/.") { " (an upload may have left out hidden files)" } else { "" })]
     Missing(String),
     #[error("{0} is not part of the evidence")]
@@ -63,19 +68,33 @@ pub fn is_inside(path: &str) -> bool {
             .all(|part| !matches!(part, "" | "." | ".."))
 }
 
-/// Parses one of our JSON files, looking at its `format` first: a newer one may have any shape.
-pub fn parse<T: DeserializeOwned>(name: &str, bytes: &[u8]) -> Result<T, Flaw> {
-    #[derive(serde::Deserialize)]
-    struct Versioned {
-        format: u64,
-    }
-    let unreadable = |error| Flaw::unreadable(name, error);
-    match serde_json::from_slice(bytes).map_err(unreadable)? {
-        Versioned { format } if format == u64::from(FORMAT) => {
-            serde_json::from_slice(bytes).map_err(unreadable)
+/// What a file says of itself. It is read first, since a newer file may have any shape.
+#[derive(serde::Deserialize)]
+pub struct Version {
+    format: u64,
+    #[serde(default)]
+    edition: Edition,
+}
+
+impl Version {
+    pub fn check(&self, name: &str) -> Result<(), Flaw> {
+        if self.format != u64::from(FORMAT) {
+            return Err(Flaw::Format(name.to_owned(), self.format));
         }
-        Versioned { format } => Err(Flaw::Format(name.to_owned(), format)),
+        match self.edition > Edition::TODAY {
+            true => Err(Flaw::Edition(name.to_owned(), self.edition)),
+            false => Ok(()),
+        }
     }
+}
+
+/// Parses one of our JSON files.
+pub fn parse<T: DeserializeOwned>(name: &str, bytes: &[u8]) -> Result<T, Flaw> {
+    let unreadable = |error| Flaw::unreadable(name, error);
+    serde_json::from_slice::<Version>(bytes)
+        .map_err(unreadable)?
+        .check(name)?;
+    serde_json::from_slice(bytes).map_err(unreadable)
 }
 
 fn open(path: &Path, name: &str, limit: u64) -> Result<(File, u64), Flaw> {

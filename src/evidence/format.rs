@@ -1,20 +1,25 @@
-//! The JSON files of a run. Each is derived from the journal, so an audit can derive it again.
+//! The JSON files of a run, and nothing else. These types are the stored format: a field may be
+//! added with a default, but never renamed or removed. `derive` fills them from a verdict.
 
-use crate::journal::{Anomaly, Begin, CiRun, Commit, FORMAT, Fault, Platform, Shard, SuiteId};
-use crate::judge::{
-    self, Failure, LaneStatus, Metrics, Scenario, StepResult, SubjectFile, Verdict, Waiver,
+use crate::journal::replies::subject::SubjectFile;
+use crate::journal::{
+    Anomaly, CiRun, Commit, Edition, FailureKind, LaneStatus, Platform, ScenarioStatus, Shard,
+    SuiteId,
 };
-use crate::suite::plan::Witness;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 /// `evidence.json`: written last, and only if everything passed.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Evidence {
     pub format: u32,
+    /// The generation of the judge that it is judged by; 1 if none is named.
+    #[serde(default, skip_serializing_if = "Edition::is_first")]
+    pub edition: Edition,
     pub passed: bool,
     /// The version of Proofmark that ran the lane.
     pub proofmark: String,
@@ -57,64 +62,11 @@ pub struct WitnessOutcome {
     pub name: String,
     /// The scenario that caught it; null if it was not caught.
     pub caught_by: Option<String>,
+    /// The code of the failure that caught it, if one did. Files of edition 1 have none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub code: Option<String>,
     /// The failure that caught it, or why its run does not count.
     pub message: String,
-}
-
-impl WitnessOutcome {
-    pub fn of(witness: &Witness, lane: &[SubjectFile], verdict: &Verdict) -> Self {
-        let (caught_by, message) = match judge::catches(witness, lane, verdict) {
-            Ok(failure) => (failure.scenario.clone(), failure.message.clone()),
-            Err(reason) => (None, reason),
-        };
-        Self {
-            name: witness.name.clone(),
-            caught_by,
-            message,
-        }
-    }
-}
-
-impl Evidence {
-    /// Everything but `files`.
-    pub fn of(begin: &Begin, verdict: Verdict, witnesses: &[WitnessOutcome]) -> Self {
-        let tools = verdict.tools.into_iter().map(|(name, tool)| {
-            (
-                name,
-                ToolVersion {
-                    version: tool.version,
-                    path: tool.path,
-                },
-            )
-        });
-        Self {
-            format: begin.format,
-            passed: verdict.status == LaneStatus::Passed,
-            proofmark: begin.proofmark.clone(),
-            run: begin.run.clone(),
-            started: begin.started.clone(),
-            finished: verdict.finished.unwrap_or_default(),
-            suite: begin.suite.clone(),
-            lane: begin.lane.clone(),
-            vars: begin.vars.clone(),
-            shard: begin.shard,
-            commit: begin.commit.clone(),
-            platform: begin.platform.clone(),
-            ci: begin.ci.clone(),
-            tools: tools.collect(),
-            reference_subject: judge::has_reference(&verdict.subject),
-            subject: verdict.subject,
-            identity: verdict.identity,
-            scenarios: verdict.scenarios,
-            metrics: verdict.metrics,
-            waivers: verdict.waivers,
-            warnings: verdict.warnings,
-            witnesses: witnesses.to_vec(),
-            mcp: verdict.mcp,
-            results: verdict.results,
-            files: BTreeMap::new(),
-        }
-    }
 }
 
 /// `evaluation.json`: written for every lane, whatever its outcome.
@@ -137,28 +89,79 @@ pub struct Evaluation {
     pub work: Option<PathBuf>,
 }
 
-impl Evaluation {
-    pub fn of(suite: &str, lane: &str, verdict: &Verdict) -> Self {
-        Self {
-            format: FORMAT,
-            suite: suite.to_owned(),
-            lane: lane.to_owned(),
-            status: verdict.status,
-            reason: verdict.reason.clone(),
-            elapsed: verdict.elapsed_ms as f64 / 1000.0,
-            scenarios: verdict.scenarios.clone(),
-            metrics: verdict.metrics.clone(),
-            failures: verdict.failures.clone(),
-            warnings: verdict.warnings.clone(),
-            waivers: verdict.waivers.clone(),
-            witnesses: Vec::new(),
-            work: None,
-        }
-    }
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Failure {
+    pub kind: FailureKind,
+    /// Names the cause for good; the words below may change. Files of edition 1 have none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub code: Option<String>,
+    /// The scenario, or `setup`; none for a failure of the lane as a whole.
+    pub scenario: Option<String>,
+    pub step: Option<String>,
+    pub message: String,
+    pub expected: Option<String>,
+    pub actual: Option<String>,
+    /// More of the result, such as the end of a command's output.
+    pub detail: Option<String>,
+    /// The check or step, then the `use` that led to it.
+    pub places: Vec<crate::suite::Place>,
+}
 
-    pub fn write(&self, dir: &Path) -> Result<(), Fault> {
-        super::write_json(&dir.join(super::EVALUATION), self)
-    }
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Scenario {
+    pub name: String,
+    pub status: ScenarioStatus,
+    /// In seconds.
+    pub elapsed: f64,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Metrics {
+    /// MCP tool calls by tool, polls and expected errors included.
+    pub tool_calls: BTreeMap<String, u64>,
+    pub false_completions: FalseCompletions,
+    pub restarts: Restarts,
+    /// Attempts whose verdict rests on data that redaction removed.
+    pub unverifiable: u64,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct FalseCompletions {
+    /// Claims whose proof failed or never came.
+    pub count: u64,
+    pub claims: u64,
+    /// Null without claims.
+    pub rate: Option<f64>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Restarts {
+    pub count: u64,
+    pub observations: u64,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Waiver {
+    pub rule: String,
+    pub reason: String,
+    /// How often the rule was broken.
+    pub count: u64,
+    /// The first few of those times.
+    pub seen: Vec<Anomaly>,
+}
+
+/// The last result of a step that observed the subject.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct StepResult {
+    pub scenario: String,
+    /// The step's index in the plan.
+    pub step: usize,
+    pub id: Option<String>,
+    pub action: String,
+    pub label: String,
+    /// A large result is replaced by its `sha256` and `bytes`; the journal has it whole.
+    #[schemars(with = "Value")]
+    pub result: Box<RawValue>,
 }
 
 /// `summary.json`: one for each run.

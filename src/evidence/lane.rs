@@ -1,9 +1,10 @@
 //! An audited lane. All that is reported of one is derived from its journal.
 
-use super::Evaluation;
+use super::advisories::Advisory;
 use super::replay::{Planned, Replayed};
-use crate::journal::{Begin, FORMAT};
-use crate::judge::{LaneStatus, Metrics, SubjectFile, has_reference};
+use super::{Evaluation, Metrics};
+use crate::journal::replies::subject::{SubjectFile, has_reference};
+use crate::journal::{Begin, FORMAT, LaneStatus};
 use serde::Serialize;
 
 use std::collections::BTreeMap;
@@ -19,7 +20,7 @@ pub enum Status {
     Skipped,
     Error,
     Interrupted,
-    /// Its evidence holds, but is not of the commit, subject or signer that was asked for.
+    /// Its evidence holds, but is not of the commit, subject, signer or edition that was asked for.
     Refused,
     /// Its files are damaged or contradict each other.
     Invalid,
@@ -74,6 +75,8 @@ pub struct Facts {
     pub key: Option<ssh_key::public::KeyData>,
     /// Who the allowed signers say that this key is.
     pub signer: Option<String>,
+    /// For evidence of an older edition.
+    pub advisories: Vec<Advisory>,
 }
 
 impl Facts {
@@ -82,6 +85,7 @@ impl Facts {
             begin,
             verdict,
             planned,
+            ..
         } = replayed;
         Self {
             begin: begin.clone(),
@@ -92,11 +96,12 @@ impl Facts {
                 .iter()
                 .map(|(name, tool)| (name.clone(), tool.version.clone()))
                 .collect(),
-            subject: verdict.subject.clone(),
-            mcp: verdict.mcp.to_string(),
+            subject: verdict.domains.subject.clone(),
+            mcp: verdict.domains.mcp.to_string(),
             evidence: None,
             key: None,
             signer: None,
+            advisories: Vec::new(),
         }
     }
 
@@ -112,6 +117,12 @@ impl Lane {
             Some(facts) => format!("{}/{}", facts.begin.suite.name, facts.begin.lane),
             None => self.dir.display().to_string(),
         }
+    }
+
+    /// Each advisory as one text, with the lane's name.
+    pub fn advisories(&self) -> impl Iterator<Item = String> {
+        let all = self.facts.iter().flat_map(|facts| &facts.advisories);
+        all.map(|Advisory { code, message }| format!("{}: [{code}] {message}", self.title()))
     }
 
     /// The facts of a lane that passed.

@@ -1,18 +1,21 @@
 //! What a run leaves behind, and how it is sealed and checked.
 
+pub mod advisories;
+mod agreement;
 pub mod audit;
+pub mod bundles;
 mod compare;
-pub mod requirements;
+mod derive;
 pub mod folder;
 mod format;
 pub mod lane;
 pub mod matrix;
 pub mod policy;
 mod replay;
+pub mod requirements;
 mod seal;
 pub mod sign;
 pub mod signers;
-pub mod bundles;
 mod verify;
 
 pub use compare::differences;
@@ -23,5 +26,7 @@ pub const EVIDENCE: &str = "evidence.json";
 pub const SIGNATURE: &str = "evidence.json.sig";
 pub const EVALUATION: &str = "evaluation.json";
 pub const SUMMARY: &str = "summary.json";
+/// The folder, inside a lane's, that holds its copy of the suite.
+pub const SUITE: &str = "suite";
 /// The folder, inside a lane's, that holds one folder for each witness.
 pub const WITNESSES: &str = "witnesses";

@@ -2,9 +2,10 @@
 
 use super::lane::Facts;
 use super::signers::Signers;
-use crate::suite::actions::Text;
-use crate::suite::template::stringify;
-use crate::suite::version::Range;
+use crate::journal::Edition;
+use crate::journal::json::stringify;
+use crate::suite::values::Text;
+use crate::suite::version::{BadRange, Range};
 use crate::suite::{Error, shape};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -31,6 +32,9 @@ pub struct Policy {
     #[schemars(with = "Option<Text>")]
     #[serde(default, deserialize_with = "given")]
     pub max_age: Option<Age>,
+    /// Evidence that an older edition judged is refused.
+    #[serde(default, deserialize_with = "given")]
+    pub min_edition: Option<Edition>,
     /// Whether evidence that was made outside a git repository counts.
     #[serde(default)]
     pub without_commit: bool,
@@ -152,9 +156,9 @@ impl<'de, T: serde::de::DeserializeOwned> Deserialize<'de> for Several<T> {
 pub struct Versions(pub Range);
 
 impl TryFrom<Text> for Versions {
-    type Error = String;
+    type Error = BadRange;
 
-    fn try_from(text: Text) -> Result<Self, String> {
+    fn try_from(text: Text) -> Result<Self, BadRange> {
         Range::parse(&text).map(Self)
     }
 }
@@ -163,14 +167,17 @@ impl TryFrom<Text> for Versions {
 #[serde(try_from = "Text")]
 pub struct Age(Duration);
 
-impl TryFrom<Text> for Age {
-    type Error = String;
+#[derive(Debug, thiserror::Error)]
+#[error("`{0}` is not an age: write it with a unit, like `12h` or `30d`")]
+pub struct BadAge(Text);
 
-    fn try_from(text: Text) -> Result<Self, String> {
-        let age = humantime::parse_duration(&text).map(Self);
-        age.map_err(|_| {
-            format!("`{text}` is not an age: write it with a unit, like `12h` or `30d`")
-        })
+impl TryFrom<Text> for Age {
+    type Error = BadAge;
+
+    fn try_from(text: Text) -> Result<Self, BadAge> {
+        humantime::parse_duration(&text)
+            .map(Self)
+            .map_err(|_| BadAge(text))
     }
 }
 
@@ -194,6 +201,15 @@ impl Policy {
         let policy: Self = shape::load(path)?;
         if policy.require.is_empty() {
             return invalid("`require` is empty, so the policy asks for nothing".to_owned());
+        }
+        if let Some(edition) = policy
+            .min_edition
+            .filter(|edition| *edition > Edition::TODAY)
+        {
+            return invalid(format!(
+                "`min_edition` is {edition}, and this Proofmark judges editions up to {}: use a newer Proofmark",
+                Edition::TODAY
+            ));
         }
         let is_digest =
             |text: &&Text| text.len() == 64 && text.bytes().all(|byte| byte.is_ascii_hexdigit());

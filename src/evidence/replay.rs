@@ -1,12 +1,13 @@
 //! Judges a stored journal again, against the suite that is stored beside it.
 
-use super::folder::{Flaw, Folder};
-use crate::journal::{Attempt, Begin, Entry, Event, FORMAT, Outcome, file};
-use crate::judge::{self, Judge, Verdict};
-use crate::suite::plan::{Inputs, Plan};
+use super::folder::{Flaw, Folder, Version};
+use crate::journal::{Begin, Edition, Event, StoredFile, file};
+use crate::judge::{Judge, Verdict, lints};
+use crate::suite::plan::{Inputs, Plan, Witness};
+use crate::suite::rules::{Rule, Rulebook};
 use crate::suite::source::Files;
-use crate::suite::{Suite, actions, schema::SubjectSpec};
-use std::collections::HashMap;
+use crate::suite::{self, Suite};
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 const SUITE: &str = "suite/";
@@ -17,6 +18,8 @@ const MAX_SUITE: usize = 64 << 20;
 pub struct StoredSuite {
     pub suite: Suite,
     sha256: String,
+    /// The files in its folder that only a journal can account for.
+    used_files: Vec<String>,
 }
 
 pub struct Planned {
@@ -25,12 +28,35 @@ pub struct Planned {
     pub lanes: Vec<String>,
     /// The vars that are not at their defaults.
     pub changed_vars: Vec<String>,
+    /// What the lints refuse.
+    pub objections: Vec<(Rule, suite::Error)>,
 }
 
 pub struct Replayed {
     pub begin: Begin,
     pub verdict: Verdict,
     pub planned: Arc<Planned>,
+    /// The files beside the suite's own that this journal does not name.
+    pub unnamed_files: BTreeSet<String>,
+}
+
+/// Which journal of a lane to judge, and by which rules.
+#[derive(Clone, Copy)]
+pub struct Replay<'a> {
+    /// None for the lane's own.
+    pub witness: Option<&'a Witness>,
+    /// Is given the journal's edition.
+    pub rules: fn(Edition) -> Rulebook,
+}
+
+impl Replay<'_> {
+    /// The path of one of that run's files, from the lane's folder.
+    pub fn path(self, file: &str) -> String {
+        match self.witness {
+            Some(witness) => format!("{}/{}/{file}", super::WITNESSES, witness.name),
+            None => file.to_owned(),
+        }
+    }
 }
 
 /// Suites by the digests of their files, and plans by all that they depend on.
@@ -55,8 +81,7 @@ fn cached<T>(
 }
 
 impl Replayer {
-    /// `within` is empty for the lane's own journal, else a witness's folder with its `/`.
-    pub fn replay(&mut self, folder: &mut Folder, within: &str) -> Result<Replayed, Flaw> {
+    pub fn replay(&mut self, folder: &mut Folder, replay: Replay<'_>) -> Result<Replayed, Flaw> {
         let names: Vec<String> = folder
             .names()
             .filter(|name| name.starts_with(SUITE))
@@ -67,21 +92,18 @@ impl Replayer {
             key.extend([name, "\0", folder.digest(name)?]);
         }
 
-        let name = format!("{within}{}", file::NAME);
-        let unreadable = |error: file::ReadError| {
-            Flaw::unreadable(&name, format!("line {}: {}", error.line, error.cause))
-        };
+        let name = replay.path(file::NAME);
+        check_version(folder, &name)?;
+        let unreadable = |error: file::ReadError| Flaw::unreadable(&name, error);
         let mut entries = file::read(folder.reader(&name)?);
         let first = entries.next().transpose().map_err(unreadable)?;
         let Some((Event::Begin(begin), first)) = first.map(|first| (first.event.clone(), first))
         else {
             return Err(Flaw::unreadable(&name, "it has no beginning"));
         };
-        if begin.format != FORMAT {
-            return Err(Flaw::Format(name.clone(), begin.format.into()));
-        }
+        let rules = (replay.rules)(begin.edition);
 
-        key.extend(["\0", &begin.suite.file]);
+        key.extend(["\0", &begin.suite.file, "\0", &begin.edition.to_string()]);
         let stored = cached(&mut self.suites, key.clone(), || {
             load(folder, &names, &begin)
         })?;
@@ -90,29 +112,66 @@ impl Replayer {
                 "the stored suite is not the one that {name} was made with"
             )));
         }
-        key += &serde_json::json!([begin.vars, begin.lane, begin.platform.os]).to_string();
-        let planned = cached(&mut self.plans, key, || plan(&stored.suite, &begin))?;
+        let witness = replay.witness.map(|witness| &witness.name);
+        key += &serde_json::json!([
+            begin.vars,
+            begin.lane,
+            begin.platform.os,
+            witness,
+            format!("{rules:?}")
+        ])
+        .to_string();
+        let planned = cached(&mut self.plans, key, || {
+            plan(&stored.suite, &begin, rules, replay.witness)
+        })?;
+        let is_its_own = |(rule, _): &&(Rule, _)| Rulebook::of(begin.edition).has(*rule);
+        if let Some((_, error)) = planned.objections.iter().find(is_its_own) {
+            return Err(invalid_suite(error.clone()));
+        }
 
         let mut judge = Judge::new(planned.plan.clone());
         judge.observe(first);
+        let mut named = BTreeSet::new();
         for entry in entries {
             let entry = entry.map_err(unreadable)?;
-            if hides_reference(&entry) {
-                return Err(Flaw::Unsupported(format!(
-                    "{name} passes the reference subject off as a release"
-                )));
+            if let Event::Stored(file) = &entry.event {
+                named.insert(file.clone());
             }
             judge.observe(entry);
+        }
+        let mut unnamed_files = BTreeSet::from_iter(stored.used_files.iter().cloned());
+        for StoredFile { path, sha256 } in named {
+            let path = format!("{SUITE}{path}");
+            if folder.digest(&path)? != sha256 {
+                return Err(Flaw::Changed(path));
+            }
+            unnamed_files.remove(&path);
         }
         Ok(Replayed {
             begin: *begin,
             verdict: judge.conclude(&stored.suite),
             planned,
+            unnamed_files,
         })
     }
 }
 
-fn invalid_suite(error: crate::suite::Error) -> Flaw {
+/// A first line that is no `begin` at all is left for the reader to report, with its place.
+fn check_version(folder: &Folder, name: &str) -> Result<(), Flaw> {
+    #[derive(serde::Deserialize)]
+    struct Line {
+        event: Opening,
+    }
+    #[derive(serde::Deserialize)]
+    struct Opening {
+        begin: Version,
+    }
+    let line =
+        file::first_line(folder.reader(name)?).map_err(|error| Flaw::unreadable(name, error))?;
+    serde_json::from_slice(&line).map_or(Ok(()), |line: Line| line.event.begin.check(name))
+}
+
+fn invalid_suite(error: suite::Error) -> Flaw {
     Flaw::Unsupported(format!("the stored suite is invalid: {error}"))
 }
 
@@ -126,21 +185,31 @@ fn load(folder: &Folder, names: &[String], begin: &Begin) -> Result<StoredSuite,
         }
         files.insert(name[SUITE.len()..].to_owned(), bytes);
     }
-    let suite = Suite::from_tree(files, &begin.suite.file).map_err(invalid_suite)?;
-    let used = suite.sources.tree().0;
-    match names
+    let suite = Suite::from_tree(files, &begin.suite.file, Rulebook::of(begin.edition))
+        .map_err(invalid_suite)?;
+    let own = suite.sources.tree().0;
+    let others = names
         .iter()
-        .find(|name| !used.contains_key(&name[SUITE.len()..]))
-    {
-        Some(name) => Err(Flaw::Extra(name.clone())),
+        .filter(|name| !own.contains_key(&name[SUITE.len()..]));
+    let (used_files, extra): (Vec<_>, Vec<_>) = others
+        .cloned()
+        .partition(|name| name[SUITE.len()..].starts_with(StoredFile::FOLDER));
+    match extra.into_iter().next() {
+        Some(name) => Err(Flaw::Extra(name)),
         None => Ok(StoredSuite {
             sha256: suite.sources.digest(),
             suite,
+            used_files,
         }),
     }
 }
 
-fn plan(suite: &Suite, begin: &Begin) -> Result<Planned, Flaw> {
+fn plan(
+    suite: &Suite,
+    begin: &Begin,
+    rules: Rulebook,
+    witness: Option<&Witness>,
+) -> Result<Planned, Flaw> {
     let (vars, defaults) = (&begin.vars, suite.vars());
     if vars.len() != defaults.len() || defaults.keys().any(|key| !vars.contains_key(key)) {
         return Err(Flaw::Unsupported(
@@ -163,42 +232,18 @@ fn plan(suite: &Suite, begin: &Begin) -> Result<Planned, Flaw> {
             vars,
             matrix: &lane.matrix,
             os,
+            rules,
+            witness,
         })
         .map_err(invalid_suite)?;
-    judge::refuse_uncontrolled(suite, &plan).map_err(invalid_suite)?;
+    let objections = lints::objections(&plan).map(|(rule, problem)| (rule, suite.locate(problem)));
     let changed = vars
         .iter()
         .filter(|(key, value)| defaults.get(*key) != Some(value));
     Ok(Planned {
+        objections: objections.collect(),
         plan: Arc::new(plan),
         lanes: lanes.into_iter().map(|lane| lane.name).collect(),
         changed_vars: changed.map(|(key, _)| key.clone()).collect(),
     })
-}
-
-/// The suite says which files are stand-ins, so a reply cannot say otherwise.
-fn hides_reference(entry: &Entry) -> bool {
-    let Event::Attempt(Attempt {
-        action,
-        request,
-        outcome: Outcome::Reply(reply),
-        ..
-    }) = &entry.event
-    else {
-        return false;
-    };
-    if action != "subject" {
-        return false;
-    }
-    let specs = actions::parse::<Vec<SubjectSpec>>(request).unwrap_or_default();
-    let planned = specs
-        .into_iter()
-        .map(SubjectSpec::parts)
-        .filter(|(path, _, reference)| *reference && !path.is_empty());
-    let recorded = reply["files"]
-        .as_array()
-        .into_iter()
-        .flatten()
-        .filter(|file| file["reference"] == true);
-    planned.count() > recorded.count()
 }

@@ -1,9 +1,9 @@
-//! What sound evidence must also be: of this commit, of these files, by these signers.
+//! What sound evidence must also be: of this commit, of these files, by these signers, of an edition.
 
 use super::lane::{Facts, Lane, Status};
 use super::signers::Signers;
-use crate::journal::Commit;
-use crate::judge::SubjectFile;
+use crate::journal::replies::subject::SubjectFile;
+use crate::journal::{Commit, Edition};
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::ffi::OsStr;
 use std::path::Path;
@@ -106,6 +106,13 @@ pub fn other_commit(commit: Option<&Commit>, wanted: Option<&str>) -> Option<Str
 pub fn commit(lanes: &mut [Lane], sha: &str) {
     refuse(lanes, |facts| {
         other_commit(facts.begin.commit.as_ref(), Some(sha))
+    });
+}
+
+pub fn edition(lanes: &mut [Lane], least: Edition) {
+    refuse(lanes, |facts| {
+        let own = facts.begin.edition;
+        (own < least).then(|| format!("it was judged by edition {own}, and the policy's `min_edition` is {least}: run it again"))
     });
 }
 

@@ -1,7 +1,7 @@
 //! Seals a lane: hashes its files, makes them durable, and only then lets `evidence.json` appear.
 
 use super::sign::Signer;
-use super::{EVIDENCE, Evidence, SIGNATURE};
+use super::{EVALUATION, EVIDENCE, Evaluation, Evidence, SIGNATURE};
 use crate::journal::redact::Redactor;
 use crate::journal::{Fault, sha256_file};
 use std::fs::{self, File};
@@ -19,6 +19,12 @@ pub fn write_json(path: &Path, value: &impl serde::Serialize) -> Result<(), Faul
     pretty(value)
         .and_then(|bytes| replace(path, &bytes, false))
         .map_err(|error| Fault::io("write", path, error))
+}
+
+impl Evaluation {
+    pub fn write(&self, dir: &Path) -> Result<(), Fault> {
+        write_json(&dir.join(EVALUATION), self)
+    }
 }
 
 fn replace(path: &Path, bytes: &[u8], sync: bool) -> io::Result<()> {

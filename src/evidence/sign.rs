@@ -1,26 +1,44 @@
 //! SSH signatures over `evidence.json`, as `ssh-keygen -Y` makes and verifies them.
 
+use crate::suite::user_files::read_text;
 use ssh_key::{HashAlg, LineEnding, PrivateKey};
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// The `-n` argument of `ssh-keygen -Y verify`.
 pub const NAMESPACE: &str = "proofmark";
 
 pub struct Signer(PrivateKey);
 
+#[derive(Debug, thiserror::Error)]
+#[error("cannot sign with {}: {cause}", path.display())]
+pub struct UnusableKey {
+    path: PathBuf,
+    cause: BadKey,
+}
+
+#[derive(Debug, thiserror::Error)]
+enum BadKey {
+    #[error(transparent)]
+    Unreadable(#[from] io::Error),
+    #[error(transparent)]
+    NotAKey(#[from] ssh_key::Error),
+    #[error("it must be an Ed25519 key without a passphrase")]
+    CannotSign,
+}
+
 impl Signer {
     /// Reads a key and proves that it can sign, so that a bad key fails before anything runs.
-    pub fn load(path: &Path) -> Result<Self, String> {
-        let unusable =
-            |cause: &dyn std::fmt::Display| format!("cannot sign with {}: {cause}", path.display());
-        let bytes = crate::suite::user_files::read_file(path).map_err(|error| unusable(&error))?;
-        let text = crate::suite::user_files::decode_lines(&bytes).map_err(|cause| unusable(&cause))?;
-        let signer = Self(PrivateKey::from_openssh(text.trim()).map_err(|error| unusable(&error))?);
-        signer
-            .sign(b"")
-            .map_err(|_| unusable(&"it must be an Ed25519 key without a passphrase"))?;
-        Ok(signer)
+    pub fn load(path: &Path) -> Result<Self, UnusableKey> {
+        let load = || {
+            let signer = Self(PrivateKey::from_openssh(read_text(path)?.trim())?);
+            signer.sign(b"").map_err(|_| BadKey::CannotSign)?;
+            Ok(signer)
+        };
+        load().map_err(|cause| UnusableKey {
+            path: path.to_owned(),
+            cause,
+        })
     }
 
     pub fn sign(&self, bytes: &[u8]) -> io::Result<String> {

@@ -2,7 +2,7 @@
 
 use super::folder::Flaw;
 use super::sign::NAMESPACE;
-use crate::suite::user_files::{decode_lines, read_file};
+use crate::suite::user_files::{decode_lines, read_text};
 use crate::suite::{Error, Span};
 use ssh_key::public::KeyData;
 use ssh_key::{Algorithm, PublicKey, SshSig};
@@ -30,10 +30,8 @@ pub struct Signers(Vec<(KeyData, String)>);
 impl Signers {
     pub fn load(path: &Path) -> Result<Self, Error> {
         let name = path.display().to_string();
-        let bytes = read_file(path).map_err(|error| error.to_string());
-        let text = bytes.and_then(|bytes| decode_lines(&bytes));
-        let text =
-            text.map_err(|cause| Error::new(format!("cannot read {name}: {cause}"), None))?;
+        let text = read_text(path)
+            .map_err(|cause| Error::new(format!("cannot read {name}: {cause}"), None))?;
         if text.contains("PRIVATE KEY-----") {
             return Err(Error::new(
                 format!("{name} is a private key, not an allowed-signers file"),
@@ -84,8 +82,20 @@ fn split(text: &str, is_separator: fn(char) -> bool) -> Vec<&str> {
     text.split(splits).filter(|part| !part.is_empty()).collect()
 }
 
+#[derive(Debug, PartialEq, thiserror::Error)]
+enum BadLine {
+    #[error("the signer's name must come before the key")]
+    NoName,
+    #[error("this line has no SSH public key")]
+    NoKey,
+    #[error("unknown option `{0}`")]
+    Option(String),
+    #[error("`{0}` is not a time such as 20270131 or 202701311200Z")]
+    Time(String),
+}
+
 /// None for a line that is valid, but does not let its key sign evidence at `now`.
-fn read_line(line: &str, now: SystemTime) -> Result<Option<(KeyData, String)>, String> {
+fn read_line(line: &str, now: SystemTime) -> Result<Option<(KeyData, String)>, BadLine> {
     let words = split(line, char::is_whitespace);
     let key_at = |index: usize| {
         let key = PublicKey::from_openssh(&words.get(index..index + 2)?.join(" ")).ok()?;
@@ -95,9 +105,9 @@ fn read_line(line: &str, now: SystemTime) -> Result<Option<(KeyData, String)>, S
         (Some(key), _) => (key, ""),
         (None, Some(key)) => (key, words[1]),
         _ if key_at(0).is_some() => {
-            return Err("the signer's name must come before the key".to_owned());
+            return Err(BadLine::NoName);
         }
-        _ => return Err("this line has no SSH public key".to_owned()),
+        _ => return Err(BadLine::NoKey),
     };
     let mut applies = true;
     for option in split(options, |c| c == ',') {
@@ -116,14 +126,14 @@ fn read_line(line: &str, now: SystemTime) -> Result<Option<(KeyData, String)>, S
             }
             "valid-after" => now >= time(value)?,
             "valid-before" => now <= time(value)?,
-            _ => return Err(format!("unknown option `{name}`")),
+            _ => return Err(BadLine::Option(name.to_owned())),
         };
     }
     Ok(applies.then(|| (key, words[0].trim_matches('"').to_owned())))
 }
 
 /// `YYYYMMDD[HHMM[SS]][Z]`, always in UTC, so that an audit gives one answer everywhere.
-fn time(text: &str) -> Result<SystemTime, String> {
+fn time(text: &str) -> Result<SystemTime, BadLine> {
     let digits = text.trim_end_matches(['Z', 'z']);
     let is_time =
         [8, 12, 14].contains(&digits.len()) && digits.bytes().all(|byte| byte.is_ascii_digit());
@@ -139,7 +149,7 @@ fn time(text: &str) -> Result<SystemTime, String> {
         );
         humantime::parse_rfc3339(&text).ok()
     });
-    parsed.ok_or_else(|| format!("`{text}` is not a time such as 20270131 or 202701311200Z"))
+    parsed.ok_or_else(|| BadLine::Time(text.to_owned()))
 }
 
 #[cfg(test)]

@@ -2,17 +2,17 @@
 
 use super::folder::{self, Flaw, Folder, is_inside};
 use super::lane::{Facts, Lane, Status};
-use super::replay::{Replayed, Replayer};
+use super::replay::{Replay, Replayed, Replayer};
 use super::{
-    EVALUATION, EVIDENCE, Evaluation, Evidence, SIGNATURE, WITNESSES, WitnessOutcome, differences,
-    signers,
+    EVALUATION, EVIDENCE, Evaluation, Evidence, SIGNATURE, WITNESSES, WitnessOutcome, advisories,
+    agreement, signers,
 };
-use crate::journal::{Begin, excerpt, sha256_hex};
-use crate::judge::{LaneStatus, Verdict};
+use crate::journal::{Begin, Edition, LaneStatus, sha256_hex};
+use crate::judge::{self, Missed};
 use crate::suite::plan::Witness;
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
-use std::collections::BTreeMap;
+use crate::suite::rules::Rulebook;
+use serde::Deserialize;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 impl Lane {
@@ -52,7 +52,13 @@ impl Audit<'_> {
             _ => None,
         };
         // Even a damaged lane is judged if it can be, so that reports can say which lane it is.
-        let replayed = self.replayer.replay(&mut self.folder, "");
+        let replayed = self.replayer.replay(
+            &mut self.folder,
+            Replay {
+                witness: None,
+                rules: Rulebook::of,
+            },
+        );
         *facts = replayed.as_ref().ok().map(Facts::of);
         let (seal, stored, replayed) = (seal?, stored.transpose()?, replayed?);
         let facts = facts.get_or_insert_with(|| Facts::of(&replayed));
@@ -63,7 +69,7 @@ impl Audit<'_> {
         }
         match seal {
             Some(seal) => self
-                .sealed(seal, replayed.verdict, facts)
+                .sealed(seal, replayed, facts)
                 .map(|()| (Status::Passed, None)),
             None => unsealed(stored, facts),
         }
@@ -93,7 +99,12 @@ impl Audit<'_> {
         Ok(Seal { bytes, files })
     }
 
-    fn sealed(&mut self, seal: Seal, verdict: Verdict, facts: &mut Facts) -> Result<(), Flaw> {
+    fn sealed(&mut self, seal: Seal, replayed: Replayed, facts: &mut Facts) -> Result<(), Flaw> {
+        let Replayed {
+            verdict,
+            mut unnamed_files,
+            ..
+        } = replayed;
         let begin = &facts.begin;
         if !begin.only.is_empty() {
             return unsupported("the run was narrowed by --only, which earns no evidence");
@@ -121,13 +132,24 @@ impl Audit<'_> {
         if let Some(name) = seal.files.keys().find(is_stray) {
             return Err(Flaw::Extra(name.clone()));
         }
-        let outcomes = witnesses.iter().map(|witness| self.witness(witness, facts));
-        facts.evaluation.witnesses = outcomes.collect::<Result<_, _>>()?;
-        self.same_evaluation(EVALUATION, &facts.evaluation)?;
+        for witness in witnesses {
+            let (outcome, not_its_own) = self.witness(witness, facts)?;
+            unnamed_files.retain(|name| not_its_own.contains(name));
+            facts.evaluation.witnesses.push(outcome);
+        }
+        if let Some(name) = unnamed_files.pop_first() {
+            return Err(Flaw::Extra(name));
+        }
+        agreement::require(
+            EVALUATION,
+            &self.folder.bytes(EVALUATION)?,
+            &facts.evaluation,
+            begin.edition,
+        )?;
 
         let mut derived = Evidence::of(begin, verdict, &facts.evaluation.witnesses);
         derived.files = seal.files;
-        same(EVIDENCE, &seal.bytes, &derived, |_| {})?;
+        agreement::require(EVIDENCE, &seal.bytes, &derived, begin.edition)?;
         if self.folder.has(SIGNATURE) {
             facts.key = Some(signers::verify(
                 &self.folder.bytes(SIGNATURE)?,
@@ -135,12 +157,35 @@ impl Audit<'_> {
             )?);
         }
         facts.evidence = Some(sha256_hex(&seal.bytes));
+        if begin.edition < Edition::TODAY {
+            let (subject, warnings) = (&facts.subject, &facts.evaluation.warnings);
+            let lane = advisories::Accepted {
+                witnesses,
+                subject,
+                warnings,
+            };
+            facts.advisories = advisories::of(&lane, &mut self.folder, self.replayer);
+        }
         Ok(())
     }
 
-    fn witness(&mut self, witness: &Witness, lane: &Facts) -> Result<WitnessOutcome, Flaw> {
-        let (name, within) = (&witness.name, format!("{WITNESSES}/{}/", witness.name));
-        let Replayed { begin, verdict, .. } = self.replayer.replay(&mut self.folder, &within)?;
+    /// Gives a witness's outcome, and the files beside the suite that its journal does not name.
+    fn witness(
+        &mut self,
+        witness: &Witness,
+        lane: &Facts,
+    ) -> Result<(WitnessOutcome, BTreeSet<String>), Flaw> {
+        let replay = Replay {
+            witness: Some(witness),
+            rules: Rulebook::of,
+        };
+        let Replayed {
+            begin,
+            verdict,
+            unnamed_files,
+            ..
+        } = self.replayer.replay(&mut self.folder, replay)?;
+        let (name, evaluation) = (&witness.name, replay.path(EVALUATION));
         // All else must be as in the lane's own journal.
         let expected = Begin {
             vars: witness.vars(&lane.begin.vars),
@@ -150,82 +195,61 @@ impl Audit<'_> {
             ..lane.begin.clone()
         };
         if begin != expected {
+            let within = replay.path("");
             return unsupported(format!(
                 "the journal in {within} is not of this lane's witness `{name}`"
             ));
         }
-        let outcome = WitnessOutcome::of(witness, &lane.subject, &verdict);
-        if outcome.caught_by.is_none() {
-            return unsupported(format!(
-                "the witness `{name}` was not caught: {}",
-                outcome.message
-            ));
-        }
-        let evaluation = Evaluation::of(&begin.suite.name, &begin.lane, &verdict);
-        self.same_evaluation(&(within + EVALUATION), &evaluation)
-            .map(|()| outcome)
+        let failure = match judge::catches(witness, &lane.subject, &verdict) {
+            Ok(failure) => failure,
+            Err(Missed::OtherCause {
+                because, failure, ..
+            }) if begin.edition < Edition::TODAY
+                && self.once_said(&evaluation, failure, because)? =>
+            {
+                failure
+            }
+            Err(reason) => {
+                return unsupported(format!("the witness `{name}` was not caught: {reason}"));
+            }
+        };
+        let derived = Evaluation::of(&begin.suite.name, &begin.lane, &verdict);
+        agreement::require(
+            &evaluation,
+            &self.folder.bytes(&evaluation)?,
+            &derived,
+            begin.edition,
+        )?;
+        Ok((WitnessOutcome::of(witness, Ok(failure)), unnamed_files))
     }
 
-    /// The kept work folder, and the folder that the user named the suite by, are not in the journal.
-    fn same_evaluation(&self, name: &str, derived: &Evaluation) -> Result<(), Flaw> {
-        same(name, &self.folder.bytes(name)?, derived, |evaluation| {
-            if let Some(work) = evaluation.get_mut("work") {
-                work.take();
-            }
-            let places = items(evaluation, "failures").flat_map(|failure| items(failure, "places"));
-            for file in places.filter_map(|place| place.get_mut("file")) {
-                *file = file
-                    .as_str()
-                    .and_then(|path| path.rsplit('/').next())
-                    .into();
-            }
-        })
+    /// Whether `because` quotes the words that an older release had for this failure. Those are
+    /// taken from its evaluation, and count only if they give the facts that the journal gives.
+    fn once_said(
+        &self,
+        evaluation: &str,
+        failure: &judge::Failure,
+        because: &str,
+    ) -> Result<bool, Flaw> {
+        let stored: Evaluation = folder::parse(evaluation, &self.folder.bytes(evaluation)?)?;
+        let stored = stored
+            .failures
+            .iter()
+            .find(|stored| stored.scenario == failure.scenario);
+        Ok(stored.is_some_and(|stored| {
+            let said = format!(
+                "{}\n{}",
+                failure.step.as_deref().unwrap_or(""),
+                stored.text()
+            );
+            said.contains(because) && failure.cause.facts().iter().all(|fact| said.contains(fact))
+        }))
     }
 }
 
 struct Seal {
     bytes: Vec<u8>,
     files: BTreeMap<String, String>,
-}
-
-fn items<'a>(value: &'a mut Value, key: &str) -> impl Iterator<Item = &'a mut Value> + use<'a> {
-    value
-        .get_mut(key)
-        .and_then(Value::as_array_mut)
-        .into_iter()
-        .flatten()
-}
-
-/// Requires a stored file to say what was derived, apart from what `level` takes out of both.
-fn same(
-    name: &str,
-    stored: &[u8],
-    derived: &impl Serialize,
-    level: impl Fn(&mut Value),
-) -> Result<(), Flaw> {
-    let mut written = Vec::with_capacity(stored.len());
-    serde_json::to_writer_pretty(&mut written, derived)
-        .map_err(|error| Flaw::unreadable(name, error))?;
-    if stored.trim_ascii_end() == written {
-        return Ok(());
-    }
-    let (mut stored, mut derived) = (folder::parse(name, stored)?, folder::parse(name, &written)?);
-    level(&mut stored);
-    level(&mut derived);
-    let show = |value: Option<&Value>| {
-        value.map_or("nothing".to_owned(), |value| {
-            excerpt(&value.to_string(), 120)
-        })
-    };
-    match differences(&stored, &derived).first() {
-        None => Ok(()),
-        Some(first) => unsupported(format!(
-            "the journal does not support {name}: `{}` is {} there, and the journal gives {}",
-            first.path,
-            show(first.left),
-            show(first.right)
-        )),
-    }
 }
 
 /// A lane without evidence is never a pass. This finds which other outcome it has.

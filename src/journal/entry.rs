@@ -1,7 +1,8 @@
 //! The kinds of journal entry. They hold observations only; verdicts are derived from them.
 
 use super::json::is_too_deep;
-use super::{Fault, Traffic};
+use super::numbers::{OutOfRange, Precision};
+use super::{Edition, Fault, Traffic};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -30,6 +31,7 @@ pub enum Event {
     Anomaly(Anomaly),
     Note(Note),
     Wire(Traffic),
+    Stored(StoredFile),
     End(End),
 }
 
@@ -37,6 +39,8 @@ pub enum Event {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Begin {
     pub format: u32,
+    #[serde(default, skip_serializing_if = "Edition::is_first")]
+    pub edition: Edition,
     /// Proofmark's own version.
     pub proofmark: String,
     pub run: String,
@@ -126,7 +130,7 @@ pub enum Outcome {
 }
 
 /// Something that a named rule forbids. The judge decides whether it fails the lane.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 pub struct Anomaly {
     pub rule: String,
     /// The service or process concerned.
@@ -135,21 +139,53 @@ pub struct Anomaly {
 }
 
 impl Anomaly {
-    pub fn new(rule: &str, service: &str, detail: impl Into<String>) -> Self {
+    /// Code that reads one message does not know its sender, so [`Self::at`] adds that.
+    pub fn new(rule: impl ToString, detail: impl Into<String>) -> Self {
         Self {
-            rule: rule.to_owned(),
-            service: service.to_owned(),
+            rule: rule.to_string(),
+            service: String::new(),
             detail: detail.into(),
         }
+    }
+
+    pub fn of_tool(self, name: &str) -> Self {
+        let detail = format!("tool {name:?}: {}", self.detail);
+        Self { detail, ..self }
+    }
+
+    pub fn at(self, service: &str) -> Self {
+        let service = service.to_owned();
+        Self { service, ..self }
     }
 }
 
 /// An observation that belongs to no single step, such as an MCP session's tool list.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Note {
-    pub topic: String,
+    pub topic: Topic,
     pub service: String,
     pub data: Value,
+}
+
+/// Says which type a note's `data` has.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Topic {
+    /// A [`super::replies::mcp::SessionNote`].
+    Mcp,
+}
+
+/// A file from outside the suite that a step used, such as a built-in client's definition.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct StoredFile {
+    /// Where its copy is, below the lane's `suite/` folder.
+    pub path: String,
+    pub sha256: String,
+}
+
+impl StoredFile {
+    /// Every `path` starts with this.
+    pub const FOLDER: &str = "used/";
 }
 
 /// Written after every process of the lane is gone.
@@ -181,5 +217,25 @@ impl Attempt {
     pub fn is_too_deep(&self) -> bool {
         is_too_deep(&self.request)
             || matches!(&self.outcome, Outcome::Reply(reply) if is_too_deep(reply))
+    }
+}
+
+impl Event {
+    /// Gives each double one spelling. It is done to live and to stored events, so that the judge
+    /// sees the same in a run and in an audit.
+    pub fn settle_numbers(&mut self) -> Result<(), OutOfRange> {
+        let settle = |value| Precision::Exact.settle(value);
+        match self {
+            Self::Begin(begin) => (begin.vars.values_mut())
+                .chain(begin.context.values_mut())
+                .try_for_each(settle),
+            Self::Attempt(Attempt {
+                request,
+                outcome: Outcome::Reply(reply),
+                ..
+            }) => settle(request).and(settle(reply)),
+            Self::Note(note) => settle(&mut note.data),
+            _ => Ok(()),
+        }
     }
 }

@@ -25,28 +25,28 @@ pub struct Fault {
 }
 
 impl Fault {
-    pub fn new(kind: FaultKind, message: impl Into<String>) -> Self {
-        let message = message.into();
+    pub fn new(kind: FaultKind, message: impl ToString) -> Self {
+        let message = message.to_string();
         Self { kind, message }
     }
 
-    pub fn could_not_run(message: impl Into<String>) -> Self {
+    pub fn could_not_run(message: impl ToString) -> Self {
         Self::new(FaultKind::CouldNotRun, message)
     }
 
-    pub fn unreachable(message: impl Into<String>) -> Self {
+    pub fn unreachable(message: impl ToString) -> Self {
         Self::new(FaultKind::Unreachable, message)
     }
 
-    pub fn timed_out(message: impl Into<String>) -> Self {
+    pub fn timed_out(message: impl ToString) -> Self {
         Self::new(FaultKind::TimedOut, message)
     }
 
-    pub fn broke(message: impl Into<String>) -> Self {
+    pub fn broke(message: impl ToString) -> Self {
         Self::new(FaultKind::Broke, message)
     }
 
-    pub fn invalid(message: impl Into<String>) -> Self {
+    pub fn invalid(message: impl ToString) -> Self {
         Self::new(FaultKind::Invalid, message)
     }
 

@@ -1,5 +1,6 @@
 //! Reads and appends `journal.jsonl`.
 
+use super::numbers::OutOfRange;
 use super::{Entry, MAX_MESSAGE};
 use std::fs::File;
 use std::io::{self, BufRead, Read, Write};
@@ -32,10 +33,35 @@ impl Writer {
 }
 
 #[derive(Debug, thiserror::Error)]
-#[error("{NAME} line {line}: {cause}")]
+#[error("line {line}: {cause}")]
 pub struct ReadError {
     pub line: u64,
-    pub cause: String,
+    pub cause: BadLine,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum BadLine {
+    #[error("the line is cut short or too long")]
+    Cut,
+    #[error(transparent)]
+    NotAnEntry(#[from] serde_json::Error),
+    #[error(transparent)]
+    Number(#[from] OutOfRange),
+    #[error(transparent)]
+    Io(#[from] io::Error),
+}
+
+/// The first line alone. It names the format and the edition, which say how to read the rest.
+pub fn first_line(input: impl BufRead) -> io::Result<Vec<u8>> {
+    let mut line = Vec::new();
+    input.take(MAX_LINE).read_until(b'\n', &mut line)?;
+    Ok(line)
+}
+
+fn parse(line: &[u8]) -> Result<Entry, BadLine> {
+    let mut entry: Entry = serde_json::from_slice(line)?;
+    entry.event.settle_numbers()?;
+    Ok(entry)
 }
 
 /// The entries of a journal, one at a time. It ends after the first error.
@@ -51,11 +77,9 @@ pub fn read(mut input: impl BufRead) -> impl Iterator<Item = Result<Entry, ReadE
         bytes.clear();
         let entry = match input.by_ref().take(MAX_LINE).read_until(b'\n', &mut bytes) {
             Ok(0) => return None,
-            Ok(_) if bytes.ends_with(b"\n") => {
-                serde_json::from_slice(&bytes).map_err(|error| error.to_string())
-            }
-            Ok(_) => Err("the line is cut short or too long".to_owned()),
-            Err(error) => Err(error.to_string()),
+            Ok(_) if bytes.ends_with(b"\n") => parse(&bytes),
+            Ok(_) => Err(BadLine::Cut),
+            Err(error) => Err(error.into()),
         };
         failed = entry.is_err();
         Some(entry.map_err(|cause| ReadError { line, cause }))

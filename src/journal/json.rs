@@ -1,7 +1,10 @@
 //! Questions about JSON values that more than one layer asks.
 
 use super::MAX_DEPTH;
-use serde_json::{Number, Value};
+use super::numbers::Precision;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use std::borrow::Cow;
 
 /// Whether a value could not be read back from the journal or the evidence.
 pub fn is_too_deep(value: &Value) -> bool {
@@ -16,26 +19,47 @@ pub fn is_too_deep(value: &Value) -> bool {
     exceeds(value, MAX_DEPTH)
 }
 
-/// JSON has one number type, so 2 is 2.0, as far as a float holds whole numbers exactly.
-pub fn same_number(a: &Number, b: &Number) -> bool {
-    const EXACT: f64 = 9_007_199_254_740_992.0;
-    a == b
-        || a.as_f64()
-            .is_some_and(|a| a.abs() < EXACT && Some(a) == b.as_f64())
+/// Reads JSON that came from outside.
+pub fn parse(bytes: impl AsRef<[u8]>, precision: Precision) -> serde_json::Result<Value> {
+    let mut value = serde_json::from_slice(bytes.as_ref())?;
+    let settled = precision.settle(&mut value);
+    settled.map_err(serde::de::Error::custom)?;
+    Ok(value)
 }
 
-/// Equality at every depth, with numbers as in [`same_number`].
-pub fn same(a: &Value, b: &Value) -> bool {
+/// Equality at every depth, in which 2 is 2.0.
+pub fn same(a: &Value, b: &Value, precision: Precision) -> bool {
     match (a, b) {
-        (Value::Number(a), Value::Number(b)) => same_number(a, b),
+        (Value::Number(a), Value::Number(b)) => precision.same(a, b),
         (Value::Array(a), Value::Array(b)) => {
-            a.len() == b.len() && a.iter().zip(b).all(|(a, b)| same(a, b))
+            a.len() == b.len() && a.iter().zip(b).all(|(a, b)| same(a, b, precision))
         }
         (Value::Object(a), Value::Object(b)) => {
             a.len() == b.len()
                 && a.iter()
-                    .all(|(key, a)| b.get(key).is_some_and(|b| same(a, b)))
+                    .all(|(key, a)| b.get(key).is_some_and(|b| same(a, b, precision)))
         }
         _ => a == b,
     }
+}
+
+/// A value that is not of the type that was wanted, with the key at fault.
+#[derive(Debug, thiserror::Error)]
+#[error(transparent)]
+pub struct WrongShape(serde_path_to_error::Error<serde_json::Error>);
+
+/// Reads a value as a `T`, such as a filled-in request or a stored reply.
+pub fn read<T: DeserializeOwned>(value: &Value) -> Result<T, WrongShape> {
+    T::deserialize(value)
+        // serde's untagged enums take an integer past 64 bits only from text.
+        .or_else(|_| serde_json::from_str(&value.to_string()))
+        // Tracking the key is slow, so it waits until there is an error to place.
+        .or_else(|_| serde_path_to_error::deserialize(value).map_err(WrongShape))
+}
+
+/// A value as it appears inside text.
+pub fn stringify(value: &Value) -> Cow<'_, str> {
+    value
+        .as_str()
+        .map_or_else(|| value.to_string().into(), Cow::Borrowed)
 }

@@ -1,21 +1,29 @@
 //! The journal: all that a lane did and saw, one JSON object a line, appended as it happens.
 
-pub mod client;
+mod edition;
 mod entry;
 mod fault;
 pub mod file;
 pub mod gateway;
 pub mod json;
+pub mod numbers;
 pub mod redact;
+pub mod replies;
+mod status;
 mod wire;
 
-pub use entry::*;
+pub use edition::Edition;
+pub use entry::{
+    Anomaly, Attempt, Begin, CiRun, Commit, End, Entry, Event, Halt, Note, Outcome, Platform,
+    Shard, StoredFile, SuiteId, Tool, Topic,
+};
 pub use fault::{Fault, FaultKind};
+pub use status::{FailureKind, LaneStatus, ScenarioStatus};
 pub use wire::{Direction, Traffic};
 
 use sha2::{Digest, Sha256};
 
-/// The version of the journal and evidence formats.
+/// The version of the stored files. It rises only if a field changes its meaning.
 pub const FORMAT: u32 = 1;
 
 /// The largest message, body or captured output that a step can observe.

@@ -1,14 +1,10 @@
-//! The lane's verdict, once the journal has ended, and whether a witness was caught.
+//! The lane's verdict, once the journal has ended.
 
-use super::{
-    Failure, FailureKind, Judge, LaneStatus, Progress, ScenarioStatus, SubjectFile, Verdict,
-    findings, has_reference,
-};
-use crate::journal::Halt;
+use super::causes::{Departure, StepFailure};
+use super::state::{Judge, Progress};
+use super::verdict::Verdict;
+use crate::journal::{FailureKind, Halt, LaneStatus, ScenarioStatus};
 use crate::suite::Suite;
-use crate::suite::actions::parse;
-use crate::suite::plan::Witness;
-use crate::suite::rules::Level;
 
 impl Judge {
     /// `suite` only turns spans into places.
@@ -22,15 +18,12 @@ impl Judge {
         if halt.is_none() && self.failures.is_empty() {
             self.require_the_whole_plan(&unproven);
         }
-        let subject = self
-            .subject
-            .as_ref()
-            .map_or(Ok(Vec::new()), parse)
-            .unwrap_or_else(|cause| {
-                self.reject(format!("the subject is unreadable: {cause}"));
-                Vec::new()
-            });
-        for failure in &mut self.failures {
+        let mut undecided = Vec::new();
+        for step in &plan.steps {
+            let miss = self.steps[step.index].last_miss.take();
+            undecided.extend(miss.map(|miss| self.place(step, miss)));
+        }
+        for failure in self.failures.iter_mut().chain(&mut undecided) {
             failure.places = failure
                 .spans
                 .iter()
@@ -48,28 +41,29 @@ impl Judge {
             ),
             (Some(Halt::Skipped(reason)), None, _) => (LaneStatus::Skipped, Some(reason)),
             (Some(Halt::Error(reason)), ..) => (LaneStatus::Error, Some(reason)),
-            (_, Some(failure), _) => (LaneStatus::Failed, Some(headline(failure))),
-            (_, None, Some(failure)) => (LaneStatus::Error, Some(headline(failure))),
+            (_, Some(failure), _) => (LaneStatus::Failed, Some(failure.headline())),
+            (_, None, Some(failure)) => (LaneStatus::Error, Some(failure.headline())),
             (None, None, None) => (LaneStatus::Passed, None),
         };
         // Parallel steps end in any order.
-        self.results.sort_by_key(|result| result.step);
+        self.results.sort_by_key(|(step, _)| *step);
         let scenarios = (0..plan.phases.len()).filter(|&phase| plan.phases[phase].is_scenario);
         Verdict {
             status,
             reason,
             scenarios: scenarios.map(|phase| self.scenario(phase)).collect(),
-            mcp: self.mcp.summary(),
+            domains: self.domains.into_facts(),
             failures: self.failures,
+            undecided,
             warnings: self.findings.warnings,
-            waivers: self.findings.waivers,
-            metrics: self.metrics,
+            waived: self.findings.waived,
+            counts: self.counts,
             tools: self.tools,
-            subject,
             identity: self.identity.into_values(),
             results: self.results,
             finished: self.end.map(|end| end.finished),
             elapsed_ms: self.now_ms,
+            plan,
         }
     }
 
@@ -89,11 +83,8 @@ impl Judge {
             .copied()
             .filter(|&index| proofs[index] != Some(true))
             .collect();
-        self.metrics.false_completions = super::FalseCompletions {
-            count: unproven.len() as u64,
-            claims: claimed.len() as u64,
-            rate: (!claimed.is_empty()).then(|| unproven.len() as f64 / claimed.len() as f64),
-        };
+        (self.counts.claims, self.counts.unproven_claims) =
+            (claimed.len() as u64, unproven.len() as u64);
         unproven
     }
 
@@ -104,10 +95,7 @@ impl Judge {
             self.is_selected(phase) && self.phase_status(phase) != ScenarioStatus::Passed
         };
         if let Some(phase) = (0..plan.phases.len()).find(is_missing) {
-            self.reject(format!(
-                "`{}` did not run to its end",
-                plan.phases[phase].name
-            ));
+            self.reject(Departure::Unfinished(plan.phases[phase].name.clone()));
         }
         for required in plan
             .requires
@@ -121,10 +109,7 @@ impl Judge {
                     .is_none_or(|range| range.admits(&tool.version))
             };
             if !self.tools.get(&required.name).is_some_and(admits) {
-                self.reject(format!(
-                    "it records no `{}` of the required version",
-                    required.name
-                ));
+                self.reject(Departure::NoTool(required.name.clone()));
             }
         }
         // With `--only`, a proof or a tool's only call may be in a scenario that was left out.
@@ -136,89 +121,10 @@ impl Judge {
                     .map_or("", |claim| &claim.name);
                 self.fail(
                     Some(index),
-                    Failure::assertion(format!(
-                        "a false completion: the reply claims `{name}`, and nothing proves it"
-                    )),
+                    StepFailure::FalseCompletion(name.to_owned()).into(),
                 );
             }
-            self.find(
-                self.mcp
-                    .finish(&|rule| findings::level(&plan, rule) != Level::Off),
-            );
+            self.find(self.domains.finish(&plan));
         }
-    }
-}
-
-fn headline(failure: &Failure) -> String {
-    let message = failure.message.lines().next().unwrap_or("");
-    failure
-        .scenario
-        .as_ref()
-        .map_or(message.to_owned(), |scenario| {
-            format!("{scenario}: {message}")
-        })
-}
-
-/// The failure that caught a witness, or why its run does not count. `lane` is the lane's subject.
-pub fn catches<'a>(
-    witness: &Witness,
-    lane: &[SubjectFile],
-    verdict: &'a Verdict,
-) -> Result<&'a Failure, String> {
-    let named = &witness.fails;
-    let reason = verdict.reason.as_deref().unwrap_or("");
-    if !verdict.subject.is_empty() && has_reference(&verdict.subject) != has_reference(lane) {
-        return Err("of it and its lane, only one ran on the reference subject".to_owned());
-    }
-    if verdict.status == LaneStatus::Passed {
-        return Err(format!(
-            "the sabotaged run passed, so `{named}` cannot see this fault"
-        ));
-    }
-    if verdict.status != LaneStatus::Failed
-        || verdict
-            .failures
-            .iter()
-            .any(|failure| failure.kind == FailureKind::Journal)
-    {
-        return Err(format!("its run gave no verdict: {reason}"));
-    }
-    let failure = verdict
-        .failures
-        .iter()
-        .find(|failure| failure.scenario.as_ref() == Some(named));
-    let failure = failure.ok_or_else(|| {
-        let detail = verdict
-            .failures
-            .first()
-            .and_then(|first| first.detail.as_deref());
-        format!(
-            "it failed elsewhere than in `{named}`: {reason}\n{}",
-            detail.unwrap_or("")
-        )
-        .trim_end()
-        .to_owned()
-    })?;
-    let counts = match failure.kind {
-        FailureKind::Assertion | FailureKind::Rule => true,
-        FailureKind::Broke | FailureKind::TimedOut => witness.by_crash,
-        FailureKind::CouldNotRun | FailureKind::Invalid | FailureKind::Journal => false,
-    };
-    if !counts {
-        return Err(format!(
-            "`{named}` failed, but not on an assertion: {}",
-            failure.message
-        ));
-    }
-    let said = format!(
-        "{}\n{}",
-        failure.step.as_deref().unwrap_or(""),
-        failure.text()
-    );
-    match &witness.because {
-        Some(because) if !said.contains(because) => Err(format!(
-            "`{named}` failed, but not because of `{because}`: {said}"
-        )),
-        _ => Ok(failure),
     }
 }

@@ -1,70 +1,48 @@
 //! Sorts anomalies into failures, warnings and waived ones, by the suite's `waive` and `fatal`.
 
-use super::{Failure, FailureKind, Waiver};
+use super::causes::BrokenRule;
+use super::verdict::Waived;
 use crate::journal::Anomaly;
 use crate::suite::plan::Plan;
-use crate::suite::rules::{self, Level};
+use crate::suite::rules::Kind;
+use std::collections::BTreeMap;
 
 const KEPT_PER_WAIVER: usize = 10;
 const KEPT_WARNINGS: usize = 200;
 
 pub(super) struct Findings {
     pub warnings: Vec<Anomaly>,
-    pub waivers: Vec<Waiver>,
-}
-
-pub(super) fn level(plan: &Plan, rule: &str) -> Level {
-    match plan.fatal.contains(rule) {
-        true => Level::Fatal,
-        false => rules::level(rule),
-    }
+    pub waived: BTreeMap<String, Waived>,
 }
 
 impl Findings {
     pub fn new(plan: &Plan) -> Self {
-        let waiver = |(rule, reason): (&String, &String)| Waiver {
-            rule: rule.clone(),
-            reason: reason.clone(),
-            count: 0,
-            seen: Vec::new(),
-        };
+        let waived = plan
+            .waive
+            .keys()
+            .map(|rule| (rule.clone(), Waived::default()));
         Self {
             warnings: Vec::new(),
-            waivers: plan.waive.iter().map(waiver).collect(),
+            waived: waived.collect(),
         }
     }
 
-    /// Gives the failure, if the anomaly is one.
-    pub fn add(&mut self, plan: &Plan, anomaly: Anomaly) -> Option<Failure> {
-        if let Some(waiver) = self
-            .waivers
-            .iter_mut()
-            .find(|waiver| waiver.rule == anomaly.rule)
-        {
-            waiver.count += 1;
-            if waiver.seen.len() < KEPT_PER_WAIVER && !waiver.seen.contains(&anomaly) {
-                waiver.seen.push(anomaly);
+    /// Gives the anomaly back if it fails the lane.
+    pub fn add(&mut self, plan: &Plan, anomaly: Anomaly) -> Option<BrokenRule> {
+        let kind = plan.kind_of(&anomaly.rule)?;
+        let keep = |kept: &mut Vec<Anomaly>, limit, anomaly| {
+            if kept.len() < limit && !kept.contains(&anomaly) {
+                kept.push(anomaly);
             }
-            return None;
-        }
-        match level(plan, &anomaly.rule) {
-            Level::Fatal => {
-                let kind = if anomaly.rule == rules::SERVICE_EXIT {
-                    FailureKind::Broke
-                } else {
-                    FailureKind::Rule
-                };
-                return Some(Failure::new(
-                    kind,
-                    format!("[{}] {}: {}", anomaly.rule, anomaly.service, anomaly.detail),
-                ));
+        };
+        match (self.waived.get_mut(&anomaly.rule), kind) {
+            (Some(waived), _) => {
+                waived.count += 1;
+                keep(&mut waived.seen, KEPT_PER_WAIVER, anomaly);
             }
-            Level::Warning
-                if self.warnings.len() < KEPT_WARNINGS && !self.warnings.contains(&anomaly) =>
-            {
-                self.warnings.push(anomaly)
-            }
-            Level::Warning | Level::Off => {}
+            (None, Kind::Warning) => keep(&mut self.warnings, KEPT_WARNINGS, anomaly),
+            (None, Kind::OptIn) => {}
+            (None, _) => return Some(BrokenRule(anomaly)),
         }
         None
     }

@@ -1,40 +1,73 @@
-//! What names the running subject, and whether a change of it is a restart that the suite asked for.
+//! A step's `identity` names the running subject, as in `{pid: result.data.pid, session:
+//! result.data.sessionId}`. If a later step reads another value under the same key, the subject has
+//! restarted and lost its state. That fails the lane, unless the suite stopped it.
+//!
+//! So each key must be tied to a service. With the services `app` and `proxy`, `stop: proxy` must
+//! not excuse a new `session` of `app`. The first of these that finds a service decides:
+//!
+//! 1. The value is a service's pid, or was read in the same step as such a value.
+//! 2. The step's request went to a service. This is weaker, since a proxy can report on the app.
+//! 3. Otherwise any `stop` excuses one change.
 
-use super::checks::show;
-use crate::suite::template::stringify;
+use super::failure::{Cause, show};
+use crate::journal::json::stringify;
 use serde_json::Value;
 use std::collections::{BTreeMap, BTreeSet};
 
 #[derive(Default)]
-pub(super) struct Identity(BTreeMap<String, Part>);
+pub(super) struct Identity(BTreeMap<String, Key>);
 
 #[derive(Default)]
-struct Part {
+struct Key {
     value: Option<Value>,
-    /// The services whose process id it is, or was read together with.
-    owners: BTreeSet<String>,
-    /// The services that were asked for it. One may speak of another, so `owners` come first.
-    asked: BTreeSet<String>,
-    /// It may change once, because the suite stopped its service.
-    released: bool,
+    /// The services that the first way above has found.
+    by_pid: BTreeSet<String>,
+    /// Those that the second has.
+    by_request: BTreeSet<String>,
+    /// The suite stopped its service, so the next reading may differ.
+    may_change: bool,
 }
 
-/// What one observation shows.
+/// What one step's reading shows.
 #[derive(Default)]
-pub(super) struct Sighting {
+pub(super) struct Reading {
     pub restarted: bool,
     /// The changes that no `stop` accounts for.
-    pub unasked: Vec<String>,
+    pub unasked: Vec<Change>,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("{key} changed from {old} to {new}")]
+pub(super) struct Change {
+    key: String,
+    old: String,
+    new: String,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("a restart, with lost state: {}", .0.iter().map(Change::to_string).collect::<Vec<_>>().join(", "))]
+pub(super) struct Restart(pub Vec<Change>);
+
+impl Cause for Restart {
+    fn code(&self) -> &str {
+        "restart"
+    }
+
+    fn facts(&self) -> Vec<&str> {
+        (self.0.iter())
+            .flat_map(|change| [&*change.key, &change.old, &change.new])
+            .collect()
+    }
 }
 
 impl Identity {
     /// `services` has each started service's `pid` and `port`.
-    pub fn observe(
+    pub fn read(
         &mut self,
         values: &[(&String, Value)],
         request: &Value,
         services: &Value,
-    ) -> Sighting {
+    ) -> Reading {
         let services = || services.as_object().into_iter().flatten();
         let with_pid = |value: &Value| -> BTreeSet<String> {
             let matching = services().filter(|(_, one)| stringify(&one["pid"]) == stringify(value));
@@ -44,36 +77,39 @@ impl Identity {
         let asked = services().filter(|(name, one)| addresses(request, name, &one["port"]));
         let asked: Vec<&String> = asked.map(|(name, _)| name).collect();
 
-        let mut sighting = Sighting::default();
-        for (key, value) in values {
-            let part = self.0.entry((*key).clone()).or_default();
+        let mut reading = Reading::default();
+        for (name, value) in values {
+            let key = self.0.entry((*name).clone()).or_default();
             let own = with_pid(value);
-            part.owners
+            key.by_pid
                 .extend(if own.is_empty() { &beside } else { &own }.iter().cloned());
-            part.asked.extend(asked.iter().copied().cloned());
-            let released = std::mem::take(&mut part.released);
-            if let Some(old) = part.value.replace(value.clone()).filter(|old| old != value) {
-                sighting.restarted = true;
-                let change = || format!("{key} changed from {} to {}", show(&old), show(value));
-                sighting.unasked.extend((!released).then(change));
+            key.by_request.extend(asked.iter().copied().cloned());
+            let may_change = std::mem::take(&mut key.may_change);
+            if let Some(old) = key.value.replace(value.clone()).filter(|old| old != value) {
+                reading.restarted = true;
+                let change = || Change {
+                    key: (*name).clone(),
+                    old: show(&old),
+                    new: show(value),
+                };
+                reading.unasked.extend((!may_change).then(change));
             }
         }
-        sighting
+        reading
     }
 
-    /// The suite stopped this service. A part that is tied to no service may be any one's.
+    /// The suite stopped this service, so each key that is tied to it may change once.
     pub fn release(&mut self, service: &str) {
-        for part in self.0.values_mut() {
-            let ties = [&part.owners, &part.asked];
+        for key in self.0.values_mut() {
+            let ties = [&key.by_pid, &key.by_request];
             let tie = ties.into_iter().find(|services| !services.is_empty());
-            part.released |= tie.is_none_or(|services| services.contains(service));
+            key.may_change |= tie.is_none_or(|services| services.contains(service));
         }
     }
 
     pub fn into_values(self) -> BTreeMap<String, Value> {
-        let parts = self.0.into_iter();
-        parts
-            .filter_map(|(key, part)| Some((key, part.value?)))
+        (self.0.into_iter())
+            .filter_map(|(name, key)| Some((name, key.value?)))
             .collect()
     }
 }

@@ -5,7 +5,7 @@ use super::sheets;
 use crate::evidence::differences;
 use crate::evidence::lane::{Facts, Lane};
 use crate::journal::excerpt;
-use crate::suite::template::stringify;
+use crate::journal::json::stringify;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 use std::collections::BTreeMap;
@@ -147,7 +147,8 @@ fn times(lane: &Lane) -> BTreeMap<String, f64> {
     let scenarios = evaluation
         .into_iter()
         .flat_map(|evaluation| &evaluation.scenarios);
-    let ran = scenarios.filter(|scenario| scenario.status != crate::judge::ScenarioStatus::NotRun);
+    let ran =
+        scenarios.filter(|scenario| scenario.status != crate::journal::ScenarioStatus::NotRun);
     let ran = ran.map(|scenario| (format!("seconds.{}", scenario.name), scenario.elapsed));
     ran.chain(evaluation.map(|evaluation| ("seconds".to_owned(), evaluation.elapsed)))
         .collect()

@@ -3,8 +3,8 @@
 use super::sheet::Sheet;
 use super::{sheets, text};
 use crate::evidence::Evaluation;
+use crate::journal::LaneStatus;
 use crate::journal::excerpt;
-use crate::judge::LaneStatus;
 use std::io::Write;
 use std::path::Path;
 

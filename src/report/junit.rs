@@ -3,7 +3,8 @@
 use super::sheet::Sheet;
 use super::text::inert;
 use crate::evidence::Evaluation;
-use crate::judge::{Failure, LaneStatus, ScenarioStatus};
+use crate::evidence::Failure;
+use crate::journal::{LaneStatus, ScenarioStatus};
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 use std::time::Duration;
 

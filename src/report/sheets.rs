@@ -2,12 +2,13 @@
 
 use super::sheet::{Block, Sheet};
 use crate::evidence::Evaluation;
+use crate::evidence::Failure;
 use crate::evidence::audit::{Audit, Audited};
-use crate::evidence::requirements::short;
 use crate::evidence::lane::Status;
 use crate::evidence::matrix::{Column, Matrix, State};
+use crate::evidence::requirements::short;
 use crate::journal::{Commit, excerpt};
-use crate::judge::{Failure, ScenarioStatus};
+use crate::journal::{Edition, ScenarioStatus};
 use std::collections::BTreeSet;
 
 /// A folder can hold thousands; the JSON has them all.
@@ -117,6 +118,8 @@ fn remarks(lane: &Audited) -> String {
         (None, None) => None,
     };
     let remarks = [
+        (lane.edition.filter(|edition| *edition < Edition::TODAY))
+            .map(|edition| format!("edition {edition}")),
         lane.subject
             .iter()
             .any(|file| file.reference)
@@ -195,6 +198,7 @@ pub fn audit(audit: &Audit) -> Sheet {
     );
     sheet.notes("warning", (audit.unverifiable > 0).then_some(unverifiable));
     sheet.notes("warning", &audit.warnings);
+    sheet.notes("advisory", &audit.advisories);
     let commits: BTreeSet<String> = (audit.lanes.iter().filter(|lane| lane.suite.is_some()))
         .map(|lane| commit(lane.commit.as_ref()))
         .collect();

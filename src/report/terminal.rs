@@ -1,9 +1,10 @@
 //! A run's live progress: a line for each result, and on a terminal a spinner for each lane.
 
 use super::text::{self, diagnostic, inert};
-use crate::engine::{Job, FinishedLane, Update};
+use crate::engine::{FinishedLane, Job, Update};
+use crate::evidence::Failure;
 use crate::evidence::{EVIDENCE, Summary};
-use crate::judge::{Failure, LaneStatus, ScenarioStatus};
+use crate::journal::{LaneStatus, ScenarioStatus};
 use indicatif::{MultiProgress, ProgressBar, ProgressDrawTarget, ProgressStyle};
 use std::collections::HashMap;
 use std::io::IsTerminal;

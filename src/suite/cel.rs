@@ -1,50 +1,33 @@
 //! CEL: parsing within limits, the names that an expression reads, and evaluation over JSON.
 
+mod culprit;
+mod error;
 mod functions;
+mod names;
+mod numbers;
 mod reads;
+mod syntax;
 mod values;
 
-use cel::Context;
-use cel::common::ast::{CallExpr, EntryExpr, Expr, IdedExpr, LiteralValue};
-use functions::functions;
-use reads::Reads;
+pub use error::{Error, SyntaxError};
+pub use names::UnknownFunction;
+pub use reads::Reads;
+pub use syntax::Reference;
+
+use crate::journal::numbers::Precision;
+use cel::ExecutionError;
+use cel::common::ast::{CallExpr, Expr, IdedExpr, LiteralValue};
+use functions::with_functions;
 use serde_json::Value;
 use std::borrow::Cow;
 use std::collections::BTreeSet;
+use syntax::{Call, Receiver, Walk, path_of};
 use values::to_json;
 
 const MAX_LENGTH: usize = 8192;
 const MAX_DEPTH: u16 = 64;
-const MAX_RANGE: i64 = 1_000_000;
-/// Rounds of nested macros such as `all` and `map`; a list of unknown length counts as `UNKNOWN_LENGTH`.
+/// Rounds of nested macros such as `all` and `map`.
 const MAX_COST: u64 = 10_000_000;
-const UNKNOWN_LENGTH: u64 = 50;
-const ORDERED: &str = "inOrder";
-/// Names that CEL itself defines.
-const TYPES: &[&str] = &[
-    "int",
-    "uint",
-    "double",
-    "string",
-    "bool",
-    "bytes",
-    "list",
-    "map",
-    "null_type",
-    "type",
-    "optional",
-    "strings",
-    "lists",
-];
-
-/// A variable, and the key that is read from it if that is plain to see.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Reference {
-    pub root: String,
-    pub key: Option<String>,
-    /// It is only tested with `has`.
-    pub tested: bool,
-}
 
 /// What a name in an expression stands for.
 pub enum Variable<'a> {
@@ -53,52 +36,65 @@ pub enum Variable<'a> {
     Members(Vec<(&'a str, Cow<'a, Value>)>),
 }
 
-#[derive(Default)]
-struct Found {
-    references: BTreeSet<Reference>,
-    reads: Reads,
-}
-
 #[derive(Debug)]
 pub struct Program {
     pub source: String,
     pub references: BTreeSet<Reference>,
     /// Set if the whole expression is `a.b.c`, which needs no interpreter.
     pub path: Option<Vec<String>>,
-    reads: Reads,
+    pub reads: Reads,
+    calls: BTreeSet<Call>,
+    precision: Precision,
     tree: IdedExpr,
 }
 
+/// An evaluation that gave no value.
+#[derive(Debug)]
+pub struct NoValue {
+    pub error: Error,
+    /// The first edition showed these, so a witness's `because` may quote them.
+    pub interpreters_words: Option<String>,
+    /// What the part of the expression that failed reads.
+    pub reads: BTreeSet<Reference>,
+}
+
 impl Program {
-    pub fn compile(source: &str) -> Result<Self, String> {
+    pub fn compile(source: &str, precision: Precision) -> Result<Self, SyntaxError> {
         if source.len() > MAX_LENGTH {
-            return Err(format!("the expression is longer than {MAX_LENGTH} bytes"));
+            return Err(SyntaxError::TooLong(MAX_LENGTH));
         }
         let parser = cel::parser::PrattParser::new()
             .max_recursion_depth(MAX_DEPTH)
             .enable_optional_syntax(true);
-        let mut tree = parser.parse(source).map_err(|errors| {
-            let cause = errors.errors.first().map_or("", |error| &error.msg);
-            format!("`{source}` is not valid CEL: {cause}")
-        })?;
-        let mut found = Found::default();
-        if visit(&mut tree, &mut Vec::new(), &mut found) > MAX_COST {
-            return Err(format!(
-                "the expression would take more than {MAX_COST} steps"
-            ));
+        let mut tree = parser
+            .parse(source)
+            .map_err(|errors| SyntaxError::Invalid {
+                expression: source.to_owned(),
+                cause: (errors.errors.first()).map_or(String::new(), |error| error.msg.clone()),
+            })?;
+        let mut walk = Walk::new(precision);
+        if walk.visit(&mut tree) > MAX_COST {
+            return Err(SyntaxError::TooCostly(MAX_COST));
         }
         Ok(Self {
             source: source.to_owned(),
-            references: found.references,
-            reads: found.reads,
+            references: walk.references,
+            reads: walk.reads,
+            calls: walk.calls,
             path: path_of(&tree),
+            precision,
             tree,
         })
     }
 
-    pub fn evaluate(&self, variables: &[(&str, Variable<'_>)]) -> Result<Value, String> {
-        thread_local!(static ROOT: Context<'static, 'static> = functions());
-        ROOT.with(|root| {
+    /// The first function that it calls and that does not exist, in any branch.
+    pub fn unknown_function(&self) -> Option<UnknownFunction> {
+        let unknown = self.calls.iter().find(|call| !exists(call))?;
+        Some(UnknownFunction(unknown.name.clone()))
+    }
+
+    pub fn evaluate(&self, variables: &[(&str, Variable<'_>)]) -> Result<Value, Box<NoValue>> {
+        with_functions(self.precision, |root| {
             let mut context = root.new_inner_scope();
             for (name, variable) in variables {
                 let reads = self.reads.below(name);
@@ -112,139 +108,35 @@ impl Program {
                     },
                 );
             }
-            let value = context
-                .resolve(&self.tree)
-                .map_err(|error| self.explain(&error))?;
-            to_json(&value)
+            let value = context.resolve(&self.tree).map_err(|error| NoValue {
+                error: Error::of(&error, &self.source),
+                interpreters_words: Some(error::interpreters_words(&error)),
+                reads: culprit::reads(&mut self.tree.clone(), &context, &error),
+            })?;
+            Ok(to_json(&value).map_err(|error| NoValue {
+                error,
+                interpreters_words: None,
+                reads: self.references.clone(),
+            })?)
         })
     }
-
-    fn explain(&self, error: &cel::ExecutionError) -> String {
-        let cause = crate::journal::excerpt(&error.to_string(), 300);
-        match cause.contains("'_._'") && self.source.contains(".length") {
-            true => cause + "; CEL has `size(x)` for `x.length`",
-            false => cause,
-        }
-    }
 }
 
-/// The operand and key of `a.b` or `a['b']`.
-fn selection(node: &IdedExpr) -> Option<(&IdedExpr, String, bool)> {
-    match &node.expr {
-        Expr::Select(select) => Some((&select.operand, select.field.clone(), select.test)),
-        Expr::Call(call) => match (call.func_name.as_str(), &call.args[..]) {
-            (
-                name @ ("_[_]" | "_?._" | "_[?_]"),
-                [
-                    operand,
-                    IdedExpr {
-                        expr: Expr::Literal(LiteralValue::String(key)),
-                        ..
-                    },
-                ],
-            ) => Some((operand, key.inner().to_owned(), name != "_[_]")),
-            _ => None,
-        },
-        _ => None,
-    }
-}
-
-/// The names in `a.b.?c`, each with whether it may be absent.
-fn chain(node: &IdedExpr) -> Option<Vec<(String, bool)>> {
-    if let Expr::Ident(name) = &node.expr {
-        return (!TYPES.contains(&name.as_str())).then(|| vec![(name.clone(), false)]);
-    }
-    let (operand, key, tested) = selection(node)?;
-    let mut names = chain(operand)?;
-    names.push((key, tested));
-    Some(names)
-}
-
-fn path_of(node: &IdedExpr) -> Option<Vec<String>> {
-    let names = chain(node)?.into_iter();
-    names
-        .map(|(name, tested)| (!tested).then_some(name))
-        .collect()
-}
-
-/// Collects what is read and gives the cost. It also makes `map` and `filter` walk a map's keys in
-/// order, since the judge must get the same list as the engine did.
-fn visit(node: &mut IdedExpr, bound: &mut Vec<String>, found: &mut Found) -> u64 {
-    if let Some(names) = chain(node) {
-        let (path, tested): (Vec<String>, Vec<bool>) = names.into_iter().unzip();
-        if !bound.contains(&path[0]) {
-            found.reads.add(&path);
-            found.references.insert(Reference {
-                root: path[0].clone(),
-                key: path.get(1).cloned(),
-                tested: tested.get(1) == Some(&true),
-            });
-        }
-        return 1;
-    }
-    let children: Vec<&mut IdedExpr> = match &mut node.expr {
-        Expr::Call(call) => call
-            .target
-            .as_deref_mut()
-            .into_iter()
-            .chain(&mut call.args)
-            .collect(),
-        Expr::Select(select) => vec![&mut select.operand],
-        Expr::List(list) => list.elements.iter_mut().collect(),
-        Expr::Map(map) => map
-            .entries
-            .iter_mut()
-            .flat_map(|entry| match &mut entry.expr {
-                EntryExpr::MapEntry(entry) => vec![&mut entry.key, &mut entry.value],
-                EntryExpr::StructField(field) => vec![&mut field.value],
-            })
-            .collect(),
-        Expr::Comprehension(each) => {
-            let rounds = length_of(&each.iter_range);
-            let outside = visit(&mut each.iter_range, bound, found).saturating_add(visit(
-                &mut each.accu_init,
-                bound,
-                found,
-            ));
-            let outer = bound.len();
-            bound.extend(
-                [each.iter_var.clone(), each.accu_var.clone()]
-                    .into_iter()
-                    .chain(each.iter_var2.clone()),
-            );
-            let inside = [&mut each.loop_cond, &mut each.loop_step, &mut each.result]
-                .map(|part| visit(part, bound, found));
-            bound.truncate(outer);
-            if each.iter_var2.is_none() && matches!(each.accu_init.expr, Expr::List(_)) {
-                let args = vec![each.iter_range.clone()];
-                each.iter_range.expr = Expr::Call(CallExpr {
-                    func_name: ORDERED.to_owned(),
-                    target: None,
-                    args,
-                });
-            }
-            return rounds.saturating_mul(inside[1]).max(outside);
-        }
-        _ => Vec::new(),
+/// Calls a function with no arguments. One that exists complains about those, not about its name.
+fn exists(call: &Call) -> bool {
+    let node = |expr| IdedExpr { id: 0, expr };
+    let target = match &call.on {
+        Receiver::Nothing => None,
+        Receiver::Value => Some(Expr::Literal(LiteralValue::Null)),
+        Receiver::Namespace(name) => Some(Expr::Ident(name.clone())),
     };
-    children
-        .into_iter()
-        .map(|child| visit(child, bound, found))
-        .max()
-        .unwrap_or(1)
-}
-
-fn length_of(node: &IdedExpr) -> u64 {
-    match &node.expr {
-        Expr::List(list) => list.elements.len() as u64,
-        Expr::Call(call) if call.func_name.ends_with("range") => {
-            match call.args.first().map(|arg| &arg.expr) {
-                Some(Expr::Literal(LiteralValue::Int(length))) => length.inner().unsigned_abs(),
-                _ => MAX_RANGE.unsigned_abs(),
-            }
-        }
-        _ => UNKNOWN_LENGTH,
-    }
+    let probe = node(Expr::Call(CallExpr {
+        func_name: call.name.clone(),
+        target: target.map(node).map(Box::new),
+        args: Vec::new(),
+    }));
+    let answer = with_functions(Precision::Exact, |root| root.resolve(&probe));
+    !matches!(answer, Err(ExecutionError::UndeclaredReference(_)))
 }
 
 #[cfg(test)]
@@ -268,6 +160,27 @@ mod tests {
         "toJson(@)",
     ];
 
+    /// Ways to get an error that could quote a map, or that depends on the order of its keys.
+    const MISUSES: &[&str] = &[
+        "@ + 1",
+        "1 - @",
+        "@ < @",
+        "{@: 1}",
+        "[1][@]",
+        "@[@]",
+        "string(@)",
+        "sha256(@)",
+        "range(@)",
+        "merge(@, 1)",
+        "[@, @].sort()",
+        "[@].join()",
+        "'%d'.format([@])",
+        "path(@, @)",
+        "v.all(key, v[key] + @)",
+        "v.exists(key, v[key].size() > @)",
+        "v.exists_one(key, -v[key])",
+    ];
+
     fn expression() -> impl Strategy<Value = String> {
         let keys = prop::sample::select(&[".a", ".b", "['a']", ".?b", ".gone"][..]);
         let one = (
@@ -276,6 +189,36 @@ mod tests {
         )
             .prop_map(|(form, keys)| form.replace('@', &format!("v{}", keys.concat())));
         prop::collection::vec(one, 1..4).prop_map(|parts| format!("[{}]", parts.join(", ")))
+    }
+
+    #[test]
+    fn every_function_that_is_suggested_exists() {
+        let is_known = |source: &str| {
+            let program = Program::compile(source, Precision::Exact).unwrap();
+            program.unknown_function().is_none()
+        };
+        for name in names::FUNCTIONS {
+            assert!(
+                is_known(&format!("{name}(x)")) || is_known(&format!("x.{name}()")),
+                "{name}"
+            );
+        }
+        for source in [
+            "optional.of(-1)",
+            "lists.range(2).map(x, !(x in [1]))",
+            "x.optMap(y, y)",
+        ] {
+            assert!(is_known(source), "{source}");
+        }
+        for source in [
+            "true || x.find('a')",
+            "trim(x)",
+            "optional.some(1)",
+            "_f(1)",
+            "x.all(y)",
+        ] {
+            assert!(!is_known(source), "{source}");
+        }
     }
 
     proptest! {
@@ -292,10 +235,21 @@ mod tests {
             let inner = json!({"a": leaf, "b": leaf, "c": 4});
             let value = json!({"a": inner, "b": inner, "c": 5});
             let variables = [("v", Variable::Value(Cow::Borrowed(&value)))];
-            let mut program = Program::compile(&source).unwrap();
+            let mut program = Program::compile(&source, Precision::Exact).unwrap();
             let narrow = program.evaluate(&variables).ok();
             program.reads = Reads::Whole;
             prop_assert_eq!(narrow, program.evaluate(&variables).ok());
+        }
+
+        #[test]
+        fn an_error_has_the_same_text_every_time(form in prop::sample::select(MISUSES), inner in expression()) {
+            let wide = json!({"a": {"a": 1, "b": "x", "c": [], "d": null}, "b": 2, "c": {}, "d": 0.5});
+            let variables = [("v", Variable::Value(Cow::Borrowed(&wide)))];
+            for operand in ["v", "[v]", "optional.of(v)", &inner] {
+                let program = Program::compile(&form.replace('@', operand), Precision::Exact).unwrap();
+                let said = || program.evaluate(&variables).map_err(|failed| format!("{failed:?}"));
+                prop_assert_eq!(said(), said());
+            }
         }
     }
 }

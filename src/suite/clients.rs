@@ -8,11 +8,10 @@ pub mod script;
 pub mod template;
 
 use include_dir::{Dir, include_dir};
-use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::actions::parse;
-use super::schema::Probe;
+use super::probe::Probe;
+use crate::journal::json::{self, WrongShape};
 use command::Command;
 use file::{ClientFile, FileError, Transport};
 use places::Places;
@@ -26,11 +25,44 @@ pub fn built_in() -> impl Iterator<Item = &'static str> {
         .filter_map(|file| file.path().file_stem()?.to_str())
 }
 
-/// Reads a YAML or JSON document. An error starts with the file's name.
-fn from_yaml<T: DeserializeOwned>(name: &str, bytes: &[u8]) -> Result<T, String> {
-    let text = super::user_files::decode_lines(bytes).map_err(|error| format!("{name}: {error}"))?;
-    let value = super::yaml::to_value(name, &text).map_err(|error| error.to_string())?;
-    parse(&value).map_err(|error| format!("{name}: {error}"))
+#[derive(Debug, thiserror::Error)]
+pub enum ClientError {
+    #[error(
+        "`{0}` is not a built-in client ({known}); describe it in a `file` of your own",
+        known = built_in().collect::<Vec<_>>().join(", ")
+    )]
+    Unknown(String),
+    #[error("cannot read the client file {0}; is it listed under `files`?")]
+    Unlisted(String),
+    #[error(transparent)]
+    Yaml(#[from] super::Error),
+    #[error("{0}: {1}")]
+    InFile(String, Box<dyn std::error::Error + Send + Sync>),
+    #[error("{0}: a client file needs a `stdio` or an `http` section")]
+    NoTransport(String),
+    #[error(transparent)]
+    Section(#[from] FileError),
+    #[error("script: {0}")]
+    ScriptShape(WrongShape),
+    #[error("`script` is empty, so the client would call nothing")]
+    EmptyScript,
+    #[error(transparent)]
+    Script(#[from] script::ScriptError),
+    #[error("a client's `name` must be known before the run: use text, `matrix` or `vars`")]
+    NameNotKnown,
+    #[error(transparent)]
+    CommandShape(WrongShape),
+    #[error(transparent)]
+    Command(#[from] command::BadCommand),
+    #[error("command: {0}")]
+    Placeholder(#[from] template::TemplateError),
+}
+
+/// A client's definition, and the text that it was read from.
+#[derive(Debug)]
+pub struct Loaded {
+    pub client: ClientFile,
+    pub text: String,
 }
 
 /// The built-in client `name`, or the client in `file` if that is not empty.
@@ -38,69 +70,61 @@ pub fn load(
     name: &str,
     file: &str,
     read: &dyn Fn(&str) -> Option<Vec<u8>>,
-) -> Result<ClientFile, String> {
+) -> Result<Loaded, ClientError> {
     let (origin, bytes) = if file.is_empty() {
         let origin = format!("{name}.yaml");
-        let found = BUILT_IN.get_file(&origin).ok_or_else(|| {
-            let known = built_in().collect::<Vec<_>>().join(", ");
-            format!(
-                "`{name}` is not a built-in client ({known}); describe it in a `file` of your own"
-            )
-        })?;
+        let found = BUILT_IN.get_file(&origin);
+        let found = found.ok_or_else(|| ClientError::Unknown(name.to_owned()))?;
         (origin, found.contents().to_vec())
     } else {
-        let bytes = read(file).ok_or_else(|| {
-            format!("cannot read the client file {file}; is it listed under `files`?")
-        })?;
+        let bytes = read(file).ok_or_else(|| ClientError::Unlisted(file.to_owned()))?;
         (file.to_owned(), bytes)
     };
-    let client: ClientFile = from_yaml(&origin, &bytes)?;
+    let in_file = |cause| ClientError::InFile(origin.clone(), cause);
+    let text = super::user_files::decode_lines(&bytes).map_err(|error| in_file(error.into()))?;
+    let value = super::yaml::to_value(&origin, &text)?;
+    let client: ClientFile = json::read(&value).map_err(|error| in_file(error.into()))?;
     if client.stdio.is_none() && client.http.is_none() {
-        return Err(format!(
-            "{origin}: a client file needs a `stdio` or an `http` section"
-        ));
+        return Err(ClientError::NoTransport(origin));
     }
     let values = Places::default().values();
     for transport in [Transport::Stdio, Transport::Http] {
         for off in [false, true] {
             match client.launch(transport, off, &values) {
                 Ok(_) | Err(FileError::NoSection(_)) => {}
-                Err(error) => return Err(format!("{origin}: {error}")),
+                Err(error) => return Err(in_file(error.into())),
             }
         }
     }
-    Ok(client)
+    Ok(Loaded { client, text })
 }
 
-/// Checks what is known of a `client` step at plan time, and names the program that the lane needs.
+/// Checks what is known of a `client` step before the run, and names the program that it needs.
 pub fn requirement(
     request: &Value,
     read: &dyn Fn(&str) -> Option<Vec<u8>>,
-) -> Result<Option<(String, Probe)>, String> {
+) -> Result<Option<(String, Probe)>, ClientError> {
     if let Some(calls) = request.get("script") {
-        let calls: Vec<script::Call> = parse(calls).map_err(|error| format!("script: {error}"))?;
+        let calls: Vec<script::Call> = json::read(calls).map_err(ClientError::ScriptShape)?;
         if calls.is_empty() {
-            return Err("`script` is empty, so the client would call nothing".into());
+            return Err(ClientError::EmptyScript);
         }
-        script::validate(&calls).map_err(|error| error.to_string())?;
+        script::validate(&calls)?;
     }
-    let Some(name) = request["name"].as_str() else {
-        return Err(
-            "a client's `name` must be known before the run: use text, `matrix` or `vars`".into(),
-        );
-    };
-    let client = load(name, request["file"].as_str().unwrap_or_default(), read)?;
+    let name = request["name"].as_str().ok_or(ClientError::NameNotKnown)?;
+    let client = load(name, request["file"].as_str().unwrap_or_default(), read)?.client;
     if request["integration"] == "off" && client.disabled.is_none() {
-        return Err(FileError::NoSection("disabled").to_string());
+        return Err(FileError::NoSection("disabled").into());
     }
-    let command: Command = request
+    let command = request
         .get("command")
-        .map(parse)
-        .transpose()?
+        .map(json::read::<Command>)
+        .transpose();
+    let command = command
+        .map_err(ClientError::CommandShape)?
         .unwrap_or_default();
     if let Some(words) = command.words(name)? {
-        template::words(&words, &Places::default().values())
-            .map_err(|error| format!("command: {error}"))?;
+        template::words(&words, &Places::default().values())?;
         // Whoever names a command wants it run: if it is missing, the lane fails and is not skipped.
         return Ok(None);
     }
@@ -134,7 +158,7 @@ mod tests {
             ..Places::default()
         };
         for name in built_in() {
-            let client = load(name, "", &|_| None).unwrap();
+            let client = load(name, "", &|_| None).unwrap().client;
             let all = |transport, off| {
                 format!(
                     "{:?}",
@@ -162,7 +186,7 @@ mod tests {
             ..Places::default()
         };
         let files = |name| {
-            let client = load(name, "", &|_| None).unwrap();
+            let client = load(name, "", &|_| None).unwrap().client;
             client
                 .launch(Transport::Stdio, false, &places.values())
                 .unwrap()
@@ -190,7 +214,7 @@ mod tests {
             ("http: {files: {a.toml: {key: null}}}", "a.toml"),
         ] {
             let read = |_: &str| Some(format!("title: T\nprogram: t\n{rest}").into_bytes());
-            let error = load("mine", "mine.yaml", &read).unwrap_err();
+            let error = load("mine", "mine.yaml", &read).unwrap_err().to_string();
             assert!(
                 error.starts_with("mine.yaml") && error.contains(words),
                 "{error}"

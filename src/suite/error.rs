@@ -19,10 +19,10 @@ pub struct Problem {
 }
 
 impl Span {
-    pub fn problem(self, message: impl Into<String>) -> Problem {
+    pub fn problem(self, message: impl ToString) -> Problem {
         Problem {
             span: self,
-            message: message.into(),
+            message: message.to_string(),
             help: None,
         }
     }
@@ -107,10 +107,10 @@ pub struct Error {
 }
 
 impl Error {
-    pub fn new(message: impl Into<String>, help: Option<String>) -> Self {
+    pub fn new(message: impl ToString, help: Option<String>) -> Self {
         Self {
             place: None,
-            message: message.into(),
+            message: message.to_string(),
             help,
         }
     }

@@ -5,18 +5,21 @@ pub mod cel;
 pub mod clients;
 pub mod error;
 pub mod plan;
+pub mod probe;
 pub mod rules;
-pub mod user_files;
 pub mod schema;
 pub mod shape;
 pub mod source;
 pub mod template;
+pub mod user_files;
+pub mod values;
 pub mod version;
 pub mod yaml;
 
 pub use error::{Error, Place, Span};
 
 use error::Problem;
+use rules::Rulebook;
 use serde_json::{Map, Value};
 use source::{Files, Origin, Sources};
 use std::collections::BTreeMap;
@@ -35,6 +38,15 @@ pub struct Suite {
     texts: Vec<(String, String)>,
     /// The main file's folder as the user named it, for messages.
     shown: String,
+    /// Those of the edition that it is read under.
+    rules: Rulebook,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("cannot read {path}: {cause}")]
+struct Unreadable {
+    path: String,
+    cause: std::io::Error,
 }
 
 impl Suite {
@@ -81,24 +93,31 @@ impl Suite {
             Origin::Disk(dir.to_owned()),
             &main.to_string_lossy(),
             &shown,
+            Rulebook::TODAY,
         )
     }
 
     pub fn built_in(name: &str) -> Result<Self, Error> {
-        Self::load(Origin::built_in(), &format!("{name}.yaml"), "suites")
+        Self::load(
+            Origin::built_in(),
+            &format!("{name}.yaml"),
+            "suites",
+            Rulebook::TODAY,
+        )
     }
 
     /// Opens a stored copy, such as a lane's `suite/` folder. It reads nothing else.
-    pub fn from_tree(files: Files, main: &str) -> Result<Self, Error> {
+    pub fn from_tree(files: Files, main: &str, rules: Rulebook) -> Result<Self, Error> {
         let dir = source::folder_of(main);
         Self::load(
             Origin::Memory(files, dir.to_owned()),
             main.rsplit('/').next().unwrap_or(main),
             dir,
+            rules,
         )
     }
 
-    fn load(origin: Origin, main: &str, shown: &str) -> Result<Self, Error> {
+    fn load(origin: Origin, main: &str, shown: &str, rules: Rulebook) -> Result<Self, Error> {
         let mut suite = Self {
             name: String::new(),
             sources: Sources::new(origin, main),
@@ -110,6 +129,7 @@ impl Suite {
             data: BTreeMap::new(),
             texts: Vec::new(),
             shown: shown.to_owned(),
+            rules,
         };
         let text = suite.text(main).map_err(|cause| Error::new(cause, None))?;
         suite.root = suite
@@ -120,13 +140,13 @@ impl Suite {
         Ok(suite)
     }
 
-    fn text(&mut self, path: &str) -> Result<String, String> {
-        let text = self
-            .sources
-            .add(path)
-            .map_err(|error| error.to_string())
-            .and_then(user_files::decode_lines);
-        text.map_err(|cause| format!("cannot read {}: {cause}", self.show(path)))
+    fn text(&mut self, path: &str) -> Result<String, Unreadable> {
+        let decode = |bytes| user_files::decode_lines(bytes).map_err(std::io::Error::other);
+        let text = self.sources.add(path).and_then(decode);
+        text.map_err(|cause| Unreadable {
+            path: self.show(path),
+            cause,
+        })
     }
 
     fn show(&self, path: &str) -> String {
@@ -167,7 +187,7 @@ impl Suite {
                 .text(&file)
                 .map_err(|cause| pair.value.span.problem(cause))?;
             let numbers = if file.to_lowercase().ends_with(".json") {
-                Numbers::Json
+                Numbers::Json.under(self.rules)
             } else {
                 Numbers::Spelled
             };
@@ -213,7 +233,7 @@ impl Suite {
         span.place(&self.show(path), text)
     }
 
-    fn locate(&self, problem: Problem) -> Error {
+    pub fn locate(&self, problem: Problem) -> Error {
         Error {
             place: Some(Box::new(self.place(problem.span))),
             message: problem.message,

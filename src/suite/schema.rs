@@ -1,9 +1,12 @@
 //! The shape of a suite file. Validation and the editor's schema are both made from these types.
 
-use super::actions::basic::{Argv, Env};
-use super::actions::{self, Period, Text};
+use super::actions::Action;
+use super::actions::service::ServiceSpec;
+use super::actions::subject::SubjectSpec;
+use super::actions::wire::RecorderSpec;
+use super::probe::Probe;
+use super::values::{Period, Text};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
-use serde::Deserialize;
 use serde_json::Value;
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -125,47 +128,6 @@ pub struct RequirementOptions {
     pub probe: Probe,
 }
 
-/// How to find a tool and ask for its version.
-#[derive(Debug, Clone, Default, PartialEq, Deserialize, JsonSchema)]
-pub struct Probe {
-    /// The program, if it is not called as the tool is.
-    pub command: Option<String>,
-    /// What makes it print its version; `--version` by default. With `[]` it is only looked for.
-    pub args: Option<Vec<String>>,
-    /// How to install it.
-    pub hint: Option<String>,
-}
-
-#[derive(Debug, Deserialize, JsonSchema)]
-#[serde(
-    untagged,
-    deny_unknown_fields,
-    expecting = "a path, or a map with `path`"
-)]
-pub enum SubjectSpec {
-    Path(Text),
-    Full {
-        path: Text,
-        name: Option<Text>,
-        /// This file is a stand-in that proves the suite, not a release under test.
-        reference: Option<bool>,
-    },
-}
-
-impl SubjectSpec {
-    /// The path, the name if one is given, and whether it is a reference.
-    pub fn parts(self) -> (String, Option<String>, bool) {
-        match self {
-            Self::Path(path) => (path.0, None, false),
-            Self::Full {
-                path,
-                name,
-                reference,
-            } => (path.0, name.map(|name| name.0), reference.unwrap_or(false)),
-        }
-    }
-}
-
 #[derive(JsonSchema)]
 #[schemars(untagged, deny_unknown_fields)]
 pub enum Group {
@@ -175,90 +137,6 @@ pub enum Group {
         args: Option<BTreeMap<String, Value>>,
         steps: Vec<StepSpec>,
     },
-}
-
-#[derive(Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct ServiceSpec {
-    /// Without one, the service is already running: it is polled, never started or stopped.
-    pub command: Option<Argv>,
-    pub cwd: Option<Text>,
-    #[serde(default)]
-    pub env: Env,
-    /// Where it answers HTTP. `{port}` stands for a port that is found by `port`.
-    pub url: Option<String>,
-    pub port: Option<PortSource>,
-    pub ready: Option<Ready>,
-    #[schemars(with = "Option<actions::mcp::Options>")]
-    pub mcp: Option<Value>,
-    /// `manual` leaves it to a `start` step.
-    pub start: Option<StartMode>,
-    /// How long it may take to be ready.
-    pub timeout: Option<Period>,
-    /// Only lanes in which this is true have the service.
-    pub r#if: Option<Text>,
-}
-
-#[derive(Debug, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum StartMode {
-    Auto,
-    Manual,
-}
-
-#[derive(Debug, Deserialize, JsonSchema)]
-#[serde(
-    untagged,
-    expecting = "a port, or a map with `file`, `registry` or `log`"
-)]
-pub enum PortSource {
-    Fixed(u16),
-    Found(FoundPort),
-}
-
-#[derive(Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct FoundPort {
-    /// A file whose first line is the port.
-    pub file: Option<String>,
-    /// A JSON file that holds the port, or an address with one.
-    pub registry: Option<String>,
-    /// The dotted key in `registry`; `port` by default.
-    pub field: Option<String>,
-    /// A regular expression whose first group finds the port in the service's output.
-    pub log: Option<String>,
-}
-
-/// All that is given must hold at once.
-#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Ready {
-    /// A URL that gives 2xx.
-    pub http: Option<String>,
-    /// Text that the service prints.
-    pub log: Option<String>,
-    /// A port, or `host:port`, that accepts a connection.
-    pub tcp: Option<Text>,
-    /// A file that exists.
-    pub file: Option<String>,
-}
-
-#[derive(Debug, Clone, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct RecorderSpec {
-    /// The only place that it forwards to.
-    pub service: String,
-    pub protocol: Protocol,
-    /// Each gets an endpoint of its own: `recorders.NAME.ACTOR`.
-    pub actors: Vec<String>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Protocol {
-    Http,
-    Stdio,
-    Lines,
 }
 
 #[derive(JsonSchema)]
@@ -281,7 +159,7 @@ pub struct WitnessSpec {
     pub set: BTreeMap<String, Value>,
     /// The scenario that must fail.
     pub fails: String,
-    /// Text that the failure must hold.
+    /// The failure's code, or text that the failure must hold.
     pub because: Option<String>,
     /// `crash` also accepts a subject that crashes or hangs in that scenario.
     pub by: Option<CaughtBy>,
@@ -359,10 +237,10 @@ impl JsonSchema for StepSpec {
 
     fn json_schema(generator: &mut SchemaGenerator) -> Schema {
         let mut schema = StepKeys::json_schema(generator).to_value();
-        for action in actions::ALL {
-            let mut request = dynamic((action.request.schema)(generator));
-            request.insert("description".to_owned(), action.help.into());
-            schema["properties"][action.name] = request.to_value();
+        for action in Action::writable() {
+            let mut request = dynamic(action.schema(generator));
+            request.insert("description".to_owned(), action.about().help.into());
+            schema["properties"][action.name()] = request.to_value();
         }
         schema["description"] = "One action, and what must be true of its result.".into();
         Schema::try_from(schema).unwrap_or_default()

@@ -1,10 +1,11 @@
 //! Checks a YAML tree against the JSON Schema of a Rust type, with errors that point at the place.
 
-use super::actions::{self, Period};
 use super::error::{Error, Problem};
-use super::user_files::{decode_lines, read_file};
 use super::schema::{self, DYNAMIC};
+use super::user_files::read_text;
+use super::values::Period;
 use super::yaml::{self, Kind, Node, Numbers};
+use crate::journal::json::read;
 use serde_json::Value;
 use std::path::Path;
 
@@ -13,12 +14,11 @@ pub fn load<T: schemars::JsonSchema + serde::de::DeserializeOwned>(
     path: &Path,
 ) -> Result<T, Error> {
     let name = path.display().to_string();
-    let unreadable = |cause: String| Error::new(format!("cannot read {name}: {cause}"), None);
-    let bytes = read_file(path).map_err(|error| unreadable(error.to_string()))?;
-    let text = decode_lines(&bytes).map_err(unreadable)?;
+    let unreadable = |cause| Error::new(format!("cannot read {name}: {cause}"), None);
+    let text = read_text(path).map_err(unreadable)?;
     let typed = yaml::parse(0, &text).and_then(|mut node| {
         check(&mut node, &schema::of::<T>())?;
-        actions::parse(&node.value(Numbers::Spelled)).map_err(|cause| node.span.problem(cause))
+        read(&node.value(Numbers::Spelled)).map_err(|cause| node.span.problem(cause))
     });
     typed.map_err(|problem| problem.locate(&name, &text))
 }
@@ -51,7 +51,7 @@ fn type_of(node: &Node) -> &'static str {
     match &node.kind {
         Kind::Map(_) => "object",
         Kind::List(_) => "array",
-        Kind::Scalar { .. } => match node.value(Numbers::Json) {
+        Kind::Scalar { .. } => match node.value(Numbers::ShortJson) {
             Value::Null => "null",
             Value::Bool(_) => "boolean",
             Value::Number(number) if number.is_f64() => "number",
@@ -194,7 +194,7 @@ fn scalar(node: &Node, alternatives: &[(&Value, bool)]) -> Result<(), Problem> {
                 .map_err(|cause| node.span.problem(cause));
         }
         let allowed = list(schema.get("enum").unwrap_or(&schema["const"]));
-        if allowed.is_empty() || allowed.contains(&node.value(Numbers::Json)) {
+        if allowed.is_empty() || allowed.contains(&node.value(Numbers::ShortJson)) {
             return Ok(());
         }
         choices.extend(allowed.iter().filter_map(Value::as_str));

@@ -1,94 +1,57 @@
 //! Values with `${{ }}` in them. Every name is bound when the lane is planned, so a value that
 //! comes back from the subject is only ever data.
 
-use super::cel::{Program, Variable};
-use serde_json::{Map, Value};
-use std::borrow::Cow;
-use std::collections::{BTreeSet, HashMap};
+mod error;
+mod render;
+mod split;
+
+pub use error::{EvalError, Obstacle, Provenance};
+pub use render::Scope;
+pub use split::{Piece, split};
+
+use super::cel::{Program, Reads};
+use crate::journal::json::stringify;
+use serde_json::Value;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 #[derive(Debug, Clone)]
 pub enum Template {
-    Literal(Arc<Value>),
+    Literal(Arc<Value>, Provenance),
     Expression(Arc<Expression>),
     /// Text with expressions in it.
     Text(Vec<Template>),
     List(Vec<Template>),
     Map(Vec<(String, Template)>),
     /// The result of the step at this index.
-    Step(usize),
+    Step(usize, Provenance),
     /// A value that the lane gets when it runs, such as `work` or `ports.web`.
     Context(&'static str, Option<String>),
     /// The current step's result, or a field of it if that exists.
-    Result(Option<String>),
+    Result(Option<String>, Provenance),
 }
 
 #[derive(Debug)]
 pub struct Expression {
     pub program: Arc<Program>,
+    /// What each name in it stands for.
     pub variables: Vec<(String, Template)>,
+    /// Whether `has` passes on an error in the value that it tests, or calls that value absent.
+    pub shows_hidden_errors: bool,
 }
 
-/// What is known as a lane runs.
-#[derive(Debug, Clone, Default)]
-pub struct Scope {
-    /// `work`, `nonce`, `ports`, `secrets`, `services` and the like.
-    pub context: Map<String, Value>,
-    /// The results of steps that have an id, by index.
-    pub steps: HashMap<usize, Value>,
-}
-
-#[derive(Debug, PartialEq, Eq)]
-pub enum Piece<'a> {
-    Text(&'a str),
-    Expression(&'a str),
-}
-
-/// Splits text at `${{ }}`. Braces and quotes inside an expression do not end it.
-pub fn split(mut text: &str) -> Result<Vec<Piece<'_>>, String> {
-    let mut pieces = Vec::new();
-    while let Some((before, rest)) = text.split_once("${{") {
-        let length = expression_length(rest.as_bytes()).ok_or("`${{` has no closing `}}`")?;
-        pieces.extend([
-            Piece::Text(before),
-            Piece::Expression(rest[..length].trim()),
-        ]);
-        text = &rest[length + 2..];
-    }
-    pieces.push(Piece::Text(text));
-    pieces.retain(|piece| *piece != Piece::Text(""));
-    Ok(pieces)
-}
-
-fn expression_length(bytes: &[u8]) -> Option<usize> {
-    let (mut depth, mut quote, mut escaped) = (0_usize, None, false);
-    for (index, &byte) in bytes.iter().enumerate() {
-        match (quote, byte) {
-            _ if escaped => escaped = false,
-            (Some(_), b'\\') => escaped = true,
-            (Some(open), _) => quote = Some(open).filter(|&open| open != byte),
-            (None, b'"' | b'\'') => quote = Some(byte),
-            (None, b'{') => depth += 1,
-            (None, b'}') if depth == 0 && bytes.get(index + 1) == Some(&b'}') => {
-                return Some(index);
-            }
-            (None, b'}') => depth = depth.saturating_sub(1),
-            _ => {}
-        }
-    }
-    None
-}
-
-/// A value as it appears inside text.
-pub fn stringify(value: &Value) -> Cow<'_, str> {
-    value
-        .as_str()
-        .map_or_else(|| value.to_string().into(), Cow::Borrowed)
+/// A result that a template reads.
+#[derive(Debug, Clone, Copy)]
+pub struct ResultRead<'a> {
+    /// None for the current step's own.
+    pub step: Option<usize>,
+    /// None for the whole result.
+    pub field: Option<&'a str>,
 }
 
 impl From<Value> for Template {
     fn from(value: Value) -> Self {
-        Self::Literal(Arc::new(value))
+        Self::Literal(Arc::new(value), Provenance::default())
     }
 }
 
@@ -96,30 +59,133 @@ impl Template {
     /// The value, if it is known before the lane runs.
     pub fn literal(&self) -> Option<&Value> {
         match self {
-            Self::Literal(value) => Some(value),
+            Self::Literal(value, _) => Some(value),
             _ => None,
         }
     }
 
-    fn is_constant(&self) -> bool {
+    /// The templates that it is made of.
+    fn parts(&self) -> impl Iterator<Item = &Self> {
+        let (listed, named): (&[Self], &[(String, Self)]) = match self {
+            Self::Text(parts) | Self::List(parts) => (parts, &[]),
+            Self::Map(pairs) => (&[], pairs),
+            Self::Expression(expression) => (&[], &expression.variables),
+            _ => (&[], &[]),
+        };
+        listed.iter().chain(named.iter().map(|(_, part)| part))
+    }
+
+    pub fn provenance(&self) -> Provenance {
         match self {
-            Self::Literal(_) => true,
-            Self::Expression(expression) => expression
-                .variables
-                .iter()
-                .all(|(_, variable)| variable.is_constant()),
-            Self::Text(parts) | Self::List(parts) => parts.iter().all(Self::is_constant),
-            Self::Map(pairs) => pairs.iter().all(|(_, value)| value.is_constant()),
-            Self::Step(_) | Self::Context(..) | Self::Result(_) => false,
+            Self::Literal(_, own) | Self::Step(_, own) | Self::Result(_, own) => *own,
+            _ => self.parts().map(Self::provenance).collect(),
         }
     }
 
-    /// Works out now whatever does not depend on the run.
-    pub fn folded(self) -> Result<Self, String> {
-        match self.is_constant() {
-            true => Ok(self.render(&Scope::default(), None)?.into_owned().into()),
-            false => Ok(self),
+    /// The same value, as that of a var which a witness set.
+    pub fn sabotaged(self) -> Self {
+        let mark = |own| Provenance::from_iter([own, Provenance::SABOTAGED]);
+        let all = |parts: Vec<Self>| parts.into_iter().map(Self::sabotaged).collect();
+        let named = |pairs: &[(String, Self)]| {
+            let pairs = pairs.iter().cloned();
+            pairs.map(|(key, part)| (key, part.sabotaged())).collect()
+        };
+        match self {
+            Self::Literal(value, own) => Self::Literal(value, mark(own)),
+            Self::Text(parts) => Self::Text(all(parts)),
+            Self::List(parts) => Self::List(all(parts)),
+            Self::Map(pairs) => Self::Map(named(&pairs)),
+            Self::Expression(expression) => expression.with(named(&expression.variables)),
+            other => other,
         }
+    }
+
+    fn is_constant(&self) -> bool {
+        !matches!(self, Self::Step(..) | Self::Context(..) | Self::Result(..))
+            && self.parts().all(Self::is_constant)
+    }
+
+    /// Whether it reads this value of the lane's, such as `cwd`.
+    pub fn reads_context(&self, root: &str) -> bool {
+        matches!(self, Self::Context(own, _) if *own == root)
+            || self.parts().any(|part| part.reads_context(root))
+    }
+
+    /// Works out now whatever does not depend on the run.
+    pub fn folded(self) -> Result<Self, Box<EvalError>> {
+        if !self.is_constant() {
+            return Ok(self);
+        }
+        let value = self.render(&Scope::default(), None)?.into_owned();
+        Ok(Self::Literal(Arc::new(value), self.provenance()))
+    }
+
+    /// Whether it is true whatever happens in the run.
+    pub fn is_always_true(&self) -> bool {
+        self.is_constant() && self.test(&Scope::default(), &Value::Null) == Ok(true)
+    }
+
+    /// An expression without the keys that it does not read, if that makes it known before the
+    /// run. So `item.name` is known, although `item.path` holds `${{ work }}`.
+    pub fn narrowed(self) -> Self {
+        let Self::Expression(expression) = &self else {
+            return self;
+        };
+        if self.is_constant() {
+            return self;
+        }
+        let reads = &expression.program.reads;
+        let variables = (expression.variables.iter())
+            .map(|(root, value)| (root.clone(), value.only(reads.below(root))));
+        let narrow = expression.with(variables.collect());
+        match narrow.is_constant() && narrow.render(&Scope::default(), None).is_ok() {
+            true => narrow,
+            false => self,
+        }
+    }
+
+    fn only(&self, reads: &Reads) -> Self {
+        let (Self::Map(pairs), Reads::Keys(keys)) = (self, reads) else {
+            return self.clone();
+        };
+        let kept = (pairs.iter())
+            .filter_map(|(key, value)| Some((key.clone(), value.only(keys.get(key)?))));
+        Self::Map(kept.collect())
+    }
+
+    /// What an expression such as `item.cases` names, if that is plain to see; else itself.
+    pub fn resolved(&self) -> &Self {
+        if let Self::Expression(expression) = self
+            && let (Some(path), [(_, root)]) = (&expression.program.path, &expression.variables[..])
+            && let (named, []) = root.descend(&path[1..])
+        {
+            return named.resolved();
+        }
+        self
+    }
+
+    /// Follows keys for as long as they are the template's own, and gives the rest of them.
+    fn descend<'p>(&self, path: &'p [String]) -> (&Self, &'p [String]) {
+        let below = path.first().and_then(|key| self.member(key));
+        below.map_or((self, path), |below| below.descend(&path[1..]))
+    }
+
+    fn member(&self, key: &str) -> Option<&Self> {
+        let Self::Map(pairs) = self else { return None };
+        let pair = pairs.iter().find(|(name, _)| name == key);
+        pair.map(|(_, value)| value)
+    }
+
+    pub fn field(&self, key: &str) -> Option<Self> {
+        match self {
+            Self::Literal(value, own) => Some(Self::Literal(value.get(key)?.clone().into(), *own)),
+            _ => self.member(key).cloned(),
+        }
+    }
+
+    /// A key's value as text, if that is known before the lane runs.
+    pub fn known_text(&self, key: &str) -> Option<String> {
+        Some(stringify(self.field(key)?.literal()?).into_owned())
     }
 
     /// The value without the keys that depend on the run.
@@ -138,7 +204,7 @@ impl Template {
     /// Visits each part that is known before the lane runs, with the key that it stands under.
     pub fn each_literal(&self, key: &str, visit: &mut impl FnMut(&str, &Value)) {
         match self {
-            Self::Literal(value) => visit(key, value),
+            Self::Literal(value, _) => visit(key, value),
             Self::List(items) => items.iter().for_each(|item| item.each_literal(key, visit)),
             Self::Map(pairs) => pairs
                 .iter()
@@ -147,171 +213,57 @@ impl Template {
         }
     }
 
-    /// Collects the steps whose results it reads.
-    pub fn steps_read(&self, found: &mut BTreeSet<usize>) {
-        let pairs = match self {
-            Self::Step(index) => return found.extend([*index]),
-            Self::Text(parts) | Self::List(parts) => {
-                return parts.iter().for_each(|part| part.steps_read(found));
-            }
-            Self::Map(pairs) => pairs,
-            Self::Expression(expression) => &expression.variables,
-            Self::Literal(_) | Self::Context(..) | Self::Result(_) => return,
-        };
-        pairs.iter().for_each(|(_, part)| part.steps_read(found));
+    /// Visits each result that it can read.
+    pub fn each_result_read(&self, visit: &mut impl FnMut(ResultRead<'_>)) {
+        self.reach(&Reads::Whole, visit);
     }
 
-    pub fn field(&self, key: &str) -> Option<Self> {
-        match self {
-            Self::Map(pairs) => pairs
-                .iter()
-                .find(|(name, _)| name == key)
-                .map(|(_, value)| value.clone()),
-            _ => self.literal()?.get(key).cloned().map(Self::from),
+    fn reach(&self, reads: &Reads, visit: &mut impl FnMut(ResultRead<'_>)) {
+        let step = match (self, reads) {
+            (Self::Step(index, _), _) => Some(*index),
+            (Self::Result(None, _), _) => None,
+            (Self::Result(Some(key), _), _) => {
+                return visit(ResultRead {
+                    step: None,
+                    field: Some(key),
+                });
+            }
+            (Self::Map(pairs), Reads::Keys(keys)) => {
+                let read = pairs
+                    .iter()
+                    .filter_map(|(key, part)| Some((part, keys.get(key)?)));
+                return read.for_each(|(part, reads)| part.reach(reads, visit));
+            }
+            (Self::Expression(expression), _) => {
+                let reads = &expression.program.reads;
+                let variables = expression.variables.iter();
+                return variables.for_each(|(root, part)| part.reach(reads.below(root), visit));
+            }
+            _ => return self.parts().for_each(|part| part.each_result_read(visit)),
+        };
+        match reads {
+            Reads::Whole => visit(ResultRead { step, field: None }),
+            Reads::Keys(keys) => (keys.keys()).for_each(|key| {
+                visit(ResultRead {
+                    step,
+                    field: Some(key),
+                })
+            }),
         }
     }
 
-    pub fn render<'a>(
-        &'a self,
-        scope: &'a Scope,
-        result: Option<&'a Value>,
-    ) -> Result<Cow<'a, Value>, String> {
-        let render = |template: &Self| template.render(scope, result).map(Cow::into_owned);
-        let known = |value: Option<&'a Value>, absent: &dyn Fn() -> String| {
-            value.map(Cow::Borrowed).ok_or_else(absent)
-        };
-        Ok(Cow::Owned(match self {
-            Self::Literal(value) => return Ok(Cow::Borrowed(value)),
-            Self::Expression(expression) => return expression.evaluate(scope, result),
-            Self::Step(index) => {
-                return known(scope.steps.get(index), &|| {
-                    "it reads a step that has not passed".to_owned()
-                });
-            }
-            Self::Context(root, None) => {
-                return known(scope.context.get(*root), &|| {
-                    format!("`{root}` is not known")
-                });
-            }
-            Self::Context(root, Some(key)) => {
-                let value = scope.context.get(*root).and_then(|value| value.get(key));
-                return known(value, &|| format!("`{root}.{key}` is not known yet"));
-            }
-            Self::Result(None) => return known(result, &|| "there is no result yet".to_owned()),
-            Self::Result(Some(key)) => {
-                return known(result.and_then(|result| result.get(key)), &|| {
-                    format!("the result has no `{key}`")
-                });
-            }
-            Self::Text(parts) => {
-                let mut text = String::new();
-                for part in parts {
-                    match (part, &*part.render(scope, result)?) {
-                        (Self::Expression(expression), Value::Null) => {
-                            return Err(format!(
-                                "`{}` is null, which is no text",
-                                expression.program.source
-                            ));
-                        }
-                        (_, value) => text += &stringify(value),
-                    }
-                }
-                text.into()
-            }
-            Self::List(items) => items.iter().map(render).collect::<Result<_, _>>()?,
-            Self::Map(pairs) => {
-                let pairs = pairs
-                    .iter()
-                    .map(|(key, value)| Ok((key.clone(), render(value)?)));
-                Value::Object(pairs.collect::<Result<_, String>>()?)
-            }
-        }))
-    }
-
-    /// As [`Self::render`] for CEL. A key that cannot be had is left out, so that `has` and the
-    /// branches of `?:` work, and reading it is an error there.
-    fn variable<'a>(
-        &'a self,
-        scope: &'a Scope,
-        result: Option<&'a Value>,
-    ) -> Result<Variable<'a>, String> {
-        let Self::Map(pairs) = self else {
-            return self.render(scope, result).map(Variable::Value);
-        };
-        let members = (pairs.iter())
-            .filter_map(|(key, value)| Some((key.as_str(), value.render(scope, result).ok()?)));
-        Ok(Variable::Members(members.collect()))
+    /// Collects the earlier steps whose results it reads.
+    pub fn steps_read(&self, found: &mut BTreeSet<usize>) {
+        self.each_result_read(&mut |read| found.extend(read.step));
     }
 }
 
 impl Expression {
-    pub fn evaluate<'a>(
-        &'a self,
-        scope: &'a Scope,
-        result: Option<&'a Value>,
-    ) -> Result<Cow<'a, Value>, String> {
-        let value = match (&self.program.path, &self.variables[..]) {
-            (Some(path), [(_, root)]) => follow(root, &path[1..], scope, result),
-            _ => {
-                let variables = self
-                    .variables
-                    .iter()
-                    .map(|(name, value)| Ok((name.as_str(), value.variable(scope, result)?)));
-                let variables = variables.collect::<Result<Vec<_>, String>>();
-                variables
-                    .and_then(|variables| self.program.evaluate(&variables))
-                    .map(Cow::Owned)
-            }
-        };
-        value.map_err(|cause| format!("`{}`: {cause}", self.program.source))
-    }
-}
-
-/// Reads `a.b.c` without copying `a`.
-fn follow<'a>(
-    mut from: &'a Template,
-    mut path: &[String],
-    scope: &'a Scope,
-    result: Option<&'a Value>,
-) -> Result<Cow<'a, Value>, String> {
-    while let (Template::Map(pairs), [key, rest @ ..]) = (from, path) {
-        from = &pairs
-            .iter()
-            .find(|(name, _)| name == key)
-            .ok_or_else(|| format!("no such key: {key}"))?
-            .1;
-        path = rest;
-    }
-    fn below<'v>(value: &'v Value, path: &[String]) -> Result<&'v Value, String> {
-        path.iter().try_fold(value, |value, key| {
-            value.get(key).ok_or_else(|| format!("no such key: {key}"))
-        })
-    }
-    match from.render(scope, result)? {
-        Cow::Borrowed(value) => below(value, path).map(Cow::Borrowed),
-        Cow::Owned(value) => below(&value, path).cloned().map(Cow::Owned),
-    }
-}
-
-impl Scope {
-    /// Sets `root.key`, such as `services.web`.
-    pub fn set(&mut self, root: &str, key: &str, value: Value) {
-        let root = self
-            .context
-            .entry(root)
-            .or_insert_with(|| Map::new().into());
-        if let Some(members) = root.as_object_mut() {
-            members.insert(key.to_owned(), value);
-        }
-    }
-
-    /// Keeps what later expressions can read of a step that passed.
-    pub fn keep(&mut self, step: &super::plan::Step, request: &Value, result: Value) {
-        if step.action.name == "start" {
-            self.set("services", &stringify(&request["service"]), result.clone());
-        }
-        if step.id.is_some() {
-            self.steps.insert(step.index, result);
-        }
+    fn with(&self, variables: Vec<(String, Template)>) -> Template {
+        Template::Expression(Arc::new(Self {
+            program: self.program.clone(),
+            variables,
+            shows_hidden_errors: self.shows_hidden_errors,
+        }))
     }
 }

@@ -5,15 +5,26 @@ use std::path::Path;
 
 const MAX_FILE: u64 = 16 << 20;
 
-/// Text as editors and PowerShell save it: UTF-8 or UTF-16, with or without a BOM.
-pub fn decode(bytes: &[u8]) -> Result<String, String> {
+#[derive(Debug, thiserror::Error)]
+pub enum NotText {
+    #[error("it is not valid UTF-16")]
+    Utf16,
+    #[error("line {0} is not UTF-8; save the file as UTF-8")]
+    Utf8(usize),
+    #[error("line {0} holds a NUL character, so this is no text file")]
+    Nul(usize),
+}
+
+/// Text as editors and PowerShell save it: UTF-8 or UTF-16, with or without a BOM. It is for files
+/// that users write; a subject's bytes are never guessed at.
+pub fn decode(bytes: &[u8]) -> Result<String, NotText> {
     let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
         let (pairs, rest) = bytes.as_chunks();
         let units: Vec<u16> = pairs.iter().copied().map(unit).collect();
         String::from_utf16(&units)
             .ok()
             .filter(|_| rest.is_empty())
-            .ok_or("it is not valid UTF-16".to_owned())
+            .ok_or(NotText::Utf16)
     };
     match bytes {
         [0xFF, 0xFE, rest @ ..] => utf16(rest, u16::from_le_bytes),
@@ -26,20 +37,17 @@ pub fn decode(bytes: &[u8]) -> Result<String, String> {
                 let line = bytes[..error.valid_up_to()]
                     .split(|&byte| byte == b'\n')
                     .count();
-                Err(format!("line {line} is not UTF-8; save the file as UTF-8"))
+                Err(NotText::Utf8(line))
             }
         },
     }
 }
 
 /// [`decode`], with every line ending made a line feed.
-pub fn decode_lines(bytes: &[u8]) -> Result<String, String> {
+pub fn decode_lines(bytes: &[u8]) -> Result<String, NotText> {
     let text = decode(bytes)?.replace("\r\n", "\n").replace('\r', "\n");
     match text.lines().position(|line| line.contains('\0')) {
-        Some(line) => Err(format!(
-            "line {} holds a NUL character, so this is no text file",
-            line + 1
-        )),
+        Some(line) => Err(NotText::Nul(line + 1)),
         None => Ok(text),
     }
 }
@@ -54,6 +62,11 @@ pub fn read_file(path: &Path) -> io::Result<Vec<u8>> {
         ))),
         _ => std::fs::read(path),
     }
+}
+
+/// [`read_file`], then [`decode_lines`].
+pub fn read_text(path: &Path) -> io::Result<String> {
+    decode_lines(&read_file(path)?).map_err(io::Error::other)
 }
 
 /// Why a walk failed. The walker's own message names the path and leaves out the cause.

@@ -42,8 +42,15 @@ pub struct Range {
     alternatives: Vec<VersionReq>,
 }
 
+#[derive(Debug, thiserror::Error)]
+#[error("`{text}` is not a version range such as \">=17\" or \">=3.8, <4\": {cause}")]
+pub struct BadRange {
+    text: String,
+    cause: semver::Error,
+}
+
 impl Range {
-    pub fn parse(text: &str) -> Result<Self, String> {
+    pub fn parse(text: &str) -> Result<Self, BadRange> {
         let alternative = |text: &str| {
             let mut comparisons = Vec::new();
             let mut operator = String::new();
@@ -66,9 +73,10 @@ impl Range {
                 text: text.to_owned(),
                 alternatives,
             }),
-            Err(error) => Err(format!(
-                "`{text}` is not a version range such as \">=17\" or \">=3.8, <4\": {error}"
-            )),
+            Err(cause) => Err(BadRange {
+                text: text.to_owned(),
+                cause,
+            }),
         }
     }
 

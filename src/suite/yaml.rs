@@ -1,6 +1,8 @@
 //! YAML (and so JSON) as a tree that keeps each scalar's own spelling and place.
 
 use super::error::{Error, Problem, Span};
+use super::rules::{LONG_INTEGERS, Rulebook};
+use crate::journal::numbers::{Precision, is_long};
 use saphyr_parser::{Event, Marker, Parser, ScalarStyle, StrInput};
 use serde_json::{Number, Value};
 use std::collections::{HashMap, HashSet};
@@ -41,8 +43,20 @@ pub struct Pair {
 pub enum Numbers {
     /// It is the number 3.1, as in a JSON payload.
     Json,
+    /// As `Json`, but an integer past 64 bits stays text.
+    ShortJson,
     /// It stays text, as a version must.
     Spelled,
+}
+
+impl Numbers {
+    /// As an older edition reads them.
+    pub fn under(self, rules: Rulebook) -> Self {
+        match self {
+            Self::Json if !rules.has(LONG_INTEGERS) => Self::ShortJson,
+            other => other,
+        }
+    }
 }
 
 impl Node {
@@ -106,22 +120,29 @@ impl Node {
 
 /// `no`, `on`, dates and `007` stay text.
 pub fn typed(text: &str, numbers: Numbers) -> Value {
-    let is_whole = || {
-        text.bytes()
-            .all(|byte| byte.is_ascii_digit() || byte == b'-')
-    };
     match text {
         "true" | "True" | "TRUE" => true.into(),
         "false" | "False" | "FALSE" => false.into(),
-        _ => match text.parse::<Number>() {
-            Ok(number)
-                if number.to_string() == text || (numbers == Numbers::Json && !is_whole()) =>
-            {
-                number.into()
-            }
-            _ => text.into(),
-        },
+        _ => number(text, numbers).unwrap_or_else(|| text.into()),
     }
+}
+
+fn number(text: &str, numbers: Numbers) -> Option<Value> {
+    let number: Number = text.parse().ok()?;
+    let is_whole = text
+        .bytes()
+        .all(|byte| byte.is_ascii_digit() || byte == b'-');
+    let is_long = is_long(&number);
+    let mut value = number.into();
+    Precision::Exact.settle(&mut value).ok()?;
+    let is_number = match numbers {
+        _ if is_long => numbers == Numbers::Json,
+        Numbers::Json | Numbers::ShortJson if !is_whole => true,
+        _ => value
+            .as_number()
+            .is_some_and(|number| number.as_str() == text),
+    };
+    is_number.then_some(value)
 }
 
 /// Reads a whole file that has no expressions.

@@ -8,19 +8,6 @@ use imports::{Crate, Imports};
 use std::path::Path;
 use std::sync::LazyLock;
 
-/// Circles that are still to be untied. Add none.
-const KNOWN_CIRCLES: &[&str] = &[
-    "drivers::files, drivers::host, drivers::http, drivers::process",
-    "drivers::gateway::conversation, drivers::gateway::rules",
-    "drivers::mcp::legacy_sse, drivers::mcp::link, drivers::mcp::streamable",
-    "evidence::format, evidence::seal",
-    "journal::entry, journal::json",
-    "judge::client::diagnosis, judge::client::results",
-    "suite::actions, suite::clients, suite::schema",
-    "suite::plan, suite::template",
-    "suite::plan::names, suite::plan::steps",
-];
-
 fn our_crate() -> Crate {
     let src = repo("src");
     let read = |file: &Path| {
@@ -73,11 +60,7 @@ fn a_grouped_import_from_above_is_refused() {
 #[test]
 fn no_siblings_import_each_other() {
     let circles = circles::circles(&our_crate());
-    assert_eq!(
-        Vec::from_iter(circles.keys()),
-        KNOWN_CIRCLES,
-        "{circles:#?}"
-    );
+    assert!(circles.is_empty(), "{circles:#?}");
 }
 
 #[test]

@@ -2,8 +2,7 @@
 
 use crate::common::mcp::{MODERN, Odd, echo, http, run, stdio};
 use crate::common::repo;
-use proofmark::suite::rules::Level;
-use proofmark::suite::rules::mcp::RULES;
+use proofmark::suite::rules::{self, Kind, Rule, Rulebook};
 use serde_json::{Value, json};
 use std::net::TcpListener;
 
@@ -67,8 +66,14 @@ const APART: [&str; 6] = [
     "tool-coverage",
 ];
 
-fn level(rule: &str) -> Level {
-    RULES.iter().find(|known| known.name == rule).unwrap().level
+fn kind(rule: &str) -> Kind {
+    Rulebook::TODAY.kind(rule).unwrap()
+}
+
+/// The rules that a suite can name, but for those about any process.
+fn mcp_rules() -> impl Iterator<Item = &'static Rule> {
+    let others = [rules::PROCESS_LEAK, rules::SERVICE_EXIT];
+    (rules::TABLE.iter()).filter(move |rule| rule.is_adjustable() && !others.contains(rule))
 }
 
 /// A suite that calls `echo` and checks nothing else, with `rule` on and every other warning fatal.
@@ -76,12 +81,11 @@ fn strict(server: Odd, rule: &str) -> Value {
     let mut call = echo();
     call["assert"] = json!(["result.error == null || result.error.code == -32603"]);
     let mut suite = server.suite(json!([call]));
-    let warnings = RULES
-        .iter()
-        .filter(|r| r.level == Level::Warning)
+    let warnings = mcp_rules()
+        .filter(|r| kind(r.name) == Kind::Warning)
         .map(|r| r.name);
     let mut fatal: Vec<_> = warnings.filter(|name| *name != rule).collect();
-    fatal.extend((level(rule) != Level::Fatal).then_some(rule));
+    fatal.extend((kind(rule) != Kind::Fatal).then_some(rule));
     suite["fatal"] = json!(fatal);
     suite
 }
@@ -99,18 +103,18 @@ fn check(cases: &[Case]) {
                 .as_array_mut()
                 .unwrap()
                 .retain(|name| name != rule);
-            if level(rule) == Level::Fatal {
+            if kind(rule) == Kind::Fatal {
                 suite["waive"] = json!({rule: "a known quirk"});
             }
             let evidence = run(&suite).passed()[0].to_string();
             assert_eq!(
                 evidence.contains(rule),
-                level(rule) != Level::Off,
+                kind(rule) != Kind::OptIn,
                 "{evidence}"
             );
             assert_eq!(
                 evidence.contains("a known quirk"),
-                level(rule) == Level::Fatal
+                kind(rule) == Kind::Fatal
             );
         }
         for &server in legal {
@@ -137,7 +141,7 @@ fn tool_rules_trip_on_faults_and_not_on_oddities() {
 #[test]
 fn every_rule_is_tested_and_documented() {
     let manual = std::fs::read_to_string(repo("docs/mcp.md")).unwrap();
-    for rule in RULES {
+    for rule in mcp_rules() {
         let tabled = FRAMES.iter().chain(TOOLS).any(|case| case.0 == rule.name);
         assert!(
             tabled || APART.contains(&rule.name),

@@ -2,12 +2,14 @@
 
 use crate::common::Sandbox;
 use base64::Engine;
+use proofmark::journal::numbers::Precision;
 use proofmark::journal::redact::Redactor;
-use proofmark::journal::{Entry, Event, Fault, Outcome, file};
+use proofmark::journal::{Entry, Event, Fault, LaneStatus, Outcome, file};
+use proofmark::judge::Judge;
 use proofmark::judge::checks::like;
-use proofmark::judge::{Judge, LaneStatus};
 use proofmark::suite::Suite;
 use proofmark::suite::plan::{Inputs, Plan};
+use proofmark::suite::rules::Rulebook;
 use proofmark::suite::template::{Piece, split};
 use proptest::prelude::*;
 use proptest::sample::Index;
@@ -35,12 +37,9 @@ fn plan(text: &str) -> Result<(Suite, Plan), proofmark::suite::Error> {
     let suite = Suite::from_tree(
         [("proofmark.yaml".to_owned(), text.into())].into(),
         "proofmark.yaml",
+        Rulebook::TODAY,
     )?;
-    let plan = suite.plan(Inputs {
-        vars: &suite.vars(),
-        matrix: &Map::new(),
-        os: "linux",
-    })?;
+    let plan = suite.plan(Inputs::new(&suite.vars(), &Map::new(), "linux"))?;
     Ok((suite, plan))
 }
 
@@ -126,8 +125,9 @@ proptest! {
 
     #[test]
     fn a_value_matches_itself_and_two_that_match_each_other_are_equal(a in json_value(), b in json_value()) {
-        prop_assert!(like(&a, &a, "").is_ok());
-        prop_assert_eq!(like(&a, &b, "").is_ok() && like(&b, &a, "").is_ok(), a == b);
+        let like = |expected, actual| like(expected, actual, "", Precision::Exact).is_ok();
+        prop_assert!(like(&a, &a));
+        prop_assert_eq!(like(&a, &b) && like(&b, &a), a == b);
     }
 
     #[test]

@@ -1,7 +1,10 @@
 //! JSON-RPC framing: a stream's lines, and the messages in each.
 #![no_main]
 
-use proofmark::drivers::mcp::frame::{Line, Lines, Message, Oddity, Origin, decode};
+use proofmark::drivers::mcp::frame::{Line, Lines, Message, Origin, decode};
+use proofmark::journal::Anomaly;
+use proofmark::journal::json::parse;
+use proofmark::journal::numbers::Precision;
 use serde_json::Value;
 
 /// Small, so that inputs reach it.
@@ -18,7 +21,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     check(bytes, Origin::Http);
 });
 
-fn lines(bytes: &[u8], size: usize) -> (Vec<Option<Vec<u8>>>, Option<Oddity>) {
+fn lines(bytes: &[u8], size: usize) -> (Vec<Option<Vec<u8>>>, Option<Anomaly>) {
     let (mut splitter, mut all) = (Lines::new(LIMIT), Vec::new());
     for chunk in bytes.chunks(size) {
         splitter.push(chunk, |line| {
@@ -31,16 +34,16 @@ fn lines(bytes: &[u8], size: usize) -> (Vec<Option<Vec<u8>>>, Option<Oddity>) {
     (all, splitter.finish())
 }
 
-/// Nothing is dropped in silence, and what raises no oddity is valid JSON-RPC.
+/// Nothing is dropped in silence, and what raises no anomaly is valid JSON-RPC.
 fn check(bytes: &[u8], origin: Origin) {
     let frame = decode(bytes, origin);
-    for oddity in &frame.oddities {
-        assert!(!oddity.detail.contains(char::is_control), "{oddity:?}");
+    for anomaly in &frame.anomalies {
+        assert!(!anomaly.detail.contains(char::is_control), "{anomaly:?}");
     }
-    if !frame.oddities.is_empty() {
+    if !frame.anomalies.is_empty() {
         return;
     }
-    let sent = match serde_json::from_slice(bytes).unwrap() {
+    let sent = match parse(bytes, Precision::Exact).unwrap() {
         Value::Array(items) => items,
         one => vec![one],
     };

@@ -2,10 +2,11 @@
 #![no_main]
 
 use libfuzzer_sys::arbitrary::{Result, Unstructured};
-use proofmark::journal::{Entry, Event, Outcome, file};
-use proofmark::judge::{Judge, LaneStatus};
+use proofmark::journal::{Entry, Event, LaneStatus, Outcome, file};
+use proofmark::judge::Judge;
 use proofmark::suite::Suite;
 use proofmark::suite::plan::{Inputs, Plan};
+use proofmark::suite::rules::Rulebook;
 use serde_json::{Map, Value, json};
 use std::sync::Arc;
 
@@ -31,9 +32,9 @@ impl Recorded {
     fn load() -> Self {
         let text = include_bytes!("../../journal.yaml").to_vec();
         let files = [("journal.yaml".to_owned(), text)].into();
-        let suite = Suite::from_tree(files, "journal.yaml").unwrap();
+        let suite = Suite::from_tree(files, "journal.yaml", Rulebook::TODAY).unwrap();
         let (vars, matrix, os) = (&Map::new(), &Map::new(), std::env::consts::OS);
-        let plan = Arc::new(suite.plan(Inputs { vars, matrix, os }).unwrap());
+        let plan = Arc::new(suite.plan(Inputs::new(vars, matrix, os)).unwrap());
         let path = std::env::var("FUZZ_JOURNAL").expect("scripts/fuzz sets FUZZ_JOURNAL");
         let journal = std::fs::read_to_string(path).unwrap();
         let lines = journal.lines().map(|line| line.parse().unwrap()).collect();
@@ -52,7 +53,7 @@ impl Recorded {
         let verdict = judge.conclude(&self.suite);
         let passed = verdict.status == LaneStatus::Passed;
         // A verdict that is put down to redaction has no proof, and the audit says so.
-        if passed && verdict.metrics.unverifiable == 0 {
+        if passed && verdict.counts.unverifiable == 0 {
             self.demand_proof(&entries);
         }
         passed
@@ -81,7 +82,7 @@ impl Recorded {
             let Outcome::Reply(reply) = &attempt.outcome else {
                 panic!("a fault passed");
             };
-            match (step.action.name, attempt.request.as_str()) {
+            match (step.action.name(), attempt.request.as_str()) {
                 ("run", _) => assert_eq!(reply["exit"].as_f64(), Some(0.0)),
                 ("file", Some("marker")) => assert_eq!(reply["text"], begin.context["nonce"]),
                 ("file", _) => assert_eq!(reply["exists"], false),

@@ -1,9 +1,11 @@
 //! Templates, the expressions in them, and whole suites as far as their plans.
 #![no_main]
 
-use proofmark::judge::refuse_uncontrolled;
+use proofmark::journal::numbers::Precision;
+use proofmark::judge::lints;
 use proofmark::suite::cel::{Program, Variable};
 use proofmark::suite::plan::Inputs;
+use proofmark::suite::rules::Rulebook;
 use proofmark::suite::template::{Piece, split};
 use proofmark::suite::{Error, Suite};
 use serde_json::json;
@@ -18,7 +20,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     }
 });
 
-/// The pieces hold all of the text, and an expression gives the same value each time, which is
+/// The pieces hold all of the text, and an expression gives the same value or error each time, which is
 /// what lets an audit repeat a verdict.
 fn check_template(text: &str) {
     let Ok(pieces) = split(text) else { return };
@@ -33,9 +35,9 @@ fn check_template(text: &str) {
             }
             Piece::Expression(source) => {
                 joined += &["${{", source, "}}"].concat();
-                if let Ok(program) = Program::compile(source) {
+                if let Ok(program) = Program::compile(source, Precision::Exact) {
                     let variables = [("result", Variable::Value(Cow::Borrowed(&result)))];
-                    let value = || program.evaluate(&variables).ok();
+                    let value = || program.evaluate(&variables).map_err(|failed| failed.error);
                     assert_eq!(value(), value(), "{source}");
                 }
             }
@@ -48,12 +50,14 @@ fn check_template(text: &str) {
 /// A plan has a scenario, and its steps wait only for earlier ones.
 fn plan(bytes: &[u8]) -> Result<(), Error> {
     let files = [("fuzz.yaml".to_owned(), bytes.to_vec())].into();
-    let suite = Suite::from_tree(files, "fuzz.yaml")?;
+    let suite = Suite::from_tree(files, "fuzz.yaml", Rulebook::TODAY)?;
     let (vars, os) = (&suite.vars(), "linux");
     for lane in suite.lanes(vars, os)?.iter().take(4) {
         let matrix = &lane.matrix;
-        let plan = suite.plan(Inputs { vars, matrix, os })?;
-        refuse_uncontrolled(&suite, &plan)?;
+        let plan = suite.plan(Inputs::new(vars, matrix, os))?;
+        if let Some((_, problem)) = lints::objections(&plan).next() {
+            return Err(suite.locate(problem));
+        }
         assert!(plan.scenarios().next().is_some());
         assert!(plan.scenarios().all(|scenario| !scenario.steps.is_empty()));
         for (index, step) in plan.steps.iter().enumerate() {

@@ -19,11 +19,23 @@ pub struct Tools {
     find: String,
 }
 
+#[derive(Debug, thiserror::Error)]
+pub enum NoClientLanes {
+    #[error("name a tool that stores text and one that finds it, as in add_note,list_notes")]
+    NotTwoTools,
+    #[error("client lanes need stdio or Streamable HTTP")]
+    Transport,
+    #[error("`{}` requires no argument that can hold a marker's text", line(.0))]
+    NoPlaceForMarker(String),
+    #[error("the server has no tool `{}`; it has: {}", line(name), known.join(", "))]
+    NoSuchTool { name: String, known: Vec<String> },
+    #[error(transparent)]
+    Machine(#[from] crate::journal::Fault),
+}
+
 impl Tools {
-    pub fn parse(text: &str) -> Result<Self, String> {
-        let (store, find) = text.split_once(',').ok_or(
-            "name a tool that stores text and one that finds it, as in add_note,list_notes",
-        )?;
+    pub fn parse(text: &str) -> Result<Self, NoClientLanes> {
+        let (store, find) = text.split_once(',').ok_or(NoClientLanes::NotTwoTools)?;
         Ok(Self {
             store: store.trim().into(),
             find: find.trim().into(),
@@ -31,18 +43,15 @@ impl Tools {
     }
 
     /// Text to append to the suite: a last scenario, and the keys that it needs.
-    pub fn lanes(&self, session: &Value) -> Result<String, String> {
+    pub fn lanes(&self, session: &Value) -> Result<String, NoClientLanes> {
         let protocol = match session["transport"].as_str() {
             Some("stdio") => "stdio",
             Some("http") => "http",
-            _ => return Err("client lanes need stdio or Streamable HTTP".into()),
+            _ => return Err(NoClientLanes::Transport),
         };
         let (store_args, marked) = arguments(session, &self.store)?;
         if !marked {
-            return Err(format!(
-                "`{}` requires no argument that can hold a marker's text",
-                line(&self.store)
-            ));
+            return Err(NoClientLanes::NoPlaceForMarker(self.store.clone()));
         }
         let (find_args, _) = arguments(session, &self.find)?;
         let (store, find) = (string(&self.store), string(&self.find));
@@ -86,7 +95,7 @@ recorders:
 }
 
 /// A tool's drafted arguments as YAML, and whether one of them could take the marker.
-fn arguments(session: &Value, name: &str) -> Result<(String, bool), String> {
+fn arguments(session: &Value, name: &str) -> Result<(String, bool), NoClientLanes> {
     let tools = session["tools"].as_array().map_or(&[][..], Vec::as_slice);
     let tool = tools
         .iter()
@@ -97,17 +106,16 @@ fn arguments(session: &Value, name: &str) -> Result<(String, bool), String> {
                     .iter()
                     .filter_map(|tool| tool["name"].as_str().map(line)),
             );
-            format!(
-                "the server has no tool `{}`; it has: {}",
-                line(name),
-                known.join(", ")
-            )
+            NoClientLanes::NoSuchTool {
+                name: name.to_owned(),
+                known,
+            }
         })?;
     let schema = &tool["inputSchema"];
     let revision = session["revision"].as_str().and_then(Revision::parse);
     let validator = compile(schema, revision.unwrap_or(Revision::NEWEST)).ok();
     // Random, so that nothing in the server's schema can be mistaken for it.
-    let stand_in = format!("marker-{}", random_hex(8).map_err(|fault| fault.message)?);
+    let stand_in = format!("marker-{}", random_hex(8)?);
     let args = draft::arguments(schema);
     let mut places = Vec::new();
     strings(&args, String::new(), &mut places);

@@ -3,12 +3,16 @@
 use super::Args;
 use super::starter::SERVICE;
 use crate::cli::Error;
-use crate::drivers::Drivers;
+use crate::drivers::{Drivers, Terms};
+use crate::journal::json::read;
+use crate::journal::numbers::Precision;
 use crate::journal::redact::{MIN_SECRET, Redactor};
 use crate::journal::{Anomaly, Event, Fault, FaultKind};
 use crate::report::text;
-use crate::suite::actions::mcp::Revision;
-use crate::suite::rules::{self, Level};
+use crate::suite::actions::mcp::{McpAction, Revision};
+use crate::suite::actions::service::StartAction;
+use crate::suite::plan::Fields;
+use crate::suite::rules::{Kind, Rulebook};
 use crate::{engine, judge};
 use serde_json::{Map, Value, json};
 use std::path::Path;
@@ -86,15 +90,22 @@ async fn look(
     } else {
         limit
     };
+    let read = &Fields::default();
+    let start = json!({"service": SERVICE, "spec": spec, "stdin": false});
     drivers
-        .perform(
-            "start",
-            &json!({"service": SERVICE, "spec": spec, "stdin": false}),
-            patience,
+        .perform::<StartAction>(
+            &start,
+            Terms {
+                limit: patience,
+                read,
+            },
         )
         .await?;
     let request = json!({"service": SERVICE, "connect": connect});
-    let mut result = judge::mcp::result(&request, &drivers.perform("mcp", &request, limit).await?);
+    let seen = drivers
+        .perform::<McpAction>(&request, Terms { limit, read })
+        .await?;
+    let mut result = judge::mcp::result(seen, false, Precision::Exact);
     if let Some(message) = result["error"]["message"].as_str() {
         let hint = if result["status"] == 401 {
             "; name a token's variable with --bearer"
@@ -109,14 +120,16 @@ async fn look(
 }
 
 /// The rules that the server broke, as a run would find them.
-pub(super) fn findings(events: Vec<Event>) -> Vec<(Level, Anomaly)> {
+pub(super) fn findings(events: Vec<Event>) -> Vec<(Kind, Anomaly)> {
     let mut judge = judge::mcp::Mcp::default();
     let anomalies = events.into_iter().flat_map(|event| match event {
         Event::Anomaly(anomaly) => vec![anomaly],
-        Event::Note(note) => judge.note(&note, &|_| false),
+        Event::Note(note) => read(&note.data)
+            .map(|data| judge.note(&note.service, &data))
+            .unwrap_or_default(),
         _ => Vec::new(),
     });
     anomalies
-        .map(|anomaly| (rules::level(&anomaly.rule), anomaly))
+        .filter_map(|anomaly| Some((Rulebook::TODAY.kind(&anomaly.rule)?, anomaly)))
         .collect()
 }

@@ -4,12 +4,16 @@ use super::connection::Connection;
 use super::line::{self, Event, Reply};
 use crate::drivers::host::random_hex;
 use crate::journal::Fault;
+use crate::journal::replies::agent::Exchange;
 use crate::suite::actions::agent::Verb;
 use serde_json::{Map, Value, json};
 
-/// The result's fields, apart from `events`.
-pub async fn perform(connection: &mut Connection, verb: &Verb) -> Result<Value, Fault> {
-    let mut result = json!({ "greeting": connection.greeting });
+/// The exchange, apart from `events`.
+pub async fn perform(connection: &mut Connection, verb: &Verb) -> Result<Exchange, Fault> {
+    let mut result = Exchange {
+        greeting: connection.greeting.clone(),
+        ..Exchange::default()
+    };
     connection.catch_up().await?;
     let token = random_hex(8)?;
     let Some(command) = command(verb, &token) else {
@@ -35,18 +39,20 @@ pub async fn perform(connection: &mut Connection, verb: &Verb) -> Result<Value, 
                     .and_then(|(theirs, reply)| (theirs == token).then_some(reply))
             };
             let (event, reply) = connection.wait_for(ours).await?;
-            let (field, value) = answer_to(verb, reply?).ok_or_else(|| {
+            let answer = answer_to(verb, reply?).ok_or_else(|| {
                 Fault::broke(format!(
                     "the agent answered {command:?} with {:?}",
                     event.message
                 ))
             })?;
-            result[field] = value;
+            match answer {
+                Answer::Accepted(accepted) => result.accepted = Some(accepted),
+                Answer::Report(data) => result.data = Some(data),
+            }
             event
         }
     };
-    result["reply"] = event.message.into();
-    result["timestamp"] = event.timestamp.into();
+    (result.reply, result.timestamp) = (Some(event.message), Some(event.timestamp));
     Ok(result)
 }
 
@@ -69,8 +75,13 @@ fn command(verb: &Verb, token: &str) -> Option<String> {
     })
 }
 
-/// The result field that the reply fills; None if it has our token but answers another question.
-fn answer_to(verb: &Verb, reply: Reply) -> Option<(&'static str, Value)> {
+enum Answer {
+    Accepted(bool),
+    Report(Value),
+}
+
+/// None if the reply has our token but answers another question.
+fn answer_to(verb: &Verb, reply: Reply) -> Option<Answer> {
     let has = |report: &Map<String, Value>, key, text| {
         report.get(key).and_then(Value::as_str) == Some(text)
     };
@@ -84,16 +95,16 @@ fn answer_to(verb: &Verb, reply: Reply) -> Option<(&'static str, Value)> {
             },
         ) => {
             let same = state == sent.state.word() && owner.as_deref() == sent.owner.as_deref();
-            same.then(|| ("accepted", accepted.into()))
+            same.then_some(Answer::Accepted(accepted))
         }
-        (Verb::Doctor, Reply::Doctor(report)) => Some(("data", report.into())),
+        (Verb::Doctor, Reply::Doctor(report)) => Some(Answer::Report(report.into())),
         (Verb::Verify(sent), Reply::Verify(report)) => {
             let same = has(&report, "className", &*sent.class)
                 && has(&report, "expectedSha256", &*sent.sha256);
-            same.then(|| ("data", report.into()))
+            same.then(|| Answer::Report(report.into()))
         }
         (Verb::Reload(sent), Reply::Reload(state)) => {
-            (state.action == sent.word()).then(|| ("data", json!(state)))
+            (state.action == sent.word()).then(|| Answer::Report(json!(state)))
         }
         _ => None,
     }

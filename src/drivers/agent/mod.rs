@@ -4,13 +4,14 @@ mod connection;
 mod exchange;
 pub mod line;
 
-use super::Host;
 use super::service::Services;
+use super::{Drivers, Host, Perform, Terms};
 use crate::journal::Fault;
-use crate::suite::actions::agent::{Request, Target, Verb};
+use crate::journal::replies::agent::Exchange;
+use crate::suite::actions::agent::{AgentAction, Request, Target, Verb};
 use connection::Connection;
 use line::Endpoint;
-use serde_json::{Value, json};
+use serde_json::json;
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -30,13 +31,21 @@ struct Open {
     connection: Connection,
 }
 
+impl Perform for AgentAction {
+    async fn perform(drivers: &Drivers, request: Request, _: Terms<'_>) -> Result<Exchange, Fault> {
+        (drivers.agents)
+            .perform(&drivers.host, &drivers.services, request)
+            .await
+    }
+}
+
 impl Agents {
-    pub async fn perform(
+    async fn perform(
         &self,
         host: &Host,
         services: &Services,
         request: Request,
-    ) -> Result<Value, Fault> {
+    ) -> Result<Exchange, Fault> {
         let slot = match &request.connection {
             Some(name) => Rc::clone(self.named.borrow_mut().entry(name.clone()).or_default()),
             None => Rc::default(),
@@ -91,7 +100,7 @@ fn read_port_file(file: &Path) -> Result<Endpoint, Fault> {
     let bytes = std::fs::read(file).map_err(|error| {
         Fault::unreachable(format!("cannot read the agent's port file {name}: {error}"))
     })?;
-    line::parse_port_file(&String::from_utf8_lossy(&bytes)).ok_or_else(|| {
+    line::parse_port_file(&encoding_rs::UTF_8.decode(&bytes).0).ok_or_else(|| {
         Fault::broke(format!(
             "{name} does not hold a port, or a port and a `token=` line"
         ))
@@ -103,7 +112,7 @@ async fn connect(endpoint: &Endpoint, within: Option<Duration>) -> Result<Connec
     limited(within, Connection::open(endpoint), silent).await
 }
 
-async fn ask(connection: &mut Connection, request: &Request) -> Result<Value, Fault> {
+async fn ask(connection: &mut Connection, request: &Request) -> Result<Exchange, Fault> {
     let release = connection.greeting["agent"].to_string();
     let silent = |waited| {
         let why = exchange::unanswered(&request.verb);
@@ -115,7 +124,11 @@ async fn ask(connection: &mut Connection, request: &Request) -> Result<Value, Fa
         silent,
     )
     .await?;
-    result["events"] = json!(connection.take_events());
+    result.events = connection
+        .take_events()
+        .iter()
+        .map(|event| json!(event))
+        .collect();
     Ok(result)
 }
 

@@ -4,7 +4,7 @@ use super::invocation::{Context, Invocation};
 use crate::drivers::process::Launch;
 use crate::drivers::{Host, toolchain};
 use crate::journal::{Fault, Tool, excerpt};
-use crate::suite::schema::Probe;
+use crate::suite::probe::Probe;
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::path::PathBuf;

@@ -12,14 +12,15 @@ mod maven;
 mod outputs;
 mod user;
 
-use super::Host;
 use super::process::{Finished, Launch};
+use super::{Drivers, Host, Perform, Terms};
 use crate::journal::Fault;
-use crate::suite::actions::build::{Request, Tool};
+use crate::journal::replies::Figure;
+use crate::journal::replies::build::{Built, Versions};
+use crate::suite::actions::build::{BuildAction, Request, Tool};
 use invocation::{Context, Invocation};
 use locate::Program;
 use outputs::{Roots, Snapshot};
-use serde_json::{Value, json};
 use std::path::Path;
 use std::time::Duration;
 use user::{Env, User};
@@ -31,13 +32,28 @@ pub struct Builds {
     daemons: daemons::Daemons,
 }
 
+impl Perform for BuildAction {
+    const KEEPS_TIME: bool = true;
+
+    async fn perform(
+        drivers: &Drivers,
+        request: Request,
+        terms: Terms<'_>,
+    ) -> Result<Built, Fault> {
+        drivers
+            .builds
+            .perform(&drivers.host, request, terms.limit)
+            .await
+    }
+}
+
 impl Builds {
-    pub async fn perform(
+    async fn perform(
         &self,
         host: &Host,
         request: Request,
         limit: Duration,
-    ) -> Result<Value, Fault> {
+    ) -> Result<Built, Fault> {
         let dir = host.path(&request.dir);
         if !dir.is_dir() {
             return Err(Fault::io("build in", &dir, "no such folder"));
@@ -90,7 +106,7 @@ impl Builds {
             )?;
         }
         let succeeded = finished.exit == Some(0);
-        let mut reply = finished.reply(limit)?;
+        let output = finished.reply(limit)?;
         let after = Snapshot::take(&dir, &roots)?;
         if let Some(path) = after.never_present(&before).filter(|_| succeeded) {
             let path = path.display();
@@ -98,13 +114,29 @@ impl Builds {
                 "`outputs` names {path}, which exists neither before nor after a good build"
             )));
         }
-        reply["changed"] = json!(after.changed_since(&before));
-        reply["written"] = json!(after.written_since(&before));
-        reply["outputs"] = json!(after.digests());
-        reply["digest"] = json!(after.digest());
-        reply["digest_before"] = json!(before.digest());
-        reply["versions"] = json!({ "tool": program.version, "jdk": jdk.version });
-        Ok(reply)
+        let (written, outputs) = (after.written_since(&before), after.digests());
+        Ok(Built {
+            output,
+            changed: after
+                .changed_since(&before)
+                .into_iter()
+                .map(str::to_owned)
+                .collect(),
+            written: written
+                .into_iter()
+                .map(|(path, ms)| (path.to_owned(), Figure::Plain(ms)))
+                .collect(),
+            outputs: outputs
+                .into_iter()
+                .map(|(path, sha256)| (path.to_owned(), sha256.to_owned()))
+                .collect(),
+            digest: after.digest(),
+            digest_before: before.digest(),
+            versions: Versions {
+                tool: program.version,
+                jdk: jdk.version,
+            },
+        })
     }
 
     async fn prepare(

@@ -7,16 +7,14 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::Duration;
 
-use serde_json::{Value, json};
-
-use super::files::safe_name;
+use super::file_name::safe_name;
 use super::gateway::Programme;
 use super::process::Launch;
 use super::wire::Endpoint;
-use super::{Drivers, Host};
-use crate::journal::client::ClientRun;
+use super::{Drivers, Host, Perform, Terms};
+use crate::journal::replies::client::ClientRun;
 use crate::journal::{Fault, Tool, excerpt};
-use crate::suite::actions::client::Request;
+use crate::suite::actions::client::{ClientAction, Request};
 use crate::suite::clients::file::{ClientFile, Transport};
 use crate::suite::clients::places::Places;
 use crate::suite::clients::{self, template};
@@ -27,11 +25,25 @@ const PROMPT_FILE: &str = "prompt.txt";
 /// A client that unpacks itself does so on its first start, which is the version probe.
 const VERSION_LIMIT: Duration = Duration::from_secs(120);
 
-pub async fn perform(drivers: &Drivers, request: Request, limit: Duration) -> Result<Value, Fault> {
+impl Perform for ClientAction {
+    const KEEPS_TIME: bool = true;
+
+    async fn perform(
+        drivers: &Drivers,
+        request: Request,
+        terms: Terms<'_>,
+    ) -> Result<ClientRun, Fault> {
+        observe(drivers, request, terms.limit).await
+    }
+}
+
+async fn observe(drivers: &Drivers, request: Request, limit: Duration) -> Result<ClientRun, Fault> {
     let host = &drivers.host;
     request.validate().map_err(Fault::invalid)?;
     let read = |file: &str| std::fs::read(host.folders.suite.join(file)).ok();
-    let client = clients::load(&request.name, &request.file, &read).map_err(Fault::invalid)?;
+    let loaded = clients::load(&request.name, &request.file, &read).map_err(Fault::invalid)?;
+    host.store_with_suite(&format!("{}.yaml", safe_name(&request.name)), &loaded.text)?;
+    let client = loaded.client;
     let mut run = ClientRun {
         title: client.title.clone(),
         replaced_by: request
@@ -48,22 +60,22 @@ pub async fn perform(drivers: &Drivers, request: Request, limit: Duration) -> Re
     let model = match Model::open(host, &request.gateway, programme).await {
         Ok(model) => model,
         Err(error) => {
-            return Ok(json!(ClientRun {
-                gateway_error: Some(error),
+            return Ok(ClientRun {
+                gateway_error: Some(error.to_string()),
                 ..run
-            }));
+            });
         }
     };
     let ran = run_client(drivers, &request, &client, model.url(), &mut run, limit).await;
     match model.close().await {
         Ok(turns) => run.turns = turns,
-        Err(error) => run.gateway_error = Some(error),
+        Err(error) => run.gateway_error = Some(error.to_string()),
     }
     ran?;
     model::move_bodies_to_log(host, &request.name, &mut run.turns)?;
     drivers.recorders.await_servers(&request.actor).await;
     drivers.recorders.flush().await?;
-    Ok(json!(run))
+    Ok(run)
 }
 
 async fn run_client(
@@ -139,7 +151,7 @@ async fn run_client(
     )
     .await
     {
-        run.start_error = Some(error);
+        run.start_error = Some(error.to_string());
     }
     Ok(())
 }
@@ -157,7 +169,21 @@ fn launch(
     }
 }
 
-/// Asks for the client's version and then runs it. An error means that it could not be started.
+#[derive(Debug, thiserror::Error)]
+enum NotStarted {
+    #[error("the command is empty")]
+    Empty,
+    #[error("`{0}` is not an executable file, or not on PATH")]
+    NotFound(String),
+    #[error("`{command}` gave no version: {output}")]
+    NoVersion { command: String, output: String },
+    #[error(transparent)]
+    Process(#[from] Fault),
+    #[error(transparent)]
+    Pattern(#[from] regex::Error),
+}
+
+/// Asks for the client's version and then runs it.
 async fn start(
     host: &Host,
     request: &Request,
@@ -165,12 +191,11 @@ async fn start(
     mut launch: Launch,
     run: &mut ClientRun,
     limit: Duration,
-) -> Result<(), String> {
-    let program = launch.argv.first_mut().ok_or("the command is empty")?;
+) -> Result<(), NotStarted> {
+    let program = launch.argv.first_mut().ok_or(NotStarted::Empty)?;
     let is_client = Path::new(program).file_stem() == Path::new(&client.program).file_stem();
     // By its full path, since the client starts in a folder of its own.
-    let path = which::which(&program)
-        .map_err(|_| format!("`{program}` is not an executable file, or not on PATH"))?;
+    let path = which::which(&program).map_err(|_| NotStarted::NotFound(program.clone()))?;
     *program = path.to_string_lossy().into_owned();
     if is_client {
         let path = program.clone();
@@ -198,30 +223,23 @@ async fn start(
             });
         }
     }
-    let finished = host
-        .output(launch, limit)
-        .await
-        .map_err(|fault| fault.message)?;
+    let finished = host.output(launch, limit).await?;
     (run.exit, run.timed_out) = (finished.exit, finished.timed_out);
     (run.stdout, run.stderr) = (finished.stdout, finished.stderr);
     Ok(())
 }
 
-async fn version(host: &Host, launch: Launch) -> Result<String, String> {
+async fn version(host: &Host, launch: Launch) -> Result<String, NotStarted> {
     let command = launch.argv.join(" ");
-    let finished = host
-        .output(launch, VERSION_LIMIT)
-        .await
-        .map_err(|fault| fault.message)?;
+    let finished = host.output(launch, VERSION_LIMIT).await?;
     let output = format!("{}\n{}", finished.stdout, finished.stderr);
-    let pattern =
-        regex::Regex::new(r"\d+(\.\d+)+(-[0-9A-Za-z.]*[0-9A-Za-z])?").map_err(|e| e.to_string())?;
+    let pattern = regex::Regex::new(r"\d+(\.\d+)+(-[0-9A-Za-z.]*[0-9A-Za-z])?")?;
     match pattern.find(&output).filter(|_| finished.exit == Some(0)) {
         Some(found) => Ok(found.as_str().to_owned()),
         // Redacted before it is cut, or half a secret could survive.
-        None => Err(format!(
-            "`{command}` gave no version: {}",
-            excerpt(host.redactor.borrow().text(&output).trim(), 400)
-        )),
+        None => Err(NotStarted::NoVersion {
+            command,
+            output: excerpt(host.redactor.borrow().text(&output).trim(), 400),
+        }),
     }
 }

@@ -7,8 +7,8 @@ use std::rc::Rc;
 use serde_json::json;
 
 use crate::drivers::Host;
-use crate::drivers::files::safe_name;
-use crate::drivers::gateway::remote::RemoteSession;
+use crate::drivers::file_name::safe_name;
+use crate::drivers::gateway::remote::{RemoteError, RemoteSession};
 use crate::drivers::gateway::{Gateway, Programme};
 use crate::journal::Fault;
 use crate::journal::gateway::Turn;
@@ -18,23 +18,30 @@ pub enum Model {
     Shared(RemoteSession),
 }
 
+#[derive(Debug, thiserror::Error)]
+pub enum NoModel {
+    #[error(transparent)]
+    Http(#[from] Fault),
+    #[error(transparent)]
+    Remote(#[from] RemoteError),
+    #[error("cannot listen on loopback: {0}")]
+    Listen(#[from] std::io::Error),
+}
+
 impl Model {
     /// An empty `url` starts a gateway.
-    pub async fn open(host: &Host, url: &str, programme: Programme) -> Result<Self, String> {
+    pub async fn open(host: &Host, url: &str, programme: Programme) -> Result<Self, NoModel> {
         if !url.is_empty() {
-            let http = host.http().map_err(|fault| fault.message)?;
-            let session = RemoteSession::open(http, url, &programme).await;
-            return session.map(Self::Shared).map_err(|error| error.to_string());
+            return Ok(Self::Shared(
+                RemoteSession::open(host.http()?, url, &programme).await?,
+            ));
         }
         let turns = Rc::new(RefCell::new(Vec::new()));
         let log = Rc::clone(&turns);
         let gateway = Gateway::start(0, programme, false, move |turn| {
             log.borrow_mut().push(turn.clone())
         });
-        let gateway = gateway
-            .await
-            .map_err(|error| format!("cannot listen on loopback: {error}"))?;
-        Ok(Self::Own(gateway, turns))
+        Ok(Self::Own(gateway.await?, turns))
     }
 
     pub fn url(&self) -> String {
@@ -44,10 +51,10 @@ impl Model {
         }
     }
 
-    pub async fn close(self) -> Result<Vec<Turn>, String> {
+    pub async fn close(self) -> Result<Vec<Turn>, NoModel> {
         match self {
             Self::Own(_, turns) => Ok(turns.take()),
-            Self::Shared(session) => session.close().await.map_err(|error| error.to_string()),
+            Self::Shared(session) => Ok(session.close().await?),
         }
     }
 }

@@ -3,9 +3,9 @@
 use serde_json::{Value, json};
 
 use super::conversation::{
-    Answer, Conversation, Format, Offer, Say, ToolResult, halves, list, text_of, word,
+    Answer, Conversation, Format, Offer, Refusal, Say, ToolResult, halves, list, text_of, word,
 };
-use super::rules::{self, Pairing, Refusal};
+use super::rules::{self, Pairing};
 
 pub struct Chat;
 

@@ -2,8 +2,10 @@
 
 use serde_json::{Value, json};
 
-use super::conversation::{Answer, Conversation, Format, Offer, Say, ToolResult, list, word};
-use super::rules::{self, Pairing, Refusal};
+use super::conversation::{
+    Answer, Conversation, Format, Offer, Refusal, Say, ToolResult, list, word,
+};
+use super::rules::{self, Pairing};
 
 /// The model and the choice of streaming are in the path, not in the body.
 pub struct Gemini {

@@ -6,9 +6,8 @@ use std::collections::HashMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::conversation::{Answer, Conversation, Offer, Say, ToolResult};
+use super::conversation::{Answer, Conversation, Offer, Refusal, Say, ToolResult};
 use super::responses::response_id;
-use super::rules::Refusal;
 use crate::journal::gateway::{Decision, Returned};
 use crate::suite::clients::names;
 use crate::suite::clients::script::{self, Call};
@@ -150,7 +149,7 @@ impl Player {
                 )
             }
             Err(error) => {
-                let problem = error.problem;
+                let problem = error.problem.to_string();
                 (
                     Say::Text(format!("Stopped: {problem}.")),
                     Decision::Stuck { index, problem },

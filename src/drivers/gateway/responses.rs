@@ -4,9 +4,10 @@ use serde_json::{Value, json};
 
 use super::chat::Chat;
 use super::conversation::{
-    Answer, Conversation, Format, Offer, Say, ToolResult, halves, list, text_of, typed_event, word,
+    Answer, Conversation, Format, Offer, Refusal, Say, ToolResult, halves, list, text_of,
+    typed_event, word,
 };
-use super::rules::{self, Pairing, Refusal};
+use super::rules::{self, Pairing};
 
 pub struct Responses;
 

@@ -4,38 +4,7 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-use super::conversation::{Offer, list};
-
-/// A request that the real provider would not accept.
-#[derive(Debug, PartialEq)]
-pub struct Refusal {
-    pub status: u16,
-    pub rule: &'static str,
-    pub problem: String,
-    pub tool: Option<String>,
-}
-
-impl Refusal {
-    pub fn new(rule: &'static str, problem: impl Into<String>) -> Self {
-        Self {
-            status: 400,
-            rule,
-            problem: problem.into(),
-            tool: None,
-        }
-    }
-
-    pub fn of_tool(rule: &'static str, tool: &str, problem: impl AsRef<str>) -> Self {
-        Self {
-            tool: Some(tool.to_owned()),
-            ..Self::new(rule, format!("tool `{tool}`: {}", problem.as_ref()))
-        }
-    }
-
-    pub fn status(self, status: u16) -> Self {
-        Self { status, ..self }
-    }
-}
+use super::conversation::{Offer, Refusal, list};
 
 type Checked = Result<(), Refusal>;
 

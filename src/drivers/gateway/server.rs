@@ -20,8 +20,8 @@ use serde_json::json;
 use tokio::net::TcpListener;
 use tokio::task::{JoinHandle, JoinSet};
 
+use super::conversation::Refusal;
 use super::player::Programme;
-use super::rules::Refusal;
 use super::session::{Asked, Reply, Session};
 use crate::journal::gateway::Turn;
 use crate::suite::clients::script;
@@ -118,6 +118,18 @@ async fn handle(
     Ok(response)
 }
 
+#[derive(Debug, thiserror::Error)]
+enum NoSession {
+    #[error("{0}")]
+    Body(String),
+    #[error(transparent)]
+    Json(#[from] serde_json::Error),
+    #[error(transparent)]
+    Script(#[from] script::ScriptError),
+    #[error("{0}")]
+    Random(getrandom::Error),
+}
+
 impl State {
     fn route(&mut self, asked: Asked) -> Reply {
         let Some(rest) = asked.path.strip_prefix(SESSIONS) else {
@@ -131,7 +143,7 @@ impl State {
         if (asked.method, rest) == ("POST", "") {
             return self
                 .open(asked.body)
-                .unwrap_or_else(|problem| Reply::problem(400, &problem));
+                .unwrap_or_else(|problem| Reply::problem(400, &problem.to_string()));
         }
         let rest = rest.strip_prefix('/').unwrap_or_default();
         let (id, path) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
@@ -150,12 +162,12 @@ impl State {
         reply
     }
 
-    fn open(&mut self, body: Result<&[u8], Refusal>) -> Result<Reply, String> {
-        let body = body.map_err(|refusal| refusal.problem)?;
-        let programme: Programme = serde_json::from_slice(body).map_err(|e| e.to_string())?;
-        script::validate(&programme.script).map_err(|e| e.to_string())?;
+    fn open(&mut self, body: Result<&[u8], Refusal>) -> Result<Reply, NoSession> {
+        let body = body.map_err(|refusal| NoSession::Body(refusal.problem))?;
+        let programme: Programme = serde_json::from_slice(body)?;
+        script::validate(&programme.script)?;
         let mut id = [0; 16];
-        getrandom::fill(&mut id).map_err(|e| e.to_string())?;
+        getrandom::fill(&mut id).map_err(NoSession::Random)?;
         let id = hex::encode(id);
         let reply = Reply::json(201, &json!({"id": id}));
         self.sessions

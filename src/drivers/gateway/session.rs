@@ -4,13 +4,14 @@ use hyper::HeaderMap;
 use serde_json::{Value, json};
 
 use super::chat::Chat;
-use super::conversation::{Format, Offer};
+use super::conversation::{Format, Offer, Refusal};
 use super::gemini::Gemini;
 use super::messages::Messages;
 use super::player::{Player, Programme};
 use super::responses::Responses;
-use super::rules::Refusal;
 use crate::journal::gateway::{Decision, Turn};
+use crate::journal::json::parse;
+use crate::journal::numbers::Precision;
 
 /// The model that discovery lists. Any other name is served too.
 const MODEL: &str = "scripted";
@@ -103,7 +104,7 @@ impl Session {
         turn: &mut Turn,
     ) -> Result<Reply, Refusal> {
         let credentials = check_headers(format, &asked);
-        let body: Value = serde_json::from_slice(asked.body?)
+        let body = parse(asked.body?, Precision::Exact)
             .map_err(|error| Refusal::new("json", format!("the body is not JSON: {error}")))?;
         let body = turn.body.insert(body);
         credentials?;

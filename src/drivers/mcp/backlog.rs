@@ -3,8 +3,8 @@
 
 use serde_json::{Value, json};
 
-use super::frame::Oddity;
-use crate::suite::rules::mcp as rule;
+use crate::journal::Anomaly;
+use crate::suite::rules;
 
 const MAX_KEPT: usize = 10_000;
 
@@ -37,7 +37,7 @@ impl Backlog {
         self.running = self.running.saturating_sub(1);
     }
 
-    pub fn push(&mut self, is_request: bool, method: &str, params: Value) -> Option<Oddity> {
+    pub fn push(&mut self, is_request: bool, method: &str, params: Value) -> Option<Anomaly> {
         if self.items.len() < MAX_KEPT {
             self.items.push(Item {
                 is_request,
@@ -48,7 +48,7 @@ impl Backlog {
         }
         let first = !std::mem::replace(&mut self.overflowed, true);
         let detail = format!("over {MAX_KEPT} notifications in one step; the rest were dropped");
-        first.then(|| Oddity::new(rule::FLOOD, detail))
+        first.then(|| Anomaly::new(rules::FLOOD, detail))
     }
 
     /// The requests, or the notifications, heard since `start`.

@@ -14,14 +14,16 @@ use std::rc::Rc;
 use serde_json::{Map, Value, json};
 
 use super::error::Error;
-use super::frame::{Message, Oddity, Origin};
+use super::frame::{Message, Origin};
 use super::inbox::Inbox;
-use super::link::{Link, Reply};
+use super::link::Link;
 use super::negotiate::{Agreement, Negotiated, handshake_revision};
+use super::reply::Reply;
 use super::settings::Settings;
 use super::stdio::{self, Stdout, Writer};
 use super::task::Task;
-use crate::suite::rules::mcp as rule;
+use crate::journal::Anomaly;
+use crate::suite::rules;
 
 /// Where a stdio server's lines go: the bridge's stdin, once it has started.
 pub type Relay = Rc<RefCell<Option<Rc<Writer>>>>;
@@ -69,7 +71,9 @@ pub fn serve(
                 }
                 Message::Notification { method, params } if method == "sdk/problem" => {
                     let detail = params["message"].as_str().unwrap_or_default();
-                    inbox.watch.report(Oddity::new(rule::SDK_REJECTED, detail));
+                    inbox
+                        .watch
+                        .report(Anomaly::new(rules::SDK_REJECTED, detail));
                 }
                 message => {
                     if let Some(response) = inbox.accept(message) {

@@ -1,31 +1,20 @@
-//! Bytes to JSON-RPC messages. No I/O: whatever a server writes comes out as messages and oddities.
+//! Bytes to JSON-RPC messages. No I/O: whatever a server writes comes out as messages and anomalies.
 
 use serde_json::{Map, Value};
 
-use crate::suite::rules::mcp as rule;
+use crate::journal::Anomaly;
+use crate::journal::json::parse;
+use crate::journal::numbers::Precision;
+use crate::suite::rules::{self, Rule};
 
 /// Room for 16 MiB of content and its envelope.
 pub const MAX_MESSAGE: usize = 17 * 1024 * 1024;
 
 const EXCERPT: usize = 200;
 
-/// A broken rule, with what broke it.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Oddity {
-    pub rule: &'static str,
-    pub detail: String,
-}
-
-impl Oddity {
-    pub fn new(rule: &'static str, detail: impl Into<String>) -> Self {
-        let detail = detail.into();
-        Self { rule, detail }
-    }
-
-    pub fn oversized() -> Self {
-        let detail = format!("a message is longer than {} MiB", MAX_MESSAGE >> 20);
-        Self::new(rule::OVERSIZED_MESSAGE, detail)
-    }
+pub fn oversized() -> Anomaly {
+    let detail = format!("a message is longer than {} MiB", MAX_MESSAGE >> 20);
+    Anomaly::new(rules::OVERSIZED_MESSAGE, detail)
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -57,7 +46,7 @@ pub enum Origin {
 #[derive(Debug, Default, PartialEq)]
 pub struct Frame {
     pub messages: Vec<Message>,
-    pub oddities: Vec<Oddity>,
+    pub anomalies: Vec<Anomaly>,
     /// The messages came as an array, which only some revisions allow.
     pub batch: bool,
 }
@@ -69,16 +58,18 @@ pub fn decode(bytes: &[u8], origin: Origin) -> Frame {
     let text = String::from_utf8_lossy(bytes);
     if let Err(error) = std::str::from_utf8(bytes) {
         let detail = format!("at byte {}: {}", error.valid_up_to(), excerpt(&text));
-        frame.oddities.push(Oddity::new(rule::INVALID_UTF8, detail));
+        frame
+            .anomalies
+            .push(Anomaly::new(rules::INVALID_UTF8, detail));
     }
-    let values = match serde_json::from_str(&text) {
+    let values = match parse(&*text, Precision::Exact) {
         Ok(Value::Array(items)) if !items.is_empty() && items.iter().all(is_message) => {
             frame.batch = true;
             items
         }
         Ok(value) if is_message(&value) => vec![value],
         other => {
-            frame.oddities.push(foreign(&text, other.err(), origin));
+            frame.anomalies.push(foreign(&text, other.err(), origin));
             return frame;
         }
     };
@@ -86,7 +77,7 @@ pub fn decode(bytes: &[u8], origin: Origin) -> Frame {
         if let Value::Object(fields) = value {
             let mut report = |rule, problem: &str| {
                 let detail = format!("{problem}: {}", excerpt(&text));
-                frame.oddities.push(Oddity::new(rule, detail));
+                frame.anomalies.push(Anomaly::new(rule, detail));
             };
             frame.messages.extend(message(fields, &mut report));
         }
@@ -100,35 +91,35 @@ fn is_message(value: &Value) -> bool {
     has("jsonrpc") || (has("id") && (has("result") || has("error")))
 }
 
-fn foreign(text: &str, error: Option<serde_json::Error>, origin: Origin) -> Oddity {
+fn foreign(text: &str, error: Option<serde_json::Error>, origin: Origin) -> Anomaly {
     let cause = error.filter(|_| text.trim_start().starts_with('{'));
     let cause = cause.map(|error| format!(" ({error})")).unwrap_or_default();
     let seen = format!("not a JSON-RPC message{cause}: {}", excerpt(text));
     match origin {
-        Origin::Stdout => Oddity::new(rule::STDOUT_NOISE, format!("{seen}; log to stderr instead")),
-        Origin::Http => Oddity::new(rule::INVALID_MESSAGE, seen),
+        Origin::Stdout => Anomaly::new(
+            rules::STDOUT_NOISE,
+            format!("{seen}; log to stderr instead"),
+        ),
+        Origin::Http => Anomaly::new(rules::INVALID_MESSAGE, seen),
     }
 }
 
-fn message(
-    mut fields: Map<String, Value>,
-    report: &mut impl FnMut(&'static str, &str),
-) -> Option<Message> {
+fn message(mut fields: Map<String, Value>, report: &mut impl FnMut(Rule, &str)) -> Option<Message> {
     if fields.remove("jsonrpc").is_none_or(|v| v != "2.0") {
-        report(rule::INVALID_MESSAGE, "`jsonrpc` is not \"2.0\"");
+        report(rules::INVALID_MESSAGE, "`jsonrpc` is not \"2.0\"");
     }
     let id = fields.remove("id");
     let method = match fields.remove("method") {
         None => return Some(reply(id.unwrap_or_default(), fields, report)),
         Some(Value::String(method)) => method,
         Some(_) => {
-            report(rule::INVALID_MESSAGE, "`method` is not a string");
+            report(rules::INVALID_MESSAGE, "`method` is not a string");
             return None;
         }
     };
     let params = fields.remove("params");
     if params.as_ref().is_some_and(|params| !params.is_object()) {
-        report(rule::INVALID_MESSAGE, "`params` is not an object");
+        report(rules::INVALID_MESSAGE, "`params` is not an object");
     }
     let params = params.unwrap_or_else(|| Map::new().into());
     match id {
@@ -138,30 +129,26 @@ fn message(
         }
         Some(_) => {
             let problem = "a request's id is neither a string nor a number";
-            report(rule::INVALID_MESSAGE, problem);
+            report(rules::INVALID_MESSAGE, problem);
             None
         }
     }
 }
 
-fn reply(
-    id: Value,
-    mut body: Map<String, Value>,
-    report: &mut impl FnMut(&'static str, &str),
-) -> Message {
+fn reply(id: Value, mut body: Map<String, Value>, report: &mut impl FnMut(Rule, &str)) -> Message {
     body.retain(|key, _| key == "result" || key == "error");
     match (body.get("result"), body.get("error")) {
-        (Some(_), Some(_)) => report(rule::RESULT_OR_ERROR, "a reply has both result and error"),
+        (Some(_), Some(_)) => report(rules::RESULT_OR_ERROR, "a reply has both result and error"),
         (None, None) => report(
-            rule::RESULT_OR_ERROR,
+            rules::RESULT_OR_ERROR,
             "a reply has neither result nor error",
         ),
         (Some(result), None) if !result.is_object() => {
-            report(rule::INVALID_MESSAGE, "`result` is not an object");
+            report(rules::INVALID_MESSAGE, "`result` is not an object");
         }
         (None, Some(error)) if !(error["code"].is_i64() && error["message"].is_string()) => {
             let problem = "`error` needs an integer code and a string message";
-            report(rule::INVALID_MESSAGE, problem);
+            report(rules::INVALID_MESSAGE, problem);
         }
         _ => {}
     }
@@ -239,11 +226,11 @@ impl Lines {
     }
 
     /// What the stream left without a line ending.
-    pub fn finish(self) -> Option<Oddity> {
+    pub fn finish(self) -> Option<Anomaly> {
         (!self.partial.is_empty()).then(|| {
             let rest = excerpt(&String::from_utf8_lossy(&self.partial));
             let detail = format!("stdout ended in the middle of a line: {rest}");
-            Oddity::new(rule::STDOUT_NOISE, detail)
+            Anomaly::new(rules::STDOUT_NOISE, detail)
         })
     }
 }
@@ -256,9 +243,13 @@ mod tests {
 
     use super::*;
 
-    fn rules(text: &str) -> Vec<&'static str> {
+    fn rules(text: &str) -> Vec<String> {
         let frame = decode(text.as_bytes(), Origin::Stdout);
-        frame.oddities.iter().map(|oddity| oddity.rule).collect()
+        frame
+            .anomalies
+            .into_iter()
+            .map(|anomaly| anomaly.rule)
+            .collect()
     }
 
     fn lines<'a>(limit: usize, chunks: impl Iterator<Item = &'a [u8]>) -> Vec<Option<Vec<u8>>> {
@@ -277,36 +268,36 @@ mod tests {
     #[test]
     fn each_kind_of_damage_has_its_rule() {
         for (text, expected) in [
-            ("", rule::STDOUT_NOISE),
-            ("[]", rule::STDOUT_NOISE),
-            (r#"{"level":30,"id":7}"#, rule::STDOUT_NOISE),
-            (r#"{"id":1,"result":{}}"#, rule::INVALID_MESSAGE),
-            (r#"{"jsonrpc":"2.0","id":1}"#, rule::RESULT_OR_ERROR),
+            ("", rules::STDOUT_NOISE),
+            ("[]", rules::STDOUT_NOISE),
+            (r#"{"level":30,"id":7}"#, rules::STDOUT_NOISE),
+            (r#"{"id":1,"result":{}}"#, rules::INVALID_MESSAGE),
+            (r#"{"jsonrpc":"2.0","id":1}"#, rules::RESULT_OR_ERROR),
             (
                 r#"{"jsonrpc":"2.0","id":1,"result":{},"error":null}"#,
-                rule::RESULT_OR_ERROR,
+                rules::RESULT_OR_ERROR,
             ),
             (
                 r#"{"jsonrpc":"2.0","id":1,"result":7}"#,
-                rule::INVALID_MESSAGE,
+                rules::INVALID_MESSAGE,
             ),
             (
                 r#"{"jsonrpc":"2.0","id":1,"error":"no"}"#,
-                rule::INVALID_MESSAGE,
+                rules::INVALID_MESSAGE,
             ),
             (
                 r#"{"jsonrpc":"2.0","id":null,"method":"ping"}"#,
-                rule::INVALID_MESSAGE,
+                rules::INVALID_MESSAGE,
             ),
-            (r#"{"jsonrpc":"2.0","method":7}"#, rule::INVALID_MESSAGE),
+            (r#"{"jsonrpc":"2.0","method":7}"#, rules::INVALID_MESSAGE),
         ] {
-            assert_eq!(rules(text), [expected], "{text}");
+            assert_eq!(rules(text), [expected.name], "{text}");
         }
     }
 
     #[test]
     fn deep_nesting_is_reported_not_followed() {
-        assert_eq!(rules(&"[".repeat(100_000)), [rule::STDOUT_NOISE]);
+        assert_eq!(rules(&"[".repeat(100_000)), [rules::STDOUT_NOISE.name]);
     }
 
     #[test]
@@ -340,9 +331,9 @@ mod tests {
             let mut bytes = br#"{"jsonrpc":"2.0","id":1,"result":{"content":[{"text":"a b c"}]}}"#.to_vec();
             bytes.splice(at..at + cut, junk.into_iter().take(3));
             let frame = decode(&bytes, Origin::Stdout);
-            prop_assert!(!frame.messages.is_empty() || !frame.oddities.is_empty());
+            prop_assert!(!frame.messages.is_empty() || !frame.anomalies.is_empty());
             let sound = serde_json::from_slice::<Value>(&bytes).is_ok();
-            prop_assert!(sound || !frame.oddities.is_empty());
+            prop_assert!(sound || !frame.anomalies.is_empty());
         }
 
         #[test]
@@ -351,7 +342,7 @@ mod tests {
             let frame = decode(sent.to_string().as_bytes(), Origin::Http);
             let body = Map::from_iter([("result".to_owned(), sent["result"].clone())]);
             prop_assert_eq!(frame.messages, [Message::Reply { id: id.into(), body }]);
-            prop_assert!(frame.oddities.is_empty());
+            prop_assert!(frame.anomalies.is_empty());
         }
     }
 }

@@ -9,12 +9,13 @@ use serde_json::{Map, Value, json};
 use tokio::sync::{Notify, oneshot};
 
 use super::answers::answer;
-use super::error::Error;
-use super::frame::{self, Message, Oddity, Origin};
 use super::backlog::Backlog;
+use super::error::Error;
+use super::frame::{self, Message, Origin};
 use super::watch::Watch;
+use crate::journal::Anomaly;
 use crate::suite::actions::mcp::{Answers, Revision};
-use crate::suite::rules::mcp as rule;
+use crate::suite::rules;
 
 /// A reply's `result` or `error`.
 pub type Body = Map<String, Value>;
@@ -34,7 +35,7 @@ pub struct Inbox {
     /// Counts `notifications/tools/list_changed`.
     pub tool_changes: Cell<u64>,
     /// To report if the stream ends now, when the step that knows why may be gone already.
-    pub if_closed: Cell<Option<Oddity>>,
+    pub if_closed: Cell<Option<Anomaly>>,
     last_id: Cell<u64>,
     pending: RefCell<Vec<Pending>>,
     /// Ids, as JSON, that nobody waits for any more but that may still get their one reply.
@@ -94,8 +95,8 @@ impl Inbox {
 
     /// Nothing more will arrive: every wait, now or later, ends with `why`.
     pub fn close(&self, why: &Error) {
-        if let Some(oddity) = self.if_closed.take() {
-            self.watch.report(oddity);
+        if let Some(anomaly) = self.if_closed.take() {
+            self.watch.report(anomaly);
         }
         self.closed.borrow_mut().get_or_insert_with(|| why.clone());
         for pending in self.pending.take() {
@@ -126,8 +127,8 @@ impl Inbox {
     /// Reads a frame, reporting what is wrong with it.
     pub fn decode(&self, bytes: &[u8], origin: Origin) -> Vec<Message> {
         let frame = frame::decode(bytes, origin);
-        for oddity in frame.oddities {
-            self.watch.report(oddity);
+        for anomaly in frame.anomalies {
+            self.watch.report(anomaly);
         }
         if let Some(revision) = self.revision.get()
             && frame.batch
@@ -135,7 +136,7 @@ impl Inbox {
         {
             let detail = format!("a batch of messages, which {revision} does not allow");
             self.watch
-                .report(Oddity::new(rule::INVALID_MESSAGE, detail));
+                .report(Anomaly::new(rules::INVALID_MESSAGE, detail));
         }
         frame.messages
     }
@@ -172,7 +173,8 @@ impl Inbox {
     fn request(&self, id: Value, method: &str, params: Value) -> Option<Value> {
         if let Some(revision) = self.revision.get().filter(|r| !r.has_handshake()) {
             let detail = format!("the server sent a {method} request; {revision} has none");
-            self.watch.report(Oddity::new(rule::SERVER_REQUEST, detail));
+            self.watch
+                .report(Anomaly::new(rules::SERVER_REQUEST, detail));
             return None;
         }
         Some(match self.ask(&self.answers.borrow(), method, params) {
@@ -182,8 +184,8 @@ impl Inbox {
     }
 
     fn hear(&self, is_request: bool, method: &str, params: Value) {
-        if let Some(oddity) = self.backlog.borrow_mut().push(is_request, method, params) {
-            self.watch.report(oddity);
+        if let Some(anomaly) = self.backlog.borrow_mut().push(is_request, method, params) {
+            self.watch.report(anomaly);
         }
         self.changed.notify_waiters();
     }
@@ -196,12 +198,12 @@ impl Inbox {
         } else if !self.abandoned.borrow_mut().remove(&id.to_string()) {
             let issued = 1..=self.last_id.get();
             let (rule, what) = match id.as_u64() {
-                Some(id) if issued.contains(&id) => (rule::REPEATED_ID, "was answered before"),
-                _ => (rule::UNKNOWN_ID, "was never sent"),
+                Some(id) if issued.contains(&id) => (rules::REPEATED_ID, "was answered before"),
+                _ => (rules::UNKNOWN_ID, "was never sent"),
             };
             let body = frame::excerpt(&Value::from(body).to_string());
             let detail = format!("a reply to request {id}, which {what}: {body}");
-            self.watch.report(Oddity::new(rule, detail));
+            self.watch.report(Anomaly::new(rule, detail));
         }
     }
 

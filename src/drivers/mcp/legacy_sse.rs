@@ -11,7 +11,7 @@ use super::error::Error;
 use super::frame::Origin;
 use super::headers::{self, Headers};
 use super::inbox::Inbox;
-use super::link::{Reply, refusal};
+use super::reply::{Reply, refusal};
 use super::task::Task;
 use super::web::{self, EVENT_STREAM, Events, Position, Web};
 

@@ -2,17 +2,15 @@
 
 use std::rc::Rc;
 
-use reqwest::StatusCode;
 use serde_json::{Value, json};
 
 use super::error::Error;
-use super::frame::excerpt;
 use super::headers::Headers;
-use super::inbox::{Awaited, Body, Inbox};
+use super::inbox::{Awaited, Inbox};
 use super::legacy_sse::LegacySse;
+use super::reply::{Reply, Sent};
 use super::stdio::Writer;
 use super::streamable::Streamable;
-use super::task::Task;
 
 pub enum Wire {
     Stdio(Rc<Writer>),
@@ -23,54 +21,6 @@ pub enum Wire {
 pub struct Link {
     pub inbox: Rc<Inbox>,
     pub wire: Wire,
-}
-
-#[derive(Debug, Clone, Default)]
-pub struct Reply {
-    pub body: Body,
-    /// Of the POST, over HTTP.
-    pub status: Option<u16>,
-}
-
-impl Reply {
-    pub fn result(&self) -> Option<&Value> {
-        self.body.get("result")
-    }
-
-    /// Null if there is none.
-    pub fn error(&self) -> &Value {
-        self.body.get("error").unwrap_or(&Value::Null)
-    }
-
-    /// For a message about a request that should have succeeded.
-    pub fn describe(&self) -> String {
-        let error = self.error();
-        match (error["code"].as_i64(), error["message"].as_str()) {
-            (Some(code), Some(message)) => format!("error {code}: {}", excerpt(message)),
-            (None, Some(message)) => message.to_owned(),
-            _ => excerpt(&Value::from(self.body.clone()).to_string()),
-        }
-    }
-}
-
-/// What an HTTP error status stands for. It answers the request of its POST whatever id its body
-/// gives. Without a JSON-RPC error in the body, the error has no `code`.
-pub fn refusal(status: StatusCode, body: &[u8]) -> Body {
-    let parsed = serde_json::from_slice::<Value>(body).unwrap_or_default();
-    let error = if parsed["error"]["code"].is_i64() {
-        parsed["error"].clone()
-    } else {
-        let body = excerpt(&String::from_utf8_lossy(body));
-        json!({"message": format!("HTTP {status}: {body}")})
-    };
-    Body::from_iter([("error".to_owned(), error)])
-}
-
-#[derive(Default)]
-pub struct Sent {
-    pub status: Option<u16>,
-    /// Reads the request's event stream. Dropping it closes the stream.
-    pub stream: Option<Task>,
 }
 
 /// A request that was sent and not yet answered.

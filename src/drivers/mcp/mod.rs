@@ -4,16 +4,17 @@
 //! or `legacy_sse`; `negotiate` and `session` are MCP; `step` is what a suite can ask for.
 
 mod answers;
+mod backlog;
 mod bridge;
 mod children;
 mod error;
 pub mod frame;
 mod headers;
-mod backlog;
 mod inbox;
 mod legacy_sse;
 mod link;
 mod negotiate;
+mod reply;
 mod session;
 mod settings;
 mod stdio;
@@ -28,24 +29,25 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use futures_util::future::join_all;
-use serde_json::Value;
 use tokio::sync::Mutex;
 
 use self::children::{Children, Server};
 use self::error::Error;
 use self::inbox::Inbox;
 use self::legacy_sse::LegacySse;
-use self::link::{Link, Reply, Wire};
+use self::link::{Link, Wire};
 use self::negotiate::{Agreement, negotiate};
+use self::reply::Reply;
 use self::session::Session;
 use self::settings::Settings;
-use self::step::{Observed, Step};
+use self::step::Step;
 use self::streamable::Streamable;
 use self::watch::Watch;
 use self::web::Web;
 use super::Host;
 use super::process::{Launch, Process};
 use crate::journal::Fault;
+use crate::journal::replies::mcp::Observed;
 use crate::suite::actions::mcp::{Connect, Options, Request, Revision, Transport, Verb};
 
 /// The locks make parallel steps open one session, not one each.
@@ -92,9 +94,9 @@ impl Client {
         Ok(Some(process))
     }
 
-    pub async fn call(&self, request: Request) -> Result<Value, Fault> {
+    pub async fn call(&self, request: Request) -> Result<Observed, Fault> {
         match self.perform(&request).await {
-            Ok(seen) => Ok(seen.into()),
+            Ok(seen) => Ok(seen),
             Err(error @ (Error::Closed | Error::Sdk(_) | Error::NoBridge)) => {
                 let mut fault = Fault::from(error);
                 fault.message += &self.children.obituaries(&request.session).await;
@@ -121,7 +123,12 @@ impl Client {
     }
 
     async fn perform(&self, request: &Request) -> Result<Observed, Error> {
-        let (name, verb) = (&request.session, request.verb().map_err(Error::Misuse)?);
+        let (name, verb) = (
+            &request.session,
+            request
+                .verb()
+                .map_err(|bad| Error::Misuse(bad.to_string()))?,
+        );
         let slot = Rc::clone(self.sessions.borrow_mut().entry(name.clone()).or_default());
         let mut slot = slot.lock().await;
         if matches!(verb, Verb::Connect(_) | Verb::Close) {
@@ -132,7 +139,7 @@ impl Client {
         }
         let session = match (slot.clone(), &verb) {
             (Some(session), _) => session,
-            (None, Verb::Close) => return Ok(Observed::new()),
+            (None, Verb::Close) => return Ok(Observed::default()),
             (None, Verb::Connect(own)) => match self.open(name, own).await? {
                 Ok(session) => Rc::new(session),
                 Err(refusal) => return Ok(step::observed(refusal)),
@@ -146,8 +153,8 @@ impl Client {
         *slot = Some(Rc::clone(&session));
         drop(slot);
         let mut seen = Step::perform(&session, request, verb).await?;
-        seen.insert("session".to_owned(), name.as_str().into());
-        seen.insert("revision".to_owned(), session.revision().name().into());
+        seen.session = Some(name.clone());
+        seen.revision = Some(session.revision().to_string());
         Ok(seen)
     }
 

@@ -6,11 +6,12 @@ use serde_json::{Map, Value, json};
 use tokio::time::{sleep, timeout};
 
 use super::error::Error;
-use super::frame::Oddity;
 use super::headers::{self, Headers};
-use super::link::{Link, Outgoing, Reply, Wire};
+use super::link::{Link, Outgoing, Wire};
+use super::reply::Reply;
+use crate::journal::Anomaly;
 use crate::suite::actions::mcp::Revision;
-use crate::suite::rules::mcp as rule;
+use crate::suite::rules;
 
 const DISCOVER: &str = "server/discover";
 const UNSUPPORTED_VERSION: i64 = -32022;
@@ -149,7 +150,7 @@ async fn probe(
                       if that method is the cause, pin an older `revision`";
     link.inbox
         .if_closed
-        .set(Some(Oddity::new(rule::HANDSHAKE, unanswered)));
+        .set(Some(Anomaly::new(rules::HANDSHAKE, unanswered)));
     let outcome = tokio::select! {
         biased;
         reply = probe => reply.map(Some),

@@ -7,14 +7,16 @@ use serde_json::{Map, Value, json};
 
 use super::bridge;
 use super::error::Error;
-use super::frame::Oddity;
 use super::headers::{self, Headers};
-use super::link::{Flight, Link, Outgoing, Reply, Wire};
+use super::link::{Flight, Link, Outgoing, Wire};
 use super::negotiate::{self, Agreement};
+use super::reply::Reply;
 use super::settings::Settings;
+use crate::journal::Anomaly;
+use crate::journal::replies::mcp::{Opened, SessionNote};
 use crate::suite::actions::mcp::schema::{self, BadAnnotation, Mirrored};
 use crate::suite::actions::mcp::{Answers, Listing, Revision, Transport};
-use crate::suite::rules::mcp as rule;
+use crate::suite::rules;
 
 const MAX_PAGES: usize = 1000;
 const MAX_INPUT_ROUNDS: usize = 32;
@@ -29,7 +31,7 @@ pub struct Session {
     /// The versions that a bridge reported, if requests go through one.
     pub bridge: Option<Value>,
     /// What was negotiated, and the tools listed then, for a `connect` step to report.
-    pub opened: RefCell<Value>,
+    pub opened: RefCell<Opened>,
     /// Subscriptions, which last as long as they are kept.
     pub listening: RefCell<Vec<Flight>>,
     revision: Cell<Revision>,
@@ -61,7 +63,7 @@ impl Session {
         if session.announce(&agreement) {
             let listed = session.list(Listing::Tools).await?;
             let tools = items(&listed, Listing::Tools).cloned();
-            session.opened.borrow_mut()["tools"] = tools.into();
+            session.opened.borrow_mut().tools = tools;
         }
         Ok(session)
     }
@@ -73,18 +75,21 @@ impl Session {
             Wire::LegacySse(_) => Transport::Sse,
             _ => self.settings.transport(),
         };
-        let opened = json!({
-            "transport": transport,
-            "pinned": self.settings.pinned,
-            "revision": agreement.revision,
-            "clientInfo": self.settings.identity.info,
-            "bridge": self.bridge,
-            "hello": agreement.hello,
-        });
-        self.link
-            .inbox
-            .watch
-            .note(json!({"session": self.name, "opened": opened}));
+        let opened = Opened {
+            transport: transport.name().to_owned(),
+            pinned: self.settings.pinned.map(|pinned| pinned.to_string()),
+            revision: agreement.revision.to_string(),
+            client_info: self.settings.identity.info.clone(),
+            bridge: self.bridge.clone(),
+            hello: agreement.hello.clone(),
+            tools: None,
+        };
+        let note = SessionNote {
+            session: self.name.clone(),
+            opened: Some(opened.clone()),
+            tools: None,
+        };
+        self.link.inbox.watch.note(&note);
         self.opened.replace(opened);
         !agreement.hello["capabilities"]["tools"].is_null()
     }
@@ -171,7 +176,7 @@ impl Session {
         self.link
             .inbox
             .watch
-            .report(Oddity::new(rule::SESSION_EXPIRED, detail));
+            .report(Anomaly::new(rules::SESSION_EXPIRED, detail));
         http.reset();
         let us = &self.settings.identity;
         let outcome = negotiate::initialize(&self.link, us, self.revision()).await?;
@@ -301,7 +306,7 @@ impl Session {
         self.link
             .inbox
             .watch
-            .report(Oddity::new(rule::ENDLESS_PAGES, endless));
+            .report(Anomaly::new(rules::ENDLESS_PAGES, endless));
         Ok(pages)
     }
 
@@ -320,11 +325,13 @@ impl Session {
         });
         self.tools.replace(known.collect());
         self.listed_at.set(changes);
-        let pages: Vec<_> = pages.iter().map(|page| &page.body).collect();
-        self.link
-            .inbox
-            .watch
-            .note(json!({"session": self.name, "tools": pages}));
+        let pages = pages.iter().map(|page| page.body.clone().into()).collect();
+        let note = SessionNote {
+            session: self.name.clone(),
+            opened: None,
+            tools: Some(pages),
+        };
+        self.link.inbox.watch.note(&note);
     }
 }
 

@@ -7,7 +7,7 @@ use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 use tokio::sync::mpsc;
 
 use super::error::Error;
-use super::frame::{Line, Lines, MAX_MESSAGE, Oddity, Origin};
+use super::frame::{self, Line, Lines, MAX_MESSAGE, Origin};
 use super::inbox::Inbox;
 use super::task::Task;
 
@@ -60,7 +60,7 @@ pub fn read(mut stdout: Stdout, inbox: Rc<Inbox>, each: impl Fn(&Inbox, &[u8]) +
         while let Ok(count @ 1..) = stdout.read(&mut buffer).await {
             lines.push(buffer.get(..count).unwrap_or_default(), |line| match line {
                 Line::Whole(bytes) => each(inbox, bytes),
-                Line::Oversized => inbox.watch.report(Oddity::oversized()),
+                Line::Oversized => inbox.watch.report(frame::oversized()),
             });
         }
     })
@@ -71,8 +71,8 @@ struct Tail(Lines, Rc<Inbox>);
 
 impl Drop for Tail {
     fn drop(&mut self) {
-        if let Some(oddity) = std::mem::replace(&mut self.0, Lines::new(0)).finish() {
-            self.1.watch.report(oddity);
+        if let Some(anomaly) = std::mem::replace(&mut self.0, Lines::new(0)).finish() {
+            self.1.watch.report(anomaly);
         }
         self.1.close(&Error::Closed);
     }

@@ -6,27 +6,27 @@ use tokio::time::sleep;
 use super::error::Error;
 use super::headers::Headers;
 use super::inbox::Inbox;
-use super::link::{Outgoing, Reply};
+use super::link::Outgoing;
+use super::reply::Reply;
 use super::session::{LastId, Session};
+use crate::journal::replies::mcp::Observed;
 use crate::suite::actions::mcp::{Answers, Cancel, Request, Verb};
 
 const PROGRESS: &str = "notifications/progress";
 const LISTEN: &str = "subscriptions/listen";
 
-pub type Observed = Map<String, Value>;
-
 pub fn observed(reply: Reply) -> Observed {
-    let mut seen = Observed::from_iter([("reply".to_owned(), reply.body.into())]);
-    seen.extend(
-        reply
-            .status
-            .map(|status| ("status".to_owned(), status.into())),
-    );
-    seen
+    Observed {
+        reply: Some(reply.body),
+        status: reply.status,
+        ..Observed::default()
+    }
 }
 
-fn only(key: &str, value: impl Into<Value>) -> Observed {
-    Observed::from_iter([(key.to_owned(), value.into())])
+/// A notification's parameters, in the place of a reply's result.
+fn notified(params: Value) -> Observed {
+    let body = Map::from_iter([("result".to_owned(), params)]);
+    observed(Reply { body, status: None })
 }
 
 /// A step in progress: its own answers are in force, and what the server says is kept for it.
@@ -54,9 +54,15 @@ impl<'a> Step<'a> {
         request: &'a Request,
         verb: Verb<'_>,
     ) -> Result<Observed, Error> {
-        // These send nothing, so what was heard before them still counts.
+        // These send nothing, so the notifications that came before them still count.
         match verb {
-            Verb::Connect(_) => return Ok(only("opened", session.opened.borrow().clone())),
+            Verb::Connect(_) => {
+                let opened = Some(session.opened.borrow().clone());
+                return Ok(Observed {
+                    opened,
+                    ..Observed::default()
+                });
+            }
             Verb::Wait(method) => return wait(session, method).await,
             _ => {}
         }
@@ -67,7 +73,7 @@ impl<'a> Step<'a> {
             Verb::Notify(method) => step.notify(method, request.params.as_ref()).await?,
             Verb::Listen(filter) => step.listen(filter).await?,
             Verb::Raw(frame) => step.raw(frame).await?,
-            Verb::Connect(_) | Verb::Wait(_) | Verb::Close => Observed::new(),
+            Verb::Connect(_) | Verb::Wait(_) | Verb::Close => Observed::default(),
         };
         Ok(step.finish(seen))
     }
@@ -95,12 +101,8 @@ impl<'a> Step<'a> {
     /// Adds what the server said of its own accord during the step.
     fn finish(self, mut seen: Observed) -> Observed {
         let backlog = self.inbox().backlog.borrow();
-        for (key, requests) in [("notifications", false), ("requests", true)] {
-            let messages: Vec<Value> = backlog.since(self.start, requests).cloned().collect();
-            if !messages.is_empty() {
-                seen.insert(key.to_owned(), messages.into());
-            }
-        }
+        seen.notifications = backlog.since(self.start, false).cloned().collect();
+        seen.requests = backlog.since(self.start, true).cloned().collect();
         seen
     }
 
@@ -128,7 +130,7 @@ impl<'a> Step<'a> {
             Some(reply) => observed(reply),
             None => self.cancel(sent.take()).await?,
         };
-        seen.extend(tool.map(|tool| ("tool".to_owned(), tool.into())));
+        seen.tool = tool;
         Ok(seen)
     }
 
@@ -159,7 +161,10 @@ impl<'a> Step<'a> {
             link.notify("notifications/cancelled", Some(&params), &Headers::new())
                 .await?;
         }
-        Ok(only("cancelled", true))
+        Ok(Observed {
+            cancelled: true,
+            ..Observed::default()
+        })
     }
 
     async fn notify(&self, method: &str, params: Option<&Value>) -> Result<Observed, Error> {
@@ -198,10 +203,10 @@ impl<'a> Step<'a> {
             return self.session.link.exchange(out).await.map(observed);
         }
         let flight = self.session.link.launch(out).await?;
-        Ok(flight
-            .status()
-            .map(|status| only("status", status))
-            .unwrap_or_default())
+        Ok(Observed {
+            status: flight.status(),
+            ..Observed::default()
+        })
     }
 
     /// Subscribes, and returns once the server has acknowledged.
@@ -226,7 +231,7 @@ impl<'a> Step<'a> {
         });
         let seen = tokio::select! {
             biased;
-            params = acknowledged => only("reply", json!({"result": params?})),
+            params = acknowledged => notified(params?),
             reply = self.session.link.land(&mut flight) => match reply? {
                 refusal if refusal.result().is_none() => observed(refusal),
                 _ => return Err(Error::Protocol(format!("{LISTEN} ended unacknowledged"))),
@@ -239,8 +244,12 @@ impl<'a> Step<'a> {
 
 /// Waits for a notification that came during the last step that sent something, or comes later.
 async fn wait(session: &Session, method: &str) -> Result<Observed, Error> {
-    let params = session.link.inbox.until(|backlog| backlog.take(method)).await?;
-    Ok(only("reply", json!({"result": params})))
+    let params = session
+        .link
+        .inbox
+        .until(|backlog| backlog.take(method))
+        .await?;
+    Ok(notified(params))
 }
 
 fn ask_for_progress(params: &mut Value, token: &Value) {

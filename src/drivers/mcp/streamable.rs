@@ -11,13 +11,14 @@ use tokio::sync::oneshot;
 use tokio::time::{sleep, timeout};
 
 use super::error::Error;
-use super::frame::{Oddity, Origin, excerpt};
+use super::frame::{Origin, excerpt};
 use super::headers::{self, Headers};
 use super::inbox::Inbox;
-use super::link::{Sent, refusal};
+use super::reply::{Sent, refusal};
 use super::task::Task;
 use super::web::{self, EVENT_STREAM, JSON, Position, Web};
-use crate::suite::rules::mcp as rule;
+use crate::journal::Anomaly;
+use crate::suite::rules;
 
 const SESSION: &str = "mcp-session-id";
 
@@ -89,7 +90,7 @@ impl Streamable {
             let detail = format!("a notification or response got HTTP {status}, not 202");
             self.inbox
                 .watch
-                .report(Oddity::new(rule::NOT_ACCEPTED, detail));
+                .report(Anomaly::new(rules::NOT_ACCEPTED, detail));
         }
         Ok(status.as_u16())
     }
@@ -137,7 +138,7 @@ impl Streamable {
                     format!("a reply of type {media_type:?}, not {JSON} or {EVENT_STREAM}");
                 self.inbox
                     .watch
-                    .report(Oddity::new(rule::CONTENT_TYPE, detail));
+                    .report(Anomaly::new(rules::CONTENT_TYPE, detail));
             }
             self.deliver(&body).await?;
         }

@@ -1,13 +1,14 @@
 //! The way into the journal, for one service.
 
-use std::cell::Cell;
+use std::cell::RefCell;
+use std::collections::HashMap;
 use std::rc::Rc;
 
-use serde_json::Value;
+use serde_json::json;
 
-use super::frame::Oddity;
 use crate::drivers::Sink;
-use crate::suite::rules::mcp::RULES;
+use crate::journal::replies::mcp::SessionNote;
+use crate::journal::{Anomaly, Event, Note, Topic};
 
 /// A server that prints junk without end must not fill the disk with reports of it.
 const MAX_REPORTS_A_RULE: u32 = 100;
@@ -16,8 +17,8 @@ const MAX_REPORTS_A_RULE: u32 = 100;
 pub struct Watch {
     sink: Sink,
     service: Rc<str>,
-    /// In the order of `RULES`.
-    reports: Rc<[Cell<u32>]>,
+    /// How often each rule has been reported.
+    reports: Rc<RefCell<HashMap<String, u32>>>,
 }
 
 impl Watch {
@@ -25,21 +26,25 @@ impl Watch {
         Self {
             sink,
             service: service.into(),
-            reports: RULES.iter().map(|_| Cell::new(0)).collect(),
+            reports: Rc::default(),
         }
     }
 
-    pub fn report(&self, Oddity { rule, detail }: Oddity) {
-        let mut counts = RULES.iter().zip(self.reports.iter());
-        let count = counts.find_map(|(known, count)| (known.name == rule).then_some(count));
-        if count
-            .is_none_or(|count| count.replace(count.get().saturating_add(1)) < MAX_REPORTS_A_RULE)
-        {
-            self.sink.anomaly(rule, &self.service, detail);
+    pub fn report(&self, anomaly: Anomaly) {
+        let mut reports = self.reports.borrow_mut();
+        let count = reports.entry(anomaly.rule.clone()).or_default();
+        if *count < MAX_REPORTS_A_RULE {
+            *count += 1;
+            self.sink.record(Event::Anomaly(anomaly.at(&self.service)));
         }
     }
 
-    pub fn note(&self, data: Value) {
-        self.sink.note("mcp", &self.service, data);
+    pub fn note(&self, note: &SessionNote) {
+        let service = self.service.to_string();
+        self.sink.record(Event::Note(Note {
+            topic: Topic::Mcp,
+            service,
+            data: json!(note),
+        }));
     }
 }

@@ -13,10 +13,11 @@ use reqwest::{Method, Response, Url};
 use sse_stream::{Sse, SseByteStream};
 
 use super::error::Error;
-use super::frame::{MAX_MESSAGE, Oddity};
+use super::frame::{self, MAX_MESSAGE};
 use super::headers::Headers;
 use super::watch::Watch;
-use crate::suite::rules::mcp as rule;
+use crate::journal::Anomaly;
+use crate::suite::rules;
 
 const MAX_REDIRECTS: usize = 5;
 const DEFAULT_RETRY: Duration = Duration::from_millis(250);
@@ -70,7 +71,7 @@ impl Web {
         let location = location.map(|value| String::from_utf8_lossy(value.as_bytes()));
         let shown = location.as_deref().unwrap_or("(none)");
         let detail = format!("{from} answered {status} with Location: {shown}");
-        self.watch.report(Oddity::new(rule::REDIRECT, &detail));
+        self.watch.report(Anomaly::new(rules::REDIRECT, &detail));
         let target = location.and_then(|location| from.join(&location).ok());
         let target =
             target.filter(|to| matches!(status, 307 | 308) && to.origin() == from.origin());
@@ -85,7 +86,7 @@ impl Web {
         let mut body = Vec::new();
         while let Some(chunk) = response.chunk().await? {
             if body.len() + chunk.len() > MAX_MESSAGE {
-                return Err(fatal(&self.watch, Oddity::oversized()));
+                return Err(fatal(&self.watch, frame::oversized()));
             }
             body.extend_from_slice(&chunk);
         }
@@ -115,9 +116,9 @@ impl Web {
     }
 }
 
-fn fatal(watch: &Watch, oddity: Oddity) -> Error {
-    let error = Error::Protocol(oddity.detail.clone());
-    watch.report(oddity);
+fn fatal(watch: &Watch, anomaly: Anomaly) -> Error {
+    let error = Error::Protocol(anomaly.detail.clone());
+    watch.report(anomaly);
     error
 }
 
@@ -181,9 +182,9 @@ impl Events {
             let event = event.map_err(|error| match error {
                 sse_stream::Error::Utf8Parse(cause) => {
                     let detail = format!("in an event stream: {cause}");
-                    fatal(&self.watch, Oddity::new(rule::INVALID_UTF8, detail))
+                    fatal(&self.watch, Anomaly::new(rules::INVALID_UTF8, detail))
                 }
-                _ => fatal(&self.watch, Oddity::oversized()),
+                _ => fatal(&self.watch, frame::oversized()),
             })?;
             self.unfinished.set(0);
             if let Some(id) = event.id {

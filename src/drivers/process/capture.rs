@@ -1,6 +1,6 @@
 //! Keeps a process's output for checks and writes it, redacted, to its log. Both are bounded.
 
-use crate::drivers::Host;
+use crate::drivers::surroundings::Surroundings;
 use crate::journal::redact::Redactor;
 use std::cell::RefCell;
 use std::fs::File;
@@ -43,8 +43,8 @@ struct Log {
 }
 
 impl Capture {
-    pub(super) fn new(host: &Host, name: &str) -> Rc<Self> {
-        let path = host.folders.logs.join(name);
+    pub(super) fn new(around: &Surroundings, name: &str) -> Rc<Self> {
+        let path = around.folders.logs.join(name);
         Rc::new(Self {
             seen: watch::Sender::default(),
             log: RefCell::new(Log {
@@ -53,8 +53,8 @@ impl Capture {
                 pending: Vec::new(),
                 written: 0,
             }),
-            redactor: host.redactor.clone(),
-            trouble: host.log_trouble.clone(),
+            redactor: around.redactor.clone(),
+            trouble: around.log_trouble.clone(),
         })
     }
 

@@ -1,7 +1,7 @@
 //! Finds a command's program and builds its environment from an allowlist.
 
 use super::{Command, Input, Launch};
-use crate::drivers::Host;
+use crate::drivers::surroundings::Surroundings;
 use crate::journal::Fault;
 use std::collections::BTreeMap;
 use std::ffi::OsString;
@@ -47,7 +47,7 @@ const INHERITED_ON_WINDOWS: &[&str] = &[
     "COMPUTERNAME",
 ];
 
-pub(super) fn command(host: &Host, launch: &Launch) -> Result<Command, Fault> {
+pub(super) fn command(around: &Surroundings, launch: &Launch) -> Result<Command, Fault> {
     let Some((name, args)) = launch
         .argv
         .split_first()
@@ -55,12 +55,12 @@ pub(super) fn command(host: &Host, launch: &Launch) -> Result<Command, Fault> {
     else {
         return Err(Fault::invalid("the command is empty"));
     };
-    let cwd = host.path(launch.cwd.as_deref().unwrap_or(Path::new("")));
+    let cwd = around.path(launch.cwd.as_deref().unwrap_or(Path::new("")));
     if !cwd.is_dir() {
         return Err(Fault::io("start a command in", &cwd, "no such folder"));
     }
-    let env = environment(host, launch);
-    let program = match host.tool(name) {
+    let env = environment(around, launch);
+    let program = match around.tool(name) {
         Some(tool) => PathBuf::from(tool.path),
         None => which::which_in(name, env.get("PATH"), &cwd).map_err(|_| not_found(name, &cwd))?,
     };
@@ -122,10 +122,10 @@ pub fn base_environment(home: &Path, temp: &Path) -> BTreeMap<String, OsString> 
     env
 }
 
-fn environment(host: &Host, launch: &Launch) -> BTreeMap<String, OsString> {
-    let mut env = base_environment(&host.folders.home, &host.folders.temp);
+fn environment(around: &Surroundings, launch: &Launch) -> BTreeMap<String, OsString> {
+    let mut env = base_environment(&around.folders.home, &around.folders.temp);
     // Children must meet the very JDK that the evidence names.
-    if let Some(jdk) = host.tool("javac").or_else(|| host.tool("java")) {
+    if let Some(jdk) = around.tool("javac").or_else(|| around.tool("java")) {
         let path = env.remove("PATH").unwrap_or_default();
         let path =
             std::iter::once(Path::new(&jdk.home).join("bin")).chain(std::env::split_paths(&path));

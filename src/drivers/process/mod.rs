@@ -16,15 +16,14 @@ mod tree;
 
 pub use capture::{Capture, Tee};
 pub use environment::base_environment;
-pub use owner::Finished;
-pub(super) use owner::Processes;
+pub use owner::{Finished, Processes};
 #[cfg(windows)]
 pub use tree::is_wine;
 pub use tree::probe;
 
-use super::Host;
-use crate::suite::actions::basic::Env;
+use super::surroundings::Surroundings;
 use crate::suite::rules::PROCESS_LEAK;
+use crate::suite::values::Env;
 use serde::{Deserialize, Serialize};
 use std::cell::RefCell;
 use std::path::PathBuf;
@@ -256,7 +255,7 @@ impl Process {
     }
 
     /// Kills and reports whatever of the tree does not end by itself.
-    pub async fn report_leaks(&self, host: &Host) {
+    pub async fn report_leaks(&self, around: &Surroundings) {
         if timeout(LEAK_GRACE, self.reach(|state| state.gone))
             .await
             .is_err()
@@ -264,7 +263,7 @@ impl Process {
             self.kill().await;
             let left = self.state.borrow().killed.join(", ");
             let detail = format!("`{}` left a process running, now killed: {left}", self.name);
-            host.sink.anomaly(PROCESS_LEAK, &self.name, detail);
+            around.sink.anomaly(PROCESS_LEAK, &self.name, detail);
         }
     }
 

@@ -3,9 +3,11 @@
 use super::{
     Capture, Exit, Inner, Input, Launch, Order, Process, Report, State, Tee, environment, tree,
 };
-use crate::drivers::{Host, files};
+use crate::drivers::file_name;
+use crate::drivers::surroundings::Surroundings;
 use crate::journal::Fault;
-use serde_json::{Value, json};
+use crate::journal::replies::Figure;
+use crate::journal::replies::command::Output;
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::time::Duration;
@@ -31,27 +33,24 @@ pub struct Finished {
 
 impl Finished {
     /// `exit`, `stdout` and `stderr`. A cut stream is left out, so that no check can read it as whole.
-    pub fn reply(self, limit: Duration) -> Result<Value, Fault> {
+    pub fn reply(self, limit: Duration) -> Result<Output, Fault> {
         let Some(exit) = self.exit else {
             let limit = humantime::format_duration(limit);
             let message = format!("`{}` did not end within {limit}{}", self.process, self.tail);
             return Err(Fault::timed_out(message));
         };
-        let mut reply = json!({ "exit": exit });
-        for (name, text) in [("stdout", self.stdout), ("stderr", self.stderr)] {
-            if !self.cut.contains(&name) {
-                reply[name] = text.into();
-            }
-        }
-        if !self.cut.is_empty() {
-            reply["cut"] = self.cut.into();
-        }
-        Ok(reply)
+        let whole = |name, text| (!self.cut.contains(&name)).then_some(text);
+        Ok(Output {
+            exit: Figure::Plain(exit),
+            stdout: whole("stdout", self.stdout),
+            stderr: whole("stderr", self.stderr),
+            cut: self.cut.iter().map(ToString::to_string).collect(),
+        })
     }
 }
 
 #[derive(Default)]
-pub(in crate::drivers) struct Processes {
+pub struct Processes {
     started: Cell<usize>,
     living: RefCell<Vec<Process>>,
 }
@@ -67,17 +66,17 @@ impl Drop for Abandon {
     }
 }
 
-impl Host {
+impl Processes {
     /// Starts a process. Its output goes, redacted, to `logs/`.
-    pub async fn spawn(&self, launch: Launch) -> Result<Process, Fault> {
-        let command = environment::command(self, &launch)?;
-        let number = self.processes.started.get() + 1;
-        self.processes.started.set(number);
+    pub async fn spawn(&self, around: &Surroundings, launch: Launch) -> Result<Process, Fault> {
+        let command = environment::command(around, &launch)?;
+        let number = self.started.get() + 1;
+        self.started.set(number);
         let stem = format!(
             "{number:03}-{}",
-            files::safe_name(&self.redactor.borrow().text(&launch.name))
+            file_name::safe_name(&around.redactor.borrow().text(&launch.name))
         );
-        let capture = |stream| Capture::new(self, &format!("{stem}.{stream}.log"));
+        let capture = |stream| Capture::new(around, &format!("{stem}.{stream}.log"));
         let (stdout, stderr) = (capture("stdout"), capture("stderr"));
         let mut spawned = tree::spawn(&command).await.map_err(|error| {
             Fault::could_not_run(format!(
@@ -113,15 +112,20 @@ impl Host {
             orders,
             state,
         }));
-        let mut living = self.processes.living.borrow_mut();
+        let mut living = self.living.borrow_mut();
         living.retain(|process| !process.state.borrow().gone);
         living.push(process.clone());
         Ok(process)
     }
 
     /// Runs a command to its end, or kills its tree at `limit`.
-    pub async fn output(&self, launch: Launch, limit: Duration) -> Result<Finished, Fault> {
-        let guard = Abandon(self.spawn(launch).await?);
+    pub async fn output(
+        &self,
+        around: &Surroundings,
+        launch: Launch,
+        limit: Duration,
+    ) -> Result<Finished, Fault> {
+        let guard = Abandon(self.spawn(around, launch).await?);
         let process = &guard.0;
         let exit = timeout(limit, process.wait()).await.ok();
         if exit.is_none() {
@@ -144,15 +148,15 @@ impl Host {
         })
     }
 
-    pub(in crate::drivers) async fn report_leaks(&self) {
-        let living = self.processes.living.borrow().clone();
-        let reports = living.iter().map(|process| process.report_leaks(self));
+    pub async fn report_leaks(&self, around: &Surroundings) {
+        let living = self.living.borrow().clone();
+        let reports = living.iter().map(|process| process.report_leaks(around));
         futures_util::future::join_all(reports).await;
     }
 
     /// Kills every tree of the lane and completes the logs.
     pub async fn kill_all(&self) -> Result<(), Fault> {
-        let living = self.processes.living.take();
+        let living = self.living.take();
         let ended = living.iter().map(|process| async {
             let gone = process.kill().await;
             if gone {

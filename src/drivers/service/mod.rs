@@ -4,16 +4,20 @@ mod ready;
 mod running;
 
 pub use ready::connect;
-pub use running::end_after_input;
+pub use running::{Address, end_after_input};
 
-use super::Host;
-use super::process::{Launch, Process};
+use super::process::Process;
+use super::{Drivers, Host, Perform, Terms};
 use crate::journal::Fault;
-use crate::suite::actions::basic::{Send, Start, Stop};
-use crate::suite::actions::mcp::Request;
+use crate::journal::replies::Figure;
+use crate::journal::replies::mcp::Observed;
+use crate::journal::replies::service::{Line, Printed, Started, Stopped};
+use crate::suite::actions::mcp::{McpAction, Request};
+use crate::suite::actions::service::{
+    LogAction, Send, SendAction, Start, StartAction, Stop, StopAction,
+};
 use crate::suite::rules::SERVICE_EXIT;
 use running::{Running, open, watch};
-use serde_json::{Value, json};
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -21,16 +25,6 @@ use std::rc::Rc;
 use std::time::Duration;
 use tokio::io::AsyncWriteExt;
 use tokio::time::{Instant, timeout};
-
-/// Where a service listens or how it starts; a recorder forwards to this and to nothing else.
-#[derive(Debug, Clone, Default)]
-pub struct Address {
-    pub port: Option<u16>,
-    pub url: Option<String>,
-    pub headers: crate::suite::actions::basic::Env,
-    pub port_file: Option<PathBuf>,
-    pub launch: Launch,
-}
 
 #[derive(Default)]
 pub struct Services {
@@ -74,12 +68,12 @@ impl Services {
         self.address(name)?.port_file
     }
 
-    pub(super) async fn start(
+    async fn start(
         &self,
         host: &Rc<Host>,
         request: Start,
         limit: Duration,
-    ) -> Result<Value, Fault> {
+    ) -> Result<Started, Fault> {
         let Start {
             service: name,
             spec,
@@ -115,13 +109,17 @@ impl Services {
             tokio::task::spawn_local(watch(host.clone(), running.clone(), process.clone()));
         }
         let process = running.processes().next().cloned();
-        let reply = json!({ "pid": process.as_ref().map(|process| process.pid), "port": address.port, "url": address.url });
+        let reply = Started {
+            pid: process.as_ref().map(|process| Figure::Plain(process.pid)),
+            port: address.port.map(Figure::Plain),
+            url: address.url.clone(),
+        };
         self.known.borrow_mut().insert(name, (address, process));
         self.running.borrow_mut().push(running);
         Ok(reply)
     }
 
-    pub(super) async fn mcp(&self, request: Request) -> Result<Value, Fault> {
+    async fn mcp(&self, request: Request) -> Result<Observed, Fault> {
         let service = self.running(&request.service)?;
         let missing = || Fault::invalid(format!("the service `{}` has no `mcp` key", service.name));
         service
@@ -132,7 +130,7 @@ impl Services {
             .await
     }
 
-    pub(super) async fn send(&self, request: Send) -> Result<Value, Fault> {
+    async fn send(&self, request: Send) -> Result<Line, Fault> {
         let service = self.running(&request.service)?;
         let pattern = ready::pattern(request.pattern.as_deref().unwrap_or(""))?;
         let mut stdin = service.stdin.lock().await;
@@ -153,7 +151,7 @@ impl Services {
         {
             while let Some(line) = process.stdout.next_line(&mut position).await {
                 if pattern.is_match(&line) {
-                    return Ok(json!({ "text": line }));
+                    return Ok(Line { text: line });
                 }
             }
         }
@@ -170,7 +168,7 @@ impl Services {
         )))
     }
 
-    pub(super) fn log(&self, name: &str) -> Result<Value, Fault> {
+    fn log(&self, name: &str) -> Result<Printed, Fault> {
         let process = self
             .known
             .borrow()
@@ -186,38 +184,72 @@ impl Services {
                 "the log of `{name}` was cut, so no check can rely on it"
             )));
         }
-        Ok(json!({ "stdout": process.stdout.kept(), "stderr": process.stderr.kept() }))
+        Ok(Printed {
+            stdout: process.stdout.kept(),
+            stderr: process.stderr.kept(),
+        })
     }
 
-    pub(super) async fn stop(&self, host: &Host, request: Stop) -> Result<Value, Fault> {
+    async fn stop(&self, host: &Host, request: Stop) -> Result<Stopped, Fault> {
         let (name, kill) = match request {
             Stop::Service(name) => (name, false),
             Stop::Full(options) => (options.service, options.kill),
         };
         let service = self.running(&name)?;
         self.running.borrow_mut().retain(|other| other.name != name);
-        let ended = service.stop(host, kill).await;
-        Ok(
-            json!({ "exit": ended.map(|(exit, _)| exit), "how": ended.map_or("not-ours", |(_, how)| how) }),
-        )
+        Ok(service.stop(host, kill).await)
     }
 
     /// Stops the services in the reverse order of their starts.
     pub(super) async fn stop_all(&self, host: &Host) {
         for service in self.running.take().iter().rev() {
             // A crash in the lane's last moment must not hide behind our own stop.
-            if let Some((exit, "closed" | "exited")) = service
-                .stop(host, false)
-                .await
-                .filter(|(exit, _)| *exit != 0)
-            {
-                let tail = service.processes().map(Process::tail).collect::<String>();
-                let detail = format!(
-                    "`{}` exited with status {exit} at the end of the lane{tail}",
-                    service.name
-                );
+            let stopped = service.stop(host, false).await;
+            if let Some(exit) = stopped.bad_exit() {
+                let (name, tail) = (&service.name, &stopped.last_words);
+                let detail =
+                    format!("`{name}` exited with status {exit} at the end of the lane{tail}");
                 host.sink.anomaly(SERVICE_EXIT, &service.name, detail);
             }
         }
+    }
+}
+
+impl Perform for StartAction {
+    const KEEPS_TIME: bool = true;
+
+    async fn perform(
+        drivers: &Drivers,
+        request: Start,
+        terms: Terms<'_>,
+    ) -> Result<Started, Fault> {
+        drivers
+            .services
+            .start(&drivers.host, request, terms.limit)
+            .await
+    }
+}
+
+impl Perform for McpAction {
+    async fn perform(drivers: &Drivers, request: Request, _: Terms<'_>) -> Result<Observed, Fault> {
+        drivers.services.mcp(request).await
+    }
+}
+
+impl Perform for SendAction {
+    async fn perform(drivers: &Drivers, request: Send, _: Terms<'_>) -> Result<Line, Fault> {
+        drivers.services.send(request).await
+    }
+}
+
+impl Perform for LogAction {
+    async fn perform(drivers: &Drivers, request: String, _: Terms<'_>) -> Result<Printed, Fault> {
+        drivers.services.log(&request)
+    }
+}
+
+impl Perform for StopAction {
+    async fn perform(drivers: &Drivers, request: Stop, _: Terms<'_>) -> Result<Stopped, Fault> {
+        drivers.services.stop(&drivers.host, request).await
     }
 }

@@ -3,8 +3,7 @@
 use crate::drivers::process::Process;
 use crate::drivers::{Host, http};
 use crate::journal::Fault;
-use crate::suite::user_files::decode;
-use crate::suite::schema::{FoundPort, PortSource, Ready, ServiceSpec};
+use crate::suite::actions::service::{FoundPort, PortSource, Ready, ServiceSpec};
 use regex::Regex;
 use serde_json::Value;
 use std::io::ErrorKind;
@@ -38,6 +37,39 @@ pub async fn connect(port: u16) -> std::io::Result<TcpStream> {
     };
     stream.set_nodelay(true)?;
     Ok(stream)
+}
+
+/// What a service still lacks.
+#[derive(Debug, thiserror::Error)]
+enum NotReady {
+    #[error("it did not answer")]
+    Silent,
+    #[error("its log does not hold `{0}`")]
+    NotInLog(String),
+    #[error("{0} does not exist")]
+    NoFile(String),
+    #[error("it names port {0}, but does not listen there")]
+    NotListening(u16),
+    #[error(transparent)]
+    NoClient(#[from] Fault),
+    #[error("{}", http::causes(.0))]
+    Http(reqwest::Error),
+    #[error("{0} gives {1}")]
+    Status(String, reqwest::StatusCode),
+    #[error("nothing answers on {0}: {1}")]
+    Tcp(String, std::io::Error),
+    #[error("its log names no port by `{0}`")]
+    NoPortInLog(String),
+    #[error("`port` needs `file`, `registry` or `log`")]
+    NoSource,
+    #[error("{0} is stale: it was there before the start and has not changed")]
+    Stale(String),
+    #[error("{0} holds no port")]
+    NoPortInFile(String),
+    #[error("{0} is not whole JSON: {1}")]
+    NotJson(String, serde_json::Error),
+    #[error("{0} has no port in `{1}`")]
+    NoPortInField(String, String),
 }
 
 type Snapshot = (Option<SystemTime>, Vec<u8>);
@@ -124,7 +156,7 @@ impl<'a> Readiness<'a> {
         process: Option<&Process>,
         deadline: Instant,
     ) -> Result<Option<u16>, Fault> {
-        let mut lacking = "it did not answer".to_owned();
+        let mut lacking = NotReady::Silent;
         let poll = async {
             loop {
                 match self.probe(process).await {
@@ -156,7 +188,7 @@ impl<'a> Readiness<'a> {
         })
     }
 
-    async fn probe(&self, process: Option<&Process>) -> Result<Option<u16>, String> {
+    async fn probe(&self, process: Option<&Process>) -> Result<Option<u16>, NotReady> {
         let logs = || {
             process
                 .map(|process| process.stdout.kept() + "\n" + &process.stderr.kept())
@@ -168,7 +200,7 @@ impl<'a> Readiness<'a> {
             .as_deref()
             .filter(|text| !logs().contains(text))
         {
-            return Err(format!("its log does not hold `{text}`"));
+            return Err(NotReady::NotInLog(text.to_owned()));
         }
         if let Some(file) = self
             .ready
@@ -176,7 +208,7 @@ impl<'a> Readiness<'a> {
             .as_deref()
             .filter(|file| !self.host.path(file).exists())
         {
-            return Err(format!("{file} does not exist"));
+            return Err(NotReady::NoFile(file.to_owned()));
         }
         let port = match self.found {
             Some(found) => Some(self.discover(found, logs)?),
@@ -186,17 +218,17 @@ impl<'a> Readiness<'a> {
         if let (Some(_), Some(port), Some(process)) = (self.found, port, process)
             && !process.may_own_port(port)
         {
-            return Err(format!("it names port {port}, but does not listen there"));
+            return Err(NotReady::NotListening(port));
         }
         if let Some(url) = &self.ready.http {
-            let client = self.host.http().map_err(|fault| fault.message)?;
+            let client = self.host.http()?;
             let response = client
                 .get(with_port(url, port))
                 .send()
                 .await
-                .map_err(|error| http::causes(&error))?;
+                .map_err(NotReady::Http)?;
             if !response.status().is_success() {
-                return Err(format!("{url} gives {}", response.status()));
+                return Err(NotReady::Status(url.clone(), response.status()));
             }
         }
         let remote = self
@@ -220,41 +252,39 @@ impl<'a> Readiness<'a> {
                 Ok(port) => connect(port).await,
                 Err(_) => TcpStream::connect(&target).await,
             };
-            stream.map_err(|error| format!("nothing answers on {target}: {error}"))?;
+            stream.map_err(|error| NotReady::Tcp(target, error))?;
         }
         Ok(port)
     }
 
-    fn discover(&self, found: &FoundPort, logs: impl Fn() -> String) -> Result<u16, String> {
+    fn discover(&self, found: &FoundPort, logs: impl Fn() -> String) -> Result<u16, NotReady> {
         if let Some(pattern) = &self.port_pattern {
             let logs = logs();
             let last = pattern.captures_iter(&logs).last();
             let port = last.and_then(|groups| port_in(groups.get(1).or(groups.get(0))?.as_str()));
-            return port.ok_or_else(|| format!("its log names no port by `{pattern}`"));
+            return port.ok_or_else(|| NotReady::NoPortInLog(pattern.to_string()));
         }
         let file = found
             .file
             .as_deref()
             .or(found.registry.as_deref())
-            .ok_or("`port` needs `file`, `registry` or `log`")?;
+            .ok_or(NotReady::NoSource)?;
         let now =
-            snapshot(&self.host.path(file)).ok_or_else(|| format!("{file} does not exist"))?;
+            snapshot(&self.host.path(file)).ok_or_else(|| NotReady::NoFile(file.to_owned()))?;
         if self.stale.as_ref() == Some(&now) {
-            return Err(format!(
-                "{file} is stale: it was there before the start and has not changed"
-            ));
+            return Err(NotReady::Stale(file.to_owned()));
         }
-        let text = decode(&now.1).unwrap_or_default();
+        let (text, ..) = encoding_rs::UTF_8.decode(&now.1);
         if found.registry.is_none() {
             return text
                 .lines()
                 .next()
                 .and_then(port_in)
-                .ok_or_else(|| format!("{file} holds no port"));
+                .ok_or_else(|| NotReady::NoPortInFile(file.to_owned()));
         }
         let field = found.field.as_deref().unwrap_or("port");
         let json: Value = serde_json::from_str(&text)
-            .map_err(|error| format!("{file} is not whole JSON: {error}"))?;
+            .map_err(|error| NotReady::NotJson(file.to_owned(), error))?;
         let value = field
             .split('.')
             .try_fold(&json, |value, key| value.get(key));
@@ -265,7 +295,7 @@ impl<'a> Readiness<'a> {
                     .map_or_else(|| value.to_string(), str::to_owned),
             )
         });
-        port.ok_or_else(|| format!("{file} has no port in `{field}`"))
+        port.ok_or_else(|| NotReady::NoPortInField(file.to_owned(), field.to_owned()))
     }
 }
 

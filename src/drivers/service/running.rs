@@ -1,13 +1,15 @@
 //! One service's life: its start, the watch for its death, and its stop.
 
-use super::{Address, ready};
+use super::ready;
 use crate::drivers::process::{Input, Launch, Process};
 use crate::drivers::{Host, mcp};
 use crate::journal::Fault;
+use crate::journal::json::read;
+use crate::journal::replies::Figure;
+use crate::journal::replies::service::{How, Stopped};
 use crate::suite::actions::mcp::Options;
-use crate::suite::actions::parse;
+use crate::suite::actions::service::{PortSource, ServiceSpec};
 use crate::suite::rules::SERVICE_EXIT;
-use crate::suite::schema::{PortSource, ServiceSpec};
 use std::cell::Cell;
 use std::path::PathBuf;
 use std::rc::Rc;
@@ -18,6 +20,16 @@ use tokio::time::{Instant, timeout, timeout_at};
 
 /// How long a service gets to end after its input closes, and again after it is terminated.
 const STOP_WAIT: Duration = Duration::from_secs(5);
+
+/// Where a service listens or how it starts; a recorder forwards to this and to nothing else.
+#[derive(Debug, Clone, Default)]
+pub struct Address {
+    pub port: Option<u16>,
+    pub url: Option<String>,
+    pub headers: crate::suite::values::Env,
+    pub port_file: Option<PathBuf>,
+    pub launch: Launch,
+}
 
 pub(super) struct Running {
     pub name: String,
@@ -90,7 +102,7 @@ pub(super) async fn open(
         if mcp_url.is_some() {
             options["url"] = address.url.clone().into();
         }
-        let options: Options = parse(&options).map_err(Fault::invalid)?;
+        let options: Options = read(&options).map_err(Fault::invalid)?;
         address.headers = options.headers();
         let client = client.insert(mcp::Client::new(host.clone(), name, options, launch));
         let late = |_| Fault::timed_out(format!("`{name}` did not start in time"));
@@ -133,7 +145,7 @@ impl Running {
     }
 
     /// Gives the exit status of the service's own process, and what it took to end it.
-    pub async fn stop(&self, host: &Host, kill: bool) -> Option<(i32, &'static str)> {
+    pub async fn stop(&self, host: &Host, kill: bool) -> Stopped {
         let reported = self.stopping.replace(true);
         if kill {
             for process in self.processes() {
@@ -153,35 +165,41 @@ impl Running {
             ended = Some(terminate(process).await);
             process.report_leaks(host).await;
         }
-        let how = |how| {
-            if kill {
-                "killed"
-            } else if reported {
-                "crashed"
-            } else {
-                how
-            }
+        let how = match ended {
+            None => How::NotOurs,
+            Some(_) if kill => How::Killed,
+            Some(_) if reported => How::Crashed,
+            Some((_, how)) => how,
         };
-        ended.map(|(exit, way)| (exit, how(way)))
+        let exit = ended.map(|(exit, _)| Figure::Plain(exit));
+        let mut stopped = Stopped {
+            exit,
+            how,
+            last_words: String::new(),
+        };
+        if stopped.bad_exit().is_some() {
+            stopped.last_words = self.processes().map(Process::tail).collect();
+        }
+        stopped
     }
 }
 
 /// Ends a process whose input has been closed, and says what that took.
-pub async fn end_after_input(process: &Process) -> (i32, &'static str) {
+pub async fn end_after_input(process: &Process) -> (i32, How) {
     match timeout(STOP_WAIT, process.wait()).await {
-        Ok(exit) => (exit.code(), "closed"),
+        Ok(exit) => (exit.code(), How::Closed),
         Err(_) => terminate(process).await,
     }
 }
 
-async fn terminate(process: &Process) -> (i32, &'static str) {
+async fn terminate(process: &Process) -> (i32, How) {
     if let Some(exit) = process.exit() {
-        return (exit.code(), "exited");
+        return (exit.code(), How::Exited);
     }
     process.terminate();
     if let Ok(exit) = timeout(STOP_WAIT, process.wait()).await {
-        return (exit.code(), "terminated");
+        return (exit.code(), How::Terminated);
     }
     process.kill().await;
-    (process.exit().map_or(-1, |exit| exit.code()), "killed")
+    (process.exit().map_or(-1, |exit| exit.code()), How::Killed)
 }

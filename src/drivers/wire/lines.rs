@@ -2,6 +2,7 @@
 
 use super::tap::{Framing, Messages, Tap};
 use crate::drivers::service::{connect, end_after_input};
+use crate::journal::replies::service::How;
 use crate::journal::{Direction, Fault};
 use std::time::Duration;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
@@ -41,7 +42,7 @@ pub(super) async fn to_process(actor: TcpStream, tap: Tap) {
     if let Some((from_server, to_server)) = server.take_stdout().zip(server.take_stdin()) {
         relay(actor, from_server, to_server, &tap).await;
     }
-    if let (exit @ 1.., "closed") = end_after_input(&server).await {
+    if let (exit @ 1.., How::Closed) = end_after_input(&server).await {
         tap.note(
             Direction::Failed,
             &format!("the server exited with status {exit}{}", server.tail()),

@@ -6,12 +6,13 @@ mod lines;
 pub mod shim;
 mod tap;
 
-use super::Host;
 use super::service::Services;
+use super::{Drivers, Host, Perform, Terms};
+use crate::journal::replies::Done;
 use crate::journal::{Direction, Fault};
-use crate::suite::actions::basic::Env;
-use crate::suite::actions::wire::Wire;
-use crate::suite::schema::{Protocol, RecorderSpec};
+use crate::suite::actions::wire::{Coverage, CoverageAction, Wire, WireAction};
+use crate::suite::actions::wire::{Protocol, RecorderSpec};
+use crate::suite::values::Env;
 use serde_json::{Map, Value, json};
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -130,8 +131,8 @@ impl Recorders {
         Ok(())
     }
 
-    /// The `wire` action. The judge reads the traffic from the journal.
-    pub(super) async fn observe(&self, request: Wire) -> Result<Value, Fault> {
+    /// Brings the journal up to date. The judge reads the traffic from there.
+    async fn observe(&self, request: Wire) -> Result<Done, Fault> {
         let actor = self.actor(&request.recorder, &request.actor)?;
         self.flush().await?;
         if actor.unfinished.get() > 0 {
@@ -141,7 +142,7 @@ impl Recorders {
             }
             .note(Direction::Failed, "a request has begun and is not finished");
         }
-        Ok(json!({}))
+        Ok(Done {})
     }
 
     /// Waits for the stdio servers of an actor that has gone. One may store its data only as it ends.
@@ -160,6 +161,19 @@ impl Recorders {
         for (_, server) in self.shared.servers.take() {
             super::service::end_after_input(&server).await;
         }
+    }
+}
+
+impl Perform for WireAction {
+    async fn perform(drivers: &Drivers, request: Wire, _: Terms<'_>) -> Result<Done, Fault> {
+        drivers.recorders.observe(request).await
+    }
+}
+
+/// The judge makes its result from the request and the plan.
+impl Perform for CoverageAction {
+    async fn perform(_: &Drivers, _: Coverage, _: Terms<'_>) -> Result<Done, Fault> {
+        Ok(Done {})
     }
 }
 

@@ -5,8 +5,8 @@ use crate::drivers::host::unix_ms;
 use crate::drivers::process::Process;
 use crate::drivers::service::{Address, Services};
 use crate::journal::{Direction, Event, Fault, MAX_MESSAGE, Traffic};
+use crate::suite::actions::wire::RecorderSpec;
 use crate::suite::rules::WIRE_OVERFLOW;
-use crate::suite::schema::RecorderSpec;
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 

@@ -2,10 +2,10 @@
 
 mod rows;
 
-use super::requirements::other_commit;
+use super::bundles::Bundles;
 use super::lane::{Facts, Status};
 use super::policy::{Policy, Rule};
-use super::bundles::Bundles;
+use super::requirements::other_commit;
 use rows::{Observed, Row};
 use serde::Serialize;
 use std::collections::BTreeMap;
@@ -90,7 +90,7 @@ impl Cell {
         let vars = self
             .vars
             .iter()
-            .map(|(key, value)| format!("{key}={}", crate::suite::template::stringify(value)));
+            .map(|(key, value)| format!("{key}={}", crate::journal::json::stringify(value)));
         let parts: Vec<String> = self
             .os
             .iter()

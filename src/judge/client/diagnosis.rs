@@ -6,8 +6,10 @@ use std::fmt;
 use serde_json::Value;
 
 use super::results::Answer;
+use super::traffic::{Rpc, Wire};
 use crate::journal::gateway::{Decision, Turn};
 use crate::journal::json::same;
+use crate::judge::failure::Cause;
 use crate::judge::mcp::schemas;
 use crate::suite::actions::mcp::Revision;
 use crate::suite::clients::names;
@@ -42,33 +44,19 @@ pub struct Blame {
     pub problem: String,
 }
 
-impl Party {
-    pub fn because(self, problem: impl Into<String>) -> Blame {
-        Blame {
-            party: self,
-            problem: problem.into(),
-        }
+impl Cause for Blame {
+    fn code(&self) -> &str {
+        "client-proof"
     }
 }
 
-/// One JSON-RPC request that the recorder saw, with the server's reply if there was one.
-#[derive(Debug, Clone)]
-pub struct Rpc {
-    pub method: String,
-    pub params: Value,
-    pub reply: Option<Value>,
-    /// The HTTP status, over HTTP.
-    pub status: Option<u16>,
-}
-
-/// The client's traffic with the server during the step.
-#[derive(Debug, Clone, Default)]
-pub struct Wire {
-    /// Whether the client made any attempt at all, even an empty connection.
-    pub contacted: bool,
-    pub requests: Vec<Rpc>,
-    /// Why the recorder could not reach the server, or lost it.
-    pub trouble: Option<String>,
+impl Party {
+    pub fn because(self, problem: impl ToString) -> Blame {
+        Blame {
+            party: self,
+            problem: problem.to_string(),
+        }
+    }
 }
 
 /// How the client's process ended.
@@ -267,7 +255,7 @@ impl Case<'_> {
             let returned = self
                 .returned(index)
                 .ok_or_else(|| self.stopped(&format!("it brought back the result of `{tool}`")))?;
-            if !outcome.is_within(returned) {
+            if !outcome.is_within(returned, self.wire.precision) {
                 let problem = format!(
                     "the client gave the model another result for `{tool}` than the server's: {}",
                     excerpt(returned)
@@ -370,7 +358,7 @@ impl Case<'_> {
         let none_needed = sent.is_null() && args.as_object().is_some_and(|args| args.is_empty());
         let problem = if name != tool {
             format!("the server was sent {name} in place of `{tool}`")
-        } else if !none_needed && !same(sent, args) {
+        } else if !none_needed && !same(sent, args, self.wire.precision) {
             let (sent, args) = (excerpt(&sent.to_string()), excerpt(&args.to_string()));
             format!(
                 "the arguments of `{tool}` were changed on the way: the script has {args}, the server got {sent}"

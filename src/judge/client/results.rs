@@ -2,8 +2,9 @@
 
 use serde_json::Value;
 
-use super::diagnosis::Rpc;
-use crate::journal::json::same;
+use super::traffic::Rpc;
+use crate::journal::json::{parse, same};
+use crate::journal::numbers::Precision;
 use crate::suite::clients::script::json_within;
 
 /// Clients cut a result that is longer than this many characters, or may.
@@ -50,7 +51,8 @@ impl<'a> Answer<'a> {
 
     /// Whether `told` carries this outcome. Clients pass on the text, the structured content or
     /// both, in words of their own and sometimes laid out anew.
-    pub fn is_within(&self, told: &str) -> bool {
+    pub fn is_within(&self, told: &str, precision: Precision) -> bool {
+        let carries = |told, text: &str| carries(told, text, precision);
         match self {
             Self::Silence => false,
             Self::Error(text) => text.lines().all(|line| carries(told, line)),
@@ -68,10 +70,10 @@ impl<'a> Answer<'a> {
 }
 
 /// A result's structured content, else its text as JSON, else its text.
-pub fn data(result: &Value) -> Value {
+pub fn data(result: &Value, precision: Precision) -> Value {
     result.get("structuredContent").cloned().unwrap_or_else(|| {
         let text = texts(result).join("\n");
-        serde_json::from_str(&text).unwrap_or(Value::String(text))
+        parse(&text, precision).unwrap_or(Value::String(text))
     })
 }
 
@@ -79,7 +81,7 @@ fn texts(result: &Value) -> Vec<&str> {
     crate::judge::mcp::texts(result).collect()
 }
 
-fn carries(told: &str, text: &str) -> bool {
+fn carries(told: &str, text: &str, precision: Precision) -> bool {
     let squeeze = |text: &str| text.split_whitespace().collect::<String>();
     let (squeezed, wanted) = (squeeze(told), squeeze(text));
     // As a JSON string, for a client that quotes the whole reply.
@@ -87,8 +89,8 @@ fn carries(told: &str, text: &str) -> bool {
     if squeezed.contains(&wanted) || told.contains(&quoted[1..quoted.len() - 1]) {
         return true;
     }
-    let parsed = serde_json::from_str::<Value>(text);
-    if parsed.is_ok_and(|value| json_within(told).any(|found| same(&found, &value))) {
+    let parsed = parse(text, precision);
+    if parsed.is_ok_and(|value| json_within(told).any(|found| same(&found, &value, precision))) {
         return true;
     }
     text.len() > LONG && squeezed.contains(&wanted[..wanted.floor_char_boundary(KEPT)])

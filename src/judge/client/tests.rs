@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::diagnosis::{Case, Ending, Party, Rpc, Wire};
+use super::diagnosis::{Case, Ending, Party};
+use super::traffic::{Rpc, Wire};
 use crate::journal::gateway::{Decision, Turn};
 use crate::suite::clients::script::Call;
 
@@ -60,6 +61,7 @@ fn honest() -> Run {
             ),
         ],
         wire: Wire {
+            precision: Default::default(),
             contacted: true,
             requests: vec![
                 rpc("initialize", json!({}), json!({})),
@@ -286,10 +288,11 @@ fn off_means_a_whole_conversation_without_the_server() {
 #[test]
 fn only_the_answer_to_the_direct_query_is_proof() {
     let claim = |integration: &str| {
-        json!({
+        serde_json::from_value(json!({
             "name": "c", "recorder": "r", "actor": "a", "before": "b", "script": [],
             "marker": "the-marker", "integration": integration,
-        })
+        }))
+        .unwrap()
     };
     let stored = json!({"data": {"notes": ["is the-marker here"]}});
     let announced = json!({"data": {}, "notifications": [{"params": "saved the-marker"}]});
@@ -297,6 +300,7 @@ fn only_the_answer_to_the_direct_query_is_proof() {
     assert!(
         super::proof(&claim("on"), &announced)
             .unwrap_err()
+            .to_string()
             .starts_with("at fault: server")
     );
     assert!(super::proof(&claim("off"), &stored).is_err());
@@ -330,7 +334,7 @@ fn replies_are_paired_by_connection_and_id_and_the_revision_may_be_in_each_call(
         row("response", 1, json!({"id": 1, "result": "first"})),
         row("response", 3, json!({"id": 1, "result": "resumed"})),
     ];
-    let wire = super::traffic::decode(&Vec::from_iter(&rows));
+    let wire = super::traffic::decode(&Vec::from_iter(&rows), Default::default());
     let replies = wire
         .requests
         .iter()

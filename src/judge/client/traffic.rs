@@ -2,12 +2,36 @@
 
 use serde_json::Value;
 
-use super::diagnosis::{Rpc, Wire};
+use crate::journal::json::parse;
+use crate::journal::numbers::Precision;
 use crate::journal::{Direction, Traffic};
 
-pub fn decode(traffic: &[&Traffic]) -> Wire {
+/// One JSON-RPC request that the recorder saw, with the server's reply if there was one.
+#[derive(Debug, Clone)]
+pub struct Rpc {
+    pub method: String,
+    pub params: Value,
+    pub reply: Option<Value>,
+    /// The HTTP status, over HTTP.
+    pub status: Option<u16>,
+}
+
+/// The client's traffic with the server during the step.
+#[derive(Debug, Clone, Default)]
+pub struct Wire {
+    /// Whether the client made any attempt at all, even an empty connection.
+    pub contacted: bool,
+    pub requests: Vec<Rpc>,
+    /// Why the recorder could not reach the server, or lost it.
+    pub trouble: Option<String>,
+    /// How its numbers were read.
+    pub precision: Precision,
+}
+
+pub fn decode(traffic: &[&Traffic], precision: Precision) -> Wire {
     let mut wire = Wire {
         contacted: !traffic.is_empty(),
+        precision,
         ..Wire::default()
     };
     // Each request's connection and id. A client can have several sessions, whose ids repeat.
@@ -17,7 +41,7 @@ pub fn decode(traffic: &[&Traffic]) -> Wire {
             Direction::Connect => {}
             Direction::Failed => wire.trouble = Some(row.text.clone()),
             Direction::Request => {
-                for message in messages(&row.text) {
+                for message in messages(&row.text, precision) {
                     // A `tools/call` without an id is still a call that the server may act on.
                     let wanted =
                         |method: &&str| message.get("id").is_some() || *method == "tools/call";
@@ -40,7 +64,7 @@ pub fn decode(traffic: &[&Traffic]) -> Wire {
                 if let Some(rpc) = latest.and_then(|at| wire.requests.get_mut(at)) {
                     rpc.status = rpc.status.or(row.status);
                 }
-                for reply in messages(&row.text) {
+                for reply in messages(&row.text, precision) {
                     if reply.get("method").is_some() || reply["id"].is_null() {
                         continue;
                     }
@@ -58,8 +82,8 @@ pub fn decode(traffic: &[&Traffic]) -> Wire {
     wire
 }
 
-fn messages(text: &str) -> Vec<Value> {
-    match serde_json::from_str(text) {
+fn messages(text: &str, precision: Precision) -> Vec<Value> {
+    match parse(text, precision) {
         Ok(Value::Array(batch)) => batch,
         Ok(message) => vec![message],
         Err(_) => Vec::new(),

@@ -1,66 +1,99 @@
 //! An `mcp` step's result fields, from what the driver saw.
 
+use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::results::{structured, texts};
+use crate::journal::json::parse;
+use crate::journal::numbers::Precision;
+use crate::journal::replies::mcp::{Observed, Opened};
 use crate::suite::actions::mcp::Revision;
 
+/// `may_be_a_tools` says to read `isError` and `content` from any result that has them, such as
+/// the reply to a `raw` frame. `data` is then still the whole result.
+///
 /// `data` is missing, not null, when there is none, so that no check on it can hold by default.
-pub fn result(_request: &Value, seen: &Value) -> Value {
-    let list = |key| seen.get(key).cloned().unwrap_or_else(|| json!([]));
-    let mut fields = json!({"isError": false, "error": seen["reply"]["error"], "text": ""});
-    fields["content"] = json!([]);
-    fields["status"] = seen["status"].clone();
-    fields["revision"] = seen["revision"].clone();
-    fields["cancelled"] = (seen["cancelled"] == true).into();
-    fields["notifications"] = list("notifications");
-    fields["requests"] = list("requests");
-    let data = match (seen.get("opened"), seen["reply"].get("result")) {
-        (Some(opened), _) => Some(facts(opened)),
-        (None, Some(result)) if seen["tool"].is_string() => {
-            tool(&mut fields, result, revision(seen))
+pub fn result(mut seen: Observed, may_be_a_tools: bool, precision: Precision) -> Value {
+    let mut reply = seen.reply.take().unwrap_or_default();
+    let (error, mut result) = (reply.remove("error"), reply.remove("result"));
+    let tools = result
+        .as_ref()
+        .filter(|_| seen.opened.is_none() && (seen.tool.is_some() || may_be_a_tools));
+    let own = |key| tools?.get(key).filter(|value| !value.is_null()).cloned();
+    let text = tools
+        .map(|result| texts(result).collect::<Vec<_>>().join("\n"))
+        .unwrap_or_default();
+    let (is_error, content) = (own("isError"), own("content"));
+    let data = match (&seen.opened, &result) {
+        (Some(opened), _) => Some(json!(Facts::of(opened))),
+        (None, Some(result)) if seen.tool.is_some() => {
+            let structured = structured(result, revision(seen.revision.as_deref()));
+            structured.cloned().or_else(|| parse(&text, precision).ok())
         }
-        (None, result) => result.cloned(),
+        (None, _) => result.take(),
     };
-    if let Some(data) = data {
-        fields["data"] = data;
-    }
+    let fields = [
+        ("isError", is_error.unwrap_or(false.into())),
+        ("error", error.unwrap_or_default()),
+        ("text", text.into()),
+        ("content", content.unwrap_or_else(|| json!([]))),
+        ("status", seen.status.into()),
+        ("revision", seen.revision.into()),
+        ("cancelled", seen.cancelled.into()),
+        ("notifications", seen.notifications.into()),
+        ("requests", seen.requests.into()),
+    ];
     fields
+        .into_iter()
+        .chain(data.map(|data| ("data", data)))
+        .collect()
 }
 
-pub fn revision(of: &Value) -> Revision {
-    of["revision"]
-        .as_str()
-        .and_then(Revision::parse)
-        .unwrap_or(Revision::NEWEST)
-}
-
-/// Fills in a tool's own fields, and returns its data.
-fn tool(fields: &mut Value, result: &Value, revision: Revision) -> Option<Value> {
-    for key in ["isError", "content"] {
-        if !result[key].is_null() {
-            fields[key] = result[key].clone();
-        }
-    }
-    let text = texts(result).collect::<Vec<_>>().join("\n");
-    let data = structured(result, revision).cloned();
-    let data = data.or_else(|| serde_json::from_str(&text).ok());
-    fields["text"] = text.into();
-    data
+pub fn revision(name: Option<&str>) -> Revision {
+    name.and_then(Revision::parse).unwrap_or(Revision::NEWEST)
 }
 
 /// What a session's opening says, in one form for all revisions.
-pub fn facts(opened: &Value) -> Value {
-    let hello = &opened["hello"];
-    let info = hello["_meta"].get("io.modelcontextprotocol/serverInfo");
-    json!({
-        "revision": opened["revision"],
-        "transport": opened["transport"],
-        "serverInfo": info.unwrap_or(&hello["serverInfo"]),
-        "clientInfo": opened["clientInfo"],
-        "bridge": opened["bridge"],
-        "capabilities": hello["capabilities"],
-        "instructions": hello["instructions"],
-        "tools": opened["tools"].as_array().map_or(&[][..], Vec::as_slice),
-    })
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Facts<'a> {
+    pub revision: &'a str,
+    pub transport: &'a str,
+    pub server_info: &'a Value,
+    pub client_info: &'a Value,
+    pub bridge: Option<&'a Value>,
+    pub capabilities: &'a Value,
+    pub instructions: &'a Value,
+    pub tools: &'a [Value],
+}
+
+impl<'a> Facts<'a> {
+    pub fn of(opened: &'a Opened) -> Self {
+        let hello = &opened.hello;
+        let info = hello["_meta"].get("io.modelcontextprotocol/serverInfo");
+        Self {
+            revision: &opened.revision,
+            transport: &opened.transport,
+            server_info: info.unwrap_or(&hello["serverInfo"]),
+            client_info: &opened.client_info,
+            bridge: opened.bridge.as_ref(),
+            capabilities: &hello["capabilities"],
+            instructions: &hello["instructions"],
+            tools: opened.tools.as_deref().unwrap_or_default(),
+        }
+    }
+
+    /// What tells one session from another, for the evidence.
+    pub fn summary(&self) -> Value {
+        let all = [
+            ("revision", self.revision.into()),
+            ("transport", self.transport.into()),
+            ("serverInfo", self.server_info.clone()),
+            ("clientInfo", self.client_info.clone()),
+            ("bridge", self.bridge.cloned().unwrap_or_default()),
+        ];
+        all.into_iter()
+            .filter(|(_, value): &(_, Value)| !value.is_null())
+            .collect()
+    }
 }

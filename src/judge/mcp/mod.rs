@@ -12,37 +12,16 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use serde_json::{Value, json};
 
+use self::fields::Facts;
 pub use self::fields::result;
+use self::results::is_on;
 pub(super) use self::results::texts;
 use self::tools::Catalog;
-use crate::journal::{Anomaly, Note};
-use crate::suite::actions::mcp::Revision;
-use crate::suite::rules::mcp as rule;
-
-/// Says whether the suite turned on an opt-in rule.
-type On<'a> = &'a dyn Fn(&str) -> bool;
-
-/// A broken rule. The suite's waivers decide what it costs.
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub struct Breach {
-    pub rule: &'static str,
-    pub detail: String,
-}
-
-impl Breach {
-    fn new(rule: &'static str, detail: impl Into<String>) -> Self {
-        let detail = detail.into();
-        Self { rule, detail }
-    }
-
-    fn of_tool(self, name: &str) -> Self {
-        Self::new(self.rule, format!("tool {name:?}: {}", self.detail))
-    }
-
-    fn at(self, service: &str) -> Anomaly {
-        Anomaly::new(self.rule, service, self.detail)
-    }
-}
+use crate::journal::Anomaly;
+use crate::journal::replies::mcp::{Observed, Opened, SessionNote};
+use crate::suite::actions::mcp::{Request, Revision};
+use crate::suite::plan::Plan;
+use crate::suite::rules::{self, Rule};
 
 struct Session {
     revision: Revision,
@@ -52,7 +31,10 @@ struct Session {
 
 #[derive(Default)]
 struct Service {
+    /// The latest session of each name.
     open: BTreeMap<String, Session>,
+    /// The names of those that have not ended.
+    live: BTreeSet<String>,
     /// Each distinct session, for the evidence.
     sessions: Vec<Value>,
     /// Every tool that any session listed, as last defined.
@@ -62,52 +44,62 @@ struct Service {
     /// Those whose result was not an error. SDKs turn any exception into an error result.
     succeeded: BTreeSet<String>,
     /// A list fetched again says nothing new.
-    reported: HashSet<Breach>,
+    reported: HashSet<Anomaly>,
 }
 
 impl Service {
-    fn open(&mut self, key: &str, opened: &Value) -> Vec<Breach> {
-        let (facts, revision) = (fields::facts(opened), fields::revision(opened));
-        let kept = [
-            "revision",
-            "transport",
-            "serverInfo",
-            "clientInfo",
-            "bridge",
-        ]
-        .into_iter();
-        let kept = kept
-            .filter(|key| !facts[key].is_null())
-            .map(|key| (key, facts[key].clone()));
-        let kept = Value::from_iter(kept);
-        if !self.sessions.contains(&kept) {
-            self.sessions.push(kept);
+    fn open(&mut self, key: &str, opened: &Opened) -> Vec<Anomaly> {
+        let (facts, revision) = (Facts::of(opened), fields::revision(Some(&opened.revision)));
+        let summary = facts.summary();
+        if !self.sessions.contains(&summary) {
+            self.sessions.push(summary);
         }
         let session = Session {
             revision,
-            declares_tools: !facts["capabilities"]["tools"].is_null(),
+            declares_tools: !facts.capabilities["tools"].is_null(),
             catalog: Catalog::default(),
         };
         self.open.insert(key.to_owned(), session);
-        handshake(&facts, revision, opened["pinned"].as_str())
+        self.live.insert(key.to_owned());
+        handshake(&facts, revision, opened.pinned.as_deref())
     }
 
-    fn result(&mut self, tool: &str, result: &Value, seen: &Value, on: On<'_>) -> Vec<Breach> {
+    fn result(&mut self, tool: &str, result: &Value, seen: &Observed, plan: &Plan) -> Vec<Anomaly> {
         let failed = result["isError"] == true;
         self.answered.insert(tool.to_owned());
         self.succeeded.extend((!failed).then(|| tool.to_owned()));
-        let session = seen["session"].as_str().and_then(|key| self.open.get(key));
+        let session = seen.session.as_ref().and_then(|key| self.open.get(key));
         let listed = session.and_then(|session| session.catalog.outputs.get(tool));
         if listed.is_none() && failed {
             return Vec::new();
         }
-        let schema = listed.and_then(Option::as_ref);
-        let mut breaches = results::check(result, fields::revision(seen), schema, on);
+        let (schema, revision) = (
+            listed.and_then(Option::as_ref),
+            fields::revision(seen.revision.as_deref()),
+        );
+        let mut anomalies = results::check(result, revision, schema, plan);
         if listed.is_none() {
             let detail = "it succeeded but is not in the tool list, so no schema applies";
-            breaches.push(Breach::new(rule::UNLISTED_TOOL, detail));
+            anomalies.push(Anomaly::new(rules::UNLISTED_TOOL, detail));
         }
-        breaches
+        anomalies
+    }
+
+    fn call(
+        &mut self,
+        tool: &str,
+        request: &Request,
+        seen: &Observed,
+        plan: &Plan,
+    ) -> Vec<Anomaly> {
+        let args = request.args.as_ref().unwrap_or(&Value::Null);
+        let mut anomalies = spelling::check(tool, args, &self.advertised);
+        anomalies.retain(|anomaly| self.reported.insert(anomaly.clone()));
+        if let Some(result) = seen.result() {
+            let found = self.result(tool, result, seen, plan);
+            anomalies.extend(found.into_iter().map(|anomaly| anomaly.of_tool(tool)));
+        }
+        anomalies
     }
 
     fn coverage(&self) -> (Vec<&str>, Vec<&str>) {
@@ -121,66 +113,81 @@ impl Service {
 pub struct Mcp {
     services: BTreeMap<String, Service>,
     cache: schemas::Cache,
+    /// Attempts by tool, whether or not they got a reply.
+    pub tool_calls: BTreeMap<String, u64>,
 }
 
 impl Mcp {
     /// Takes in a driver's note: a session that opened, or its tools.
-    pub fn note(&mut self, note: &Note, _on: On<'_>) -> Vec<Anomaly> {
-        let Some(key) = note.data["session"]
-            .as_str()
-            .filter(|_| note.topic == "mcp")
-        else {
-            return Vec::new();
-        };
-        let service = self.services.entry(note.service.clone()).or_default();
-        let opened = note.data.get("opened");
-        let mut breaches = opened
-            .map(|opened| service.open(key, opened))
-            .unwrap_or_default();
-        if let (Some(pages), Some(session)) =
-            (note.data["tools"].as_array(), service.open.get_mut(key))
-        {
+    pub fn note(&mut self, name: &str, note: &SessionNote) -> Vec<Anomaly> {
+        let service = self.services.entry(name.to_owned()).or_default();
+        let opened = note
+            .opened
+            .as_ref()
+            .map(|opened| service.open(&note.session, opened));
+        let mut anomalies = opened.unwrap_or_default();
+        if let (Some(pages), Some(session)) = (&note.tools, service.open.get_mut(&note.session)) {
             let mut reader = tools::Reader {
-                service: &note.service,
+                service: name,
                 revision: session.revision,
                 declared: session.declares_tools,
                 cache: &mut self.cache,
-                breaches: &mut breaches,
+                anomalies: &mut anomalies,
             };
             session.catalog = reader.read(pages);
             service.advertised.append(&mut session.catalog.definitions);
         }
-        breaches.retain(|breach| service.reported.insert(breach.clone()));
-        breaches
+        anomalies.retain(|anomaly| service.reported.insert(anomaly.clone()));
+        anomalies
             .into_iter()
-            .map(|breach| breach.at(&note.service))
+            .map(|anomaly| anomaly.at(name))
             .collect()
     }
 
     /// Holds what a step saw against the rules.
-    pub fn call(&mut self, request: &Value, seen: &Value, on: On<'_>) -> Vec<Anomaly> {
-        let Some(tool) = seen["tool"].as_str() else {
-            return Vec::new();
+    pub fn step(&mut self, request: &Request, seen: &Observed, plan: &Plan) -> Vec<Anomaly> {
+        let (name, session) = (&request.service, &request.session);
+        let anomalies = match (&seen.tool, &seen.session) {
+            (Some(tool), _) => self
+                .services
+                .entry(name.clone())
+                .or_default()
+                .call(tool, request, seen, plan),
+            (None, Some(_)) => Vec::new(),
+            // The step left no session open: it is a `close`, or a `connect` that was refused.
+            (None, None) => {
+                let was_live = self
+                    .services
+                    .get_mut(name)
+                    .is_some_and(|service| service.live.remove(session));
+                let detail =
+                    format!("`close` ended nothing, since the session `{session}` is not open");
+                Vec::from_iter(
+                    (request.close && !was_live).then(|| Anomaly::new(rules::NO_SESSION, detail)),
+                )
+            }
         };
-        let name = request["service"].as_str().unwrap_or_default();
-        let service = self.services.entry(name.to_owned()).or_default();
-        let mut breaches = spelling::check(tool, &request["args"], &service.advertised);
-        breaches.retain(|breach| service.reported.insert(breach.clone()));
-        if let Some(result) = seen["reply"].get("result") {
-            let found = service.result(tool, result, seen, on);
-            breaches.extend(found.into_iter().map(|breach| breach.of_tool(tool)));
+        anomalies
+            .into_iter()
+            .map(|anomaly| anomaly.at(name))
+            .collect()
+    }
+
+    /// A service's sessions end when it is stopped.
+    pub fn end_sessions(&mut self, name: &str) {
+        if let Some(service) = self.services.get_mut(name) {
+            service.live.clear();
         }
-        breaches.into_iter().map(|breach| breach.at(name)).collect()
     }
 
     /// What is known only once the lane has ended.
-    pub fn finish(&self, on: On<'_>) -> Vec<Anomaly> {
+    pub fn finish(&self, plan: &Plan) -> Vec<Anomaly> {
         let mut gaps = Vec::new();
-        if on(rule::TOOL_COVERAGE) {
-            gaps.extend(self.gaps(rule::TOOL_COVERAGE, "called", |service| &service.answered));
+        if is_on(plan, rules::TOOL_COVERAGE) {
+            gaps.extend(self.gaps(rules::TOOL_COVERAGE, "called", |service| &service.answered));
         }
-        if on(rule::TOOL_SUCCESS) {
-            gaps.extend(self.gaps(rule::TOOL_SUCCESS, "succeeded", |service| {
+        if is_on(plan, rules::TOOL_SUCCESS) {
+            gaps.extend(self.gaps(rules::TOOL_SUCCESS, "succeeded", |service| {
                 &service.succeeded
             }));
         }
@@ -190,11 +197,11 @@ impl Mcp {
     /// The advertised tools that are not among `reached`.
     fn gaps(
         &self,
-        rule: &'static str,
+        rule: Rule,
         verb: &str,
         reached: fn(&Service) -> &BTreeSet<String>,
     ) -> Vec<Anomaly> {
-        let gap = |service, detail: &str| Anomaly::new(rule, service, detail);
+        let gap = |service, detail: &str| Anomaly::new(rule, detail).at(service);
         if self
             .services
             .values()
@@ -226,20 +233,20 @@ impl Mcp {
     }
 }
 
-fn handshake(facts: &Value, revision: Revision, pinned: Option<&str>) -> Vec<Breach> {
-    let mut breaches = Vec::new();
+fn handshake(facts: &Facts<'_>, revision: Revision, pinned: Option<&str>) -> Vec<Anomaly> {
+    let mut anomalies = Vec::new();
     if let Some(pinned) = pinned.filter(|pinned| *pinned != revision.name()) {
         let detail = format!("the suite pins {pinned}, and the server chose {revision}");
-        breaches.push(Breach::new(rule::REVISION_MISMATCH, detail));
+        anomalies.push(Anomaly::new(rules::REVISION_MISMATCH, detail));
     }
-    let info = &facts["serverInfo"];
+    let info = facts.server_info;
     if revision.has_handshake() && !(info["name"].is_string() && info["version"].is_string()) {
         let detail = format!("serverInfo is {info}; it needs a name and a version");
-        breaches.push(Breach::new(rule::HANDSHAKE, detail));
+        anomalies.push(Anomaly::new(rules::HANDSHAKE, detail));
     }
-    if !facts["capabilities"].is_object() {
-        let detail = format!("capabilities is {}, not an object", facts["capabilities"]);
-        breaches.push(Breach::new(rule::HANDSHAKE, detail));
+    if !facts.capabilities.is_object() {
+        let detail = format!("capabilities is {}, not an object", facts.capabilities);
+        anomalies.push(Anomaly::new(rules::HANDSHAKE, detail));
     }
-    breaches
+    anomalies
 }

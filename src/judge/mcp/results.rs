@@ -3,10 +3,12 @@
 use jsonschema::Validator;
 use serde_json::Value;
 
-use super::Breach;
 use super::schemas::{Compiled, describe};
+use crate::journal::Anomaly;
+use crate::journal::json::parse;
 use crate::suite::actions::mcp::Revision;
-use crate::suite::rules::mcp as rule;
+use crate::suite::plan::Plan;
+use crate::suite::rules::{self, Rule};
 
 /// The text blocks of a result's content.
 pub fn texts(result: &Value) -> impl Iterator<Item = &str> {
@@ -22,41 +24,46 @@ pub fn structured(result: &Value, revision: Revision) -> Option<&Value> {
     value.filter(|value| !value.is_null() || revision.structures_any_value())
 }
 
-/// `wanted` says whether an opt-in rule is on: those cost a parse or a validation each.
+/// Whether the suite turned on an opt-in rule. Each costs a parse or a validation.
+pub fn is_on(plan: &Plan, rule: Rule) -> bool {
+    plan.fatal.contains(rule.name)
+}
+
 pub fn check(
     result: &Value,
     revision: Revision,
     schema: Option<&Compiled>,
-    wanted: &dyn Fn(&str) -> bool,
-) -> Vec<Breach> {
+    plan: &Plan,
+) -> Vec<Anomaly> {
+    let wanted = |rule| is_on(plan, rule);
     let mut found =
-        Vec::from_iter(shape(result, revision).map(|d| Breach::new(rule::RESULT_SHAPE, d)));
+        Vec::from_iter(shape(result, revision).map(|d| Anomaly::new(rules::RESULT_SHAPE, d)));
     let value = structured(result, revision);
     let due = value.is_some() || revision.has_structured_content();
     let failed = result["isError"] == true;
 
-    if due && schema.is_some() && (!failed || wanted(rule::ERROR_OUTPUT_SCHEMA)) {
-        let breach = conformity(
+    if due && schema.is_some() && (!failed || wanted(rules::ERROR_OUTPUT_SCHEMA)) {
+        let anomaly = conformity(
             value,
             schema.and_then(|schema| schema.as_ref().ok()).map(|v| &**v),
         );
-        found.extend(breach.map(|breach| match failed {
+        found.extend(anomaly.map(|anomaly| match failed {
             true => {
                 let said = texts(result).collect::<Vec<_>>().join("\n");
-                let detail = format!("it failed with {said:?}, and {}", breach.detail);
-                Breach::new(rule::ERROR_OUTPUT_SCHEMA, detail)
+                let detail = format!("it failed with {said:?}, and {}", anomaly.detail);
+                Anomaly::new(rules::ERROR_OUTPUT_SCHEMA, detail)
             }
-            false => breach,
+            false => anomaly,
         }));
     }
-    if let Some(value) = value.filter(|_| wanted(rule::TEXT_MIRRORS_STRUCTURED)) {
-        let mirrors = |text| serde_json::from_str::<Value>(text).is_ok_and(|v| v == *value);
+    if let Some(value) = value.filter(|_| wanted(rules::TEXT_MIRRORS_STRUCTURED)) {
+        let mirrors = |text| parse(text, plan.rules.precision()).is_ok_and(|v| v == *value);
         if !texts(result).any(mirrors) {
             let detail = "no text block holds the same JSON as structuredContent";
-            found.push(Breach::new(rule::TEXT_MIRRORS_STRUCTURED, detail));
+            found.push(Anomaly::new(rules::TEXT_MIRRORS_STRUCTURED, detail));
         }
     }
-    if due && wanted(rule::SCHEMA_REJECTS_MISSING) {
+    if due && wanted(rules::SCHEMA_REJECTS_MISSING) {
         let problem = match (schema, value) {
             (None, _) => Some("it declares no outputSchema, so nothing can be rejected"),
             (Some(Err(_)), _) => Some("its outputSchema is unusable, so nothing can be rejected"),
@@ -65,20 +72,20 @@ pub fn check(
             }
             _ => None,
         };
-        found.extend(problem.map(|detail| Breach::new(rule::SCHEMA_REJECTS_MISSING, detail)));
+        found.extend(problem.map(|detail| Anomaly::new(rules::SCHEMA_REJECTS_MISSING, detail)));
     }
     found
 }
 
 /// A schema that did not compile was reported with the tool list.
-fn conformity(value: Option<&Value>, schema: Option<&Validator>) -> Option<Breach> {
+fn conformity(value: Option<&Value>, schema: Option<&Validator>) -> Option<Anomaly> {
     let Some(value) = value else {
         let detail = "the result has no structuredContent, though there is an outputSchema";
-        return Some(Breach::new(rule::MISSING_STRUCTURED_CONTENT, detail));
+        return Some(Anomaly::new(rules::MISSING_STRUCTURED_CONTENT, detail));
     };
     let error = schema?.validate(value).err()?;
     let detail = format!("the result breaks its outputSchema: {}", describe(&error));
-    Some(Breach::new(rule::OUTPUT_SCHEMA, detail))
+    Some(Anomaly::new(rules::OUTPUT_SCHEMA, detail))
 }
 
 /// Tries each field, since a schema may require it in a branch and not at its root.

@@ -8,13 +8,13 @@ use jsonschema::{Draft, ReferencingError, ValidationError, Validator};
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
-use super::Breach;
+use crate::journal::Anomaly;
 use crate::suite::actions::mcp::Revision;
 use crate::suite::actions::mcp::schema::subschemas;
-use crate::suite::rules::mcp as rule;
+use crate::suite::rules;
 
 /// A usable schema, or why there is none.
-pub type Compiled = Result<Arc<Validator>, Breach>;
+pub type Compiled = Result<Arc<Validator>, Anomaly>;
 
 /// Sessions of a lane mostly list the same tools.
 #[derive(Default)]
@@ -31,8 +31,8 @@ impl Cache {
 }
 
 pub fn compile(schema: &Value, revision: Revision) -> Compiled {
-    if let Some(breach) = dangling(schema) {
-        return Err(breach);
+    if let Some(anomaly) = dangling(schema) {
+        return Err(anomaly);
     }
     // Offline: a schema from the subject must never make us open a file or a connection.
     let options = || jsonschema::options().offline();
@@ -52,29 +52,32 @@ pub fn compile(schema: &Value, revision: Revision) -> Compiled {
 
 /// Finds a pointer to nowhere even in a definition that nothing uses, which the compiler skips
 /// and clients that inline references do not.
-fn dangling(schema: &Value) -> Option<Breach> {
+fn dangling(schema: &Value) -> Option<Anomaly> {
     subschemas(schema).into_iter().find_map(|sub| {
         let target = sub.schema.get("$ref")?.as_str()?;
         let pointer = target.strip_prefix('#').filter(|p| p.starts_with('/'))?;
         let pointer = percent_decode_str(pointer).decode_utf8_lossy();
         sub.resource.pointer(&pointer).is_none().then(|| {
             let detail = format!("$ref {target:?} at #{} leads nowhere", sub.pointer);
-            Breach::new(rule::DANGLING_REF, detail)
+            Anomaly::new(rules::DANGLING_REF, detail)
         })
     })
 }
 
-fn unusable(error: &ValidationError<'_>) -> Breach {
+fn unusable(error: &ValidationError<'_>) -> Anomaly {
     match error.kind() {
         ValidationErrorKind::Referencing(ReferencingError::Unretrievable { uri, .. }) => {
             let detail = format!("it refers to {uri:?}, outside itself, which is never fetched");
-            Breach::new(rule::REMOTE_REF, detail)
+            Anomaly::new(rules::REMOTE_REF, detail)
         }
         ValidationErrorKind::Referencing(
             cause @ (ReferencingError::PointerToNowhere { .. }
             | ReferencingError::NoSuchAnchor { .. }),
-        ) => Breach::new(rule::DANGLING_REF, format!("a $ref leads nowhere: {cause}")),
-        _ => Breach::new(rule::INVALID_SCHEMA, describe(error)),
+        ) => Anomaly::new(
+            rules::DANGLING_REF,
+            format!("a $ref leads nowhere: {cause}"),
+        ),
+        _ => Anomaly::new(rules::INVALID_SCHEMA, describe(error)),
     }
 }
 
@@ -97,9 +100,11 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+    use crate::suite::rules::Rule;
 
-    fn broken(schema: &Value, revision: Revision) -> Option<&'static str> {
-        compile(schema, revision).err().map(|breach| breach.rule)
+    fn broken(schema: &Value, revision: Revision) -> Option<Rule> {
+        let name = compile(schema, revision).err()?.rule;
+        rules::TABLE.iter().copied().find(|rule| rule.name == name)
     }
 
     #[test]
@@ -107,10 +112,10 @@ mod tests {
         for (schema, expected) in [
             (
                 json!({"$defs": {"unused": {"$ref": "#/$defs/gone"}}}),
-                Some(rule::DANGLING_REF),
+                Some(rules::DANGLING_REF),
             ),
-            (json!({"$ref": "#gone"}), Some(rule::DANGLING_REF)),
-            (json!({"$ref": "sibling.json"}), Some(rule::REMOTE_REF)),
+            (json!({"$ref": "#gone"}), Some(rules::DANGLING_REF)),
+            (json!({"$ref": "sibling.json"}), Some(rules::REMOTE_REF)),
             (json!({"$ref": "#/$defs/a%20b", "$defs": {"a b": {}}}), None),
             (
                 json!({"$ref": "#here", "$defs": {"a": {"$anchor": "here"}}}),
@@ -133,7 +138,7 @@ mod tests {
         assert_eq!(broken(&tuple, Revision::Jun2025), None);
         assert_eq!(
             broken(&tuple, Revision::Nov2025),
-            Some(rule::INVALID_SCHEMA)
+            Some(rules::INVALID_SCHEMA)
         );
         tuple["$schema"] = "http://json-schema.org/draft-07/schema#".into();
         assert_eq!(broken(&tuple, Revision::Nov2025), None);

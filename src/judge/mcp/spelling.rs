@@ -1,8 +1,8 @@
 //! Names in a call that are nearly the server's own. Servers answer an unknown tool with an error
 //! and ignore an unknown argument, so such a step can pass while it tests nothing.
 
-use super::Breach;
-use crate::suite::rules::mcp as rule;
+use crate::journal::Anomaly;
+use crate::suite::rules;
 use serde_json::Value;
 use std::collections::BTreeMap;
 
@@ -12,12 +12,12 @@ fn is_near(name: &str, other: &str) -> bool {
 }
 
 /// `advertised` has the server's tools by name.
-pub fn check(tool: &str, args: &Value, advertised: &BTreeMap<String, Value>) -> Vec<Breach> {
-    let breach = |detail: String| Breach::new(rule::MISSPELT_NAME, detail).of_tool(tool);
+pub fn check(tool: &str, args: &Value, advertised: &BTreeMap<String, Value>) -> Vec<Anomaly> {
+    let anomaly = |detail: String| Anomaly::new(rules::MISSPELT_NAME, detail).of_tool(tool);
     let Some(definition) = advertised.get(tool) else {
         let near = advertised.keys().find(|other| is_near(tool, other));
         return Vec::from_iter(
-            near.map(|other| breach(format!("it is not listed, but {other:?} is"))),
+            near.map(|other| anomaly(format!("it is not listed, but {other:?} is"))),
         );
     };
     let (Some(args), Some(declared)) = (
@@ -31,7 +31,7 @@ pub fn check(tool: &str, args: &Value, advertised: &BTreeMap<String, Value>) -> 
         .filter_map(|name| {
             let near = (declared.keys())
                 .find(|other| !args.contains_key(*other) && is_near(name, other))?;
-            Some(breach(format!(
+            Some(anomaly(format!(
                 "it has no argument {name:?}, but has {near:?}"
             )))
         })

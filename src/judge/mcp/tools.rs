@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
+use super::portability;
 use super::schemas::{Cache, Compiled};
-use super::{Breach, portability};
+use crate::journal::Anomaly;
 use crate::journal::excerpt;
 use crate::suite::actions::mcp::Revision;
 use crate::suite::actions::mcp::schema::mirrored;
-use crate::suite::rules::mcp as rule;
+use crate::suite::rules;
 
 #[derive(Default)]
 pub struct Catalog {
@@ -25,7 +26,7 @@ pub struct Reader<'a> {
     /// The server declared the `tools` capability, so it must be able to list them.
     pub declared: bool,
     pub cache: &'a mut Cache,
-    pub breaches: &'a mut Vec<Breach>,
+    pub anomalies: &'a mut Vec<Anomaly>,
 }
 
 impl Reader<'_> {
@@ -42,19 +43,19 @@ impl Reader<'_> {
                     continue;
                 };
                 catalog.definitions.insert(name.to_owned(), tool.clone());
-                let (output, mut breaches) = self.tool(name, tool);
+                let (output, mut anomalies) = self.tool(name, tool);
                 if catalog.outputs.insert(name.to_owned(), output).is_some() {
-                    breaches.push(Breach::new(rule::DUPLICATE_TOOL, "it is listed twice"));
+                    anomalies.push(Anomaly::new(rules::DUPLICATE_TOOL, "it is listed twice"));
                 }
-                self.breaches
-                    .extend(breaches.into_iter().map(|b| b.of_tool(name)));
+                self.anomalies
+                    .extend(anomalies.into_iter().map(|b| b.of_tool(name)));
             }
         }
         catalog
     }
 
     fn broken(&mut self, detail: impl Into<String>) {
-        self.breaches.push(Breach::new(rule::TOOL_LIST, detail));
+        self.anomalies.push(Anomaly::new(rules::TOOL_LIST, detail));
     }
 
     fn page<'p>(&mut self, page: &'p Value) -> &'p [Value] {
@@ -87,10 +88,10 @@ impl Reader<'_> {
         tools
     }
 
-    fn tool(&mut self, name: &str, tool: &Value) -> (Option<Compiled>, Vec<Breach>) {
+    fn tool(&mut self, name: &str, tool: &Value) -> (Option<Compiled>, Vec<Anomaly>) {
         let input = &tool["inputSchema"];
-        let mut breaches = portability::findings(self.service, name, input);
-        let mut broken = |detail: String| breaches.push(Breach::new(rule::TOOL_LIST, detail));
+        let mut anomalies = portability::findings(self.service, name, input);
+        let mut broken = |detail: String| anomalies.push(Anomaly::new(rules::TOOL_LIST, detail));
         for field in ["title", "description"] {
             if tool.get(field).is_some_and(|value| !value.is_string()) {
                 broken(format!("`{field}` is {}, not a string", tool[field]));
@@ -124,18 +125,18 @@ impl Reader<'_> {
             .err()
             .filter(|_| !self.revision.has_handshake())
         {
-            breaches.push(Breach::new(rule::HEADER_ANNOTATION, bad.to_string()));
+            anomalies.push(Anomaly::new(rules::HEADER_ANNOTATION, bad.to_string()));
         }
         let mut compile = |field: &str| {
             let schema = tool.get(field).filter(|schema| schema.is_object())?;
             let compiled = self.cache.get(schema, self.revision);
-            if let Err(Breach { rule, detail }) = &compiled {
-                breaches.push(Breach::new(rule, format!("{field}: {detail}")));
+            if let Err(Anomaly { rule, detail, .. }) = &compiled {
+                anomalies.push(Anomaly::new(rule, format!("{field}: {detail}")));
             }
             Some(compiled)
         };
         compile("inputSchema");
-        (compile("outputSchema"), breaches)
+        (compile("outputSchema"), anomalies)
     }
 }
 

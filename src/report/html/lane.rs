@@ -3,11 +3,11 @@
 use crate::evidence::Evaluation;
 use crate::evidence::folder::{Flaw, Folder};
 use crate::evidence::lane::{Facts, Lane};
+use crate::journal::ScenarioStatus;
+use crate::journal::json::stringify;
 use crate::journal::{Attempt, Direction, Event, Outcome, Traffic, excerpt, file};
-use crate::judge::ScenarioStatus;
 use crate::report::sheets;
 use crate::suite::plan::{Phase, Step};
-use crate::suite::template::stringify;
 use serde::Serialize;
 use serde_json::Value;
 use std::collections::BTreeMap;

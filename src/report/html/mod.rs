@@ -5,9 +5,9 @@ mod lane;
 use super::sheets;
 use super::text::inert;
 use crate::evidence::audit::Audit;
+use crate::evidence::bundles::Bundles;
 use crate::evidence::lane::Status;
 use crate::evidence::matrix::Matrix;
-use crate::evidence::bundles::Bundles;
 use lane::LaneView;
 use minijinja::value::Serde;
 use minijinja::{Environment, UndefinedBehavior};
@@ -22,6 +22,7 @@ pub struct Page {
     verdict: String,
     problems: Vec<String>,
     warnings: Vec<String>,
+    advisories: Vec<String>,
     grid: Option<Grid>,
     lanes: Vec<LaneView>,
     proofmark: &'static str,
@@ -107,6 +108,11 @@ impl Page {
             verdict,
             problems,
             warnings: bundles.warnings.clone(),
+            advisories: bundles
+                .lanes
+                .iter()
+                .flat_map(|lane| lane.advisories())
+                .collect(),
             grid,
             lanes: lanes.collect(),
             proofmark: env!("CARGO_PKG_VERSION"),

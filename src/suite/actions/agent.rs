@@ -1,27 +1,40 @@
 //! The `agent` action: one exchange on a reload agent's socket.
 
-use super::{Action, Period, Text, Usual, request};
+use super::definition::{About, DefaultCheck, Definition, Links, ServiceUse, Source, Wanted};
+use crate::journal::replies::agent::Exchange;
+use crate::suite::rules;
+use crate::suite::values::{Period, Text};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use std::num::NonZeroU16;
 use std::time::Duration;
 
-pub static ACTION: Action = Action {
-    name: "agent",
-    help: "Sends one command to a reload agent's socket and reads its reply.",
-    request: request::<Request>(),
-    fields: &[
-        "greeting",
-        "accepted",
-        "data",
-        "reply",
-        "timestamp",
-        "events",
-    ],
-    defaults: &[("accepted", Usual::True)],
-    timeout: Duration::from_secs(30),
-    observes: true,
-};
+pub struct AgentAction;
+
+impl Definition for AgentAction {
+    type Request = Request;
+    type Reply = Exchange;
+    const ABOUT: About = About {
+        name: "agent",
+        help: "Sends one command to a reload agent's socket and reads its reply.",
+        fields: &[
+            "greeting",
+            "accepted",
+            "data",
+            "reply",
+            "timestamp",
+            "events",
+        ],
+        defaults: &[DefaultCheck {
+            only_with: Some("build"),
+            ..DefaultCheck::new(rules::DEFAULT_ACCEPTED, "accepted", Wanted::True)
+        }],
+        timeout: Duration::from_secs(30),
+        source: Source::Subject,
+        in_evidence: true,
+        links: Links::service(ServiceUse::Needs),
+    };
+}
 
 /// One command for a reload agent.
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -152,10 +165,35 @@ impl Control {
     }
 }
 
-impl TryFrom<Keys> for Request {
-    type Error = String;
+#[derive(Debug, thiserror::Error)]
+pub enum BadCommand {
+    #[error("give exactly one of `service`, `port` and `port_file`")]
+    Target,
+    #[error(
+        "give exactly one of `connect`, `disconnect`, `build`, `doctor`, `verify`, `reload`, \
+         `scan` and `line`, as in `doctor: {{}}`"
+    )]
+    Verb,
+    #[error("`match` goes with `line`")]
+    MatchWithoutLine,
+    #[error("`match`: {0}")]
+    Match(#[from] regex::Error),
+    #[error("`disconnect` needs the name of a `connection`")]
+    NoConnection,
+    #[error("the owner {0:?} is not 1 to 64 letters, digits, `_` or `-`")]
+    Owner(String),
+    #[error("{0:?} is not the binary name of a class")]
+    Class(String),
+    #[error("{0:?} is not 64 lower-case hexadecimal digits")]
+    Digest(String),
+    #[error("`line` has a line feed in it: use a step for each line")]
+    LineFeed,
+}
 
-    fn try_from(keys: Keys) -> Result<Self, String> {
+impl TryFrom<Keys> for Request {
+    type Error = BadCommand;
+
+    fn try_from(keys: Keys) -> Result<Self, BadCommand> {
         let mut targets = [
             keys.service.map(Target::Service),
             keys.port.map(|port| Target::Port(port.get())),
@@ -165,19 +203,18 @@ impl TryFrom<Keys> for Request {
         .flatten();
         let target = targets.next();
         if targets.next().is_some() || (target.is_none() && keys.connection.is_none()) {
-            return Err("give exactly one of `service`, `port` and `port_file`".into());
+            return Err(BadCommand::Target);
         }
         if keys.pattern.is_some() && keys.line.is_none() {
-            return Err("`match` goes with `line`".into());
+            return Err(BadCommand::MatchWithoutLine);
         }
         if keys.disconnect.is_some() && keys.connection.is_none() {
-            return Err("`disconnect` needs the name of a `connection`".into());
+            return Err(BadCommand::NoConnection);
         }
         let answer = keys
             .pattern
             .map(|pattern| regex::Regex::new(&pattern))
-            .transpose();
-        let answer = answer.map_err(|error| format!("`match`: {error}"))?;
+            .transpose()?;
         let mut verbs = [
             keys.connect.map(|_| Verb::Connect),
             keys.disconnect.map(|_| Verb::Disconnect),
@@ -194,11 +231,7 @@ impl TryFrom<Keys> for Request {
         .into_iter()
         .flatten();
         let (Some(verb), None) = (verbs.next(), verbs.next()) else {
-            return Err(
-                "give exactly one of `connect`, `disconnect`, `build`, `doctor`, `verify`, \
-                        `reload`, `scan` and `line`, as in `doctor: {}`"
-                    .into(),
-            );
+            return Err(BadCommand::Verb);
         };
         verb.check_words()?;
         let within = keys.within.map(|period| period.0);
@@ -214,26 +247,20 @@ impl TryFrom<Keys> for Request {
 impl Verb {
     /// The protocol has no quoting, so a value with a space or a line break would become a
     /// different command; and an agent answers a bad command only with silence.
-    fn check_words(&self) -> Result<(), String> {
-        match self {
+    fn check_words(&self) -> Result<(), BadCommand> {
+        Err(match self {
             Self::Build(Build {
                 owner: Some(owner), ..
-            }) if !is_token(owner) => Err(format!(
-                "the owner {:?} is not 1 to 64 letters, digits, `_` or `-`",
-                owner.0
-            )),
+            }) if !is_token(owner) => BadCommand::Owner(owner.to_string()),
             Self::Verify(Verify { class, .. }) if !is_class_name(class) => {
-                Err(format!("{:?} is not the binary name of a class", class.0))
+                BadCommand::Class(class.to_string())
             }
-            Self::Verify(Verify { sha256, .. }) if !is_hash(sha256) => Err(format!(
-                "{:?} is not 64 lower-case hexadecimal digits",
-                sha256.0
-            )),
-            Self::Line { text, .. } if text.contains('\n') => {
-                Err("`line` has a line feed in it: use a step for each line".into())
+            Self::Verify(Verify { sha256, .. }) if !is_hash(sha256) => {
+                BadCommand::Digest(sha256.to_string())
             }
-            _ => Ok(()),
-        }
+            Self::Line { text, .. } if text.contains('\n') => BadCommand::LineFeed,
+            _ => return Ok(()),
+        })
     }
 }
 

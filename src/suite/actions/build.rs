@@ -1,32 +1,41 @@
 //! The `build` action: one run of javac, Maven or Gradle.
 
-use super::basic::{Argv, Env};
-use super::{Action, Text, Usual, request};
+use super::definition::{About, DefaultCheck, Definition, Links, Source, Wanted};
+use crate::journal::replies::build::Built;
+use crate::suite::rules;
+use crate::suite::values::{Argv, Env, Text};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use std::path::PathBuf;
 use std::time::Duration;
 
-pub static ACTION: Action = Action {
-    name: "build",
-    help: "Runs javac, Maven or Gradle, and reports which outputs changed.",
-    request: request::<Request>(),
-    fields: &[
-        "exit",
-        "stdout",
-        "stderr",
-        "outputs",
-        "changed",
-        "written",
-        "digest",
-        "digest_before",
-        "versions",
-    ],
-    defaults: &[("exit", Usual::Zero)],
-    // A first build downloads its plugins.
-    timeout: Duration::from_secs(600),
-    observes: true,
-};
+pub struct BuildAction;
+
+impl Definition for BuildAction {
+    type Request = Request;
+    type Reply = Built;
+    const ABOUT: About = About {
+        name: "build",
+        help: "Runs javac, Maven or Gradle, and reports which outputs changed.",
+        fields: &[
+            "exit",
+            "stdout",
+            "stderr",
+            "outputs",
+            "changed",
+            "written",
+            "digest",
+            "digest_before",
+            "versions",
+        ],
+        defaults: &[DefaultCheck::new(rules::DEFAULT_EXIT, "exit", Wanted::Zero)],
+        // A first build downloads its plugins.
+        timeout: Duration::from_secs(600),
+        source: Source::Subject,
+        in_evidence: true,
+        links: Links::changes(&["dir", "output"]),
+    };
+}
 
 /// One build.
 #[derive(Debug, Deserialize, JsonSchema)]

@@ -1,4 +1,4 @@
-//! The request of a `client` step.
+//! The `client` action.
 
 use std::time::Duration;
 
@@ -6,12 +6,68 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Action, Request as RequestType, Text, Usual, parse};
+use super::definition::{About, DefaultCheck, Definition, Links, Objection, Source, Wanted};
+use crate::journal::json::read;
+use crate::journal::replies::client::ClientRun;
 use crate::suite::clients::command::Command;
 use crate::suite::clients::script::{self, Call};
+use crate::suite::probe::Probe;
+use crate::suite::source::{self, Sources};
+use crate::suite::template::Template;
+use crate::suite::values::Text;
+use crate::suite::{clients, rules};
 
 /// A shorter marker could be in a reply by chance.
 const SHORTEST_MARKER: usize = 8;
+
+pub struct ClientAction;
+
+impl Definition for ClientAction {
+    type Request = Request;
+    type Reply = ClientRun;
+    const ABOUT: About = About {
+        name: "client",
+        help: "Has a real agent CLI make scripted tool calls, with the gateway as its model.",
+        fields: &[
+            "problem",
+            "party",
+            "client",
+            "clientInfo",
+            "revision",
+            "format",
+            "calls",
+            "exit",
+            "stdout",
+            "stderr",
+        ],
+        defaults: &[DefaultCheck::new(
+            rules::DEFAULT_PROBLEM,
+            "problem",
+            Wanted::Null,
+        )],
+        timeout: Duration::from_secs(120),
+        source: Source::Traffic,
+        in_evidence: true,
+        links: Links {
+            recorder: true,
+            earlier: Some("before"),
+            spelled_out: true,
+            ..Links::NONE
+        },
+    };
+
+    fn check(request: &Value) -> Result<(), Objection> {
+        Ok(read::<Request>(request)?.validate()?)
+    }
+
+    fn program(request: &Template, suite: &Sources) -> Result<Option<(String, Probe)>, Objection> {
+        let read = |path: &str| suite.get(&source::join("", path)).map(<[u8]>::to_vec);
+        Ok(clients::requirement(
+            &request.known().unwrap_or_default(),
+            &read,
+        )?)
+    }
+}
 
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -65,29 +121,38 @@ pub fn default_server() -> String {
     "subject".into()
 }
 
+#[derive(Debug, thiserror::Error)]
+pub enum BadRequest {
+    #[error(transparent)]
+    Script(#[from] script::ScriptError),
+    #[error("`marker` needs at least {SHORTEST_MARKER} characters; build it from `nonce`")]
+    ShortMarker,
+    #[error(
+        "no call in `script` has the `marker` in its `args`, so finding it afterwards would prove \
+         nothing about the calls. Repeat its value there; only the vars of `real-clients` take a \
+         quoted \"{{marker}}\""
+    )]
+    UnusedMarker,
+    #[error("`server` is a letter, then letters, digits, `-` and `_`")]
+    ServerName,
+}
+
 impl Request {
     /// Finds what the types alone let through.
-    pub fn validate(&self) -> Result<(), String> {
-        script::validate(&self.script).map_err(|error| error.to_string())?;
+    pub fn validate(&self) -> Result<(), BadRequest> {
+        script::validate(&self.script)?;
         if self.marker.chars().count() < SHORTEST_MARKER {
-            return Err(format!(
-                "`marker` needs at least {SHORTEST_MARKER} characters; build it from `nonce`"
-            ));
+            return Err(BadRequest::ShortMarker);
         }
         let mut values = self.script.iter().flat_map(|call| call.args.values());
         if !values.any(|value| mentions(value, &self.marker)) {
-            return Err(
-                "no call in `script` has the `marker` in its `args`, so finding it \
-                        afterwards would prove nothing about the calls. Repeat its value there; \
-                        only the vars of `real-clients` take a quoted \"{marker}\""
-                    .into(),
-            );
+            return Err(BadRequest::UnusedMarker);
         }
         let plain = |c: char| c.is_ascii_alphanumeric() || c == '-' || c == '_';
         if !self.server.starts_with(|c: char| c.is_ascii_alphabetic())
             || !self.server.chars().all(plain)
         {
-            return Err("`server` is a letter, then letters, digits, `-` and `_`".into());
+            return Err(BadRequest::ServerName);
         }
         Ok(())
     }
@@ -108,27 +173,3 @@ pub fn mentions(value: &Value, marker: &str) -> bool {
         _ => false,
     }
 }
-
-pub static ACTION: Action = Action {
-    name: "client",
-    help: "Has a real agent CLI make scripted tool calls, with the gateway as its model.",
-    request: RequestType {
-        schema: schemars::SchemaGenerator::subschema_for::<Request>,
-        check: |value| parse::<Request>(value)?.validate(),
-    },
-    fields: &[
-        "problem",
-        "party",
-        "client",
-        "clientInfo",
-        "revision",
-        "format",
-        "calls",
-        "exit",
-        "stdout",
-        "stderr",
-    ],
-    defaults: &[("problem", Usual::Null)],
-    timeout: Duration::from_secs(120),
-    observes: true,
-};

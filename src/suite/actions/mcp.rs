@@ -6,37 +6,55 @@ pub mod schema;
 
 use std::time::Duration;
 
-use schemars::{JsonSchema, SchemaGenerator};
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 pub use self::options::{Answers, ClientInfo, Connect, Options, Transport};
 pub use self::revision::Revision;
-use super::{Action, Period, Usual, parse};
-
-pub static ACTION: Action = Action {
-    name: "mcp",
-    help: "Calls a tool of a service's MCP server, or sends it any other message.",
-    request: super::Request {
-        schema: SchemaGenerator::subschema_for::<Request>,
-        check: |value| parse::<Request>(value)?.verb().map(drop),
-    },
-    fields: &[
-        "isError",
-        "data",
-        "text",
-        "content",
-        "error",
-        "status",
-        "revision",
-        "cancelled",
-        "notifications",
-        "requests",
-    ],
-    defaults: &[("error", Usual::Null), ("isError", Usual::False)],
-    timeout: Duration::from_secs(30),
-    observes: true,
+use super::definition::{
+    About, DefaultCheck, Definition, Links, Objection, ServiceUse, Source, Wanted,
 };
+use crate::journal::json::read;
+use crate::journal::replies::mcp::Observed;
+use crate::suite::rules;
+use crate::suite::values::Period;
+
+pub struct McpAction;
+
+impl Definition for McpAction {
+    type Request = Request;
+    type Reply = Observed;
+    const ABOUT: About = About {
+        name: "mcp",
+        help: "Calls a tool of a service's MCP server, or sends it any other message.",
+        fields: &[
+            "isError",
+            "data",
+            "text",
+            "content",
+            "error",
+            "status",
+            "revision",
+            "cancelled",
+            "notifications",
+            "requests",
+        ],
+        defaults: &[
+            DefaultCheck::new(rules::DEFAULT_ERROR, "error", Wanted::Null),
+            DefaultCheck::new(rules::DEFAULT_IS_ERROR, "isError", Wanted::False),
+        ],
+        timeout: Duration::from_secs(30),
+        source: Source::Subject,
+        in_evidence: true,
+        links: Links::service(ServiceUse::Needs),
+    };
+
+    fn check(request: &Value) -> Result<(), Objection> {
+        read::<Request>(request)?.verb()?;
+        Ok(())
+    }
+}
 
 /// Speaks to a service's MCP server. Give one of `tool`, `method`, `resource`, `prompt`, `list`,
 /// `notify`, `wait`, `listen`, `raw`, `connect` and `close`.
@@ -114,19 +132,31 @@ const VERBS: &str =
     "tool, method, resource, prompt, list, notify, wait, listen, raw, connect, close";
 const CALLS: &[&str] = &["tool", "method", "resource", "prompt"];
 
+#[derive(Debug, Clone, thiserror::Error)]
+pub enum BadRequest {
+    #[error("an `mcp` step needs one of: {VERBS}")]
+    NoVerb,
+    #[error("an `mcp` step does one thing, not `{0}` and `{1}`")]
+    TwoVerbs(&'static str, &'static str),
+    #[error("`{key}` goes with {}, not with `{verb}`", fits.join(" or "))]
+    Misplaced {
+        key: &'static str,
+        fits: &'static [&'static str],
+        verb: &'static str,
+    },
+    #[error("{0:?} is neither `progress` nor a duration such as 200ms")]
+    Cancel(String),
+}
+
 impl Request {
     /// What the step asks for, or why its keys do not go together.
-    pub fn verb(&self) -> Result<Verb<'_>, String> {
+    pub fn verb(&self) -> Result<Verb<'_>, BadRequest> {
         let mut given = self.verbs();
-        let (key, verb) = given
-            .next()
-            .ok_or_else(|| format!("an `mcp` step needs one of: {VERBS}"))?;
+        let (key, verb) = given.next().ok_or(BadRequest::NoVerb)?;
         if let Some((other, _)) = given.next() {
-            return Err(format!(
-                "an `mcp` step does one thing, not `{key}` and `{other}`"
-            ));
+            return Err(BadRequest::TwoVerbs(key, other));
         }
-        let modifiers: [(&str, bool, &[&str]); 6] = [
+        let modifiers: [(&str, bool, &'static [&str]); 6] = [
             ("args", self.args.is_some(), &["tool", "prompt"]),
             ("params", self.params.is_some(), &["method", "notify"]),
             ("progress", self.progress, CALLS),
@@ -138,10 +168,11 @@ impl Request {
             .iter()
             .find(|(_, set, keys)| *set && !keys.contains(&key))
         {
-            Some((name, _, keys)) => Err(format!(
-                "`{name}` goes with {}, not with `{key}`",
-                keys.join(" or ")
-            )),
+            Some(&(name, _, fits)) => Err(BadRequest::Misplaced {
+                key: name,
+                fits,
+                verb: key,
+            }),
             None => Ok(verb),
         }
     }
@@ -221,15 +252,13 @@ pub enum Cancel {
 }
 
 impl TryFrom<String> for Cancel {
-    type Error = String;
+    type Error = BadRequest;
 
-    fn try_from(text: String) -> Result<Self, String> {
+    fn try_from(text: String) -> Result<Self, BadRequest> {
         match Period::parse(&text) {
             Ok(Period(delay)) => Ok(Self::After(delay)),
             Err(_) if text == "progress" => Ok(Self::AtProgress),
-            Err(_) => Err(format!(
-                "{text:?} is neither `progress` nor a duration such as 200ms"
-            )),
+            Err(_) => Err(BadRequest::Cancel(text)),
         }
     }
 }

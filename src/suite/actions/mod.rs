@@ -1,88 +1,92 @@
-//! What a step can do. Each action's request type is its validation, its schema and its help.
+//! What a step can do: the one table of actions.
+//!
+//! A row names a type that must implement [`Definition`] here, `drivers::Perform` and
+//! `judge::actions::Judging`. Each floor reaches its part through [`with_action`], so an action
+//! that lacks one does not compile.
 
 pub mod agent;
-pub mod basic;
 pub mod build;
 pub mod client;
+pub mod command;
+mod definition;
+pub mod files;
+pub mod http;
 pub mod mcp;
-mod text;
+pub mod service;
+pub mod subject;
+pub mod value;
 pub mod wire;
 
-pub use text::{Period, Text};
+pub use definition::*;
 
-use schemars::{JsonSchema, Schema, SchemaGenerator};
-use serde::de::DeserializeOwned;
-use serde_json::Value;
-use std::time::Duration;
+use schemars::{Schema, SchemaGenerator};
 
-#[derive(Debug)]
-pub struct Action {
-    /// The step key.
-    pub name: &'static str,
-    pub help: &'static str,
-    /// `request::<TheRequestType>()`.
-    pub request: Request,
-    /// The fields of `result`; `expect` and `assert` may name no others.
-    pub fields: &'static [&'static str],
-    /// What is expected of a field unless the step checks that field itself.
-    pub defaults: &'static [(&'static str, Usual)],
-    /// For one attempt, unless the step sets `timeout`.
-    pub timeout: Duration,
-    /// Whether the result is an observation of the subject, and so belongs in the evidence.
-    pub observes: bool,
+/// `$d` is a dollar sign, which the inner macro needs for names of its own.
+macro_rules! table {
+    ($d:tt $($variant:ident = $module:ident::$name:ident,)*) => {
+        #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+        pub enum Action {
+            $($variant,)*
+        }
+
+        impl Action {
+            pub const ALL: &[Self] = &[$(Self::$variant,)*];
+        }
+
+        /// Evaluates an expression with `A` as the action's type:
+        /// `with_action!(step.action, A => A::check(request))`.
+        macro_rules! with_action {
+            ($d action:expr, $d alias:ident => $d body:expr) => {
+                match $d action {
+                    $(crate::suite::actions::Action::$variant => {
+                        type $d alias = crate::suite::actions::$module::$name;
+                        $d body
+                    })*
+                }
+            };
+        }
+        pub(crate) use with_action;
+    };
 }
 
-#[derive(Debug, Clone, Copy)]
-pub enum Usual {
-    Zero,
-    False,
-    /// True, in the replies that have the field.
-    True,
-    Null,
-    /// An HTTP status from 200 to 299.
-    Success,
+table! {$
+    Run = command::RunAction,
+    Http = http::HttpAction,
+    Mcp = mcp::McpAction,
+    Write = files::WriteAction,
+    File = files::FileAction,
+    Copy = files::CopyAction,
+    Build = build::BuildAction,
+    Agent = agent::AgentAction,
+    Send = service::SendAction,
+    Log = service::LogAction,
+    Start = service::StartAction,
+    Stop = service::StopAction,
+    Value = value::ValueAction,
+    Client = client::ClientAction,
+    Wire = wire::WireAction,
+    Coverage = wire::CoverageAction,
+    Subject = subject::SubjectAction,
 }
 
-#[derive(Debug)]
-pub struct Request {
-    pub schema: fn(&mut SchemaGenerator) -> Schema,
-    /// Checks a request that has no expressions, before anything starts.
-    pub check: fn(&Value) -> Result<(), String>,
-}
+impl Action {
+    /// Those that a suite can write as a step. Only the planner adds `subject`.
+    pub fn writable() -> impl Iterator<Item = Self> {
+        Self::ALL
+            .iter()
+            .copied()
+            .filter(|action| *action != Self::Subject)
+    }
 
-pub const fn request<T: JsonSchema + DeserializeOwned>() -> Request {
-    Request {
-        schema: SchemaGenerator::subschema_for::<T>,
-        check: |value| parse::<T>(value).map(drop),
+    pub fn about(self) -> &'static About {
+        with_action!(self, A => &A::ABOUT)
+    }
+
+    pub fn name(self) -> &'static str {
+        self.about().name
+    }
+
+    pub fn schema(self, generator: &mut SchemaGenerator) -> Schema {
+        with_action!(self, A => A::schema(generator))
     }
 }
-
-/// Reads a filled-in request, naming the key at fault.
-pub fn parse<T: DeserializeOwned>(value: &Value) -> Result<T, String> {
-    T::deserialize(value).map_err(
-        |plain| match serde_path_to_error::deserialize::<_, T>(value) {
-            Err(placed) => placed.to_string(),
-            Ok(_) => plain.to_string(),
-        },
-    )
-}
-
-/// Every action that a suite can name.
-pub static ALL: &[&Action] = &[
-    &basic::RUN,
-    &basic::HTTP,
-    &mcp::ACTION,
-    &basic::WRITE,
-    &basic::FILE,
-    &basic::COPY,
-    &build::ACTION,
-    &agent::ACTION,
-    &basic::SEND,
-    &basic::LOG,
-    &basic::START,
-    &basic::STOP,
-    &basic::VALUE,
-    &client::ACTION,
-    &wire::WIRE,
-    &wire::COVERAGE,
-];

@@ -1,9 +1,52 @@
-//! Requests that read a recorder's traffic.
+//! A recorder as a suite describes it, and the `wire` and `coverage` actions.
 
-use super::{Action, Text, request};
+use super::definition::{About, Definition, Links, Source};
+use crate::journal::replies::Done;
+use crate::suite::values::Text;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use std::time::Duration;
+
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct RecorderSpec {
+    /// The only place that it forwards to.
+    pub service: String,
+    pub protocol: Protocol,
+    /// Each gets an endpoint of its own: `recorders.NAME.ACTOR`.
+    pub actors: Vec<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Protocol {
+    Http,
+    Stdio,
+    Lines,
+}
+
+pub struct WireAction;
+
+impl Definition for WireAction {
+    type Request = Wire;
+    type Reply = Done;
+    const ABOUT: About = About {
+        name: "wire",
+        help: "Reads what a recorder saw of one actor.",
+        fields: &["count", "connections", "requests", "responses", "failures"],
+        defaults: &[],
+        timeout: Duration::from_secs(30),
+        source: Source::Traffic,
+        in_evidence: true,
+        links: Links {
+            recorder: true,
+            earlier: Some("since"),
+            spelled_out: true,
+            known: &["silent"],
+            ..Links::NONE
+        },
+    };
+}
 
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -22,15 +65,22 @@ pub struct Wire {
     pub control: Option<Text>,
 }
 
-pub static WIRE: Action = Action {
-    name: "wire",
-    help: "Reads what a recorder saw of one actor.",
-    request: request::<Wire>(),
-    fields: &["count", "connections", "requests", "responses", "failures"],
-    defaults: &[],
-    timeout: Duration::from_secs(30),
-    observes: true,
-};
+pub struct CoverageAction;
+
+impl Definition for CoverageAction {
+    type Request = Coverage;
+    type Reply = Done;
+    const ABOUT: About = About {
+        name: "coverage",
+        help: "Requires that the listed paths are exactly those that were driven off and on.",
+        fields: &["listed", "driven"],
+        defaults: &[],
+        timeout: Duration::from_secs(30),
+        source: Source::Request,
+        in_evidence: true,
+        links: Links::NONE,
+    };
+}
 
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -45,13 +95,3 @@ pub struct ListedPath {
     /// The integrations that have this path.
     pub applies_to: Vec<Text>,
 }
-
-pub static COVERAGE: Action = Action {
-    name: "coverage",
-    help: "Requires that the listed paths are exactly those that were driven off and on.",
-    request: request::<Coverage>(),
-    fields: &["listed", "driven"],
-    defaults: &[],
-    timeout: Duration::from_secs(30),
-    observes: true,
-};

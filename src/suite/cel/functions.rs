@@ -1,12 +1,18 @@
 //! The functions that suites have beside CEL's own.
 
+use super::numbers;
 use super::values::{from_json, to_json};
-use super::{MAX_RANGE, ORDERED};
+use crate::journal::json;
+use crate::journal::numbers::Precision;
 use cel::common::types::{CelList, CelMap, DYN_TYPE};
 use cel::common::value::CowVal;
 use cel::objects::{Key, Map};
-use cel::{Context, Env, ExecutionError, Value as Cel};
+use cel::{Context, Env, ExecutionError, ResolveResult, Value as Cel};
 use std::sync::{Arc, OnceLock};
+
+pub(super) const MAX_RANGE: i64 = 1_000_000;
+/// The name of [`in_order`].
+pub(super) const ORDERED: &str = "inOrder";
 
 fn sorted_keys(map: &Map) -> Cel {
     let mut keys: Vec<&Key> = map.map.keys().collect();
@@ -26,9 +32,22 @@ fn in_order<'b, 'v>(mut args: Vec<CowVal<'b, 'v>>) -> Result<CowVal<'b, 'v>, Exe
     Ok(CowVal::owned(CelList::from(keys.collect::<Vec<_>>())))
 }
 
-pub(super) fn functions() -> Context<'static, 'static> {
+pub(super) fn with_functions<T>(
+    precision: Precision,
+    work: impl FnOnce(&Context<'static, 'static>) -> T,
+) -> T {
+    thread_local! {
+        static EXACT: Context<'static, 'static> = functions(Precision::Exact);
+        static ROUNDED: Context<'static, 'static> = functions(Precision::Rounded);
+    }
+    match precision {
+        Precision::Exact => EXACT.with(work),
+        Precision::Rounded => ROUNDED.with(work),
+    }
+}
+
+fn functions(precision: Precision) -> Context<'static, 'static> {
     type Text = Arc<String>;
-    type Outcome = Result<Cel, ExecutionError>;
     static ENV: OnceLock<Arc<Env>> = OnceLock::new();
     let env = ENV.get_or_init(|| {
         let mut env = Env::stdlib();
@@ -36,6 +55,7 @@ pub(super) fn functions() -> Context<'static, 'static> {
         let _ = (
             cel::extensions::strings(&mut env),
             cel::extensions::lists(&mut env),
+            numbers::declare(&mut env),
             env.add_overload(ORDERED, ORDERED, vec![DYN_TYPE], in_order),
         );
         Arc::new(env)
@@ -43,14 +63,14 @@ pub(super) fn functions() -> Context<'static, 'static> {
     let fail = |name: &str, cause: &str| ExecutionError::function_error(name, cause);
     let mut root = Context::with_env(env.clone());
     let _ = [
-        root.add_function("keys", move |value: Cel| -> Outcome {
+        root.add_function("keys", move |value: Cel| -> ResolveResult {
             if let Cel::Map(map) = &value {
                 Ok(sorted_keys(map))
             } else {
                 Err(fail("keys", "it takes a map"))
             }
         }),
-        root.add_function("merge", move |base: Cel, over: Cel| -> Outcome {
+        root.add_function("merge", move |base: Cel, over: Cel| -> ResolveResult {
             let (Cel::Map(base), Cel::Map(over)) = (base, over) else {
                 return Err(fail("merge", "it takes two maps"));
             };
@@ -63,25 +83,25 @@ pub(super) fn functions() -> Context<'static, 'static> {
                 map: Arc::new(pairs.collect()),
             }))
         }),
-        root.add_function("range", move |length: i64| -> Outcome {
+        root.add_function("range", move |length: i64| -> ResolveResult {
             match length {
                 0..=MAX_RANGE => Ok((0..length).collect::<Vec<_>>().into()),
                 _ => Err(fail("range", "the length must be from 0 to 1000000")),
             }
         }),
-        root.add_function("sha256", |text: Text| -> Outcome {
+        root.add_function("sha256", |text: Text| -> ResolveResult {
             Ok(crate::journal::sha256_hex(&*text).into())
         }),
-        root.add_function("parseJson", move |text: Text| -> Outcome {
-            let json = serde_json::from_str(&text);
+        root.add_function("parseJson", move |text: Text| -> ResolveResult {
+            let json = json::parse(&*text, precision);
             from_json(&json.map_err(|error| fail("parseJson", &error.to_string()))?)
         }),
-        root.add_function("toJson", move |value: Cel| -> Outcome {
+        root.add_function("toJson", move |value: Cel| -> ResolveResult {
             to_json(&value)
                 .map(|json| json.to_string().into())
-                .map_err(|cause| fail("toJson", &cause))
+                .map_err(|cause| fail("toJson", &cause.to_string()))
         }),
-        root.add_function("path", |base: Text, path: Text| -> Outcome {
+        root.add_function("path", |base: Text, path: Text| -> ResolveResult {
             Ok(join_path(&base, &path).into())
         }),
     ];

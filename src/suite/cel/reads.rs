@@ -1,14 +1,14 @@
 //! The parts of its variables that an expression can reach. Only those are handed to the
 //! interpreter, so that reading one field of a large result does not copy the rest.
 
-use cel::common::types::{CelBool, CelDouble, CelInt, CelList, CelMap, CelMapKey, CelNull};
-use cel::common::types::{CelString, CelUInt};
+use super::numbers;
+use cel::common::types::{CelBool, CelList, CelMap, CelMapKey, CelNull, CelString};
 use cel::common::value::Val;
 use serde_json::Value;
 use std::collections::{BTreeMap, HashMap};
 
 #[derive(Debug)]
-pub(super) enum Reads {
+pub enum Reads {
     Whole,
     /// The value is only ever asked for these keys.
     Keys(BTreeMap<String, Reads>),
@@ -21,7 +21,7 @@ impl Default for Reads {
 }
 
 impl Reads {
-    pub fn add(&mut self, path: &[String]) {
+    pub(super) fn add(&mut self, path: &[String]) {
         match (&mut *self, path) {
             (Self::Whole, _) => {}
             (_, []) => *self = Self::Whole,
@@ -29,6 +29,7 @@ impl Reads {
         }
     }
 
+    /// What is read below a key; all of it, if the key was not foreseen.
     pub fn below(&self, key: &str) -> &Self {
         match self {
             Self::Keys(keys) => keys.get(key).unwrap_or(&Self::Whole),
@@ -36,7 +37,7 @@ impl Reads {
         }
     }
 
-    pub fn value<'v>(&self, value: &'v Value) -> Box<dyn Val + 'v> {
+    pub(super) fn value<'v>(&self, value: &'v Value) -> Box<dyn Val + 'v> {
         match (self, value) {
             (Self::Keys(keys), Value::Object(map)) => self.map(
                 (keys.keys())
@@ -51,18 +52,16 @@ impl Reads {
                 Box::new(CelList::from(items.collect::<Vec<_>>()))
             }
             (_, Value::String(text)) => Box::new(CelString::from(text.as_str())),
-            // Signed where it fits, or `result.status + 1` would be an error.
-            (_, Value::Number(number)) => match (number.as_i64(), number.as_u64()) {
-                (Some(signed), _) => Box::new(CelInt::from(signed)),
-                (_, Some(unsigned)) => Box::new(CelUInt::from(unsigned)),
-                _ => Box::new(CelDouble::from(number.as_f64().unwrap_or(f64::NAN))),
-            },
+            (_, Value::Number(number)) => numbers::to_cel(number),
             (_, Value::Bool(flag)) => Box::new(CelBool::from(*flag)),
             (_, Value::Null) => Box::new(CelNull),
         }
     }
 
-    pub fn map<'v>(&self, pairs: impl Iterator<Item = (&'v str, &'v Value)>) -> Box<dyn Val + 'v> {
+    pub(super) fn map<'v>(
+        &self,
+        pairs: impl Iterator<Item = (&'v str, &'v Value)>,
+    ) -> Box<dyn Val + 'v> {
         let pairs = pairs.map(|(key, value)| (CelMapKey::from(key), self.below(key).value(value)));
         Box::new(CelMap::from(pairs.collect::<HashMap<_, _>>()))
     }

@@ -1,5 +1,7 @@
 //! CEL's values as JSON, and back.
 
+use super::error::Error;
+use super::numbers::LongInteger;
 use super::reads::Reads;
 use cel::{ExecutionError, Value as Cel};
 use serde_json::Value;
@@ -8,7 +10,7 @@ pub(super) fn from_json(value: &Value) -> Result<Cel, ExecutionError> {
     Cel::try_from(&*Reads::Whole.value(value))
 }
 
-pub(super) fn to_json(value: &Cel) -> Result<Value, String> {
+pub(super) fn to_json(value: &Cel) -> Result<Value, Error> {
     Ok(match value {
         Cel::Null => Value::Null,
         Cel::Bool(flag) => (*flag).into(),
@@ -23,13 +25,11 @@ pub(super) fn to_json(value: &Cel) -> Result<Value, String> {
             let pairs = pairs
                 .into_iter()
                 .map(|(key, value)| Ok((key.to_string(), to_json(value)?)));
-            Value::Object(pairs.collect::<Result<_, String>>()?)
+            Value::Object(pairs.collect::<Result<_, Error>>()?)
         }
-        other => {
-            return Err(format!(
-                "it gives a {}, which JSON cannot hold",
-                other.type_of()
-            ));
+        Cel::Opaque(opaque) if let Some(LongInteger(number)) = opaque.downcast_ref() => {
+            number.clone().into()
         }
+        other => return Err(Error::NotJson(other.type_of().to_string())),
     })
 }

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::suite::actions::Text;
+use crate::suite::values::Text;
 
 /// A command with placeholders such as `{prompt}`. A line is split into words as a shell would
 /// split it, before anything is filled in; no shell runs it.
@@ -26,12 +26,29 @@ pub fn variable(client: &str) -> String {
     format!("PROOFMARK_CLIENT_{name}_COMMAND")
 }
 
+#[derive(Debug, thiserror::Error)]
+pub enum BadCommand {
+    #[error("{origin}: {cause}")]
+    Quotes {
+        origin: String,
+        cause: shell_words::ParseError,
+    },
+    #[error("{variable}: {cause}")]
+    Variable {
+        variable: String,
+        cause: std::env::VarError,
+    },
+}
+
 impl Command {
     /// The words of this command or, if it is empty, of the client's variable. None keeps the
     /// client's own command. The step comes first so that a witness can replace any command.
-    pub fn words(&self, client: &str) -> Result<Option<Vec<String>>, String> {
+    pub fn words(&self, client: &str) -> Result<Option<Vec<String>>, BadCommand> {
         let split = |line: &str, origin: &str| {
-            shell_words::split(line).map_err(|error| format!("{origin}: {error}"))
+            shell_words::split(line).map_err(|cause| BadCommand::Quotes {
+                origin: origin.to_owned(),
+                cause,
+            })
         };
         let mut words = match self {
             Self::Line(line) => split(line, "`command`")?,
@@ -42,7 +59,7 @@ impl Command {
             words = match std::env::var(&variable) {
                 Ok(line) => split(&line, &variable)?,
                 Err(std::env::VarError::NotPresent) => Vec::new(),
-                Err(error) => return Err(format!("{variable}: {error}")),
+                Err(cause) => return Err(BadCommand::Variable { variable, cause }),
             };
         }
         Ok(Some(words).filter(|words| !words.is_empty()))

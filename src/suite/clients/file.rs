@@ -89,7 +89,7 @@ pub enum FileError {
         source: TemplateError,
     },
     #[error("files: `{path}`: {problem}")]
-    File { path: String, problem: String },
+    File { path: String, problem: BadContents },
 }
 
 impl ClientFile {
@@ -156,17 +156,34 @@ fn merge(base: &mut Value, added: Value) {
     }
 }
 
-fn render(path: &str, content: &Value) -> Result<String, String> {
+#[derive(Debug, thiserror::Error)]
+pub enum BadContents {
+    #[error("the path must be relative and stay inside the client's home")]
+    Outside,
+    #[error("give the file's contents as a mapping")]
+    NotAMapping,
+    #[error("only a .json or .toml file can be a mapping; give this one as text")]
+    NotText,
+    #[error(transparent)]
+    NoTomlValue(#[from] serde_json::Error),
+    #[error(transparent)]
+    Toml(#[from] toml::ser::Error),
+}
+
+fn render(path: &str, content: &Value) -> Result<String, BadContents> {
     let path = Path::new(path);
     if path.as_os_str().is_empty() || !path.components().all(|c| matches!(c, Component::Normal(_)))
     {
-        return Err("the path must be relative and stay inside the client's home".into());
+        return Err(BadContents::Outside);
     }
     match (path.extension().and_then(|e| e.to_str()), content) {
         (Some("json"), Value::Object(_)) => Ok(format!("{content:#}\n")),
-        (Some("toml"), Value::Object(_)) => toml::to_string(content).map_err(|e| e.to_string()),
-        (Some("json" | "toml"), _) => Err("give the file's contents as a mapping".into()),
+        // A JSON number keeps its digits in a form that only serde_json can write.
+        (Some("toml"), Value::Object(_)) => {
+            Ok(toml::to_string(&toml::Table::deserialize(content)?)?)
+        }
+        (Some("json" | "toml"), _) => Err(BadContents::NotAMapping),
         (_, Value::String(text)) => Ok(text.clone()),
-        _ => Err("only a .json or .toml file can be a mapping; give this one as text".into()),
+        _ => Err(BadContents::NotText),
     }
 }

@@ -4,6 +4,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use crate::journal::numbers::Precision;
+
 /// One scripted tool call.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -46,24 +48,50 @@ pub struct Take {
 #[error("script[{index}]: {problem}")]
 pub struct ScriptError {
     pub index: usize,
-    pub problem: String,
+    pub problem: BadCall,
+}
+
+#[derive(Debug, thiserror::Error, PartialEq)]
+pub enum BadCall {
+    #[error("`tool` is empty")]
+    NoTool,
+    #[error("the id `{0}` is used twice")]
+    RepeatedId(String),
+    #[error("no earlier call has the id `{0}`")]
+    UnknownId(String),
+    #[error("no such call")]
+    NoSuchCall,
+    #[error("the result of `{from}` has no `{wanted}`")]
+    NotInResult { from: String, wanted: String },
+    #[error("`{key}` is a JSON pointer: write `/{given}`")]
+    NotAPointer { key: &'static str, given: String },
+    #[error("`pattern` needs a group, in parentheses, around the value")]
+    NoGroup,
+    #[error("`pattern`: {0}")]
+    Pattern(#[from] regex::Error),
+    #[error("`take` needs exactly one of `path` and `pattern`")]
+    PathOrPattern,
+    #[error("`args` has no list element at `{0}`")]
+    NoElement(String),
+    #[error("`args` has no object or list at `{0}`")]
+    NoParent(String),
 }
 
 /// Finds every mistake that does not depend on a result.
 pub fn validate(script: &[Call]) -> Result<(), ScriptError> {
     for (index, call) in script.iter().enumerate() {
-        let fail = |problem: String| ScriptError { index, problem };
+        let fail = |problem| ScriptError { index, problem };
         let earlier = |id: &str| script[..index].iter().any(|c| c.id.as_deref() == Some(id));
         if call.tool.is_empty() {
-            return Err(fail("`tool` is empty".into()));
+            return Err(fail(BadCall::NoTool));
         }
         if let Some(id) = call.id.as_deref().filter(|id| earlier(id)) {
-            return Err(fail(format!("the id `{id}` is used twice")));
+            return Err(fail(BadCall::RepeatedId(id.to_owned())));
         }
         let mut args = Value::Object(call.args.clone());
         for take in &call.take {
             if !earlier(&take.from) {
-                return Err(fail(format!("no earlier call has the id `{}`", take.from)));
+                return Err(fail(BadCall::UnknownId(take.from.clone())));
             }
             take.validate().map_err(fail)?;
             place(&mut args, &take.into, Value::Null).map_err(fail)?;
@@ -74,10 +102,8 @@ pub fn validate(script: &[Call]) -> Result<(), ScriptError> {
 
 /// The arguments of `script[index]`, given the text of each earlier call's result.
 pub fn arguments(script: &[Call], index: usize, results: &[&str]) -> Result<Value, ScriptError> {
-    let fail = |problem: String| ScriptError { index, problem };
-    let call = script
-        .get(index)
-        .ok_or_else(|| fail("no such call".into()))?;
+    let fail = |problem| ScriptError { index, problem };
+    let call = script.get(index).ok_or_else(|| fail(BadCall::NoSuchCall))?;
     let mut args = Value::Object(call.args.clone());
     for take in &call.take {
         let source = script
@@ -88,8 +114,8 @@ pub fn arguments(script: &[Call], index: usize, results: &[&str]) -> Result<Valu
             .and_then(|text| take.extract(text))
             .ok_or_else(|| {
                 let wanted = take.path.as_ref().or(take.pattern.as_ref());
-                let wanted = wanted.map_or("", String::as_str);
-                fail(format!("the result of `{}` has no `{wanted}`", take.from))
+                let (from, wanted) = (take.from.clone(), wanted.cloned().unwrap_or_default());
+                fail(BadCall::NotInResult { from, wanted })
             })?;
         place(&mut args, &take.into, value).map_err(fail)?;
     }
@@ -97,16 +123,19 @@ pub fn arguments(script: &[Call], index: usize, results: &[&str]) -> Result<Valu
 }
 
 impl Take {
-    fn validate(&self) -> Result<(), String> {
+    fn validate(&self) -> Result<(), BadCall> {
         match (&self.path, &self.pattern) {
             (Some(path), None) if path.is_empty() || path.starts_with('/') => Ok(()),
-            (Some(path), None) => Err(format!("`path` is a JSON pointer: write `/{path}`")),
+            (Some(path), None) => Err(BadCall::NotAPointer {
+                key: "path",
+                given: path.clone(),
+            }),
             (None, Some(pattern)) => match regex::Regex::new(pattern) {
                 Ok(regex) if regex.captures_len() > 1 => Ok(()),
-                Ok(_) => Err("`pattern` needs a group, in parentheses, around the value".into()),
-                Err(error) => Err(format!("`pattern`: {error}")),
+                Ok(_) => Err(BadCall::NoGroup),
+                Err(error) => Err(error.into()),
             },
-            _ => Err("`take` needs exactly one of `path` and `pattern`".into()),
+            _ => Err(BadCall::PathOrPattern),
         }
     }
 
@@ -119,11 +148,14 @@ impl Take {
     }
 }
 
-fn place(args: &mut Value, pointer: &str, value: Value) -> Result<(), String> {
+fn place(args: &mut Value, pointer: &str, value: Value) -> Result<(), BadCall> {
     let (parent, last) = pointer
         .rsplit_once('/')
         .filter(|_| pointer.starts_with('/'))
-        .ok_or_else(|| format!("`into` is a JSON pointer: write `/{pointer}`"))?;
+        .ok_or_else(|| BadCall::NotAPointer {
+            key: "into",
+            given: pointer.to_owned(),
+        })?;
     match args.pointer_mut(parent) {
         Some(Value::Object(object)) => {
             object.insert(last.replace("~1", "/").replace("~0", "~"), value);
@@ -131,9 +163,9 @@ fn place(args: &mut Value, pointer: &str, value: Value) -> Result<(), String> {
         Some(Value::Array(list)) if last == "-" => list.push(value),
         Some(Value::Array(list)) => match last.parse().ok().and_then(|i: usize| list.get_mut(i)) {
             Some(slot) => *slot = value,
-            None => return Err(format!("`args` has no list element at `{pointer}`")),
+            None => return Err(BadCall::NoElement(pointer.to_owned())),
         },
-        _ => return Err(format!("`args` has no object or list at `{parent}`")),
+        _ => return Err(BadCall::NoParent(parent.to_owned())),
     }
     Ok(())
 }
@@ -146,9 +178,11 @@ pub fn json_within(text: &str) -> impl Iterator<Item = Value> + '_ {
             rest = &rest[rest.find(['{', '['])?..];
             let mut values = serde_json::Deserializer::from_str(rest).into_iter::<Value>();
             match values.next() {
-                Some(Ok(value)) => {
+                Some(Ok(mut value)) => {
                     rest = &rest[values.byte_offset()..];
-                    return Some(value);
+                    if Precision::Exact.settle(&mut value).is_ok() {
+                        return Some(value);
+                    }
                 }
                 _ => rest = &rest[1..],
             }

@@ -1,11 +1,14 @@
 //! Plans one step that has an action: its request, timing, checks, claim and identity.
 
-use super::names::Planner;
-use super::{Claim, Flow, Repeat, Step};
+use super::planner::Planner;
+use super::step::{Claim, Fields, Repeat, Step};
+use super::whole::Flow;
+use crate::journal::json::stringify;
 use crate::suite::Span;
-use crate::suite::actions::{Action, Period};
+use crate::suite::actions::{Action, Definition, with_action};
 use crate::suite::error::Problem;
-use crate::suite::template::{Template, stringify};
+use crate::suite::template::Template;
+use crate::suite::values::Period;
 use crate::suite::yaml::{Node, Numbers, Pair};
 use std::time::Duration;
 
@@ -14,16 +17,17 @@ impl Planner<'_> {
         &mut self,
         node: &Node,
         doing: &Pair,
-        action: &'static Action,
+        action: Action,
         flow: &mut Vec<Flow>,
     ) -> Result<usize, Problem> {
         let span = doing.value.span;
         let request = self.template(&doing.value, Numbers::Json)?;
         if let Some(value) = request.literal() {
-            (action.request.check)(value).map_err(|cause| span.problem(cause))?;
+            with_action!(action, A => A::check(value)).map_err(|cause| span.problem(cause))?;
         }
         let mut step = self.blank(action, request, doing.span);
         self.link(&mut step, span, flow)?;
+        (step.request_span, step.node_span) = (span, node.span);
         step.id = node.get("id").map(|id| id.text().to_owned());
         if let Some(name) = node.get("name") {
             let known = self.template(name, Numbers::Spelled)?.known();
@@ -55,8 +59,11 @@ impl Planner<'_> {
             step.proves.push(*claims.get(&text).ok_or_else(unknown)?);
         }
 
-        self.fields = Some(action.fields);
-        step.checks = self.checks(node, action)?;
+        self.result = Some((action.about().fields, step.provenance()));
+        step.checks = self.checks(node, action.about())?;
+        for field in &self.checked {
+            step.checked.add(action, Some(field));
+        }
         for pair in node.pairs_of("identity") {
             let value = match pair.value.text().contains("${{") {
                 true => self.template(&pair.value, Numbers::Json)?,
@@ -75,14 +82,7 @@ impl Planner<'_> {
                     .transpose()?,
             });
         }
-        self.fields = None;
-
-        if (step.repeat != Repeat::Once || !step.proves.is_empty()) && !self.can_fail(&step) {
-            return Err(node
-                .span
-                .problem("`until`, `holds` and `proves` need a check")
-                .help("add `expect` or `assert`"));
-        }
+        self.result = None;
         Ok(self.push(step, flow))
     }
 
@@ -90,38 +90,44 @@ impl Planner<'_> {
         Ok(self.typed::<Option<Period>>(node)?.map(|period| period.0))
     }
 
-    pub(super) fn blank(&self, action: &'static Action, request: Template, span: Span) -> Step {
+    pub(super) fn blank(&self, action: Action, request: Template, span: Span) -> Step {
         Step {
             index: 0,
             action,
             id: None,
             label: label(action, &request),
             span,
+            request_span: span,
+            node_span: span,
             via: self.walk.groups.first().map(|(_, span)| *span),
             phase: self.plan.phases.len(),
             after: Vec::new(),
+            branches: self.walk.branches.clone(),
             request,
             checks: Vec::new(),
             repeat: Repeat::Once,
-            timeout: action.timeout,
+            timeout: action.about().timeout,
             claim: None,
             proves: Vec::new(),
             identity: Vec::new(),
             earlier: None,
+            checked: Fields::default(),
+            read: Fields::default(),
         }
     }
 
     pub(super) fn push(&mut self, mut step: Step, flow: &mut Vec<Flow>) -> usize {
         let index = self.plan.steps.len();
         step.index = index;
-        step.after = std::mem::replace(&mut self.walk.last, vec![index]);
+        step.after
+            .extend(std::mem::replace(&mut self.walk.last, vec![index]));
         self.plan.steps.push(step);
         flow.push(Flow::Step(index));
         index
     }
 }
 
-fn label(action: &Action, request: &Template) -> String {
+fn label(action: Action, request: &Template) -> String {
     let word = |template: Template| match template {
         Template::List(items) => items.first()?.literal()?.as_str().map(str::to_owned),
         other => other
@@ -136,7 +142,7 @@ fn label(action: &Action, request: &Template) -> String {
         .into_iter()
         .find_map(|key| word(request.field(key)?).filter(|word| !word.is_empty()))
         .or_else(|| word(request.clone()));
-    target.map_or(action.name.to_owned(), |target| {
-        format!("{} {}", action.name, target.lines().next().unwrap_or(""))
+    target.map_or(action.name().to_owned(), |target| {
+        format!("{} {}", action.name(), target.lines().next().unwrap_or(""))
     })
 }

@@ -1,45 +1,18 @@
 //! Compiles a step's `expect` and `assert`, and adds what its action expects by default.
 
-use super::names::Planner;
-use crate::suite::Span;
-use crate::suite::actions::{Action, Usual};
+use super::planner::Planner;
+use super::step::{Check, Matcher, Pattern};
+use crate::journal::numbers::is_long;
+use crate::suite::actions::About;
 use crate::suite::error::Problem;
 use crate::suite::template::Template;
 use crate::suite::yaml::{Kind, Node, Numbers, Pair};
-
-#[derive(Debug)]
-pub enum Check {
-    Usual(&'static str, Usual),
-    Expect(Matcher),
-    Assert(Template, Span),
-}
-
-#[derive(Debug)]
-pub struct Matcher {
-    pub pattern: Pattern,
-    pub span: Span,
-}
-
-/// Operators are read from the suite's own keys only, never from a value.
-#[derive(Debug)]
-pub enum Pattern {
-    Like(Template),
-    Object(Vec<(String, Matcher)>),
-    Array(Vec<Matcher>),
-    All(Vec<Matcher>),
-    Some(Box<Matcher>),
-    Every(Box<Matcher>),
-    Exactly(Template),
-    Contains(Template),
-    Matches(Template),
-    Without(Template),
-}
 
 impl Planner<'_> {
     pub(super) fn checks(
         &mut self,
         node: &Node,
-        action: &'static Action,
+        action: &'static About,
     ) -> Result<Vec<Check>, Problem> {
         self.checked.clear();
         let mut own = Vec::new();
@@ -78,10 +51,7 @@ impl Planner<'_> {
         for assertion in node.items_of("assert") {
             let condition = self.condition(assertion)?;
             if matches!(&condition, Template::Expression(expression) if expression.variables.is_empty())
-                && condition
-                    .clone()
-                    .folded()
-                    .is_ok_and(|value| value.literal().is_some_and(|value| value == true))
+                && condition.is_always_true()
             {
                 return Err(assertion
                     .span
@@ -89,19 +59,23 @@ impl Planner<'_> {
             }
             own.push(Check::Assert(condition, assertion.span));
         }
-        let usual = action
-            .defaults
-            .iter()
-            .filter(|(field, _)| !self.checked.contains(*field));
-        Ok(usual
-            .map(|&(field, usual)| Check::Usual(field, usual))
-            .chain(own)
-            .collect())
+        let defaults = (action.defaults.iter()).filter(|default| {
+            self.plan.rules.has(default.rule) && !self.checked.contains(default.field)
+        });
+        Ok(defaults.map(Check::Default).chain(own).collect())
     }
 
     fn matcher(&mut self, node: &Node) -> Result<Matcher, Problem> {
         let pattern = match &node.kind {
-            Kind::Scalar { .. } => Pattern::Like(self.template(node, Numbers::Json)?),
+            Kind::Scalar { text, .. } => {
+                let value = self.template(node, Numbers::Json)?;
+                match value.literal().and_then(|value| value.as_number()) {
+                    Some(number) if is_long(number) && number.as_str() == text => {
+                        Pattern::LongInteger(number.clone())
+                    }
+                    _ => Pattern::Like(value),
+                }
+            }
             Kind::List(items) => Pattern::Array(
                 items
                     .iter()

@@ -1,9 +1,9 @@
 //! Expands `matrix` into lanes.
 
-use super::Inputs;
-use super::names::Planner;
+use super::planner::Planner;
+use super::whole::Inputs;
+use crate::journal::json::{WrongShape, read, stringify};
 use crate::suite::error::Problem;
-use crate::suite::template::stringify;
 use crate::suite::{Error, Suite};
 use serde_json::{Map, Value};
 use std::collections::HashSet;
@@ -18,10 +18,10 @@ pub struct Lane {
 
 impl Suite {
     pub fn lanes(&self, vars: &Map<String, Value>, os: &str) -> Result<Vec<Lane>, Error> {
+        let matrix = Map::new();
         self.expand(Inputs {
-            vars,
-            matrix: &Map::new(),
-            os,
+            rules: self.rules,
+            ..Inputs::new(vars, &matrix, os)
         })
         .map_err(|problem| self.locate(problem))
     }
@@ -52,17 +52,28 @@ impl Suite {
     }
 }
 
-fn rows(matrix: Value) -> Result<Vec<Map<String, Value>>, String> {
-    let too_many = || format!("the matrix has more than {MAX_LANES} lanes");
+#[derive(Debug, thiserror::Error)]
+enum BadMatrix {
+    #[error("`{0}` must be a list")]
+    NotAList(String),
+    #[error(transparent)]
+    Rows(#[from] WrongShape),
+    #[error("the matrix has no lane")]
+    Empty,
+    #[error("the matrix has more than {MAX_LANES} lanes")]
+    TooLarge,
+}
+
+fn rows(matrix: Value) -> Result<Vec<Map<String, Value>>, BadMatrix> {
     let rows = match matrix {
         Value::Object(axes) => {
             let mut rows = vec![Map::new()];
             for (key, values) in axes {
                 let values = values
                     .as_array()
-                    .ok_or_else(|| format!("`{key}` must be a list"))?;
+                    .ok_or_else(|| BadMatrix::NotAList(key.clone()))?;
                 if rows.len().saturating_mul(values.len()) > MAX_LANES {
-                    return Err(too_many());
+                    return Err(BadMatrix::TooLarge);
                 }
                 let extend = |row: &Map<String, Value>, value: &Value| {
                     row.clone()
@@ -77,11 +88,11 @@ fn rows(matrix: Value) -> Result<Vec<Map<String, Value>>, String> {
             }
             rows
         }
-        rows => crate::suite::actions::parse(&rows)?,
+        rows => read(&rows)?,
     };
     match rows.len() {
-        0 => Err("the matrix has no lane".to_owned()),
+        0 => Err(BadMatrix::Empty),
         1..=MAX_LANES => Ok(rows),
-        _ => Err(too_many()),
+        _ => Err(BadMatrix::TooLarge),
     }
 }

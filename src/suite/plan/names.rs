@@ -1,13 +1,16 @@
 //! Turns YAML nodes into templates, binding each name to what it stands for at that point.
 
-use super::{Inputs, Named, Plan};
+use super::planner::{Planner, unknown_yet};
+use super::step::Named;
+use crate::journal::json::read;
+use crate::suite::Span;
 use crate::suite::cel::{Program, Reference};
 use crate::suite::error::Problem;
-use crate::suite::template::{Expression, Piece, Template, split};
+use crate::suite::rules;
+use crate::suite::template::{Expression, Piece, Provenance, Template, split};
 use crate::suite::yaml::{Kind, Node, Numbers};
-use crate::suite::{Span, Suite};
 use serde_json::Value;
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 const ROOTS: &[&str] = &[
@@ -32,64 +35,7 @@ const ROOTS: &[&str] = &[
     "pathsep",
 ];
 
-/// The planner's state as it walks the suite in order.
-pub(super) struct Planner<'a> {
-    pub suite: &'a Suite,
-    pub inputs: Inputs<'a>,
-    pub plan: Plan,
-    pub vars: Vec<(String, Template)>,
-    /// Visible step ids, the innermost last.
-    pub ids: Vec<HashMap<String, Named>>,
-    pub args: Option<Vec<(String, Template)>>,
-    pub item: Option<Template>,
-    /// The current step's result fields, while its checks are compiled.
-    pub fields: Option<&'static [&'static str]>,
-    /// The result fields that those checks read.
-    pub checked: HashSet<String>,
-    pub services: BTreeMap<String, &'a Node>,
-    pub walk: super::steps::Walk,
-    programs: HashMap<String, Arc<Program>>,
-}
-
-impl<'a> Planner<'a> {
-    pub fn new(suite: &'a Suite, inputs: Inputs<'a>) -> Result<Self, Problem> {
-        let mut planner = Self {
-            suite,
-            inputs,
-            plan: Plan::default(),
-            vars: Vec::new(),
-            ids: vec![HashMap::new()],
-            args: None,
-            item: None,
-            fields: None,
-            checked: HashSet::new(),
-            services: BTreeMap::new(),
-            walk: Default::default(),
-            programs: HashMap::new(),
-        };
-        for pair in suite.root.pairs_of("vars") {
-            let value = inputs.vars.get(&pair.key).cloned().unwrap_or_default();
-            // Only what the suite itself spells can hold expressions; `--set` gives plain values.
-            let witnessed = suite
-                .root
-                .items_of("witnesses")
-                .iter()
-                .filter_map(|witness| witness.get("set")?.get(&pair.key));
-            let mut spellings = std::iter::once(&pair.value).chain(witnessed);
-            let template = match spellings.find(|node| node.value(Numbers::Spelled) == value) {
-                Some(node) => planner.template(node, Numbers::Spelled),
-                None => Ok(value.into()),
-            };
-            match template {
-                Ok(template) => planner.vars.push((pair.key.clone(), template)),
-                // A var may be made from `matrix`, which is empty while the lanes are being listed.
-                Err(_) if inputs.matrix.is_empty() && suite.root.get("matrix").is_some() => {}
-                Err(problem) => return Err(problem),
-            }
-        }
-        Ok(planner)
-    }
-
+impl Planner<'_> {
     pub fn template(&mut self, node: &Node, numbers: Numbers) -> Result<Template, Problem> {
         let template = match &node.kind {
             Kind::Scalar { text, .. } if text.contains("${{") => {
@@ -97,7 +43,10 @@ impl<'a> Planner<'a> {
                 for piece in split(text).map_err(|cause| node.span.problem(cause))? {
                     parts.push(match piece {
                         Piece::Text(text) => Value::from(text).into(),
-                        Piece::Expression(source) => self.expression(source, node.span)?,
+                        Piece::Expression(source) => {
+                            let expression = self.expression(source, node.span)?;
+                            self.early(expression)
+                        }
                     });
                 }
                 match parts.pop() {
@@ -105,7 +54,7 @@ impl<'a> Planner<'a> {
                     last => Template::Text(parts.into_iter().chain(last).collect()),
                 }
             }
-            Kind::Scalar { .. } => return Ok(node.value(numbers).into()),
+            Kind::Scalar { .. } => return Ok(node.value(numbers.under(self.plan.rules)).into()),
             Kind::List(items) => Template::List(
                 items
                     .iter()
@@ -128,15 +77,26 @@ impl<'a> Planner<'a> {
         template.folded().map_err(|cause| node.span.problem(cause))
     }
 
+    /// An expression as one that is known before the run, if it reads only what is known by then.
+    fn early(&self, expression: Template) -> Template {
+        match self.plan.rules.has(rules::KNOWN_FIELDS) {
+            true => expression.narrowed(),
+            false => expression,
+        }
+    }
+
     /// An expression, not yet folded.
     pub fn expression(&mut self, source: &str, span: Span) -> Result<Template, Problem> {
         let program = match self.programs.get(source) {
             Some(program) => program.clone(),
-            None => Arc::new(Program::compile(source).map_err(|cause| span.problem(cause))?),
+            None => {
+                let program = Program::compile(source, self.plan.rules.precision());
+                let program = Arc::new(program.map_err(|cause| span.problem(cause))?);
+                self.programs.insert(source.to_owned(), program.clone());
+                self.plan.expressions.push((program.clone(), span));
+                program
+            }
         };
-        self.programs
-            .entry(source.to_owned())
-            .or_insert_with(|| program.clone());
         let mut variables: Vec<(String, Template)> = Vec::new();
         // References are sorted, so a root's whole value comes before its keys.
         let mut whole = None;
@@ -165,6 +125,7 @@ impl<'a> Planner<'a> {
         Ok(Template::Expression(Arc::new(Expression {
             program,
             variables,
+            shows_hidden_errors: self.plan.rules.has(rules::NOT_EVALUATED),
         })))
     }
 
@@ -197,8 +158,7 @@ impl<'a> Planner<'a> {
         let Some(node) = node else {
             return Ok(T::default());
         };
-        crate::suite::actions::parse(&self.constant(node)?)
-            .map_err(|cause| node.span.problem(cause))
+        read(&self.constant(node)?).map_err(|cause| node.span.problem(cause))
     }
 
     /// Whether this lane has the thing, by its `if`.
@@ -211,8 +171,9 @@ impl<'a> Planner<'a> {
         let Some(node) = node.get(key) else {
             return Ok(true);
         };
+        let condition = self.condition(node)?;
         let condition = self
-            .condition(node)?
+            .early(condition)
             .folded()
             .map_err(|cause| node.span.problem(cause))?;
         let value = condition.literal().ok_or_else(|| unknown_yet(node.span))?;
@@ -272,21 +233,25 @@ impl<'a> Planner<'a> {
             }
             ("result", None) => {
                 return self
-                    .fields
-                    .map(|_| Bound::Whole(Template::Result(None)))
+                    .result
+                    .map(|(_, provenance)| Bound::Whole(Template::Result(None, provenance)))
                     .ok_or_else(|| outside("in a step's checks"));
             }
             ("result", Some(key)) => {
                 if !is_tested {
                     self.checked.insert(key.to_owned());
                 }
-                let fields = self.fields.ok_or_else(|| outside("in a step's checks"))?;
+                let (fields, provenance) =
+                    self.result.ok_or_else(|| outside("in a step's checks"))?;
                 if !fields.contains(&key) {
                     return Err(span
                         .problem(format!("this step's result has no `{key}`"))
                         .suggest(key, fields.iter().copied()));
                 }
-                vec![(key.to_owned(), Template::Result(Some(key.to_owned())))]
+                vec![(
+                    key.to_owned(),
+                    Template::Result(Some(key.to_owned()), provenance),
+                )]
             }
             ("ports", Some(key)) => {
                 self.plan.ports.insert(key.to_owned());
@@ -318,7 +283,12 @@ impl<'a> Planner<'a> {
                 .suite
                 .data
                 .iter()
-                .map(|(key, value)| (key.clone(), Template::Literal(value.clone())))
+                .map(|(key, value)| {
+                    (
+                        key.clone(),
+                        Template::Literal(value.clone(), Provenance::default()),
+                    )
+                })
                 .collect(),
             ("secrets", _) => {
                 let read = self
@@ -375,9 +345,4 @@ enum Bound {
     Whole(Template),
     /// None for a key that `has` will find missing.
     Key(Option<(String, Template)>),
-}
-
-pub(super) fn unknown_yet(span: Span) -> Problem {
-    span.problem("this must be known before the lane starts")
-        .help("it can read only vars, matrix, data, args, item and os")
 }

@@ -1,34 +1,22 @@
 //! Flattens steps, groups, `each` and `parallel` into the plan's numbered steps.
 
-use super::names::{Planner, unknown_yet};
-use super::{Flow, MAX_STEPS, Named};
-use crate::suite::Span;
-use crate::suite::actions;
+use super::planner::{Planner, unknown_yet};
+use super::step::{Branch, Named};
+use super::whole::Flow;
+use crate::journal::json::stringify;
+use crate::suite::actions::Action;
 use crate::suite::error::Problem;
-use crate::suite::template::{Template, stringify};
+use crate::suite::template::Template;
 use crate::suite::yaml::{Node, Numbers, Pair};
+use crate::suite::{Span, rules};
 use serde_json::Value;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 
+const MAX_STEPS: usize = 200_000;
 const CONTAINERS: [&str; 3] = ["use", "parallel", "steps"];
 const CHECK_KEYS: [&str; 8] = [
     "expect", "assert", "until", "holds", "timeout", "claim", "proves", "identity",
 ];
-
-/// Where the walk stands.
-#[derive(Default)]
-pub(super) struct Walk {
-    /// The steps that the next one follows.
-    pub last: Vec<usize>,
-    /// The groups being expanded, each with the place of its `use`.
-    pub groups: Vec<(String, Span)>,
-    /// The latest step to make each claim.
-    pub claims: HashMap<String, usize>,
-    pub started: BTreeSet<String>,
-    /// Services that some step writes lines to.
-    pub sent_to: BTreeSet<String>,
-    pub visited: usize,
-}
 
 impl Planner<'_> {
     pub(super) fn steps(&mut self, nodes: &[Node], flow: &mut Vec<Flow>) -> Result<(), Problem> {
@@ -40,10 +28,17 @@ impl Planner<'_> {
         let Some(each) = node.get("each") else {
             return Ok(None);
         };
-        let items = match self.template(each, Numbers::Spelled)? {
-            Template::List(items) => items,
+        let list = self.template(each, Numbers::Spelled)?;
+        let list = match self.plan.rules.has(rules::KNOWN_FIELDS) {
+            true => list.resolved(),
+            false => &list,
+        };
+        let items = match list {
+            Template::List(items) => items.clone(),
             other => match other.literal().ok_or_else(|| unknown_yet(each.span))? {
-                Value::Array(items) => items.iter().cloned().map(Template::from).collect(),
+                Value::Array(items) => (items.iter())
+                    .map(|item| Template::Literal(item.clone().into(), other.provenance()))
+                    .collect(),
                 value => {
                     return Err(each
                         .span
@@ -51,6 +46,9 @@ impl Planner<'_> {
                 }
             },
         };
+        if items.is_empty() && has_checks(node) {
+            self.plan.dropped_checks.push(each.span);
+        }
         Ok(Some(items))
     }
 
@@ -96,20 +94,13 @@ impl Planner<'_> {
                 .span
                 .problem(format!("the lane has more than {MAX_STEPS} steps")));
         }
-        let action_of = |pair: &Pair| {
-            actions::ALL
-                .iter()
-                .copied()
-                .find(|action| action.name == pair.key)
-        };
         let mut doings = node
             .pairs()
             .iter()
             .filter(|pair| action_of(pair).is_some() || CONTAINERS.contains(&pair.key.as_str()));
         let Some(doing) = doings.next() else {
-            let names: Vec<_> = actions::ALL
-                .iter()
-                .map(|action| action.name)
+            let names: Vec<_> = Action::writable()
+                .map(Action::name)
                 .chain(CONTAINERS)
                 .collect();
             return Err(node
@@ -138,9 +129,11 @@ impl Planner<'_> {
         }
         let ids = match (action_of(doing), doing.key.as_str()) {
             (Some(action), _) => {
-                return self
-                    .action(node, doing, action, flow)
-                    .map(|index| Some(Template::Step(index)));
+                let index = self.action(node, doing, action, flow)?;
+                return Ok(Some(Template::Step(
+                    index,
+                    self.plan.steps[index].provenance(),
+                )));
             }
             (None, "use") => {
                 return self
@@ -173,6 +166,8 @@ impl Planner<'_> {
         flow: &mut Vec<Flow>,
     ) -> Result<HashMap<String, Named>, Problem> {
         let before = self.walk.last.clone();
+        let parallel = self.walk.parallels;
+        self.walk.parallels += 1;
         let (mut branches, mut lasts, mut ids) = (Vec::new(), Vec::new(), HashMap::new());
         for node in nodes {
             let first = self.plan.steps.len();
@@ -184,12 +179,14 @@ impl Planner<'_> {
                 items.into_iter().map(Some).collect()
             }) {
                 (self.item, self.walk.last) = (item, before.clone());
-                let mut branch = Vec::new();
+                let (mut branch, number) = (Vec::new(), branches.len());
+                self.walk.branches.push(Branch { parallel, number });
                 let inner = self.scoped(|planner| {
                     planner
                         .one(node, &mut branch)
                         .map(|result| results.extend(result))
                 })?;
+                self.walk.branches.pop();
                 for (id, named) in inner.into_iter().filter(|_| !is_repeated) {
                     if ids.insert(id.clone(), named).is_some() {
                         return Err(node
@@ -281,6 +278,19 @@ impl Planner<'_> {
         self.args = outer;
         ids
     }
+}
+
+/// Whether a step that is not being planned would check anything. A group is taken to.
+fn has_checks(node: &Node) -> bool {
+    node.pairs().iter().any(|pair| match pair.key.as_str() {
+        "expect" | "assert" | "proves" | "use" => true,
+        "steps" | "parallel" => pair.value.items().iter().any(has_checks),
+        _ => action_of(pair).is_some_and(|action| !action.about().defaults.is_empty()),
+    })
+}
+
+fn action_of(pair: &Pair) -> Option<Action> {
+    Action::writable().find(|action| action.name() == pair.key)
 }
 
 fn results(ids: &HashMap<String, Named>) -> Template {

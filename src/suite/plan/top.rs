@@ -1,15 +1,16 @@
 //! Plans a suite's top-level keys.
 
-use super::names::Planner;
-use super::{Flow, Inputs, Phase, Plan, Requirement, Witness};
-use crate::suite::actions::basic::SUBJECT;
-use crate::suite::actions::parse;
+use super::planner::Planner;
+use super::reads;
+use super::whole::{Flow, Inputs, Phase, Plan, Requirement, Witness};
+use crate::journal::json::{read, stringify};
+use crate::suite::actions::Action;
+use crate::suite::actions::wire::RecorderSpec;
 use crate::suite::error::Problem;
-use crate::suite::schema::Probe;
-use crate::suite::template::stringify;
+use crate::suite::probe::Probe;
 use crate::suite::version::Range;
 use crate::suite::yaml::{Node, Numbers};
-use crate::suite::{Error, Suite, rules};
+use crate::suite::{Error, Span, Suite, rules};
 use std::collections::HashSet;
 
 pub const SETUP: &str = "setup";
@@ -30,7 +31,7 @@ impl Planner<'_> {
         self.requirements(root)?;
         self.rules(root)?;
         self.services(root)?;
-        self.phase(SETUP.to_owned(), false, |planner, flow| {
+        self.phase(SETUP.to_owned(), None, |planner, flow| {
             planner.steps(root.items_of("setup"), flow)?;
             planner.subject(flow)?;
             for pair in root.pairs_of("services") {
@@ -69,8 +70,9 @@ impl Planner<'_> {
                 .span
                 .problem("there is no scenario, so nothing would be checked"));
         }
-        self.phase("closing".to_owned(), false, Self::subject)?;
-        self.relate()?;
+        self.phase("closing".to_owned(), None, Self::subject)?;
+        self.pipe_inputs();
+        reads::mark(&mut self.plan.steps);
         self.witnesses(root, &names)?;
         Ok(self.plan)
     }
@@ -85,10 +87,11 @@ impl Planner<'_> {
         Ok(())
     }
 
+    /// `scenario` is where its name stands, if it is one.
     fn phase(
         &mut self,
         name: String,
-        is_scenario: bool,
+        scenario: Option<Span>,
         fill: impl FnOnce(&mut Self, &mut Vec<Flow>) -> Result<(), Problem>,
     ) -> Result<(), Problem> {
         let (first, mut flow) = (self.plan.steps.len(), Vec::new());
@@ -100,7 +103,8 @@ impl Planner<'_> {
         }
         self.plan.phases.push(Phase {
             name,
-            is_scenario,
+            span: scenario.unwrap_or_default(),
+            is_scenario: scenario.is_some(),
             flow,
             steps: first..self.plan.steps.len(),
         });
@@ -119,26 +123,15 @@ impl Planner<'_> {
                 .problem(format!("the name `{name}` is empty or taken"))
                 .help("each scenario needs its own, and `setup` is reserved"));
         }
-        let first = self.plan.steps.len();
-        self.phase(name.clone(), true, |planner, flow| {
+        self.phase(name, Some(named.span), |planner, flow| {
             planner.steps(node.items_of("steps"), flow)
-        })?;
-        if !self.plan.steps[first..]
-            .iter()
-            .any(|step| self.can_fail(step))
-        {
-            return Err(named
-                .span
-                .problem(format!("the scenario `{name}` checks nothing"))
-                .help("add `expect` or `assert` to a step"));
-        }
-        Ok(())
+        })
     }
 
     fn subject(&mut self, flow: &mut Vec<Flow>) -> Result<(), Problem> {
         if let Some(node) = self.suite.root.get("subject") {
             let request = self.template(node, Numbers::Json)?;
-            self.push(self.blank(&SUBJECT, request, node.span), flow);
+            self.push(self.blank(Action::Subject, request, node.span), flow);
         }
         Ok(())
     }
@@ -196,13 +189,20 @@ impl Planner<'_> {
     fn rules(&mut self, root: &Node) -> Result<(), Problem> {
         self.plan.waive = self.typed(root.get("waive"))?;
         self.plan.fatal = self.typed(root.get("fatal"))?;
+        let adjustable = || {
+            let rows = rules::TABLE
+                .iter()
+                .filter(|rule| self.plan.rules.has(**rule));
+            rows.filter(|rule| rule.is_adjustable())
+                .map(|rule| rule.name)
+        };
         let waived = self.plan.waive.keys().map(|name| ("waive", name));
         for (key, name) in waived.chain(self.plan.fatal.iter().map(|name| ("fatal", name))) {
             let span = root.get(key).unwrap_or(root).span;
-            if rules::all().all(|rule| rule.name != name) {
+            if adjustable().all(|known| known != name) {
                 return Err(span
                     .problem(format!("there is no rule `{name}`"))
-                    .suggest(name, rules::all().map(|rule| rule.name)));
+                    .suggest(name, adjustable()));
             }
             if self
                 .plan
@@ -240,8 +240,8 @@ impl Planner<'_> {
             self.services.insert(pair.key.clone(), &pair.value);
         }
         for pair in root.pairs_of("recorders") {
-            let spec: crate::suite::schema::RecorderSpec =
-                parse(&self.constant(&pair.value)?).map_err(|cause| pair.span.problem(cause))?;
+            let spec: RecorderSpec =
+                read(&self.constant(&pair.value)?).map_err(|cause| pair.span.problem(cause))?;
             if root
                 .pairs_of("services")
                 .iter()

@@ -7,8 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::Revision;
-use crate::suite::actions::Text;
-use crate::suite::actions::basic::{Argv, Env};
+use crate::suite::values::{Argv, Env, Text};
 
 /// By method: the result to give, or `{error: {code, message}}`.
 pub type Answers = BTreeMap<String, Map<String, Value>>;
@@ -88,6 +87,16 @@ pub enum Transport {
     Http,
     /// The older HTTP+SSE.
     Sse,
+}
+
+impl Transport {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Stdio => "stdio",
+            Self::Http => "http",
+            Self::Sse => "sse",
+        }
+    }
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]

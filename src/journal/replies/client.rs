@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::gateway::Turn;
+use crate::journal::gateway::Turn;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct ClientRun {

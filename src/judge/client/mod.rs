@@ -9,26 +9,23 @@ mod traffic;
 use serde_json::{Value, json};
 
 use crate::journal::Traffic;
-use crate::journal::client::ClientRun;
+use crate::journal::numbers::Precision;
+use crate::journal::replies::client::ClientRun;
 use crate::suite::actions::client::{Request, mentions};
-use crate::suite::actions::parse;
-use diagnosis::{Blame, Case, Ending, Party, Rpc, Wire};
+use diagnosis::{Blame, Case, Ending, Party};
+use traffic::{Rpc, Wire};
 
-/// The step's result. Its `problem` is null only if every condition held.
+/// The step's result. Its `problem` is null only if every condition held. Suites check that text
+/// and the evidence holds it, so unlike a failure's words it can change only with an edition.
 pub fn result(
-    request: &Value,
-    reply: &Value,
+    request: &Request,
+    run: &ClientRun,
     traffic: &[&Traffic],
     before: Option<&Value>,
+    precision: Precision,
 ) -> Value {
-    let (request, run) = match (parse::<Request>(request), parse::<ClientRun>(reply)) {
-        (Ok(request), Ok(run)) => (request, run),
-        (Err(error), _) | (_, Err(error)) => {
-            return json!({"problem": format!("the journal's record of the step is malformed: {error}")});
-        }
-    };
-    let wire = traffic::decode(traffic);
-    let blame = judge(&request, &run, &wire, before).err();
+    let wire = traffic::decode(traffic, precision);
+    let blame = judge(request, run, &wire, before).err();
     let (client_info, revision) = identity(&wire);
     let calls = wire
         .requests
@@ -40,7 +37,7 @@ pub fn result(
         let reply = rpc.reply.as_ref();
         json!({
             "tool": rpc.params["name"], "args": rpc.params["arguments"],
-            "data": reply.map(|reply| results::data(&reply["result"])),
+            "data": reply.map(|reply| results::data(&reply["result"], precision)),
             "told": returned.find(|returned| returned.index == index).map(|returned| &returned.text),
         })
     });
@@ -60,8 +57,7 @@ pub fn result(
 }
 
 /// Whether a direct query after the step found what the client claims to have done.
-pub fn proof(claim: &Value, found: &Value) -> Result<(), String> {
-    let request = parse::<Request>(claim)?;
+pub fn proof(request: &Request, found: &Value) -> Result<(), Blame> {
     let marker = &request.marker;
     let blame = match (answers_with(found, marker), request.is_off()) {
         (true, false) | (false, true) => return Ok(()),
@@ -72,7 +68,7 @@ pub fn proof(claim: &Value, found: &Value) -> Result<(), String> {
             "with the integration off, the marker `{marker}` was stored all the same"
         )),
     };
-    Err(blame.to_string())
+    Err(blame)
 }
 
 /// Whether the marker is in a query's answer. What arrives beside it does not count: a server can

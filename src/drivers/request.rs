@@ -1,0 +1,57 @@
+//! The `http` action.
+
+use super::http::{fault, headers, url};
+use super::{Drivers, Perform, Terms};
+use crate::journal::replies::http::Response;
+use crate::journal::{Fault, MAX_MESSAGE};
+use crate::suite::actions::http::{Http, HttpAction};
+use reqwest::Method;
+use reqwest::header::CONTENT_TYPE;
+
+impl Perform for HttpAction {
+    async fn perform(drivers: &Drivers, request: Http, _: Terms<'_>) -> Result<Response, Fault> {
+        let is_typed = request
+            .headers
+            .keys()
+            .any(|name| name.eq_ignore_ascii_case("content-type"));
+        let is_json = request.json.is_some();
+        let body = match (request.json, request.body) {
+            (Some(_), Some(_)) => return Err(Fault::invalid("give `json` or `body`, not both")),
+            (json, body) => json
+                .map(|json| json.to_string())
+                .or(body.map(|body| body.0)),
+        };
+        let method = match request.method {
+            Some(name) => Method::from_bytes(name.to_uppercase().as_bytes())
+                .map_err(|_| Fault::invalid(format!("`{name}` is not an HTTP method")))?,
+            None if body.is_some() => Method::POST,
+            None => Method::GET,
+        };
+        let mut builder = drivers.host.http()?.request(method, url(&request.url)?);
+        for (name, value) in &request.headers {
+            builder = builder.header(name, &**value);
+        }
+        if is_json && !is_typed {
+            builder = builder.header(CONTENT_TYPE, "application/json");
+        }
+        if let Some(body) = body {
+            builder = builder.body(body);
+        }
+        let mut response = builder.send().await.map_err(|error| fault(&error))?;
+        let mut bytes = Vec::new();
+        while let Some(chunk) = response.chunk().await.map_err(|error| fault(&error))? {
+            bytes.extend_from_slice(&chunk);
+            if bytes.len() > MAX_MESSAGE {
+                return Err(Fault::broke(format!(
+                    "the reply is longer than {} MiB",
+                    MAX_MESSAGE >> 20
+                )));
+            }
+        }
+        Ok(Response {
+            status: response.status().as_u16(),
+            headers: headers(response.headers()),
+            text: String::from_utf8_lossy(&bytes).into_owned(),
+        })
+    }
+}

@@ -1,0 +1,81 @@
+//! Where a lane's work happens: its folders and tools, and the way into its journal.
+
+use crate::journal::redact::Redactor;
+use crate::journal::{Anomaly, Event, Tool};
+use crate::suite::rules::Rule;
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+/// Appends to the lane's journal. Drivers hand over raw data; it is redacted on the way in.
+#[derive(Clone)]
+pub struct Sink(pub Rc<dyn Fn(Event)>);
+
+impl Sink {
+    pub fn record(&self, event: Event) {
+        (self.0)(event);
+    }
+
+    pub fn anomaly(&self, rule: Rule, service: &str, detail: impl Into<String>) {
+        self.record(Event::Anomaly(Anomaly::new(rule, detail).at(service)));
+    }
+}
+
+/// A lane's folders. All but `logs`, `suite` and `stored_suite` are removed with the work folder.
+#[derive(Debug, Clone)]
+pub struct Folders {
+    /// Where commands start.
+    pub work: PathBuf,
+    pub home: PathBuf,
+    pub temp: PathBuf,
+    /// For a driver's own files, outside `work`.
+    pub private: PathBuf,
+    pub logs: PathBuf,
+    /// The folder of the suite's main file.
+    pub suite: PathBuf,
+    /// Where the evidence keeps its copy of the suite.
+    pub stored_suite: PathBuf,
+}
+
+pub struct Surroundings {
+    pub folders: Folders,
+    pub sink: Sink,
+    pub redactor: Rc<RefCell<Redactor>>,
+    /// The first failure to write a log. A lane with one gets no evidence.
+    pub log_trouble: Rc<RefCell<Option<String>>>,
+    tools: RefCell<BTreeMap<String, Tool>>,
+}
+
+impl Surroundings {
+    pub fn new(folders: Folders, sink: Sink, redactor: Rc<RefCell<Redactor>>) -> Self {
+        Self {
+            folders,
+            sink,
+            redactor,
+            log_trouble: Rc::default(),
+            tools: RefCell::default(),
+        }
+    }
+
+    /// A path from a suite, which is relative to `work`.
+    pub fn path(&self, path: impl AsRef<Path>) -> PathBuf {
+        self.folders.work.join(path).components().collect()
+    }
+
+    /// A tool that `requires` found or a driver added.
+    pub fn tool(&self, name: &str) -> Option<Tool> {
+        self.tools.borrow().get(name).cloned()
+    }
+
+    /// Records a tool in the evidence; commands that name it then run this very file.
+    pub fn add_tool(&self, tool: Tool) {
+        let known = self
+            .tools
+            .borrow_mut()
+            .insert(tool.name.clone(), tool.clone());
+        if known.as_ref() != Some(&tool) {
+            self.sink.record(Event::Tool(tool));
+        }
+    }
+}

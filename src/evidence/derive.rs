@@ -1,0 +1,194 @@
+//! Makes the stored files from a verdict. A run and an audit both do, and must get the same facts.
+
+use super::format::{
+    Evaluation, Evidence, Failure, FalseCompletions, Metrics, Restarts, Scenario, StepResult,
+    ToolVersion, Waiver, WitnessOutcome,
+};
+use crate::journal::replies::subject::has_reference;
+use crate::journal::{Begin, FORMAT, LaneStatus};
+use crate::judge::{self, Missed, ScenarioVerdict, Verdict, Words};
+use crate::suite::plan::Witness;
+use std::collections::BTreeMap;
+
+fn seconds(ms: u64) -> f64 {
+    ms as f64 / 1000.0
+}
+
+impl From<ScenarioVerdict> for Scenario {
+    fn from(
+        ScenarioVerdict {
+            name,
+            status,
+            elapsed_ms,
+        }: ScenarioVerdict,
+    ) -> Self {
+        Self {
+            name,
+            status,
+            elapsed: seconds(elapsed_ms),
+        }
+    }
+}
+
+impl Failure {
+    fn of(failure: &judge::Failure) -> Self {
+        let (expected, actual) = failure.cause.comparison().unzip();
+        Self {
+            kind: failure.kind,
+            code: Some(failure.cause.code().to_owned()),
+            scenario: failure.scenario.clone(),
+            step: failure.step.clone(),
+            message: failure.message(),
+            expected,
+            actual,
+            detail: failure.detail(),
+            places: failure.places.clone(),
+        }
+    }
+
+    /// Everything that it says, on lines of its own.
+    pub fn text(&self) -> String {
+        let words = Words {
+            message: &self.message,
+            expected: self.expected.as_deref(),
+            actual: self.actual.as_deref(),
+            detail: self.detail.as_deref(),
+        };
+        words.to_string()
+    }
+}
+
+impl WitnessOutcome {
+    pub fn of(witness: &Witness, caught: Result<&judge::Failure, Missed<'_>>) -> Self {
+        match caught {
+            Ok(failure) => Self {
+                name: witness.name.clone(),
+                caught_by: failure.scenario.clone(),
+                code: Some(failure.cause.code().to_owned()),
+                message: failure.message(),
+            },
+            Err(reason) => Self::missed(witness, reason),
+        }
+    }
+
+    pub fn missed(witness: &Witness, reason: impl ToString) -> Self {
+        Self {
+            name: witness.name.clone(),
+            caught_by: None,
+            code: None,
+            message: reason.to_string(),
+        }
+    }
+}
+
+fn metrics(verdict: &Verdict) -> Metrics {
+    let counts = verdict.counts;
+    let (count, claims) = (counts.unproven_claims, counts.claims);
+    Metrics {
+        tool_calls: verdict.domains.tool_calls.clone(),
+        false_completions: FalseCompletions {
+            count,
+            claims,
+            rate: (claims > 0).then(|| count as f64 / claims as f64),
+        },
+        restarts: Restarts {
+            count: counts.restarts,
+            observations: counts.identity_readings,
+        },
+        unverifiable: counts.unverifiable,
+    }
+}
+
+fn waivers(verdict: &Verdict) -> Vec<Waiver> {
+    let waiver = |(rule, reason): (&String, &String)| {
+        let waived = verdict.waived.get(rule).cloned().unwrap_or_default();
+        Waiver {
+            rule: rule.clone(),
+            reason: reason.clone(),
+            count: waived.count,
+            seen: waived.seen,
+        }
+    };
+    verdict.plan.waive.iter().map(waiver).collect()
+}
+
+impl Evidence {
+    /// Everything but `files`.
+    pub fn of(begin: &Begin, verdict: Verdict, witnesses: &[WitnessOutcome]) -> Self {
+        let (metrics, waivers, plan) = (metrics(&verdict), waivers(&verdict), &verdict.plan);
+        let tools = (verdict.tools.into_iter()).map(|(name, tool)| {
+            (
+                name,
+                ToolVersion {
+                    version: tool.version,
+                    path: tool.path,
+                },
+            )
+        });
+        let results = verdict.results.into_iter().map(|(index, result)| {
+            let step = &plan.steps[index];
+            StepResult {
+                scenario: plan.phases[step.phase].name.clone(),
+                step: index,
+                id: step.id.clone(),
+                action: step.action.name().to_owned(),
+                label: step.label.clone(),
+                result,
+            }
+        });
+        Self {
+            format: begin.format,
+            edition: begin.edition,
+            passed: verdict.status == LaneStatus::Passed,
+            proofmark: begin.proofmark.clone(),
+            run: begin.run.clone(),
+            started: begin.started.clone(),
+            finished: verdict.finished.unwrap_or_default(),
+            suite: begin.suite.clone(),
+            lane: begin.lane.clone(),
+            vars: begin.vars.clone(),
+            shard: begin.shard,
+            commit: begin.commit.clone(),
+            platform: begin.platform.clone(),
+            ci: begin.ci.clone(),
+            tools: tools.collect(),
+            reference_subject: has_reference(&verdict.domains.subject),
+            subject: verdict.domains.subject,
+            identity: verdict.identity,
+            scenarios: verdict.scenarios.into_iter().map(Scenario::from).collect(),
+            metrics,
+            waivers,
+            warnings: verdict.warnings,
+            witnesses: witnesses.to_vec(),
+            mcp: verdict.domains.mcp,
+            results: results.collect(),
+            files: BTreeMap::new(),
+        }
+    }
+}
+
+impl Evaluation {
+    /// Everything but `witnesses` and `work`.
+    pub fn of(suite: &str, lane: &str, verdict: &Verdict) -> Self {
+        Self {
+            format: FORMAT,
+            suite: suite.to_owned(),
+            lane: lane.to_owned(),
+            status: verdict.status,
+            reason: verdict.reason.clone(),
+            elapsed: seconds(verdict.elapsed_ms),
+            scenarios: verdict
+                .scenarios
+                .iter()
+                .cloned()
+                .map(Scenario::from)
+                .collect(),
+            metrics: metrics(verdict),
+            failures: verdict.failures.iter().map(Failure::of).collect(),
+            warnings: verdict.warnings.clone(),
+            waivers: waivers(verdict),
+            witnesses: Vec::new(),
+            work: None,
+        }
+    }
+}

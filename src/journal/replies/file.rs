@@ -1,0 +1,22 @@
+//! What lies at a path.
+
+use super::Figure;
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Found {
+    pub exists: bool,
+    /// This and the next two are there for every regular file.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub size: Option<Figure<u64>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub modified_ms: Option<Figure<u64>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sha256: Option<String>,
+    /// None unless the file is text, of a size that a check can hold.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub text: Option<String>,
+    /// For a folder or a special file, if the suite reads it: a digest of all that is in it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub contents_sha256: Option<String>,
+}

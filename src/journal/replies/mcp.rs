@@ -1,0 +1,67 @@
+//! What the MCP client saw. Revisions are text here, since redaction may have changed them.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+/// What one `mcp` step saw.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Observed {
+    /// The server's reply without its envelope: `result` or `error`. None if none was awaited.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reply: Option<Map<String, Value>>,
+    /// Over HTTP.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub status: Option<u16>,
+    /// For a `connect` that the server granted.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub opened: Option<Opened>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub cancelled: bool,
+    /// The tool that was called, unless the call was a `raw` frame.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tool: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notifications: Vec<Value>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub requests: Vec<Value>,
+    /// None if the step leaves no session open.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub session: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub revision: Option<String>,
+}
+
+impl Observed {
+    pub fn result(&self) -> Option<&Value> {
+        self.reply.as_ref()?.get("result")
+    }
+}
+
+/// What was negotiated for a session.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Opened {
+    pub transport: String,
+    /// The revision that the suite required.
+    pub pinned: Option<String>,
+    pub revision: String,
+    pub client_info: Value,
+    /// The versions that a bridge reported, if requests go through one.
+    pub bridge: Option<Value>,
+    /// The result of `initialize` or `server/discover`, as it came.
+    pub hello: Value,
+    /// The tools that it listed then.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tools: Option<Vec<Value>>,
+}
+
+/// The `data` of a note: a session opened, or listed its tools.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct SessionNote {
+    pub session: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub opened: Option<Opened>,
+    /// The reply to each page of `tools/list`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tools: Option<Vec<Value>>,
+}

@@ -1,0 +1,79 @@
+//! How each action is judged, and the calls by which the core reaches that.
+
+mod agent;
+mod client;
+mod files;
+mod judging;
+mod mcp;
+mod plain;
+mod service;
+mod subject;
+mod wire;
+
+pub use judging::{Effects, Judging, Lint, Seen};
+
+use super::causes::Departure;
+use super::domains::Domains;
+use super::failure::Failure;
+use crate::journal::excerpt;
+use crate::journal::json::read;
+use crate::suite::actions::with_action;
+use serde_json::Value;
+
+/// An attempt's result, without a trace in the domains.
+pub fn result(seen: Seen<'_>, domains: &Domains) -> Result<Value, Departure> {
+    with_action!(seen.step.action, A => A::result(seen, read(seen.reply)?, domains))
+}
+
+/// An attempt's result, after its effects.
+pub fn take_in(seen: Seen<'_>, effects: &mut Effects<'_>) -> Result<Value, Departure> {
+    fn of<A: Judging>(seen: Seen<'_>, effects: &mut Effects<'_>) -> Result<Value, Departure> {
+        let reply = read(seen.reply)?;
+        if A::ACTS {
+            effects.domains.recordings.hand_out(seen.request);
+        }
+        A::remember(seen, &reply, effects)?;
+        A::result(seen, reply, effects.domains)
+    }
+    with_action!(seen.step.action, A => of::<A>(seen, effects))
+}
+
+/// Applies every check of the step to one result.
+pub fn assess(seen: Seen<'_>, result: &Value, domains: &Domains) -> Result<(), Failure> {
+    with_action!(seen.step.action, A => A::verify(seen, result, domains))?;
+    for claim in seen
+        .step
+        .proves
+        .iter()
+        .map(|&claim| &seen.plan.steps[claim])
+    {
+        if let Some(check) = with_action!(claim.action, A => A::PROOF_CHECK) {
+            check(claim, seen, result)?;
+        }
+    }
+    seen.checker(result)
+        .check(&seen.step.checks)
+        .map_err(|mut failure| {
+            failure.context = context(result, &failure.text());
+            failure
+        })
+}
+
+/// The words of the result that most likely explain a failure, unless it has `said` them already.
+fn context(result: &Value, said: &str) -> Option<String> {
+    let texts = ["stderr", "stdout", "text"]
+        .into_iter()
+        .filter_map(|key| Some((key, result.get(key)?.as_str()?.trim())));
+    let blocks = texts
+        .filter(|(key, text)| !text.is_empty() && !said.contains(&format!("result.{key}")))
+        .map(|(key, text)| {
+            let lines: Vec<&str> = text.lines().collect();
+            let last = lines[lines.len().saturating_sub(15)..].iter();
+            let last = last.map(|line| format!("\n  {}", excerpt(line, 600)));
+            format!("{key}:{}", last.collect::<String>())
+        });
+    let cut = result
+        .get("cut")
+        .map(|cut| format!("too long to keep, and so missing from the result: {cut}"));
+    Some(blocks.chain(cut).collect::<Vec<_>>().join("\n")).filter(|text| !text.is_empty())
+}

@@ -1,0 +1,66 @@
+//! How `start`, `send`, `log` and `stop` are judged.
+
+use super::judging::{Effects, Judging, Lint, Seen};
+use crate::journal::Anomaly;
+use crate::journal::replies::service::{Line, Printed, Started, Stopped};
+use crate::judge::causes::Departure;
+use crate::judge::domains::Domains;
+use crate::suite::actions::service::{LogAction, SendAction, StartAction, StopAction};
+use crate::suite::rules;
+use serde_json::{Value, json};
+
+impl Judging for StartAction {
+    const LINTS: &'static [Lint] = &[];
+
+    fn result(seen: Seen<'_>, _: Started, _: &Domains) -> Result<Value, Departure> {
+        Ok(seen.as_stored())
+    }
+}
+
+impl Judging for SendAction {
+    const LINTS: &'static [Lint] = &[];
+
+    fn result(seen: Seen<'_>, reply: Line, _: &Domains) -> Result<Value, Departure> {
+        Ok(seen.with_json(Some(&reply.text)))
+    }
+}
+
+impl Judging for LogAction {
+    const LINTS: &'static [Lint] = &[];
+
+    fn result(seen: Seen<'_>, _: Printed, _: &Domains) -> Result<Value, Departure> {
+        Ok(seen.as_stored())
+    }
+}
+
+impl Judging for StopAction {
+    const LINTS: &'static [Lint] = &[];
+
+    fn result(_: Seen<'_>, reply: Stopped, _: &Domains) -> Result<Value, Departure> {
+        Ok(json!({ "exit": reply.exit, "how": reply.how }))
+    }
+
+    fn remember(
+        seen: Seen<'_>,
+        reply: &Stopped,
+        effects: &mut Effects<'_>,
+    ) -> Result<(), Departure> {
+        let request = seen.request::<Self>()?;
+        let service = request.service();
+        effects.domains.mcp.end_sessions(service);
+        // A service that is not ours has no exit: nothing was stopped.
+        effects.stopped = reply.exit.as_ref().map(|_| service.to_owned());
+        let is_held = seen.plan.rules.has(rules::STOP_EXIT) && !seen.step.checked.includes("exit");
+        if let Some(exit) = reply.bad_exit().filter(|_| is_held) {
+            let detail = format!(
+                "`{service}` exited with status {exit} when it was stopped; if that is right, \
+                 give the step `expect: {{ exit: {exit} }}`{}",
+                reply.last_words
+            );
+            effects
+                .anomalies
+                .push(Anomaly::new(rules::SERVICE_EXIT, detail).at(service));
+        }
+        Ok(())
+    }
+}

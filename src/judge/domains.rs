@@ -1,0 +1,51 @@
+//! What each domain remembers of the lane. The core passes events on, and knows none by name.
+
+use super::causes::Departure;
+use super::mcp::Mcp;
+use super::recordings::Recordings;
+use super::verdict::DomainFacts;
+use crate::journal::json::read;
+use crate::journal::replies::subject::SubjectFile;
+use crate::journal::{Anomaly, Begin, Note, Topic, Traffic};
+use crate::suite::plan::{Plan, Step};
+
+#[derive(Default)]
+pub struct Domains {
+    pub mcp: Mcp,
+    pub recordings: Recordings,
+    /// The files under test, as they were first hashed.
+    pub subject: Option<Vec<SubjectFile>>,
+}
+
+impl Domains {
+    pub fn begin(&mut self, plan: &Plan, begin: &Begin) {
+        self.recordings.begin(plan, &begin.context);
+    }
+
+    pub fn enter(&mut self, plan: &Plan, step: &Step) {
+        self.recordings.enter(plan, step);
+    }
+
+    pub fn traffic(&mut self, traffic: Traffic) {
+        self.recordings.add(traffic);
+    }
+
+    pub fn note(&mut self, note: &Note) -> Result<Vec<Anomaly>, Departure> {
+        Ok(match note.topic {
+            Topic::Mcp => self.mcp.note(&note.service, &read(&note.data)?),
+        })
+    }
+
+    /// What is known only once every scenario has run.
+    pub fn finish(&self, plan: &Plan) -> Vec<Anomaly> {
+        self.mcp.finish(plan)
+    }
+
+    pub fn into_facts(self) -> DomainFacts {
+        DomainFacts {
+            subject: self.subject.unwrap_or_default(),
+            mcp: self.mcp.summary(),
+            tool_calls: self.mcp.tool_calls,
+        }
+    }
+}

@@ -1,0 +1,67 @@
+//! Takes the journal's entries one by one, and holds their order against the plan.
+
+use super::causes::Departure;
+use super::state::{Judge, Progress};
+use crate::journal::{Entry, Event, ScenarioStatus};
+use serde_json::json;
+
+impl Judge {
+    /// Takes the journal's next entry.
+    pub fn observe(&mut self, entry: Entry) {
+        let is_begin = matches!(entry.event, Event::Begin(_));
+        if entry.seq != self.next_seq
+            || entry.ms < self.now_ms
+            || self.end.is_some()
+            || is_begin != (entry.seq == 0)
+        {
+            self.reject(Departure::OutOfOrder(entry.seq));
+        }
+        (self.next_seq, self.now_ms) = (entry.seq.saturating_add(1), entry.ms);
+        match entry.event {
+            Event::Begin(begin) => {
+                self.scope.context = begin.context.clone();
+                self.domains.begin(&self.plan, &begin);
+                self.begin = Some(*begin);
+            }
+            Event::Tool(tool) => {
+                self.scope.set("tools", &tool.name, json!(tool));
+                self.tools.insert(tool.name.clone(), tool);
+            }
+            Event::Enter { step } => self.enter(step),
+            Event::Attempt(attempt) => self.attempt(attempt),
+            Event::Anomaly(anomaly) => self.find(vec![anomaly]),
+            Event::Note(note) => match self.domains.note(&note) {
+                Ok(anomalies) => self.find(anomalies),
+                Err(departure) => self.reject(departure),
+            },
+            Event::Wire(traffic) => self.domains.traffic(traffic),
+            // `audit` holds it against the folder. No verdict depends on it.
+            Event::Stored(_) => {}
+            Event::End(end) => self.end = Some(end),
+        }
+    }
+
+    fn enter(&mut self, index: usize) {
+        let plan = self.plan.clone();
+        let Some(step) = plan.steps.get(index) else {
+            return self.reject(Departure::NoSuchStep(index));
+        };
+        let is_due = step
+            .after
+            .iter()
+            .all(|&before| self.progress(before) == Progress::Passed);
+        let is_settled = |phase: usize| {
+            self.phase_status(phase) != ScenarioStatus::NotRun || !self.is_selected(phase)
+        };
+        let is_next = step.phase >= self.phase && (self.phase..step.phase).all(is_settled);
+        if self.progress(index) != Progress::Waiting || !is_due || !is_next {
+            return self.reject(Departure::OutOfTurn(index, step.label.clone()));
+        }
+        self.phase = step.phase;
+        self.phases[step.phase]
+            .span_ms
+            .get_or_insert((self.now_ms, self.now_ms));
+        self.steps[index].progress = Progress::Running;
+        self.domains.enter(&plan, step);
+    }
+}

@@ -1,0 +1,200 @@
+//! What the judge knows so far, and what the engine may ask of it.
+
+use super::causes::{Departure, OffPlan};
+use super::domains::Domains;
+use super::failure::Failure;
+use super::findings::Findings;
+use super::identity::Identity;
+use super::verdict::{Counts, ScenarioVerdict};
+use crate::journal::{Anomaly, Begin, End, FailureKind, ScenarioStatus, Tool};
+use crate::suite::plan::{Plan, Step};
+use crate::suite::rules;
+use crate::suite::template::Scope;
+use serde_json::value::RawValue;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+/// Enough to show what went wrong, however much a subject floods.
+const KEPT_FAILURES: usize = 100;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Progress {
+    #[default]
+    Waiting,
+    /// Entered, and due another attempt.
+    Running,
+    Passed,
+    Failed,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct StepState {
+    pub progress: Progress,
+    /// When the first attempt began and ended.
+    pub first: Option<(u64, u64)>,
+    pub claimed: bool,
+    /// Why `until` wants another attempt.
+    pub last_miss: Option<Failure>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub(super) struct PhaseState {
+    /// When its first step was entered, and its latest attempt ended.
+    pub span_ms: Option<(u64, u64)>,
+    pub passed_steps: usize,
+    failed: bool,
+}
+
+pub struct Judge {
+    pub(super) plan: Arc<Plan>,
+    pub(super) scope: Scope,
+    pub(super) begin: Option<Begin>,
+    pub(super) next_seq: u64,
+    pub(super) now_ms: u64,
+    pub(super) end: Option<End>,
+    pub(super) steps: Vec<StepState>,
+    pub(super) phases: Vec<PhaseState>,
+    /// The phase of the latest step to be entered.
+    pub(super) phase: usize,
+    pub(super) failures: Vec<Failure>,
+    pub(super) findings: Findings,
+    pub(super) domains: Domains,
+    pub(super) tools: BTreeMap<String, Tool>,
+    pub(super) identity: Identity,
+    pub(super) counts: Counts,
+    pub(super) results: Vec<(usize, Box<RawValue>)>,
+}
+
+impl Judge {
+    pub fn new(plan: Arc<Plan>) -> Self {
+        Self {
+            scope: Scope::default(),
+            begin: None,
+            next_seq: 0,
+            now_ms: 0,
+            end: None,
+            steps: plan.steps.iter().map(|_| StepState::default()).collect(),
+            phases: vec![PhaseState::default(); plan.phases.len()],
+            phase: 0,
+            failures: Vec::new(),
+            findings: Findings::new(&plan),
+            domains: Domains::default(),
+            tools: BTreeMap::new(),
+            identity: Identity::default(),
+            counts: Counts::default(),
+            results: Vec::new(),
+            plan,
+        }
+    }
+
+    /// An anomaly counts against the scenario that is under way, else against the lane.
+    pub(super) fn find(&mut self, anomalies: Vec<Anomaly>) {
+        for anomaly in anomalies {
+            let Some(broken) = self.findings.add(&self.plan, anomaly) else {
+                continue;
+            };
+            let mut phase = self
+                .plan
+                .phases
+                .get(self.phase)
+                .map_or(0..0, |phase| phase.steps.clone());
+            let running = phase.find(|&index| self.steps[index].progress == Progress::Running);
+            self.fail(running, broken.into());
+        }
+    }
+
+    pub(super) fn reject(&mut self, departure: Departure) {
+        self.fail(None, OffPlan(departure).into());
+    }
+
+    pub(super) fn fail(&mut self, step: Option<usize>, mut failure: Failure) {
+        if failure.kind == FailureKind::NotEvaluated && !self.plan.rules.has(rules::NOT_EVALUATED) {
+            failure.kind = FailureKind::Assertion;
+        }
+        if let Some(step) = step.map(|index| &self.plan.steps[index]) {
+            self.steps[step.index].progress = Progress::Failed;
+            self.phases[step.phase].failed = true;
+            failure = self.place(step, failure);
+        }
+        let is_repeated = || {
+            self.failures
+                .last()
+                .is_some_and(|last| last.is_same_as(&failure))
+        };
+        if (step.is_some() || self.failures.len() < KEPT_FAILURES) && !is_repeated() {
+            self.failures.push(failure);
+        }
+    }
+
+    pub(super) fn place(&self, step: &Step, failure: Failure) -> Failure {
+        let mut failure = failure.at(step.span);
+        failure.scenario = Some(self.plan.phases[step.phase].name.clone());
+        failure.step = Some(step.label.clone());
+        failure.spans.extend(step.via);
+        failure
+    }
+
+    pub fn begin(&self) -> Option<&Begin> {
+        self.begin.as_ref()
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.end.is_some()
+    }
+
+    pub fn step(&self, index: usize) -> Option<&Step> {
+        self.plan.steps.get(index)
+    }
+
+    pub(super) fn only(&self) -> &[String] {
+        self.begin.as_ref().map_or(&[], |begin| &begin.only)
+    }
+
+    pub fn progress(&self, step: usize) -> Progress {
+        self.steps
+            .get(step)
+            .map_or(Progress::Failed, |state| state.progress)
+    }
+
+    /// Whether `--only` lets the phase run.
+    pub fn is_selected(&self, phase: usize) -> bool {
+        let phase = &self.plan.phases[phase];
+        let matches = |glob: &String| wildmatch::WildMatch::new(glob).matches(&phase.name);
+        !phase.is_scenario || self.only().is_empty() || self.only().iter().any(matches)
+    }
+
+    pub fn phase_status(&self, phase: usize) -> ScenarioStatus {
+        match &self.phases[phase] {
+            state if state.failed => ScenarioStatus::Failed,
+            state if state.passed_steps == self.plan.phases[phase].steps.len() => {
+                ScenarioStatus::Passed
+            }
+            _ => ScenarioStatus::NotRun,
+        }
+    }
+
+    pub fn scenario(&self, phase: usize) -> ScenarioVerdict {
+        let (start, end) = self.phases[phase].span_ms.unwrap_or_default();
+        let name = self.plan.phases[phase].name.clone();
+        ScenarioVerdict {
+            name,
+            status: self.phase_status(phase),
+            elapsed_ms: end.saturating_sub(start),
+        }
+    }
+
+    /// Whether the lane should go on to another phase.
+    pub fn may_go_on(&self) -> bool {
+        let setup_failed = self.phases.first().is_some_and(|setup| setup.failed);
+        self.failures.is_empty() || (self.plan.independent && !setup_failed)
+    }
+
+    pub fn failure_count(&self) -> usize {
+        self.failures.len()
+    }
+
+    /// What expressions can read by now, redacted.
+    pub fn scope(&self) -> &Scope {
+        &self.scope
+    }
+}

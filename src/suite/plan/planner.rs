@@ -1,0 +1,104 @@
+//! The planner's state. Its other files each add one job to it.
+
+use super::step::{Branch, Named};
+use super::whole::{Inputs, Plan};
+use crate::suite::cel::Program;
+use crate::suite::error::Problem;
+use crate::suite::template::{Provenance, Template};
+use crate::suite::yaml::{Node, Numbers};
+use crate::suite::{Span, Suite};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::sync::Arc;
+
+/// Where the walk stands.
+#[derive(Default)]
+pub(super) struct Walk {
+    /// The steps that the next one follows.
+    pub last: Vec<usize>,
+    /// The groups being expanded, each with the place of its `use`.
+    pub groups: Vec<(String, Span)>,
+    /// The latest step to make each claim.
+    pub claims: HashMap<String, usize>,
+    /// The first step to start each service.
+    pub started: BTreeMap<String, usize>,
+    /// The branches that the next step is in.
+    pub branches: Vec<Branch>,
+    /// How many `parallel` steps have been planned.
+    pub parallels: usize,
+    /// Services that some step writes lines to.
+    pub sent_to: BTreeSet<String>,
+    pub visited: usize,
+}
+
+/// The planner's state as it walks the suite in order.
+pub(super) struct Planner<'a> {
+    pub suite: &'a Suite,
+    pub inputs: Inputs<'a>,
+    pub plan: Plan,
+    pub vars: Vec<(String, Template)>,
+    /// Visible step ids, the innermost last.
+    pub ids: Vec<HashMap<String, Named>>,
+    pub args: Option<Vec<(String, Template)>>,
+    pub item: Option<Template>,
+    /// The current step's result fields and where they come from, while its checks are compiled.
+    pub result: Option<(&'static [&'static str], Provenance)>,
+    /// The result fields that those checks read.
+    pub checked: HashSet<String>,
+    pub services: BTreeMap<String, &'a Node>,
+    pub walk: Walk,
+    pub programs: HashMap<String, Arc<Program>>,
+}
+
+impl<'a> Planner<'a> {
+    pub fn new(suite: &'a Suite, inputs: Inputs<'a>) -> Result<Self, Problem> {
+        let mut planner = Self {
+            suite,
+            inputs,
+            plan: Plan {
+                rules: inputs.rules,
+                ..Plan::default()
+            },
+            vars: Vec::new(),
+            ids: vec![HashMap::new()],
+            args: None,
+            item: None,
+            result: None,
+            checked: HashSet::new(),
+            services: BTreeMap::new(),
+            walk: Default::default(),
+            programs: HashMap::new(),
+        };
+        for pair in suite.root.pairs_of("vars") {
+            let value = inputs.vars.get(&pair.key).cloned().unwrap_or_default();
+            // Only what the suite itself spells can hold expressions; `--set` gives plain values.
+            let witnessed = suite
+                .root
+                .items_of("witnesses")
+                .iter()
+                .filter_map(|witness| witness.get("set")?.get(&pair.key));
+            let mut spellings = std::iter::once(&pair.value).chain(witnessed);
+            let template = match spellings.find(|node| node.value(Numbers::Spelled) == value) {
+                Some(node) => planner.template(node, Numbers::Spelled),
+                None => Ok(value.into()),
+            };
+            let is_sabotaged = inputs
+                .witness
+                .is_some_and(|witness| witness.set.contains_key(&pair.key));
+            match template {
+                Ok(template) if is_sabotaged => {
+                    planner.vars.push((pair.key.clone(), template.sabotaged()))
+                }
+                Ok(template) => planner.vars.push((pair.key.clone(), template)),
+                // A var may be made from `matrix`, which is empty while the lanes are being listed.
+                Err(_) if inputs.matrix.is_empty() && suite.root.get("matrix").is_some() => {}
+                Err(problem) => return Err(problem),
+            }
+        }
+        Ok(planner)
+    }
+}
+
+pub(super) fn unknown_yet(span: Span) -> Problem {
+    span.problem("this must be known before the lane starts")
+        .help("it can read only vars, matrix, data, args, item and os")
+}

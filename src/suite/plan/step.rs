@@ -1,0 +1,160 @@
+//! One planned step, and its checks.
+
+use crate::suite::Span;
+use crate::suite::actions::{Action, DefaultCheck, ServiceUse, Source};
+use crate::suite::template::{Provenance, Scope, Template};
+use serde_json::{Number, Value};
+use std::time::Duration;
+
+#[derive(Debug)]
+pub struct Step {
+    pub index: usize,
+    pub action: Action,
+    pub id: Option<String>,
+    /// For people: its `name`, or its action and target.
+    pub label: String,
+    /// Where its action's key stands.
+    pub span: Span,
+    /// Where its request stands.
+    pub request_span: Span,
+    /// Where the step begins.
+    pub node_span: Span,
+    /// The `use` step in the scenario that led here, if this step is in a group.
+    pub via: Option<Span>,
+    pub phase: usize,
+    /// The steps of the same phase that must have passed first.
+    pub after: Vec<usize>,
+    /// The branches of `parallel` that it is in, the outermost first.
+    pub branches: Vec<Branch>,
+    pub request: Template,
+    pub checks: Vec<Check>,
+    pub repeat: Repeat,
+    pub timeout: Duration,
+    pub claim: Option<Claim>,
+    /// The steps whose claims this one proves.
+    pub proves: Vec<usize>,
+    pub identity: Vec<(String, Template)>,
+    /// The earlier step that the request names: `since` for `wire`, `before` for `client`.
+    pub earlier: Option<Named>,
+    /// The fields of its result that some check is about, its own or a later step's.
+    pub checked: Fields,
+    /// The fields of its result that anything reads.
+    pub read: Fields,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Branch {
+    /// Numbers the plan's `parallel` steps.
+    pub parallel: usize,
+    pub number: usize,
+}
+
+/// Some of the fields of a result.
+#[derive(Debug, Clone, Default)]
+pub struct Fields {
+    /// The result is used as one value, as in `result == steps.before`.
+    pub whole: bool,
+    pub named: Vec<&'static str>,
+}
+
+impl Fields {
+    pub fn includes(&self, field: &str) -> bool {
+        self.whole || self.named.contains(&field)
+    }
+
+    /// None stands for the whole result.
+    pub(super) fn add(&mut self, action: Action, field: Option<&str>) {
+        self.whole |= field.is_none();
+        let known = action
+            .about()
+            .fields
+            .iter()
+            .find(|known| Some(**known) == field);
+        self.named
+            .extend(known.filter(|known| !self.named.contains(known)));
+    }
+}
+
+impl Step {
+    /// Whether it is sure to have ended before `later` begins.
+    pub fn precedes(&self, later: &Self) -> bool {
+        self.index < later.index && !self.is_beside(&later.branches)
+    }
+
+    /// Whether it runs at the same time as the steps of these branches.
+    pub(super) fn is_beside(&self, branches: &[Branch]) -> bool {
+        let mut pairs = self.branches.iter().zip(branches);
+        pairs.any(|(own, other)| own.parallel == other.parallel && own.number != other.number)
+    }
+
+    /// Where the values in its result come from.
+    pub(super) fn provenance(&self) -> Provenance {
+        match self.action.about().source {
+            Source::Subject | Source::Traffic => Provenance::OBSERVED,
+            Source::Request => self.request.provenance(),
+            Source::Nothing => Provenance::default(),
+        }
+    }
+
+    /// Makes its result known to later steps.
+    pub fn keep(&self, scope: &mut Scope, request: &Value, result: Value) {
+        if self.action.about().links.service == Some(ServiceUse::Starts) {
+            let service = request.get("service").and_then(Value::as_str);
+            scope.set("services", service.unwrap_or_default(), result.clone());
+        }
+        if self.id.is_some() {
+            scope.steps.insert(self.index, result);
+        }
+    }
+}
+
+/// What an id stands for: a step, or the steps of a group.
+#[derive(Debug, Clone)]
+pub struct Named {
+    pub first: usize,
+    pub result: Template,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Repeat {
+    Once,
+    Until(Duration),
+    Holds(Duration),
+}
+
+#[derive(Debug)]
+pub struct Claim {
+    pub name: String,
+    pub when: Option<Template>,
+}
+
+#[derive(Debug)]
+pub enum Check {
+    Default(&'static DefaultCheck),
+    Expect(Matcher),
+    Assert(Template, Span),
+}
+
+#[derive(Debug)]
+pub struct Matcher {
+    pub pattern: Pattern,
+    pub span: Span,
+}
+
+/// Operators are read from the suite's own keys only, never from a value.
+#[derive(Debug)]
+pub enum Pattern {
+    Like(Template),
+    /// An unquoted integer past 64 bits. It also matches its digits as text, which is all that it
+    /// matched in the first edition.
+    LongInteger(Number),
+    Object(Vec<(String, Matcher)>),
+    Array(Vec<Matcher>),
+    All(Vec<Matcher>),
+    Some(Box<Matcher>),
+    Every(Box<Matcher>),
+    Exactly(Template),
+    Contains(Template),
+    Matches(Template),
+    Without(Template),
+}

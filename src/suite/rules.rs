@@ -1,0 +1,227 @@
+//! The one table of all that can change a verdict or a plan, each with the edition that began it.
+//!
+//! Stored evidence is judged by the rows of its own edition, so a released row is never edited or
+//! removed. To change a rule's kind, add a row of the same name under today's edition.
+
+use crate::journal::Edition;
+use crate::journal::numbers::Precision;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    /// Fails the lane, unless `waive` names it.
+    Fatal,
+    /// Is reported, and fails the lane if `fatal` names it.
+    Warning,
+    /// Is not applied, unless `fatal` names it.
+    OptIn,
+    /// Part of judging, such as a default check or a correction. No suite can waive it.
+    Fixed,
+    /// Refuses a suite before anything starts.
+    Lint,
+    /// `check` remarks on it.
+    Remark,
+    /// Changes how a suite is planned or what is stored. A journal fits only the plan of its own
+    /// edition, so this gives no advisory.
+    Layout,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Rule {
+    pub name: &'static str,
+    pub kind: Kind,
+    pub since: Edition,
+}
+
+macro_rules! table {
+    ($(since $since:literal {
+        $($kind:ident { $($(#[$doc:meta])* $constant:ident = $name:literal,)* })*
+    })*) => {
+        $($($(
+            $(#[$doc])*
+            pub const $constant: Rule =
+                Rule { name: $name, kind: Kind::$kind, since: Edition::number($since) };
+        )*)*)*
+        /// Oldest first.
+        pub static TABLE: &[Rule] = &[$($($($constant,)*)*)*];
+    };
+}
+
+table! {
+    // docs/services.md and docs/mcp.md say what breaks each rule that a suite can name.
+    since 1 {
+        Fatal {
+            PROCESS_LEAK = "process-leak",
+            SERVICE_EXIT = "service-exit",
+            STDOUT_NOISE = "stdout-noise",
+            INVALID_UTF8 = "invalid-utf8",
+            INVALID_MESSAGE = "invalid-message",
+            OVERSIZED_MESSAGE = "oversized-message",
+            FLOOD = "flood",
+            UNKNOWN_ID = "unknown-id",
+            REPEATED_ID = "repeated-id",
+            RESULT_OR_ERROR = "result-or-error",
+            SERVER_REQUEST = "server-request",
+            REDIRECT = "redirect",
+            CONTENT_TYPE = "content-type",
+            REVISION_MISMATCH = "revision-mismatch",
+            HANDSHAKE = "handshake",
+            TOOL_LIST = "tool-list",
+            DUPLICATE_TOOL = "duplicate-tool",
+            ENDLESS_PAGES = "endless-pages",
+            INVALID_SCHEMA = "invalid-schema",
+            DANGLING_REF = "dangling-ref",
+            REMOTE_REF = "remote-ref",
+            HEADER_ANNOTATION = "header-annotation",
+            RESULT_SHAPE = "result-shape",
+            MISSING_STRUCTURED_CONTENT = "missing-structured-content",
+            OUTPUT_SCHEMA = "output-schema",
+            SDK_REJECTED = "sdk-rejected",
+        }
+        Warning {
+            NOT_ACCEPTED = "not-accepted",
+            SESSION_EXPIRED = "session-expired",
+            UNLISTED_TOOL = "unlisted-tool",
+            MISSPELT_NAME = "misspelt-name",
+            ROOT_COMBINATOR = "root-combinator",
+            BOOLEAN_SCHEMA = "boolean-schema",
+            REF_PARAMETER = "ref-parameter",
+            LONG_TOOL_NAME = "long-tool-name",
+            ODD_TOOL_NAME = "odd-tool-name",
+        }
+        OptIn {
+            ERROR_OUTPUT_SCHEMA = "error-output-schema",
+            TEXT_MIRRORS_STRUCTURED = "text-mirrors-structured",
+            SCHEMA_REJECTS_MISSING = "schema-rejects-missing",
+            TOOL_COVERAGE = "tool-coverage",
+            TOOL_SUCCESS = "tool-success",
+        }
+        Fixed {
+            /// Lost traffic could pass for silence.
+            WIRE_OVERFLOW = "wire-overflow",
+            /// What cannot be journaled cannot be judged.
+            TOO_DEEP = "too-deep",
+            DEFAULT_EXIT = "default-exit",
+            DEFAULT_STATUS = "default-status",
+            DEFAULT_ERROR = "default-error",
+            DEFAULT_IS_ERROR = "default-is-error",
+            DEFAULT_ACCEPTED = "default-accepted",
+            DEFAULT_PROBLEM = "default-problem",
+        }
+        Lint {
+            NEEDS_A_CHECK = "needs-a-check",
+            EMPTY_SCENARIO = "empty-scenario",
+            UNPROVEN_CLAIM = "unproven-claim",
+            CLIENT_PROOF = "client-proof",
+            SILENCE_AND_CONTROL = "silence-and-control",
+            UNCONTROLLED_SILENCE = "uncontrolled-silence",
+        }
+    }
+    // docs/compatibility.md lists each of these.
+    since 2 {
+        Fixed {
+            /// An expression with no value is neither false nor "no claim".
+            NOT_EVALUATED = "not-evaluated",
+            /// An error in the suite's own values catches no witness.
+            WITNESS_OWN_ERROR = "witness-own-error",
+            EXACT_NUMBERS = "exact-numbers",
+            /// `isError` is read from the reply to any request, not only to a `tool` step.
+            ANY_TOOL_RESULT = "any-tool-result",
+            NO_SESSION = "no-session",
+            /// `stop` is held to `service-exit`, as the lane's end is.
+            STOP_EXIT = "stop-exit",
+            GUESSED_ENCODING = "guessed-encoding",
+            FOLDER_CONTENTS = "folder-contents",
+            /// A default check of a step that awaits no reply does not count as a check.
+            UNANSWERED_DEFAULT = "unanswered-default",
+        }
+        Lint {
+            UNKNOWN_FUNCTION = "unknown-function",
+            PROOF_AFTER_CLAIM = "proof-after-claim",
+        }
+        Remark {
+            EMPTY_EACH = "empty-each",
+        }
+        Layout {
+            FAILURE_CODES = "failure-codes",
+            /// An unquoted integer past 64 bits in a payload, an `expect` or JSON data is a number.
+            LONG_INTEGERS = "long-integers",
+            /// A step waits for the start of its service, if that is in another branch.
+            SHARED_START = "shared-start",
+            /// `item.name` is known before the run even if `item.path` is not.
+            KNOWN_FIELDS = "known-fields",
+        }
+    }
+}
+
+impl Rule {
+    /// Whether `waive` and `fatal` can name it.
+    pub fn is_adjustable(self) -> bool {
+        matches!(self.kind, Kind::Fatal | Kind::Warning | Kind::OptIn)
+    }
+}
+
+impl std::fmt::Display for Rule {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(self.name)
+    }
+}
+
+/// The rows of the table that are in force for one lane.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Rulebook {
+    layout: Edition,
+    judging: Edition,
+}
+
+impl Default for Rulebook {
+    fn default() -> Self {
+        Self::TODAY
+    }
+}
+
+impl Rulebook {
+    pub const TODAY: Self = Self::of(Edition::TODAY);
+
+    pub const fn of(edition: Edition) -> Self {
+        Self {
+            layout: edition,
+            judging: edition,
+        }
+    }
+
+    /// Today's judge on the plan of an older edition, to find advisories.
+    pub fn today_on(edition: Edition) -> Self {
+        Self {
+            layout: edition,
+            judging: Edition::TODAY,
+        }
+    }
+
+    pub fn has(self, rule: Rule) -> bool {
+        match rule.kind {
+            Kind::Layout => rule.since <= self.layout,
+            _ => rule.since <= self.judging,
+        }
+    }
+
+    /// The kind of the rule of this name, or none if a later edition began it. A name that is in
+    /// no edition is fatal: an anomaly is never dropped for want of a row.
+    pub fn kind(self, name: &str) -> Option<Kind> {
+        let mut rows = TABLE
+            .iter()
+            .rev()
+            .filter(|rule| rule.name == name)
+            .peekable();
+        match rows.peek() {
+            None => Some(Kind::Fatal),
+            Some(_) => rows.find(|rule| self.has(**rule)).map(|rule| rule.kind),
+        }
+    }
+
+    pub fn precision(self) -> Precision {
+        match self.has(EXACT_NUMBERS) {
+            true => Precision::Exact,
+            false => Precision::Rounded,
+        }
+    }
+}

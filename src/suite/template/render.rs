@@ -1,0 +1,206 @@
+//! Works out a template's value from what is known as a lane runs.
+
+use super::error::{EvalError, Obstacle, Provenance};
+use super::{Expression, Template};
+use crate::journal::excerpt;
+use crate::journal::json::stringify;
+use crate::suite::cel::{self, NoValue, Reference, Variable};
+use serde_json::{Map, Value};
+use std::borrow::Cow;
+use std::collections::HashMap;
+
+pub type Rendered<'a> = Result<Cow<'a, Value>, Box<EvalError>>;
+
+/// What is known as a lane runs.
+#[derive(Debug, Clone, Default)]
+pub struct Scope {
+    /// `work`, `nonce`, `ports`, `secrets`, `services` and the like.
+    pub context: Map<String, Value>,
+    /// The results of steps that have an id, by index.
+    pub steps: HashMap<usize, Value>,
+}
+
+impl Scope {
+    /// Sets `root.key`, such as `services.web`.
+    pub fn set(&mut self, root: &str, key: &str, value: Value) {
+        let root = self
+            .context
+            .entry(root)
+            .or_insert_with(|| Map::new().into());
+        if let Some(members) = root.as_object_mut() {
+            members.insert(key.to_owned(), value);
+        }
+    }
+}
+
+impl Template {
+    /// `result` is that of the step whose checks are being made.
+    pub fn render<'a>(&'a self, scope: &'a Scope, result: Option<&'a Value>) -> Rendered<'a> {
+        let render = |template: &Self| template.render(scope, result).map(Cow::into_owned);
+        let known = |value: Option<&'a Value>, absent: &dyn Fn() -> Obstacle| {
+            let value = value.map(Cow::Borrowed);
+            value.ok_or_else(|| EvalError::new(absent(), self.provenance()))
+        };
+        match self {
+            Self::Literal(value, _) => Ok(Cow::Borrowed(value)),
+            Self::Expression(expression) => expression.evaluate(scope, result),
+            Self::Step(index, _) => known(scope.steps.get(index), &|| Obstacle::StepNotPassed),
+            Self::Context(root, None) => known(scope.context.get(*root), &|| {
+                Obstacle::NotKnownYet((*root).to_owned())
+            }),
+            Self::Context(root, Some(key)) => {
+                let value = scope.context.get(*root).and_then(|value| value.get(key));
+                known(value, &|| Obstacle::NotKnownYet(format!("{root}.{key}")))
+            }
+            Self::Result(None, _) => known(result, &|| Obstacle::NoResult),
+            Self::Result(Some(key), _) => {
+                let value = result.and_then(|result| result.get(key));
+                known(value, &|| Obstacle::NoField(key.clone()))
+            }
+            Self::Text(parts) => {
+                let mut text = String::new();
+                for part in parts {
+                    match (part, &*part.render(scope, result)?) {
+                        (Self::Expression(expression), Value::Null) => {
+                            let null = Obstacle::NullInText(expression.program.source.clone());
+                            return Err(EvalError::new(null, part.provenance()));
+                        }
+                        (_, value) => text += &stringify(value),
+                    }
+                }
+                Ok(Cow::Owned(text.into()))
+            }
+            Self::List(items) => {
+                (items.iter().map(render).collect::<Result<_, _>>()).map(Cow::Owned)
+            }
+            Self::Map(pairs) => {
+                let pairs = (pairs.iter()).map(|(key, value)| Ok((key.clone(), render(value)?)));
+                pairs.collect::<Result<_, _>>().map(Cow::Owned)
+            }
+        }
+    }
+
+    /// The value of a condition. Anything but true and false is an error.
+    pub fn test(&self, scope: &Scope, result: &Value) -> Result<bool, Box<EvalError>> {
+        let value = self.render(scope, Some(result))?;
+        let other = || Obstacle::NotBoolean(excerpt(&value.to_string(), 100));
+        value.as_bool().ok_or_else(|| self.unusable(other()))
+    }
+
+    /// An error for a value that is there, but is of no use.
+    pub fn unusable(&self, obstacle: Obstacle) -> Box<EvalError> {
+        let error = EvalError::new(obstacle, self.provenance());
+        match self {
+            Self::Expression(expression) => error.within(&expression.program.source),
+            _ => error,
+        }
+    }
+}
+
+/// A member of a map such as `args` that has no value, and why.
+struct Missing<'a> {
+    root: &'a str,
+    key: &'a str,
+    error: Box<EvalError>,
+}
+
+impl Missing<'_> {
+    fn is_named_by(&self, read: &Reference) -> bool {
+        read.root == self.root && read.key.as_deref().is_none_or(|key| key == self.key)
+    }
+}
+
+impl Expression {
+    fn evaluate<'a>(&'a self, scope: &'a Scope, result: Option<&'a Value>) -> Rendered<'a> {
+        let value = match (&self.program.path, &self.variables[..]) {
+            (Some(path), [(_, root)]) => follow(root, &path[1..], scope, result),
+            _ => self.interpret(scope, result),
+        };
+        value.map_err(|error| error.within(&self.program.source))
+    }
+
+    /// A member that has no value is left out, so that `has(result.json)` and the other branch of
+    /// a `?:` work. Reading it is an error.
+    fn interpret<'a>(&'a self, scope: &'a Scope, result: Option<&'a Value>) -> Rendered<'a> {
+        let (mut variables, mut missing) = (Vec::new(), Vec::new());
+        for (root, template) in &self.variables {
+            let Template::Map(pairs) = template else {
+                variables.push((&**root, Variable::Value(template.render(scope, result)?)));
+                continue;
+            };
+            let mut members = Vec::new();
+            for (key, member) in pairs {
+                match member.render(scope, result) {
+                    Ok(value) => members.push((&**key, value)),
+                    Err(error) => missing.push(Missing { root, key, error }),
+                }
+            }
+            variables.push((&**root, Variable::Members(members)));
+        }
+        // `has(args.n)` must not be false because `n` was made by adding a number to a text.
+        let hidden = missing.iter().find(|member| {
+            let would_hide = |read: &Reference| read.tested && member.is_named_by(read);
+            self.shows_hidden_errors
+                && !member.error.is_absence()
+                && self.program.references.iter().any(would_hide)
+        });
+        if let Some(member) = hidden {
+            return Err(member.error.clone());
+        }
+        let value = self.program.evaluate(&variables);
+        value
+            .map(Cow::Owned)
+            .map_err(|failed| self.explain(*failed, missing))
+    }
+
+    fn explain(&self, failed: NoValue, missing: Vec<Missing<'_>>) -> Box<EvalError> {
+        let is_the_cause = |member: &Missing<'_>| {
+            matches!(&failed.error, cel::Error::NoSuchKey(key) if key == member.key)
+                && failed.reads.iter().any(|read| member.is_named_by(read))
+        };
+        let mut error = match missing.into_iter().find(is_the_cause) {
+            Some(member) => member.error,
+            None => {
+                let provenance = failed.reads.iter().map(|read| self.provenance_of(read));
+                EvalError::new(Obstacle::Cel(failed.error), provenance.collect())
+            }
+        };
+        error.former_text = failed.interpreters_words;
+        error
+    }
+
+    fn provenance_of(&self, read: &Reference) -> Provenance {
+        let root = self.variables.iter().find(|(root, _)| *root == read.root);
+        let Some((_, root)) = root else {
+            return Provenance::default();
+        };
+        let member = read.key.as_ref().and_then(|key| root.member(key));
+        member.unwrap_or(root).provenance()
+    }
+}
+
+/// Reads `a.b.c` without copying `a`.
+fn follow<'a>(
+    from: &'a Template,
+    path: &[String],
+    scope: &'a Scope,
+    result: Option<&'a Value>,
+) -> Rendered<'a> {
+    let (from, path) = from.descend(path);
+    let no_such_key = |key: &String| {
+        let obstacle = Obstacle::Cel(cel::Error::NoSuchKey(key.clone()));
+        EvalError::new(obstacle, from.provenance())
+    };
+    if let (Template::Map(_), [key, ..]) = (from, path) {
+        return Err(no_such_key(key));
+    }
+    fn below<'v, 'k>(value: &'v Value, path: &'k [String]) -> Result<&'v Value, &'k String> {
+        path.iter()
+            .try_fold(value, |value, key| value.get(key).ok_or(key))
+    }
+    match from.render(scope, result)? {
+        Cow::Borrowed(value) => below(value, path).map(Cow::Borrowed),
+        Cow::Owned(value) => below(&value, path).cloned().map(Cow::Owned),
+    }
+    .map_err(no_such_key)
+}

@@ -7,6 +7,7 @@ use crate::judge::lints;
 use crate::report::text;
 use crate::suite::plan::{Phase, Repeat, Step};
 use serde_json::{Value, json};
+use std::collections::HashSet;
 
 #[derive(Debug, clap::Args)]
 #[command(
@@ -28,11 +29,15 @@ pub fn run(args: Args) -> Result<Exit, Error> {
         jobs.iter()
             .for_each(|job| text::out(&text::inert(&job.redactor().text(&as_text(job)))));
     }
+    // Lanes mostly share their warnings.
+    let mut said = HashSet::new();
     for job in &jobs {
-        for warning in warnings(job) {
+        for warning in warnings(job)
+            .into_iter()
+            .filter(|warning| said.insert(warning.clone()))
+        {
             text::err(&text::inert(
-                &job.redactor()
-                    .text(&format!("warning: {}: {warning}", job.title())),
+                &job.redactor().text(&format!("warning: {warning}")),
             ));
         }
     }
@@ -40,7 +45,7 @@ pub fn run(args: Args) -> Result<Exit, Error> {
 }
 
 fn warnings(job: &Job) -> Vec<String> {
-    let remarks = lints::remarks(&job.plan).into_iter();
+    let remarks = lints::remarks(&job.suite, &job.plan).into_iter();
     remarks
         .map(|(rule, problem)| format!("{} [{rule}]", job.suite.locate(problem)))
         .collect()

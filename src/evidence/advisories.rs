@@ -57,6 +57,16 @@ pub(super) fn of(
     advisories.extend(
         objections(&today).map(|failure| Advisory::new(failure.cause.code(), failure.headline())),
     );
+    // Such as a request that would now hold other digits.
+    if let Some(departure) = today
+        .verdict
+        .failures
+        .first()
+        .filter(|_| advisories.is_empty())
+    {
+        let message = format!("it would now run otherwise: {}", departure.headline());
+        advisories.push(Advisory::new(departure.cause.code(), message));
+    }
     let warnings = today
         .verdict
         .warnings

@@ -124,8 +124,9 @@ impl Replayer {
         let planned = cached(&mut self.plans, key, || {
             plan(&stored.suite, &begin, rules, replay.witness)
         })?;
-        let is_its_own = |(rule, _): &&(Rule, _)| Rulebook::of(begin.edition).has(*rule);
-        if let Some((_, error)) = planned.objections.iter().find(is_its_own) {
+        if let Some((_, error)) = planned.objections.first()
+            && rules == Rulebook::of(begin.edition)
+        {
             return Err(invalid_suite(error.clone()));
         }
 

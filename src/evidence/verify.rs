@@ -237,11 +237,21 @@ impl Audit<'_> {
             .iter()
             .find(|stored| stored.scenario == failure.scenario);
         Ok(stored.is_some_and(|stored| {
-            let said = format!(
-                "{}\n{}",
-                failure.step.as_deref().unwrap_or(""),
-                stored.text()
-            );
+            // As those releases joined the parts, whatever today's does.
+            let parts = [
+                failure.step.clone(),
+                Some(stored.message.clone()),
+                stored
+                    .expected
+                    .as_ref()
+                    .map(|text| format!("expected: {text}")),
+                stored
+                    .actual
+                    .as_ref()
+                    .map(|text| format!("actual:   {text}")),
+                stored.detail.clone(),
+            ];
+            let said = parts.into_iter().flatten().collect::<Vec<_>>().join("\n");
             said.contains(because) && failure.cause.facts().iter().all(|fact| said.contains(fact))
         }))
     }

@@ -3,10 +3,12 @@
 
 use super::actions::{Judging, Lint};
 use crate::suite::actions::{Action, Source, with_action};
+use crate::suite::cel::Program;
 use crate::suite::error::Problem;
 use crate::suite::plan::{Check, Plan, Repeat, Step};
 use crate::suite::rules::{self, Rule};
 use crate::suite::template::Template;
+use crate::suite::{Span, Suite};
 use std::collections::{BTreeSet, HashSet};
 
 const OF_ANY_PLAN: &[Lint] = &[
@@ -46,28 +48,41 @@ pub fn objections(plan: &Plan) -> impl Iterator<Item = (Rule, Problem)> {
 }
 
 /// What is legal, but may not be meant.
-pub fn remarks(plan: &Plan) -> Vec<(Rule, Problem)> {
-    let mut spans = plan.dropped_checks.clone();
-    spans.sort_by_key(|span| (span.file, span.line, span.column));
-    spans.dedup();
-    spans.retain(|_| plan.rules.has(rules::EMPTY_EACH));
-    let problem = "`each` is empty, so this step and its checks are left out";
-    spans
+pub fn remarks(suite: &Suite, plan: &Plan) -> Vec<(Rule, Problem)> {
+    let dropped = plan.dropped_checks.iter().map(|span| {
+        (
+            rules::EMPTY_EACH,
+            span.problem("`each` is empty, so this step and its checks are left out"),
+        )
+    });
+    // These are in steps that the lane leaves out, or the plan would have been refused.
+    let unknown = suite
+        .spelled_expressions()
         .into_iter()
-        .map(|span| (rules::EMPTY_EACH, span.problem(problem)))
-        .collect()
+        .filter_map(|(source, span)| {
+            let program = Program::compile(source, plan.rules.precision()).ok()?;
+            Some((rules::UNKNOWN_FUNCTION, unknown_function(&program, span)?))
+        });
+    let mut remarks: Vec<_> = dropped.chain(unknown).collect();
+    remarks
+        .sort_by_key(|(rule, Problem { span, .. })| (span.file, span.line, span.column, rule.name));
+    remarks.dedup_by_key(|(rule, problem)| (*rule, problem.span));
+    remarks
+}
+
+fn unknown_function(program: &Program, span: Span) -> Option<Problem> {
+    let unknown = program.unknown_function()?;
+    Some(Problem {
+        help: unknown.help(),
+        ..span.problem(&unknown)
+    })
 }
 
 fn functions_exist(plan: &Plan) -> Result<(), Problem> {
-    for (program, span) in &plan.expressions {
-        if let Some(unknown) = program.unknown_function() {
-            return Err(Problem {
-                help: unknown.help(),
-                ..span.problem(&unknown)
-            });
-        }
-    }
-    Ok(())
+    let mut expressions = plan.expressions.iter();
+    expressions
+        .find_map(|(program, span)| unknown_function(program, *span))
+        .map_or(Ok(()), Err)
 }
 
 /// Whether the step checks anything at all.

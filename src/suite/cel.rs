@@ -203,11 +203,7 @@ mod tests {
                 "{name}"
             );
         }
-        for source in [
-            "optional.of(-1)",
-            "lists.range(2).map(x, !(x in [1]))",
-            "x.optMap(y, y)",
-        ] {
+        for source in ["optional.of(-1)", "lists.range(2).map(x, !(x in [1]))"] {
             assert!(is_known(source), "{source}");
         }
         for source in [

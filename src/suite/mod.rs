@@ -10,6 +10,7 @@ pub mod rules;
 pub mod schema;
 pub mod shape;
 pub mod source;
+mod spelled;
 pub mod template;
 pub mod user_files;
 pub mod values;

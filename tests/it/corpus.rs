@@ -5,6 +5,9 @@
     allow(dead_code, reason = "only Linux runs the suites again")
 )]
 
+mod advisories;
+mod next_release;
+
 use crate::common::{PROOFMARK, Ran, Sandbox, files_below, read_json, repo};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -25,9 +28,6 @@ pub struct Run {
     pub lanes: Statuses,
     /// The exit status of `audit`, `export` and `matrix`.
     pub exits: BTreeMap<String, i32>,
-    /// The release audits it only at random.
-    #[serde(default)]
-    pub unsteady: bool,
     /// Present if later builds are to run it too.
     again: Option<Again>,
 }
@@ -75,9 +75,8 @@ pub fn unpack() -> Corpus {
 }
 
 impl Corpus {
-    /// The runs that get the same verdict every time.
     pub fn runs(&self) -> impl Iterator<Item = (&str, &Run)> {
-        let runs = self.expected.runs.iter().filter(|(_, run)| !run.unsteady);
+        let runs = self.expected.runs.iter();
         runs.map(|(name, run)| (name.as_str(), run))
     }
 

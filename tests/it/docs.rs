@@ -137,3 +137,27 @@ fn every_link_in_the_manual_leads_somewhere() {
         }
     }
 }
+
+#[test]
+fn the_manual_has_each_row_of_the_rule_table_since_the_release_and_each_code() {
+    let page = |name: &str| std::fs::read_to_string(repo(&format!("docs/{name}.md"))).unwrap();
+    let (compatibility, suites) = (page("compatibility"), page("suites"));
+    for rule in (proofmark::suite::rules::TABLE.iter()).filter(|rule| !rule.since.is_first()) {
+        assert!(compatibility.contains(&format!("| `{rule}` |")), "{rule}");
+    }
+    let function = regex::Regex::new(r"(?s)fn code\(&self\).*?\n    \}").unwrap();
+    let mut codes = Vec::new();
+    for file in files_below(repo("src/judge").as_ref()) {
+        let source = std::fs::read_to_string(file).unwrap();
+        let bodies = function.find_iter(&source).map(|body| body.as_str());
+        codes.extend(
+            bodies
+                .flat_map(|body| body.split('"').skip(1).step_by(2))
+                .map(str::to_owned),
+        );
+    }
+    assert!(codes.len() > 15);
+    for code in codes {
+        assert!(suites.contains(&format!("`{code}`")), "{code}");
+    }
+}

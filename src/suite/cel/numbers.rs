@@ -71,12 +71,12 @@ fn equal(a: &dyn Val, b: &dyn Val) -> bool {
                 .all(|(a, b)| equal(&**a, &**b));
     }
     if let Some((left, right)) = a.downcast_ref::<CelMap>().zip(b.downcast_ref::<CelMap>()) {
-        // Only the interpreter knows that the keys 1 and 1u are the same.
-        let has = |(key, value): (_, &Box<dyn Val>)| match right.inner().get(key) {
-            Some(other) => equal(&**value, &**other),
-            None => a.equals(b),
-        };
-        return left.len() == right.len() && left.inner().iter().all(has);
+        return left.len() == right.len()
+            && (left.inner().iter()).all(|(key, value)| match right.inner().get(key) {
+                Some(other) => equal(&**value, &**other),
+                // Only the interpreter knows that the keys 1 and 1u are the same.
+                None => a.equals(b),
+            });
     }
     exact_order(a, b).map_or_else(|| a.equals(b), Ordering::is_eq)
 }

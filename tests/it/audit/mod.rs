@@ -1,5 +1,6 @@
 //! `audit` and `matrix`, on bundles that the built binary made.
 
+mod editions;
 mod forgery;
 mod gate;
 mod policy;

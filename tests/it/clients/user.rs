@@ -129,6 +129,12 @@ pub fn shows_the_five(run: &Ran) {
             "{result}"
         );
         assert_eq!(result["calls"].as_array().unwrap().len(), 2);
+        let file = fs::read(repo(&format!("clients/{name}.yaml"))).unwrap();
+        let sha256 = proofmark::journal::sha256_hex(file);
+        assert_eq!(
+            evidence["files"][format!("suite/used/{}/{name}.yaml", &sha256[..12])],
+            sha256
+        );
         let log = run.lane(lane).join(format!("logs/gateway-{name}.jsonl"));
         assert!(
             fs::read_to_string(log)

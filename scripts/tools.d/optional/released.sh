@@ -1,0 +1,10 @@
+# shellcheck shell=bash
+# The latest release, built from this repository's history, for the benchmark to race against.
+build_release() {
+  mkdir -p "$2/source"
+  git -C "$ROOT" archive "$1" | tar -x -C "$2/source"
+  cargo install --quiet --locked --path "$2/source" --root "$2" --target-dir "$2/source/target"
+  rm -rf "$2/source"
+}
+pinned released 165895d build_release 165895d
+export RELEASED=$TOOLS/released/bin/proofmark

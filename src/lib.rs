@@ -7,6 +7,7 @@ pub mod engine;
 pub mod evidence;
 pub mod journal;
 pub mod judge;
+mod memory;
 pub mod report;
 pub mod suite;
 mod threads;

@@ -64,7 +64,9 @@ pub fn run(args: Args) -> Result<Exit, Error> {
         let (vars, mut rows) = (suite.vars(), Vec::new());
         for lane in suite.lanes(&vars, os)? {
             let Job { plan, lane, .. } = Job::plan(&suite, lane, &vars)?;
-            let lacks = find_tools(&plan.requires).1.map(|lack| lack.reason);
+            let lacks = find_tools(&plan.requires)
+                .1
+                .map(|lack| crate::journal::shorten(&lack.reason).into_owned());
             let state = match (&lacks, plan.lack()) {
                 (Some(tool), _) => tool.clone(),
                 (None, Some(vars)) => format!("can run, but {vars}"),

@@ -1,13 +1,15 @@
 //! The options with which `audit`, `matrix`, `report` and `export` say what evidence must be.
 
 use super::Error;
-use crate::drivers::platform::git;
+use crate::drivers::disk::Patience;
+use crate::drivers::git::{self, NoAnswer};
 use crate::drivers::subject;
+use crate::evidence::artifacts::{self, Artifact};
 use crate::evidence::audit::Audit;
 use crate::evidence::bundles::Bundles;
 use crate::evidence::matrix::Matrix;
 use crate::evidence::policy::Policy;
-use crate::evidence::requirements::{self, Artifact};
+use crate::evidence::requirements;
 use crate::evidence::signers::Signers;
 
 use std::path::{Path, PathBuf};
@@ -67,11 +69,11 @@ impl Gate {
         if given.is_empty() {
             bundles
                 .warnings
-                .extend(requirements::differing_subjects(&bundles.lanes));
+                .extend(artifacts::differing_subjects(&bundles.lanes));
         } else {
             bundles
                 .problems
-                .extend(requirements::subjects(&mut bundles.lanes, &given));
+                .extend(artifacts::require(&mut bundles.lanes, &given));
             bundles.artifacts = given;
         }
         Ok(Gated {
@@ -124,8 +126,8 @@ impl Gated {
 
 /// The file, or each file of the folder, as a suite's `subject` takes them.
 fn artifacts(path: &Path) -> Result<Vec<Artifact>, Error> {
-    let shown = path.display().to_string();
-    let digests = subject::digests(path);
+    let shown = crate::journal::json::spell(path.as_os_str());
+    let digests = subject::digests(path, &Patience::default());
     let digests = digests.map_err(|error| Error::Usage(format!("cannot read {shown}: {error}")))?;
     let artifact = |(below, sha256): (String, String)| Artifact {
         path: [shown.trim_end_matches('/'), &below].concat(),
@@ -140,25 +142,31 @@ fn commits(revision: &str) -> Result<Vec<String>, Error> {
     let is_hash =
         (7..=64).contains(&revision.len()) && revision.bytes().all(|byte| byte.is_ascii_hexdigit());
     let listed = match revision.contains("..") {
-        true => git(&["rev-list", "--end-of-options", revision, "--"]),
-        false => git(&[
+        true => git::ask(&["rev-list", "--end-of-options", revision, "--"]),
+        false => git::ask(&[
             "rev-parse",
             "--verify",
             "--end-of-options",
             &format!("{revision}^{{commit}}"),
         ]),
     };
-    match listed.or_else(|| is_hash.then(|| revision.to_lowercase())) {
+    match listed
+        .ok()
+        .or_else(|| is_hash.then(|| revision.to_lowercase()))
+    {
         Some(listed) if listed.is_empty() => Err(Error::Usage(format!(
             "the range `{revision}` holds no commit"
         ))),
         Some(listed) => Ok(listed.lines().map(str::to_owned).collect()),
-        None => Err(Error::Usage(format!(
-            "git does not know `{revision}` here; {}",
-            match git(&["rev-parse", "--git-dir"]) {
-                Some(_) => "check its spelling, or fetch it",
-                None => "outside the repository, give the commit's hash, 7 digits or more",
-            }
-        ))),
+        None => {
+            let unknown = |advice| format!("git does not know `{revision}` here; {advice}");
+            Err(Error::Usage(match git::ask(&["rev-parse", "--git-dir"]) {
+                Ok(_) => unknown("check its spelling, or fetch it"),
+                Err(NoAnswer::NoRepository) => {
+                    unknown("outside the repository, give the commit's hash, 7 digits or more")
+                }
+                Err(cause) => format!("cannot look up `{revision}`, since {cause}"),
+            }))
+        }
     }
 }

@@ -87,7 +87,7 @@ pub fn run(args: Args) -> Result<Exit, Error> {
     // The failure itself tells of an exit.
     findings.retain(|(_, finding)| session.is_ok() || finding.rule != rules::SERVICE_EXIT.name);
     for (kind, finding) in &mut findings {
-        redactor.string(&mut finding.detail);
+        redactor.message(&mut finding.detail);
         let Anomaly { rule, detail, .. } = finding;
         let label = match kind {
             Kind::Fatal => "error",
@@ -180,7 +180,8 @@ fn is_program(word: &str) -> bool {
 }
 
 fn failure(fault: &Fault, redactor: &Redactor) -> Error {
-    let message = redactor.text(&fault.message).into_owned();
+    let mut message = fault.message.clone();
+    redactor.message(&mut message);
     match fault.kind {
         FaultKind::Invalid => Error::Usage(message),
         FaultKind::CouldNotRun => Error::CouldNotRun(message),

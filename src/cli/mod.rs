@@ -159,6 +159,7 @@ pub fn main() -> ExitCode {
 
 fn perform(command: Command) -> Result<Exit, Error> {
     let exit = crate::threads::on_a_large_stack(|| command.run());
+    clean_up();
     let exit = exit.map_err(|error| Error::CouldNotRun(error.to_string()))??;
     // A report that was lost to a full disk must not look like one that was made.
     match text::lost_output().filter(|_| exit == Exit::Passed) {
@@ -166,6 +167,13 @@ fn perform(command: Command) -> Result<Exit, Error> {
             "cannot write to standard output: {cause}"
         ))),
         None => Ok(exit),
+    }
+}
+
+/// Removes the temporary folders that are still there, and names each that stays.
+fn clean_up() {
+    for line in crate::drivers::temp_folder::remove_all() {
+        text::err(&text::inert(&line));
     }
 }
 
@@ -178,7 +186,7 @@ fn explain(error: Error) -> Exit {
     };
     let places: Vec<_> = error.place.into_iter().map(|place| *place).collect();
     text::err(&text::diagnostic(
-        &error.message,
+        &crate::journal::shorten(&error.message),
         &places,
         error.help.as_deref(),
         text::has_colour(&std::io::stderr()),

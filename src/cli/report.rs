@@ -2,7 +2,7 @@
 
 use super::gate::{Gate, Gated};
 use super::{Error, Exit, output};
-use crate::drivers::platform::DEFAULT_PAGE;
+use crate::drivers::git::DEFAULT_PAGE;
 use crate::evidence::audit::Audit;
 use crate::evidence::bundles::Bundles;
 use crate::evidence::lane::Lane;
@@ -112,9 +112,11 @@ pub fn run(args: Args) -> Result<Exit, Error> {
         Format::Markdown => [verdict.sheet(), sheets::run(&lanes)]
             .map(|sheet| sheet.markdown())
             .join("\n"),
-        Format::Junit => {
-            junit::render(&lanes, verdict.refusal().as_ref()).map_err(|error| unable(&error))?
-        }
+        Format::Junit => junit::render(
+            &junit::merged(&gated.bundles.lanes, &evaluations),
+            verdict.refusal().as_ref(),
+        )
+        .map_err(|error| unable(&error))?,
     };
     let out = args
         .out

@@ -3,7 +3,7 @@
 use super::select::{Selection, matches, unmatched};
 use super::{Error, Exit};
 use crate::drivers::host::random_hex;
-use crate::drivers::platform;
+use crate::drivers::{git, platform};
 use crate::engine::{self, FinishedLane, Interrupt, Job, Paths, Run};
 use crate::evidence::sign::Signer;
 use crate::evidence::{self, LaneSummary, Summary};
@@ -79,20 +79,23 @@ fn shard(text: &str) -> Result<Shard, BadShard> {
 
 pub fn run(args: Args) -> Result<Exit, Error> {
     let unable = |error: std::io::Error| Error::CouldNotRun(error.to_string());
-    let interrupt = Interrupt::install().map_err(unable)?;
+    let interrupt = Interrupt::install(super::clean_up).map_err(unable)?;
     // Both start programs, so they go on while the suites are planned; the scope waits for them.
     let (commit, platform, jobs) = std::thread::scope(|scope| {
-        let facts = (
-            scope.spawn(platform::commit),
-            scope.spawn(platform::platform),
-        );
+        let facts = (scope.spawn(git::commit), scope.spawn(platform::platform));
         let jobs = choose(&args);
         (facts.0.join(), facts.1.join(), jobs)
     });
     let jobs = jobs?;
     let lost = |_| Error::CouldNotRun("cannot describe this machine".to_owned());
     let (commit, platform) = (commit.map_err(lost)?, platform.map_err(lost)?);
-    let (commit, changed) = commit.unzip();
+    let (commit, unfit) = match commit {
+        Ok((commit, changed)) => (
+            Some(commit),
+            changed.map(|path| format!("{path} is changed or untracked")),
+        ),
+        Err(cause) => (None, Some(cause.to_string())),
+    };
     let signer = args
         .sign
         .as_deref()
@@ -127,12 +130,8 @@ pub fn run(args: Args) -> Result<Exit, Error> {
     let path = run.dir.join(evidence::SUMMARY);
     evidence::write_json(&path, &summary)?;
     publish(&run.dir, &outcomes, args.json)?;
-    if summary.lanes.iter().any(|lane| lane.evidence) {
-        match changed {
-            None => terminal.unfit("git finds no commit here"),
-            Some(Some(path)) => terminal.unfit(&format!("{path} is changed or untracked")),
-            Some(None) => {}
-        }
+    if let Some(cause) = unfit.filter(|_| summary.lanes.iter().any(|lane| lane.evidence)) {
+        terminal.unfit(&cause);
     }
     terminal.summary(&summary, &path);
     if args.json {
@@ -163,7 +162,8 @@ fn publish(dir: &Path, outcomes: &[FinishedLane], is_stdout_taken: bool) -> Resu
         .iter()
         .for_each(|command| print(command));
     let path = dir.join(junit::NAME);
-    let written = junit::render(&lanes, None).and_then(|xml| std::fs::write(&path, xml));
+    let written =
+        junit::render(&junit::of_one_run(&lanes), None).and_then(|xml| std::fs::write(&path, xml));
     written.map_err(|error| Fault::io("write", &path, error))
 }
 
@@ -225,7 +225,7 @@ fn make_folder(out: &Path) -> Result<(String, PathBuf), Error> {
         std::fs::create_dir_all(out)?;
         let dir = std::path::absolute(out)?.join(&id);
         std::fs::create_dir(&dir)?;
-        std::fs::write(dir.join(platform::RUN_MARKER.0), platform::RUN_MARKER.1).map(|()| dir)
+        std::fs::write(dir.join(git::RUN_MARKER.0), git::RUN_MARKER.1).map(|()| dir)
     };
     let dir = make().map_err(|error| Fault::io("write to", out, error))?;
     Ok((id, dir))

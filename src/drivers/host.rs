@@ -1,7 +1,9 @@
 //! What every driver of a lane shares: its surroundings, its processes and its HTTP client.
 
+use super::disk::Disk;
 use super::process::{Finished, Launch, Process, Processes};
-use super::surroundings::{Folders, Sink, Surroundings};
+use super::surroundings::{Folders, Records, Sink, Surroundings};
+use super::temp_folder::TempFolder;
 use crate::journal::redact::Redactor;
 use crate::journal::{Event, Fault, StoredFile, sha256_hex};
 use std::cell::{OnceCell, RefCell};
@@ -12,7 +14,9 @@ use std::time::Duration;
 pub struct Host {
     surroundings: Surroundings,
     pub processes: Processes,
+    pub disk: Disk,
     http: OnceCell<reqwest::Client>,
+    temp_folders: RefCell<Vec<TempFolder>>,
 }
 
 impl std::ops::Deref for Host {
@@ -24,11 +28,18 @@ impl std::ops::Deref for Host {
 }
 
 impl Host {
-    pub fn new(folders: Folders, sink: Sink, redactor: Rc<RefCell<Redactor>>) -> Self {
+    pub fn new(
+        folders: Folders,
+        sink: Sink,
+        records: Rc<Records>,
+        redactor: Rc<RefCell<Redactor>>,
+    ) -> Self {
         Self {
-            surroundings: Surroundings::new(folders, sink, redactor),
+            surroundings: Surroundings::new(folders, sink, records, redactor),
             processes: Processes::default(),
+            disk: Disk::default(),
             http: OnceCell::new(),
+            temp_folders: RefCell::default(),
         }
     }
 
@@ -38,6 +49,32 @@ impl Host {
 
     pub async fn output(&self, launch: Launch, limit: Duration) -> Result<Finished, Fault> {
         self.processes.output(self, launch, limit).await
+    }
+
+    /// A folder outside the lane's own, which is never kept.
+    pub fn temp_folder(&self, prefix: &str) -> Result<PathBuf, Fault> {
+        let folder = TempFolder::create(prefix)?;
+        let path = folder.path().to_owned();
+        self.temp_folders.borrow_mut().push(folder);
+        Ok(path)
+    }
+
+    /// Kills every process and ends all work on files. Only then can nothing write to a folder again.
+    pub async fn close(&self) -> Result<(), Fault> {
+        let (killed, settled) = tokio::join!(self.processes.kill_all(), self.disk.settle());
+        let removed = self
+            .temp_folders
+            .take()
+            .iter()
+            .try_for_each(TempFolder::remove);
+        // Without secrets, a folder that stays is only worth a warning.
+        killed
+            .and(settled)
+            .and(if self.redactor.borrow().is_empty() {
+                Ok(())
+            } else {
+                removed
+            })
     }
 
     /// Keeps a file that a step depends on with the stored suite, and journals its digest.

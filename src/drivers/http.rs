@@ -1,10 +1,11 @@
 //! The HTTP client that drivers share.
 
-use crate::journal::Fault;
+use crate::journal::{Fault, FaultKind};
 use reqwest::Url;
 use reqwest::header::HeaderMap;
 use serde_json::{Map, Value};
 use std::error::Error;
+use std::io::{self, ErrorKind};
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
 pub const LOOPBACK: [IpAddr; 2] = [
@@ -37,12 +38,45 @@ pub fn causes(error: &dyn Error) -> String {
         .join(": ")
 }
 
-pub fn fault(error: &reqwest::Error) -> Fault {
-    match error {
-        _ if error.is_builder() => Fault::invalid(causes(error)),
-        _ if error.is_connect() => Fault::unreachable(causes(error)),
-        _ => Fault::broke(causes(error)),
-    }
+/// What went wrong with a request to `url`, which is as the suite wrote it. The library's own form
+/// of it is left out: a secret in that may be in lower case, or have other slashes.
+pub fn describe(error: reqwest::Error, url: Option<&str>) -> String {
+    let place = url
+        .filter(|_| error.url().is_some())
+        .map(|url| format!(" for url ({url})"));
+    let error = error.without_url();
+    let cause = error.source().map(|cause| format!(": {}", causes(cause)));
+    format!(
+        "{error}{}{}",
+        place.unwrap_or_default(),
+        cause.unwrap_or_default()
+    )
+}
+
+/// For an error before the response began. A server that is restarting may take a connection and
+/// drop it, which is no more an answer than a refusal is.
+pub fn unanswered(error: reqwest::Error, url: Option<&str>) -> Fault {
+    let is_dropped = |cause: &(dyn Error + 'static)| {
+        let is_reset = |error: &io::Error| {
+            matches!(
+                error.kind(),
+                ErrorKind::ConnectionReset | ErrorKind::ConnectionAborted | ErrorKind::BrokenPipe
+            )
+        };
+        cause.downcast_ref().is_some_and(is_reset)
+            || (cause.downcast_ref()).is_some_and(|error: &hyper::Error| {
+                error.is_incomplete_message() || error.is_canceled()
+            })
+    };
+    let mut chain = std::iter::successors(error.source(), |&cause| cause.source());
+    let kind = if error.is_builder() {
+        FaultKind::Invalid
+    } else if error.is_connect() || error.is_request() && chain.any(is_dropped) {
+        FaultKind::Unreachable
+    } else {
+        FaultKind::Broke
+    };
+    Fault::new(kind, describe(error, url))
 }
 
 pub fn url(text: &str) -> Result<Url, Fault> {

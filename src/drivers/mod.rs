@@ -3,9 +3,12 @@
 pub mod agent;
 pub mod build;
 pub mod clients;
+mod copy;
+pub mod disk;
 pub mod file_name;
 mod files;
 pub mod gateway;
+pub mod git;
 pub mod host;
 pub mod http;
 pub mod mcp;
@@ -16,6 +19,7 @@ mod run;
 pub mod service;
 pub mod subject;
 pub mod surroundings;
+pub mod temp_folder;
 #[cfg(feature = "tls")]
 mod tls;
 pub mod toolchain;
@@ -23,7 +27,7 @@ mod value;
 pub mod wire;
 
 pub use host::Host;
-pub use surroundings::{Folders, Sink};
+pub use surroundings::{Folders, Records, Sink};
 
 use crate::journal::Fault;
 use crate::journal::json::read;

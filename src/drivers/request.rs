@@ -1,6 +1,6 @@
 //! The `http` action.
 
-use super::http::{fault, headers, url};
+use super::http::{describe, headers, unanswered, url};
 use super::{Drivers, Perform, Terms};
 use crate::journal::replies::http::Response;
 use crate::journal::{Fault, MAX_MESSAGE};
@@ -37,9 +37,16 @@ impl Perform for HttpAction {
         if let Some(body) = body {
             builder = builder.body(body);
         }
-        let mut response = builder.send().await.map_err(|error| fault(&error))?;
+        let mut response = builder
+            .send()
+            .await
+            .map_err(|error| unanswered(error, Some(&request.url)))?;
         let mut bytes = Vec::new();
-        while let Some(chunk) = response.chunk().await.map_err(|error| fault(&error))? {
+        while let Some(chunk) = response
+            .chunk()
+            .await
+            .map_err(|error| Fault::broke(describe(error, Some(&request.url))))?
+        {
             bytes.extend_from_slice(&chunk);
             if bytes.len() > MAX_MESSAGE {
                 return Err(Fault::broke(format!(

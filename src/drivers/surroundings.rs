@@ -1,12 +1,14 @@
 //! Where a lane's work happens: its folders and tools, and the way into its journal.
 
+use crate::journal::limits::Room;
 use crate::journal::redact::Redactor;
-use crate::journal::{Anomaly, Event, Tool};
+use crate::journal::{Anomaly, Event, Fault, Tool};
 use crate::suite::rules::Rule;
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
+use std::sync::Arc;
 
 /// Appends to the lane's journal. Drivers hand over raw data; it is redacted on the way in.
 #[derive(Clone)]
@@ -38,22 +40,59 @@ pub struct Folders {
     pub stored_suite: PathBuf,
 }
 
+/// What the writers of a lane's journal and logs share.
+#[derive(Default)]
+pub struct Records {
+    pub room: Arc<Room>,
+    /// Each log that is held open has a clone, so its count is theirs.
+    pub open_logs: Rc<()>,
+    trouble: RefCell<Option<Fault>>,
+}
+
+impl Records {
+    pub fn new(room: Arc<Room>) -> Self {
+        Self {
+            room,
+            ..Self::default()
+        }
+    }
+
+    /// Says that the lane's record can no longer be trusted, as when a log is lost. No further step
+    /// begins, and there is no evidence.
+    pub fn spoil(&self, cause: Fault) {
+        self.trouble.borrow_mut().get_or_insert(cause);
+    }
+
+    pub fn is_spoiled(&self) -> bool {
+        self.trouble.borrow().is_some()
+    }
+
+    /// The first cause, which is then forgotten.
+    pub fn take_trouble(&self) -> Option<Fault> {
+        self.trouble.take()
+    }
+}
+
 pub struct Surroundings {
     pub folders: Folders,
     pub sink: Sink,
     pub redactor: Rc<RefCell<Redactor>>,
-    /// The first failure to write a log. A lane with one gets no evidence.
-    pub log_trouble: Rc<RefCell<Option<String>>>,
+    pub records: Rc<Records>,
     tools: RefCell<BTreeMap<String, Tool>>,
 }
 
 impl Surroundings {
-    pub fn new(folders: Folders, sink: Sink, redactor: Rc<RefCell<Redactor>>) -> Self {
+    pub fn new(
+        folders: Folders,
+        sink: Sink,
+        records: Rc<Records>,
+        redactor: Rc<RefCell<Redactor>>,
+    ) -> Self {
         Self {
             folders,
             sink,
             redactor,
-            log_trouble: Rc::default(),
+            records,
             tools: RefCell::default(),
         }
     }

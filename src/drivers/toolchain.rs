@@ -217,25 +217,26 @@ fn ask(path: &Path, name: &str, probe: &Probe, known: Option<&Known>) -> Result<
 }
 
 /// Runs a short probe with an empty home and none of the user's keys.
-fn output(program: &Path, args: &[String]) -> Result<String, BadProbe> {
+pub(super) fn output(program: &Path, args: &[String]) -> Result<String, BadProbe> {
     let scratch = tempfile::tempdir()?;
     let log = scratch.path().join("output");
     let env = super::process::base_environment(scratch.path(), scratch.path());
-    let set_up = |command: duct::Expression| {
+    let stdout = std::fs::File::create(&log)?;
+    let stderr = stdout.try_clone()?;
+    let set_up = |command: &mut std::process::Command| {
         command
-            .full_env(env)
-            .stdin_null()
-            .stderr_to_stdout()
-            .stdout_path(&log)
+            .args(args)
+            .env_clear()
+            .envs(env)
+            .stdin(std::process::Stdio::null())
+            .stdout(stdout)
+            .stderr(stderr);
     };
-    let exit = super::process::probe(program, args, set_up, PROBE_LIMIT)?;
+    let exit = super::process::probe(program, set_up, PROBE_LIMIT)?;
     let exit = exit.ok_or(BadProbe::Silent)?;
     let text = String::from_utf8_lossy(&std::fs::read(&log)?).into_owned();
     match exit.code() == 0 {
         true => Ok(text),
-        false => Err(BadProbe::Exit(
-            exit,
-            crate::journal::excerpt(text.trim(), 300),
-        )),
+        false => Err(BadProbe::Exit(exit, text.trim().to_owned())),
     }
 }

@@ -6,37 +6,43 @@ use crate::suite::actions::Action;
 use crate::suite::plan::Plan;
 use crate::suite::template::{Scope, Template};
 use serde_json::json;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::rc::Rc;
 
-#[derive(Default)]
-pub(super) struct IssuedCredentials {
-    /// Parts of requests that make a credential of a result, each with the key that it is under.
-    uses: Vec<(String, Template)>,
-    /// The steps whose results those read.
+/// Part of a request that makes a credential of a result.
+struct Use {
+    /// The key that it stands under.
+    key: String,
+    template: Template,
+    /// The steps whose results it needs.
     sources: BTreeSet<usize>,
     /// The requests of the `value` steps among them, which only pass a result on.
     relays: BTreeMap<usize, Template>,
 }
 
+/// The uses, by each of their sources.
+#[derive(Default)]
+pub(super) struct IssuedCredentials(HashMap<usize, Vec<Rc<Use>>>);
+
 impl IssuedCredentials {
     pub fn of(plan: &Plan) -> Self {
         let mut credentials = Self::default();
-        for step in plan.steps.iter().rev() {
-            credentials.find("", &step.request);
-            if step.action == Action::Value && credentials.sources.contains(&step.index) {
-                step.request.steps_read(&mut credentials.sources);
-                credentials.relays.insert(step.index, step.request.clone());
-            }
-        }
+        plan.steps
+            .iter()
+            .for_each(|step| credentials.find(plan, "", &step.request));
         credentials
     }
 
-    fn find(&mut self, key: &str, template: &Template) {
+    fn find(&mut self, plan: &Plan, key: &str, template: &Template) {
         let spelled = match template {
             Template::Map(pairs) => {
-                return pairs.iter().for_each(|(key, part)| self.find(key, part));
+                return pairs
+                    .iter()
+                    .for_each(|(key, part)| self.find(plan, key, part));
             }
-            Template::List(items) => return items.iter().for_each(|item| self.find(key, item)),
+            Template::List(items) => {
+                return items.iter().for_each(|item| self.find(plan, key, item));
+            }
             Template::Text(parts) => {
                 let literals = parts.iter().filter_map(|part| part.literal()?.as_str());
                 literals.collect()
@@ -44,29 +50,52 @@ impl IssuedCredentials {
             Template::Expression(expression) => expression.program.source.clone(),
             _ => return,
         };
-        let mut read = BTreeSet::new();
-        template.steps_read(&mut read);
-        if !read.is_empty() && (key == "bearer" || Redactor::may_hold_credential(&spelled)) {
-            self.sources.append(&mut read);
-            self.uses.push((key.to_owned(), template.clone()));
+        if key != "bearer" && !Redactor::may_hold_credential(&spelled) {
+            return;
+        }
+        let (mut pending, mut sources, mut relays) = (Vec::new(), BTreeSet::new(), BTreeMap::new());
+        template.each_step(&mut |step| pending.push(step));
+        while let Some(step) = pending.pop().map(|index| &plan.steps[index]) {
+            if sources.insert(step.index) && step.action == Action::Value {
+                step.request.each_step(&mut |step| pending.push(step));
+                relays.insert(step.index, step.request.clone());
+            }
+        }
+        let found = Rc::new(Use {
+            key: key.to_owned(),
+            template: template.clone(),
+            sources,
+            relays,
+        });
+        for &source in &found.sources {
+            self.0.entry(source).or_default().push(found.clone());
         }
     }
 
     pub fn may_come_from(&self, step: usize) -> bool {
-        self.sources.contains(&step)
+        self.0.contains_key(&step)
     }
 
-    /// Learns each credential that can be made of the results in `scope`.
-    pub fn learn(&self, mut scope: Scope, redactor: &mut Redactor) {
-        for (index, request) in &self.relays {
-            if let Ok(value) = request.render(&scope, None) {
-                let result = json!({ "value": value });
-                scope.steps.insert(*index, result);
+    fn uses_of(&self, step: usize) -> impl Iterator<Item = &Rc<Use>> {
+        self.0.get(&step).into_iter().flatten()
+    }
+
+    /// A copy of as much of `known` as the uses of this step's result need.
+    pub fn scope_for(&self, step: usize, known: &Scope) -> Scope {
+        known.with_only(self.uses_of(step).flat_map(|found| &found.sources).copied())
+    }
+
+    /// Learns each credential that can be made of the step's result, which is in `scope`.
+    pub fn learn(&self, step: usize, mut scope: Scope, redactor: &mut Redactor) {
+        for found in self.uses_of(step) {
+            for (index, request) in &found.relays {
+                if let Ok(value) = request.render(&scope, None) {
+                    let result = json!({ "value": value });
+                    scope.keep(*index, result, usize::MAX);
+                }
             }
-        }
-        for (key, template) in &self.uses {
-            if let Ok(value) = template.render(&scope, None) {
-                redactor.learn_under(key, &value);
+            if let Ok(value) = found.template.render(&scope, None) {
+                redactor.learn_under(&found.key, &value);
             }
         }
     }

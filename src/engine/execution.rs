@@ -2,13 +2,16 @@
 
 use super::credentials::IssuedCredentials;
 use super::lane_journal::LaneJournal;
+use super::scrub::scrub;
 use super::walk::Walker;
-use super::workspace::{Lasting, Ports, Workspace, scrub};
+use super::workspace::{Lasting, Ports, Workspace};
 use super::{Job, Run, Update, prepare};
 use crate::drivers::host::random_hex;
-use crate::drivers::{Drivers, Host, Sink};
+use crate::drivers::{Drivers, Host, Records, Sink};
 use crate::evidence;
 use crate::journal::file::{self, Writer};
+use crate::journal::json::spell;
+use crate::journal::limits::Room;
 use crate::journal::redact::Redactor;
 use crate::journal::{Begin, Edition, End, Event, FORMAT, Fault, Halt, LaneStatus, SuiteId};
 use crate::judge::{Judge, Verdict};
@@ -30,6 +33,7 @@ pub(super) struct Execution<'a> {
     pub stored: (&'a Suite, Arc<Plan>),
     pub id: &'a SuiteId,
     pub redactor: &'a Redactor,
+    pub room: &'a Arc<Room>,
     /// Why the lane cannot start, if that is already known.
     pub halt: Option<Halt>,
     pub tell: &'a dyn Fn(Update<'_>),
@@ -57,11 +61,13 @@ impl Execution<'_> {
     pub fn execute(self) -> Executed {
         let logs = self.dir.join("logs");
         let writer = std::fs::create_dir_all(&logs)
-            .and_then(|()| Writer::create(&self.dir.join(file::NAME)));
-        let writer = writer.map_err(|error| Fault::io("write to", self.dir, error));
+            .and_then(|()| Writer::create(&self.dir.join(file::NAME), self.room.clone()));
+        let records = Rc::new(Records::new(self.room.clone()));
+        let writer = writer.map_err(|error| records.spoil(Fault::io("write to", self.dir, error)));
         let journal = Rc::new(LaneJournal::new(
             Judge::new(self.stored.1.clone()),
-            writer,
+            writer.ok(),
+            records.clone(),
             self.redactor.clone(),
             IssuedCredentials::of(self.plan),
         ));
@@ -83,16 +89,20 @@ impl Execution<'_> {
         if journal.judge.borrow().begin().is_none() {
             journal.record(self.begin(Map::new()));
         }
-        let trouble = || journal.trouble.borrow().clone().map(Halt::from);
+        let halt = match (halt, records.take_trouble()) {
+            (Some(Halt::Interrupted), _) => Some(Halt::Interrupted),
+            (halt, trouble) => trouble.map(Halt::from).or(halt),
+        };
         journal.record(Event::End(End {
             finished: now(),
-            halt: halt.or_else(trouble),
+            halt,
         }));
 
         let judge = journal.judge.replace(Judge::new(Arc::default()));
         let begin = judge.begin().cloned();
         let mut verdict = judge.conclude(self.stored.0);
-        if let Some(trouble) = journal.trouble.take() {
+        // The last entry itself may have been lost.
+        if let Some(trouble) = records.take_trouble() {
             (verdict.status, verdict.reason) = (LaneStatus::Error, Some(trouble.message));
         }
         Executed {
@@ -132,6 +142,7 @@ impl Execution<'_> {
         let drivers = Drivers::new(Host::new(
             workspace.folders.clone(),
             sink,
+            journal.records.clone(),
             journal.redactor.clone(),
         ));
         let driven = tokio::select! {
@@ -139,19 +150,14 @@ impl Execution<'_> {
             () = self.run.interrupt.wait() => Err(Halt::Interrupted),
             driven = self.steps(journal, &drivers) => driven,
         };
-        let killed = drivers.host.processes.kill_all().await;
+        let killed = drivers.host.close().await;
         // A process may have printed a credential before it was known to be one.
         let (redactor, logs) = (journal.redactor.borrow(), &workspace.folders.logs);
         if redactor.learned() > self.redactor.learned() {
             scrub(logs, &redactor).map_err(|error| Fault::io("redact", logs, error))?;
         }
         driven?;
-        killed?;
-        drivers
-            .host
-            .log_trouble
-            .take()
-            .map_or(Ok(()), |trouble| Err(Halt::Error(trouble)))
+        Ok(killed?)
     }
 
     async fn steps(&self, journal: &LaneJournal, drivers: &Drivers) -> Result<(), Halt> {
@@ -166,14 +172,27 @@ impl Execution<'_> {
             Some(lack) => return Err(Halt::Error(lack.reason)),
             None => {}
         }
-        let text = |path: &Path| path.to_string_lossy().into_owned();
+        let cwd = std::env::current_dir().unwrap_or_default();
+        // Spelled out, it would name another folder, in which every file is missing.
+        for (root, path) in [("cwd", &cwd), ("suite", &host.folders.suite)] {
+            if path.to_str().is_none()
+                && self
+                    .plan
+                    .steps
+                    .iter()
+                    .any(|step| step.request.reads_context(root))
+            {
+                let name = spell(path.as_os_str());
+                return Err(Halt::Error(format!(
+                    "the suite reads `{root}`, but the name of {name} is not UTF-8"
+                )));
+            }
+        }
+        let text = |path: &Path| spell(path.as_os_str());
         let context = [
             ("work", json!(text(&host.folders.work))),
             ("nonce", json!(format!("n{}", random_hex(8)?))),
-            (
-                "cwd",
-                json!(text(&std::env::current_dir().unwrap_or_default())),
-            ),
+            ("cwd", json!(text(&cwd))),
             ("lane", json!(self.job.lane.name)),
             (
                 "suite",

@@ -1,4 +1,4 @@
-//! Turns Ctrl-C and SIGTERM into a flag that every lane watches.
+//! Turns Ctrl-C, SIGTERM and SIGHUP into a flag that every lane watches.
 
 use std::io;
 use std::time::Duration;
@@ -13,8 +13,8 @@ pub struct Interrupt(watch::Receiver<bool>);
 impl Interrupt {
     pub const EXIT: u8 = 130;
 
-    /// The handlers are in place when this returns.
-    pub fn install() -> io::Result<Self> {
+    /// The handlers are in place when this returns. `clean_up` is called if the lanes overrun.
+    pub fn install(clean_up: fn()) -> io::Result<Self> {
         let runtime = crate::threads::runtime()?;
         let signalled = runtime.block_on(async { signals() })?;
         let (sender, receiver) = watch::channel(false);
@@ -23,6 +23,7 @@ impl Interrupt {
             sender.send_replace(true);
             // A lane may be deaf to the flag, in a slow disk or a probe. Its children end with us.
             std::thread::sleep(GRACE);
+            clean_up();
             std::process::exit(Self::EXIT.into());
         })?;
         Ok(Self(receiver))
@@ -44,12 +45,27 @@ fn signals() -> io::Result<impl Future<Output = ()> + Send + use<>> {
         signal(SignalKind::interrupt())?,
         signal(SignalKind::terminate())?,
     );
+    // `nohup` asks that a closed terminal be ignored.
+    let hangup = (!is_ignored(nix::libc::SIGHUP))
+        .then(|| signal(SignalKind::hangup()))
+        .transpose()?;
     Ok(async move {
         tokio::select! {
             _ = interrupt.recv() => {}
             _ = terminate.recv() => {}
+            Some(()) = async { hangup?.recv().await } => {}
         }
     })
+}
+
+#[cfg(unix)]
+fn is_ignored(signal: nix::libc::c_int) -> bool {
+    use nix::libc::{SIG_IGN, sigaction};
+    // SAFETY: zeroes are a valid `sigaction`, and with no new action the call only reads the old one.
+    unsafe {
+        let mut action: sigaction = std::mem::zeroed();
+        sigaction(signal, std::ptr::null(), &raw mut action) == 0 && action.sa_sigaction == SIG_IGN
+    }
 }
 
 #[cfg(windows)]

@@ -1,6 +1,7 @@
 //! A lane before it runs: its suite, vars and plan.
 
 use super::{prepare, sharing};
+use crate::drivers::file_name::safe_name;
 use crate::journal::redact::Redactor;
 use crate::judge::lints;
 use crate::suite::actions::{Definition, with_action};
@@ -42,7 +43,8 @@ impl Job {
             )?;
             witnesses_share = witnesses_share || sharing::shares_something(&sabotaged);
         }
-        let folder = crate::drivers::file_name::safe_name(&format!("{}-{}", suite.name, lane.name));
+        let title = format!("{}-{}", suite.name, lane.name);
+        let folder = safe_name(&prepare::redactor(suite, vars, &plan).text(&title));
         Ok(Self {
             suite: suite.clone(),
             lane,

@@ -2,6 +2,7 @@
 
 use super::execution::{Executed, Execution};
 use super::job::{Job, plan};
+use super::workspace::Workspace;
 use super::{Run, Update, prepare};
 use crate::evidence::{self, Evaluation, Evidence, WitnessOutcome};
 use crate::journal::redact::Redactor;
@@ -9,11 +10,13 @@ use crate::journal::replies::subject::SubjectFile;
 use crate::journal::{Fault, Halt, LaneStatus, SuiteId};
 use crate::judge;
 use crate::suite::plan::Witness;
-use crate::suite::source::write_tree;
+use crate::suite::source::{Files, write_tree};
 use crate::suite::{self, Suite};
 use crate::threads::Slots;
 
+use crate::journal::limits::{MAX_SUITE, Room, within};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 pub struct FinishedLane {
     pub dir: PathBuf,
@@ -39,6 +42,7 @@ struct LaneRun<'a> {
     /// The suite without its secrets, if it spells any out.
     redacted: Option<Suite>,
     id: SuiteId,
+    room: Arc<Room>,
     halt: Option<Halt>,
 }
 
@@ -57,11 +61,10 @@ impl<'a> LaneRun<'a> {
             sha256: suite.sources.digest(),
             file,
         };
+        let room = Arc::default();
         let halt = match &redacted {
             Err(cause) => Some(Halt::Error(cause.to_string())),
-            Ok(_) => write_tree(&files, &dir.join(evidence::SUITE))
-                .err()
-                .map(|error| Fault::io("write to", &dir, error).into()),
+            Ok(_) => store(&files, &dir, &room).err().map(Halt::from),
         };
         Self {
             run,
@@ -70,6 +73,7 @@ impl<'a> LaneRun<'a> {
             redactor,
             redacted: redacted.ok().flatten(),
             id,
+            room,
             halt,
         }
     }
@@ -124,6 +128,7 @@ impl<'a> LaneRun<'a> {
             stored: (suite, stored),
             id,
             redactor,
+            room: &self.room,
             halt,
             tell,
         }
@@ -148,10 +153,13 @@ impl<'a> LaneRun<'a> {
         let mut outcome =
             WitnessOutcome::of(witness, judge::catches(witness, subject, &executed.verdict));
         let mut evaluation = Evaluation::of(&self.id.name, &self.job.lane.name, &executed.verdict);
-        if let Some(workspace) = executed.workspace.filter(|_| self.run.keep) {
-            evaluation.work = workspace.keep(&executed.redactor);
-        }
-        if let Err(fault) = evaluation.write(&dir) {
+        let closed = close(
+            executed.workspace,
+            self.run.keep,
+            &executed.redactor,
+            &mut evaluation,
+        );
+        if let Err(fault) = evaluation.write(&dir).and(closed) {
             outcome = WitnessOutcome::missed(witness, fault);
         }
         outcome
@@ -220,13 +228,11 @@ impl<'a> LaneRun<'a> {
         }
         let is_kept = self.run.keep
             || (evaluation.status != LaneStatus::Passed && !verdict.failures.is_empty());
-        evaluation.work = workspace
-            .filter(|_| is_kept)
-            .and_then(|workspace| workspace.keep(&redactor));
+        let closed = close(workspace, is_kept, &redactor, &mut evaluation);
 
         let subject = verdict.domains.subject.clone();
         let earns_evidence = evaluation.status == LaneStatus::Passed && self.run.only.is_empty();
-        let mut written = evaluation.write(&self.dir).map(|()| false);
+        let mut written = evaluation.write(&self.dir).and(closed).map(|()| false);
         if let Some(begin) = begin.filter(|_| earns_evidence && written.is_ok()) {
             let evidence = Evidence::of(&begin, verdict, &evaluation.witnesses);
             written = evidence::seal(
@@ -238,8 +244,9 @@ impl<'a> LaneRun<'a> {
             .map(|()| true);
         }
         if let Err(fault) = &written {
-            (evaluation.status, evaluation.reason) =
-                (LaneStatus::Error, Some(fault.message.clone()));
+            let mut reason = fault.message.clone();
+            redactor.message(&mut reason);
+            (evaluation.status, evaluation.reason) = (LaneStatus::Error, Some(reason));
             // Where even this cannot be written, the terminal and the exit status still tell.
             let _ = evaluation.write(&self.dir);
         }
@@ -252,4 +259,23 @@ impl<'a> LaneRun<'a> {
         self.tell(Update::Finished(&outcome));
         outcome
     }
+}
+
+fn store(suite: &Files, lane: &Path, room: &Room) -> Result<(), Fault> {
+    let size = suite.values().map(|bytes| bytes.len() as u64).sum();
+    let fits = within("the stored suite", size, MAX_SUITE)
+        .and_then(|()| room.take(suite.len() as u64, size));
+    fits.map_err(Fault::could_not_run)?;
+    write_tree(suite, &lane.join(evidence::SUITE))
+        .map_err(|error| Fault::io("write to", lane, error))
+}
+
+fn close(
+    workspace: Option<Workspace>,
+    keep: bool,
+    redactor: &Redactor,
+    evaluation: &mut Evaluation,
+) -> Result<(), Fault> {
+    evaluation.work = workspace.map_or(Ok(None), |workspace| workspace.close(keep, redactor))?;
+    Ok(())
 }

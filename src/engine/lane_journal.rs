@@ -1,13 +1,14 @@
 //! The one way into a lane's journal: redacts an event, appends it and shows it to the judge.
 
 use super::credentials::IssuedCredentials;
+use crate::drivers::Records;
 use crate::journal::file::Writer;
 use crate::journal::json::is_too_deep;
 use crate::journal::redact::Redactor;
 use crate::journal::{Anomaly, Attempt, Direction, Entry, Event, Fault, MAX_DEPTH, Outcome};
-use crate::judge::Judge;
+use crate::judge::{Judge, Progress};
 use crate::suite::actions::Source;
-use crate::suite::plan::Step;
+use crate::suite::plan::{Repeat, Step};
 use crate::suite::rules::TOO_DEEP;
 use crate::suite::template::{EvalError, Scope};
 use serde_json::{Value, json};
@@ -22,8 +23,7 @@ pub(super) struct LaneJournal {
     pub redactor: Rc<RefCell<Redactor>>,
     /// Signalled when something outside a step's own reply has failed it.
     pub failed: Notify,
-    /// The first error in writing.
-    pub trouble: RefCell<Option<Fault>>,
+    pub records: Rc<Records>,
     writer: RefCell<Option<Writer>>,
     /// What the judge's scope would be without redaction; none while the two are the same.
     unredacted: RefCell<Option<Scope>>,
@@ -35,7 +35,8 @@ pub(super) struct LaneJournal {
 impl LaneJournal {
     pub fn new(
         judge: Judge,
-        writer: Result<Writer, Fault>,
+        writer: Option<Writer>,
+        records: Rc<Records>,
         redactor: Redactor,
         credentials: IssuedCredentials,
     ) -> Self {
@@ -43,8 +44,8 @@ impl LaneJournal {
             judge: RefCell::new(judge),
             redactor: Rc::new(RefCell::new(redactor)),
             failed: Notify::new(),
-            trouble: RefCell::new(writer.as_ref().err().cloned()),
-            writer: RefCell::new(writer.ok()),
+            records,
+            writer: RefCell::new(writer),
             unredacted: RefCell::new(None),
             credentials,
             began: Instant::now(),
@@ -98,39 +99,60 @@ impl LaneJournal {
         if !self.redactor.borrow().is_empty() {
             self.redact(&mut event);
         }
-        let entry = Entry {
-            seq: self.seq.replace(self.seq.get() + 1),
+        if let Some(message) = event.message_mut() {
+            self.redactor.borrow().message(message);
+        }
+        self.append(Entry {
+            seq: self.seq.get(),
             ms: self.now_ms(),
             event,
+        });
+    }
+
+    fn append(&self, entry: Entry) {
+        let (mut judge, mut writer) = (self.judge.borrow_mut(), self.writer.borrow_mut());
+        let repeating = match &entry.event {
+            Event::Attempt(attempt) => judge
+                .step(attempt.step)
+                .filter(|step| step.repeat != Repeat::Once),
+            _ => None,
         };
-        if let Some(Err(error)) = self
-            .writer
-            .borrow_mut()
+        let repeating = repeating.map(|step| step.index);
+        if let Some(Err(error)) = writer
             .as_mut()
-            .map(|writer| writer.append(&entry))
+            .map(|writer| writer.append(&entry, repeating.is_some()))
         {
-            self.trouble
-                .borrow_mut()
-                .get_or_insert(Fault::could_not_run(format!(
-                    "cannot write the journal: {error}"
-                )));
+            self.records.spoil(Fault::could_not_run(format!(
+                "cannot write the journal: {error}"
+            )));
+            self.failed.notify_waiters();
+            // The judge sees what an audit will see, and that it has a beginning and an end.
+            if !matches!(entry.event, Event::Begin(_) | Event::End(_)) {
+                return;
+            }
         }
-        let mut judge = self.judge.borrow_mut();
+        self.seq.set(entry.seq + 1);
         let before = judge.failure_count();
         judge.observe(entry);
         if judge.failure_count() > before {
             self.failed.notify_waiters();
+        }
+        if let Some((step, writer)) = repeating.zip(writer.as_mut())
+            && judge.progress(step) != Progress::Running
+        {
+            writer.release(step);
         }
     }
 
     fn learn_credentials(&self, attempt: &Attempt) {
         let (judge, unredacted) = (self.judge.borrow(), self.unredacted.borrow());
         if let (Outcome::Reply(reply), Some(step)) = (&attempt.outcome, judge.step(attempt.step)) {
-            let mut scope = unredacted.as_ref().unwrap_or(judge.scope()).clone();
-            let result = judge.try_out(step, &attempt.request, reply, &scope).result;
+            let known = unredacted.as_ref().unwrap_or(judge.scope());
+            let result = judge.try_out(step, &attempt.request, reply, known).result;
+            let mut scope = self.credentials.scope_for(step.index, known);
             step.keep(&mut scope, &attempt.request, result);
             self.credentials
-                .learn(scope, &mut self.redactor.borrow_mut());
+                .learn(step.index, scope, &mut self.redactor.borrow_mut());
         }
     }
 
@@ -155,7 +177,7 @@ impl LaneJournal {
                     .for_each(|text| redactor.string(text));
             }
             Event::Attempt(attempt) => redact_attempt(attempt, &redactor, &judge, scope),
-            Event::Anomaly(anomaly) => redactor.string(&mut anomaly.detail),
+            Event::Anomaly(anomaly) => redactor.string(&mut anomaly.service),
             Event::Note(note) => redactor.value(&mut note.data),
             Event::Wire(traffic) => {
                 traffic
@@ -166,13 +188,12 @@ impl LaneJournal {
                     .for_each(|text| redactor.string(text));
                 redactor.map(&mut traffic.headers);
             }
-            Event::End(end) => end
-                .halt
-                .iter_mut()
-                .filter_map(|halt| halt.reason_mut())
-                .for_each(|text| redactor.string(text)),
             Event::Stored(file) => redactor.string(&mut file.path),
-            Event::Enter { .. } => {}
+            Event::Enter { step } => judge
+                .step(*step)
+                .into_iter()
+                .for_each(|step| step.enter(scope)),
+            Event::End(_) => {}
         }
     }
 }
@@ -188,7 +209,7 @@ fn redact_attempt(
     redactor.value(&mut attempt.request);
     let (reply, step) = match (&mut attempt.outcome, judge.step(attempt.step)) {
         (Outcome::Reply(reply), Some(step)) => (reply, step),
-        (Outcome::Fault(fault), _) => return redactor.string(&mut fault.message),
+        (Outcome::Fault(_) | Outcome::Changed(_), _) => return,
         (Outcome::Reply(reply), None) => return redactor.value(reply),
     };
     let real_reply = reply.clone();

@@ -8,6 +8,7 @@ mod lane;
 mod lane_journal;
 mod prepare;
 mod scratch;
+mod scrub;
 mod sharing;
 mod walk;
 mod workspace;

@@ -30,7 +30,7 @@ impl Walker<'_> {
     pub async fn phases(&self) {
         let judge = &self.journal.judge;
         for (index, phase) in self.plan.phases.iter().enumerate() {
-            if !judge.borrow().may_go_on() || self.journal.trouble.borrow().is_some() {
+            if !judge.borrow().may_go_on() || self.journal.records.is_spoiled() {
                 break;
             }
             if judge.borrow().is_selected(index) {
@@ -60,7 +60,7 @@ impl Walker<'_> {
     }
 
     fn progress(&self, step: &Step) -> Progress {
-        match self.journal.trouble.borrow().is_some() {
+        match self.journal.records.is_spoiled() {
             true => Progress::Failed,
             false => self.journal.judge.borrow().progress(step.index),
         }
@@ -72,16 +72,12 @@ impl Walker<'_> {
         loop {
             let is_over = {
                 let judge = self.journal.judge.borrow();
-                if step
-                    .after
-                    .iter()
-                    .all(|&before| judge.progress(before) == Progress::Passed)
-                {
+                if judge.is_due(step) {
                     return true;
                 }
                 judge.phase_status(step.phase) == ScenarioStatus::Failed
             };
-            if is_over || self.journal.trouble.borrow().is_some() {
+            if is_over || self.journal.records.is_spoiled() {
                 return false;
             }
             self.step_ended.notified().await;
@@ -151,6 +147,7 @@ impl Walker<'_> {
             request,
             outcome: outcome.map_or_else(Outcome::Fault, Outcome::Reply),
             unredacted_passed: None,
+            base: false,
         }));
     }
 

@@ -1,10 +1,11 @@
 //! A lane's scratch folders and ports.
 
+use super::scrub::scrub;
 use crate::drivers::Folders;
+use crate::drivers::temp_folder::TempFolder;
 use crate::journal::Fault;
 use crate::journal::redact::Redactor;
 use crate::suite::source::{Origin, Sources, folder_of, write_tree};
-use crate::suite::user_files::walk_cause;
 use serde_json::Value;
 use std::cell::RefCell;
 use std::collections::BTreeSet;
@@ -12,9 +13,6 @@ use std::net::Ipv4Addr;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 use tokio::net::TcpSocket;
-
-/// We write nothing larger than this ourselves.
-const LARGEST_SCRUBBED: u64 = 64 << 20;
 
 /// How awkward the path of `work` is.
 #[derive(Debug, Clone, Copy, Default, clap::ValueEnum)]
@@ -28,7 +26,7 @@ pub enum Paths {
 }
 
 pub(super) struct Workspace {
-    root: tempfile::TempDir,
+    root: TempFolder,
     pub folders: Folders,
 }
 
@@ -44,29 +42,21 @@ impl Workspace {
         lasting: Option<Lasting>,
         sources: Option<&Sources>,
     ) -> Result<Self, Fault> {
-        let temp = std::env::temp_dir();
-        Self::create_in(&temp, paths, lasting, sources)
-            .map_err(|error| Fault::io("make a work folder in", &temp, error))
+        let root = TempFolder::create("proofmark-")?;
+        let folders = Self::fill(root.path(), paths, lasting, sources);
+        let folders =
+            folders.map_err(|error| Fault::io("make a work folder in", root.path(), error))?;
+        Ok(Self { root, folders })
     }
 
-    fn create_in(
-        temp: &Path,
+    fn fill(
+        root: &Path,
         paths: Paths,
         lasting: Option<Lasting>,
         sources: Option<&Sources>,
-    ) -> io::Result<Self> {
-        // Programs report their working directory with links resolved, and suites compare the two.
-        let temp = if cfg!(windows) {
-            std::path::absolute(temp)?
-        } else {
-            temp.canonicalize()?
-        };
-        let mut builder = tempfile::Builder::new();
-        #[cfg(unix)]
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-        let root = builder.prefix("proofmark-").tempdir_in(temp)?;
+    ) -> io::Result<Folders> {
         let folder = |name: &str| {
-            let path = root.path().join(name);
+            let path = root.join(name);
             fs::create_dir(&path).map(|()| path)
         };
         let suite = match sources.map(|sources| (&sources.origin, sources)) {
@@ -90,7 +80,7 @@ impl Workspace {
                 stored_suite: folder("stored")?,
             },
         };
-        let folders = Folders {
+        Ok(Folders {
             work: folder(work)?,
             home: folder("home")?,
             temp: folder("temp")?,
@@ -98,35 +88,25 @@ impl Workspace {
             logs,
             suite,
             stored_suite,
-        };
-        Ok(Self { root, folders })
+        })
     }
 
-    /// Leaves the folders in place, without secrets, and gives the path of `work`.
-    pub fn keep(self, redactor: &Redactor) -> Option<PathBuf> {
-        // If they cannot be cleaned, they are removed.
-        if !redactor.is_empty() {
-            scrub(self.root.path(), redactor).ok()?;
+    /// Removes the folders, or leaves them without secrets and gives the path of `work`. Those
+    /// that cannot be cleaned are not kept.
+    pub fn close(self, keep: bool, redactor: &Redactor) -> Result<Option<PathBuf>, Fault> {
+        let is_clean = || redactor.is_empty() || scrub(self.root.path(), redactor).is_ok();
+        if keep && is_clean() {
+            self.root.keep();
+            return Ok(Some(self.folders.work));
         }
-        let _ = self.root.keep();
-        Some(self.folders.work)
-    }
-}
-
-pub(super) fn scrub(root: &Path, redactor: &Redactor) -> io::Result<()> {
-    for entry in walkdir::WalkDir::new(root) {
-        let entry = entry.map_err(walk_cause)?;
-        let path = entry.path();
-        if entry.file_type().is_file() && fs::metadata(path)?.len() <= LARGEST_SCRUBBED {
-            let bytes = fs::read(path)?;
-            if redactor.finds(&bytes) {
-                // A new file, since the old one may be a hard link to something of the user's.
-                fs::remove_file(path)?;
-                fs::write(path, redactor.bytes(&bytes))?;
-            }
+        match self.root.remove() {
+            Err(fault) if !is_clean() => Err(Fault::could_not_run(format!(
+                "{fault}; it may hold a secret"
+            ))),
+            // A folder that stays is named when Proofmark ends.
+            _ => Ok(None),
         }
     }
-    Ok(())
 }
 
 /// Free ports, each held until the step that first uses it, so that nobody else is given it.

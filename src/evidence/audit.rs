@@ -1,6 +1,7 @@
 //! The audit's verdict on all that lies below some paths.
 
 use super::advisories::Advisory;
+use super::artifacts::{Artifact, Tested};
 use super::bundles::Bundles;
 use super::lane::{Lane, Status};
 use super::matrix::Matrix;
@@ -41,6 +42,7 @@ pub struct Published {
 
 #[derive(Debug, Serialize)]
 pub struct Audited {
+    #[serde(serialize_with = "crate::journal::json::path")]
     pub dir: PathBuf,
     pub status: Status,
     pub reason: Option<String>,
@@ -128,15 +130,15 @@ impl Audit {
         let is_sound = lanes
             .iter()
             .all(|lane| matches!(lane.status, Status::Passed | Status::Skipped));
-        let published = |artifact: &requirements::Artifact| Published {
+        let tested = Tested::of(if bundles.artifacts.is_empty() {
+            &[]
+        } else {
+            &bundles.lanes
+        });
+        let published = |artifact: &Artifact| Published {
             path: artifact.path.clone(),
             sha256: artifact.sha256.clone(),
-            tested_as: Vec::from_iter(
-                artifact
-                    .tested_as(&bundles.lanes)
-                    .into_iter()
-                    .map(str::to_owned),
-            ),
+            tested_as: Vec::from_iter(tested.names(artifact).into_iter().map(str::to_owned)),
         };
         Self {
             format: FORMAT,

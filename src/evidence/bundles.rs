@@ -1,10 +1,11 @@
 //! Finds every lane below some paths, audits each, and holds each run's summary against its lanes.
 
-use super::folder::{self, Flaw, MAX_DEPTH, is_inside};
+use super::artifacts::Artifact;
+use super::folder::{self, Flaw, is_inside};
 use super::lane::{Lane, Status};
-use super::requirements::Artifact;
 use super::{EVALUATION, EVIDENCE, SUMMARY, Summary};
 use crate::journal::LaneStatus;
+use crate::journal::limits::MAX_FOLDER_DEPTH;
 use crate::journal::{Shard, file};
 use crate::suite::user_files::is_litter;
 use crate::threads;
@@ -65,7 +66,7 @@ impl Search {
                         }));
                         None
                     }
-                    _ if kind.is_dir() && depth >= MAX_DEPTH => Some(Flaw::TooDeep(shown())),
+                    _ if kind.is_dir() && depth >= MAX_FOLDER_DEPTH => Some(Flaw::TooDeep(shown())),
                     _ if kind.is_dir() => self
                         .visit(&path, depth + 1)
                         .err()

@@ -1,5 +1,7 @@
 //! Reads a lane's folder as untrusted input: no links, nothing outside it, nothing without a limit.
 
+use crate::journal::json::spell;
+use crate::journal::limits::{MAX_DOCUMENT, MAX_ENTRIES, MAX_FILE, MAX_FOLDER_DEPTH, MAX_LANE};
 use crate::journal::{Edition, FORMAT, sha256_file, sha256_hex};
 use crate::suite::user_files::is_litter;
 use serde::de::DeserializeOwned;
@@ -9,12 +11,6 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
-pub const MAX_DEPTH: usize = 64;
-const MAX_ENTRIES: usize = 100_000;
-const MAX_FILE: u64 = 1 << 30;
-const MAX_LANE: u64 = 4 << 30;
-/// For a file that is parsed whole.
-const MAX_DOCUMENT: u64 = 256 << 20;
 /// How much of a lane stays in memory between hashing and judging, so that it is read only once.
 const KEPT: u64 = 16 << 20;
 
@@ -25,10 +21,12 @@ pub enum Flaw {
     NotPlain(String),
     #[error("{0} is larger than {mib} MiB", mib = .1 >> 20)]
     TooLarge(String, u64),
-    #[error("{0} is nested more than {MAX_DEPTH} folders deep")]
+    #[error("{0} is nested more than {MAX_FOLDER_DEPTH} folders deep")]
     TooDeep(String),
     #[error("the lane holds more than {MAX_ENTRIES} files")]
     TooMany,
+    #[error("the name of {0} is not UTF-8")]
+    NotUtf8(String),
     #[error("cannot read {0}: {1}")]
     Unreadable(String, String),
     #[error("{0} has format {1}, and this Proofmark reads format {FORMAT}{hint}", hint = if *.1 > u64::from(FORMAT) { ": use a newer Proofmark" } else { "" })]
@@ -128,7 +126,10 @@ struct Stored {
 pub struct Folder {
     dir: PathBuf,
     files: BTreeMap<String, Stored>,
-    hashed: u64,
+    /// How many files and folders it has.
+    pub entries: u64,
+    /// The size of the files that have been hashed.
+    pub hashed: u64,
 }
 
 impl Folder {
@@ -138,13 +139,15 @@ impl Folder {
             let unreadable = |error: io::Error| Flaw::unreadable(&format!("./{prefix}"), error);
             for entry in std::fs::read_dir(dir.join(&prefix)).map_err(unreadable)? {
                 let entry = entry.map_err(unreadable)?;
-                let name = prefix.clone() + &entry.file_name().to_string_lossy();
+                let own = entry.file_name();
+                let name = prefix.clone() + &spell(&own);
                 entries += 1;
                 match entry.file_type().map_err(unreadable)? {
                     _ if entries > MAX_ENTRIES => return Err(Flaw::TooMany),
+                    _ if own.to_str().is_none() => return Err(Flaw::NotUtf8(name)),
                     kind if kind.is_file() => drop(files.insert(name, Stored::default())),
                     kind if !kind.is_dir() => return Err(Flaw::NotPlain(name)),
-                    _ if depth >= MAX_DEPTH => return Err(Flaw::TooDeep(name)),
+                    _ if depth >= MAX_FOLDER_DEPTH => return Err(Flaw::TooDeep(name)),
                     _ => pending.push((name + "/", depth + 1)),
                 }
             }
@@ -152,6 +155,7 @@ impl Folder {
         Ok(Self {
             dir: dir.to_owned(),
             files,
+            entries,
             hashed: 0,
         })
     }

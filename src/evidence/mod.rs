@@ -2,6 +2,8 @@
 
 pub mod advisories;
 mod agreement;
+mod allowed_signer;
+pub mod artifacts;
 pub mod audit;
 pub mod bundles;
 mod compare;

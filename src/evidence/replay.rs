@@ -1,6 +1,7 @@
 //! Judges a stored journal again, against the suite that is stored beside it.
 
 use super::folder::{Flaw, Folder, Version};
+use crate::journal::limits::MAX_SUITE;
 use crate::journal::{Begin, Edition, Event, StoredFile, file};
 use crate::judge::{Judge, Verdict, lints};
 use crate::suite::plan::{Inputs, Plan, Witness};
@@ -13,7 +14,6 @@ use std::sync::Arc;
 const SUITE: &str = "suite/";
 /// Bundles of one release share a few suites and plans; a folder of strangers must not fill memory.
 const CACHED: usize = 128;
-const MAX_SUITE: usize = 64 << 20;
 
 pub struct StoredSuite {
     pub suite: Suite,
@@ -180,9 +180,9 @@ fn load(folder: &Folder, names: &[String], begin: &Begin) -> Result<StoredSuite,
     let (mut files, mut size) = (Files::new(), 0);
     for name in names {
         let bytes = folder.bytes(name)?.into_owned();
-        size += bytes.len();
+        size += bytes.len() as u64;
         if size > MAX_SUITE {
-            return Err(Flaw::TooLarge(SUITE.to_owned(), MAX_SUITE as u64));
+            return Err(Flaw::TooLarge(SUITE.to_owned(), MAX_SUITE));
         }
         files.insert(name[SUITE.len()..].to_owned(), bytes);
     }

@@ -1,12 +1,17 @@
 //! Seals a lane: hashes its files, makes them durable, and only then lets `evidence.json` appear.
 
+use super::folder::{Flaw, Folder, is_inside};
 use super::sign::Signer;
 use super::{EVALUATION, EVIDENCE, Evaluation, Evidence, SIGNATURE};
+use crate::journal::Fault;
+use crate::journal::limits::{MAX_DOCUMENT, Overflow, Room, within};
 use crate::journal::redact::Redactor;
-use crate::journal::{Fault, sha256_file};
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::Path;
+
+/// More than any signature takes.
+const SIGNATURE_SIZE: u64 = 4096;
 
 fn pretty(value: &impl serde::Serialize) -> io::Result<Vec<u8>> {
     let mut bytes = serde_json::to_vec_pretty(value)?;
@@ -16,9 +21,12 @@ fn pretty(value: &impl serde::Serialize) -> io::Result<Vec<u8>> {
 
 /// A reader sees the whole file or none of it.
 pub fn write_json(path: &Path, value: &impl serde::Serialize) -> Result<(), Fault> {
-    pretty(value)
-        .and_then(|bytes| replace(path, &bytes, false))
-        .map_err(|error| Fault::io("write", path, error))
+    let write = || -> Result<(), Unsealable> {
+        let bytes = pretty(value)?;
+        within("it", bytes.len() as u64, MAX_DOCUMENT)?;
+        Ok(replace(path, &bytes, false)?)
+    };
+    write().map_err(|error| Fault::io("write", path, error))
 }
 
 impl Evaluation {
@@ -45,38 +53,49 @@ pub fn seal(
     redactor: &Redactor,
     signer: Option<&Signer>,
 ) -> Result<(), Fault> {
-    let mut seal = || {
-        for entry in walkdir::WalkDir::new(dir) {
-            let entry = entry.map_err(crate::suite::user_files::walk_cause)?;
-            let path = entry.path();
-            let name = path
-                .strip_prefix(dir)
-                .unwrap_or(path)
-                .to_string_lossy()
-                .replace('\\', "/");
-            if entry.file_type().is_file() {
-                if !redactor.is_empty() {
-                    refuse_secret(redactor, &name, &fs::read(path)?)?;
-                }
-                File::options().append(true).open(path)?.sync_all()?;
-                evidence.files.insert(name, sha256_file(path)?);
+    let mut seal = || -> Result<(), Unsealable> {
+        // The audit's own reader, so that whatever it would refuse is refused now.
+        let mut folder = Folder::list(dir)?;
+        for name in Vec::from_iter(folder.names().map(str::to_owned)) {
+            if !is_inside(&name) {
+                return Err(Flaw::Escapes(EVIDENCE, name).into());
             }
+            let sha256 = folder.digest(&name)?.to_owned();
+            if !redactor.is_empty() && redactor.finds_in(folder.reader(&name)?)? {
+                return Err(Unsealable::Secret(name));
+            }
+            File::options()
+                .append(true)
+                .open(dir.join(&name))?
+                .sync_all()?;
+            evidence.files.insert(name, sha256);
         }
         let bytes = pretty(&evidence)?;
-        refuse_secret(redactor, EVIDENCE, &bytes)?;
+        within(EVIDENCE, bytes.len() as u64, MAX_DOCUMENT)?;
+        // This file and the signature count too.
+        Room::default().take(
+            folder.entries + 2,
+            folder.hashed + bytes.len() as u64 + SIGNATURE_SIZE,
+        )?;
+        if redactor.finds(&bytes) {
+            return Err(Unsealable::Secret(EVIDENCE.to_owned()));
+        }
         if let Some(signer) = signer {
             replace(&dir.join(SIGNATURE), signer.sign(&bytes)?.as_bytes(), true)?;
         }
-        replace(&dir.join(EVIDENCE), &bytes, true)
+        Ok(replace(&dir.join(EVIDENCE), &bytes, true)?)
     };
     seal().map_err(|error| Fault::io("seal", dir, error))
 }
 
-fn refuse_secret(redactor: &Redactor, name: &str, bytes: &[u8]) -> io::Result<()> {
-    match redactor.finds(bytes) {
-        true => Err(io::Error::other(format!(
-            "{name} still holds a secret, or a secret is also an ordinary word there"
-        ))),
-        false => Ok(()),
-    }
+#[derive(Debug, thiserror::Error)]
+enum Unsealable {
+    #[error("{0} still holds a secret, or a secret is also an ordinary word there")]
+    Secret(String),
+    #[error(transparent)]
+    Flawed(#[from] Flaw),
+    #[error(transparent)]
+    Full(#[from] Overflow),
+    #[error(transparent)]
+    Io(#[from] io::Error),
 }

@@ -1,5 +1,6 @@
 //! The kinds of journal entry. They hold observations only; verdicts are derived from them.
 
+use super::changes::Piece;
 use super::json::is_too_deep;
 use super::numbers::{OutOfRange, Precision};
 use super::{Edition, Fault, Traffic};
@@ -120,12 +121,17 @@ pub struct Attempt {
     /// Set when redaction hid what the checks need: what they gave on the data before redaction.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub unredacted_passed: Option<bool>,
+    /// The step's next reply may be stored as changes to this one.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub base: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Outcome {
     Reply(Value),
+    /// A reply as changes to its step's previous one. It exists only in the file.
+    Changed(Vec<Piece>),
     Fault(Fault),
 }
 
@@ -204,15 +210,6 @@ pub enum Halt {
     Error(String),
 }
 
-impl Halt {
-    pub fn reason_mut(&mut self) -> Option<&mut String> {
-        match self {
-            Self::Interrupted => None,
-            Self::Skipped(reason) | Self::Error(reason) => Some(reason),
-        }
-    }
-}
-
 impl Attempt {
     pub fn is_too_deep(&self) -> bool {
         is_too_deep(&self.request)
@@ -221,6 +218,22 @@ impl Attempt {
 }
 
 impl Event {
+    /// Our own words in it, which may quote a subject at any length.
+    pub fn message_mut(&mut self) -> Option<&mut String> {
+        match self {
+            Self::Attempt(Attempt {
+                outcome: Outcome::Fault(fault),
+                ..
+            }) => Some(&mut fault.message),
+            Self::Anomaly(anomaly) => Some(&mut anomaly.detail),
+            Self::End(End {
+                halt: Some(Halt::Skipped(reason) | Halt::Error(reason)),
+                ..
+            }) => Some(reason),
+            _ => None,
+        }
+    }
+
     /// Gives each double one spelling. It is done to live and to stored events, so that the judge
     /// sees the same in a run and in an audit.
     pub fn settle_numbers(&mut self) -> Result<(), OutOfRange> {

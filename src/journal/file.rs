@@ -1,34 +1,113 @@
 //! Reads and appends `journal.jsonl`.
 
+use super::changes::{self, Bases};
+use super::limits::{MAX_FILE, MAX_LINE, MAX_RESTORED, Overflow, Room, within};
 use super::numbers::OutOfRange;
-use super::{Entry, MAX_MESSAGE};
+use super::{Attempt, Entry, Event, Outcome};
 use std::fs::File;
 use std::io::{self, BufRead, Read, Write};
 use std::path::Path;
+use std::sync::Arc;
 
 pub const NAME: &str = "journal.jsonl";
 
-/// A request, two outputs and JSON's worst escaping fit in one line.
-const MAX_LINE: u64 = 8 * MAX_MESSAGE as u64;
+/// A shorter reply is stored whole each time, and stays easy to read.
+const SHORTEST_BASE: usize = 1024;
+/// Kept free for the last entry, which says why a full journal ends.
+const ROOM_FOR_THE_END: u64 = 1 << 20;
 
 pub struct Writer {
     file: File,
-    line: Vec<u8>,
+    written: u64,
+    /// The size of the replies that were stored as changes.
+    restored: u64,
+    bases: Bases,
+    room: Arc<Room>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum WriteError {
+    #[error(transparent)]
+    Full(#[from] Overflow),
+    #[error(transparent)]
+    Json(#[from] serde_json::Error),
+    #[error(transparent)]
+    Io(#[from] io::Error),
 }
 
 impl Writer {
-    pub fn create(path: &Path) -> io::Result<Self> {
-        let file = File::create_new(path)?;
-        let line = Vec::new();
-        Ok(Self { file, line })
+    pub fn create(path: &Path, room: Arc<Room>) -> io::Result<Self> {
+        Ok(Self {
+            file: File::create_new(path)?,
+            written: 0,
+            restored: 0,
+            bases: Bases::default(),
+            room,
+        })
     }
 
-    /// One write a line, unbuffered, so that a killed run keeps all that it saw.
-    pub fn append(&mut self, entry: &Entry) -> io::Result<()> {
-        self.line.clear();
-        serde_json::to_writer(&mut self.line, entry)?;
-        self.line.push(b'\n');
-        self.file.write_all(&self.line)
+    /// One write a line, unbuffered, so that a killed run keeps all that it saw. `may_repeat` is
+    /// for an attempt of a step with `until` or `holds`.
+    pub fn append(&mut self, entry: &Entry, may_repeat: bool) -> Result<(), WriteError> {
+        let repeated = match may_repeat {
+            true => self.as_repeated(entry)?,
+            false => None,
+        };
+        let mut line = serde_json::to_vec(repeated.as_ref().map_or(entry, |(entry, ..)| entry))?;
+        line.push(b'\n');
+        let size = line.len() as u64;
+        if !matches!(entry.event, Event::End(_)) {
+            within("one entry", size, MAX_LINE)?;
+            within("it", self.written + size + ROOM_FOR_THE_END, MAX_FILE)?;
+            self.room.take(u64::from(entry.seq == 0), size)?;
+        }
+        self.file.write_all(&line)?;
+        self.written += size;
+        if let Some((_, step, reply)) = repeated {
+            self.bases.keep(step, reply);
+        }
+        Ok(())
+    }
+
+    /// The entry as it is stored if its reply is long, with its step and that reply's text.
+    fn as_repeated(&mut self, entry: &Entry) -> Result<Option<(Entry, usize, String)>, WriteError> {
+        let Event::Attempt(
+            attempt @ Attempt {
+                outcome: Outcome::Reply(reply),
+                step,
+                ..
+            },
+        ) = &entry.event
+        else {
+            return Ok(None);
+        };
+        let text = serde_json::to_string(reply)?;
+        if text.len() < SHORTEST_BASE {
+            return Ok(None);
+        }
+        let outcome = match self.bases.get(*step) {
+            Some(base) => {
+                self.restored += text.len() as u64;
+                within("one reply", text.len() as u64, MAX_LINE)?;
+                within("its repeated replies", self.restored, MAX_RESTORED)?;
+                Outcome::Changed(changes::between(base, &text))
+            }
+            None => attempt.outcome.clone(),
+        };
+        let (action, request) = (attempt.action.clone(), attempt.request.clone());
+        let event = Event::Attempt(Attempt {
+            action,
+            request,
+            outcome,
+            base: true,
+            ..*attempt
+        });
+        Ok(Some((Entry { event, ..*entry }, *step, text)))
+    }
+
+    /// Says that a step will make no more attempts.
+    pub fn release(&mut self, step: usize) {
+        self.bases.release(step);
     }
 }
 
@@ -43,6 +122,10 @@ pub struct ReadError {
 pub enum BadLine {
     #[error("the line is cut short or too long")]
     Cut,
+    #[error("its changes fit no earlier reply of its step")]
+    Changes,
+    #[error("the repeated replies come to more than {} GiB", MAX_RESTORED >> 30)]
+    Restored,
     #[error(transparent)]
     NotAnEntry(#[from] serde_json::Error),
     #[error(transparent)]
@@ -58,17 +141,47 @@ pub fn first_line(input: impl BufRead) -> io::Result<Vec<u8>> {
     Ok(line)
 }
 
-fn parse(line: &[u8]) -> Result<Entry, BadLine> {
-    let mut entry: Entry = serde_json::from_slice(line)?;
-    entry.event.settle_numbers()?;
-    Ok(entry)
+#[derive(Default)]
+struct Parser {
+    bases: Bases,
+    restored: u64,
 }
 
-/// The entries of a journal, one at a time. It ends after the first error.
+impl Parser {
+    fn parse(&mut self, line: &[u8]) -> Result<Entry, BadLine> {
+        let mut entry: Entry = serde_json::from_slice(line)?;
+        entry.event.settle_numbers()?;
+        let Event::Attempt(attempt @ Attempt { base: true, .. }) = &mut entry.event else {
+            return Ok(entry);
+        };
+        let text = match &attempt.outcome {
+            Outcome::Changed(pieces) => {
+                let text = self
+                    .bases
+                    .get(attempt.step)
+                    .and_then(|base| changes::apply(base, pieces));
+                let text = text.ok_or(BadLine::Changes)?;
+                self.restored += text.len() as u64;
+                if self.restored > MAX_RESTORED {
+                    return Err(BadLine::Restored);
+                }
+                attempt.outcome = Outcome::Reply(serde_json::from_str(&text)?);
+                text
+            }
+            Outcome::Reply(reply) => serde_json::to_string(reply)?,
+            Outcome::Fault(_) => return Err(BadLine::Changes),
+        };
+        self.bases.keep(attempt.step, text);
+        entry.event.settle_numbers()?;
+        Ok(entry)
+    }
+}
+
+/// The entries of a journal, one at a time, each with its whole reply. It ends after the first error.
 pub fn read(mut input: impl BufRead) -> impl Iterator<Item = Result<Entry, ReadError>> {
     let mut line = 0;
     let mut bytes = Vec::new();
-    let mut failed = false;
+    let (mut failed, mut parser) = (false, Parser::default());
     std::iter::from_fn(move || {
         if failed {
             return None;
@@ -77,7 +190,7 @@ pub fn read(mut input: impl BufRead) -> impl Iterator<Item = Result<Entry, ReadE
         bytes.clear();
         let entry = match input.by_ref().take(MAX_LINE).read_until(b'\n', &mut bytes) {
             Ok(0) => return None,
-            Ok(_) if bytes.ends_with(b"\n") => parse(&bytes),
+            Ok(_) if bytes.ends_with(b"\n") => parser.parse(&bytes),
             Ok(_) => Err(BadLine::Cut),
             Err(error) => Err(error.into()),
         };

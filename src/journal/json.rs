@@ -5,6 +5,8 @@ use super::numbers::Precision;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use std::borrow::Cow;
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
 
 /// Whether a value could not be read back from the journal or the evidence.
 pub fn is_too_deep(value: &Value) -> bool {
@@ -62,4 +64,24 @@ pub fn stringify(value: &Value) -> Cow<'_, str> {
     value
         .as_str()
         .map_or_else(|| value.to_string().into(), Cow::Borrowed)
+}
+
+/// For `serialize_with`. JSON cannot hold a path that is not UTF-8, and serde would fail on one.
+pub fn path<S: serde::Serializer>(path: &Path, to: S) -> Result<S::Ok, S::Error> {
+    to.serialize_str(&spell(path.as_os_str()))
+}
+
+pub fn optional_path<S: serde::Serializer>(
+    path: &Option<PathBuf>,
+    to: S,
+) -> Result<S::Ok, S::Error> {
+    serde::Serialize::serialize(&path.as_ref().map(|path| spell(path.as_os_str())), to)
+}
+
+/// A file's name as text. A byte that is not UTF-8 is written like `\xe9`, so names stay distinct.
+pub fn spell(name: &OsStr) -> String {
+    let chunks = name.as_encoded_bytes().utf8_chunks();
+    chunks
+        .map(|chunk| format!("{}{}", chunk.valid(), chunk.invalid().escape_ascii()))
+        .collect()
 }

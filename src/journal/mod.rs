@@ -1,11 +1,14 @@
 //! The journal: all that a lane did and saw, one JSON object a line, appended as it happens.
 
+mod changes;
 mod edition;
 mod entry;
+mod excerpts;
 mod fault;
 pub mod file;
 pub mod gateway;
 pub mod json;
+pub mod limits;
 pub mod numbers;
 pub mod redact;
 pub mod replies;
@@ -17,6 +20,7 @@ pub use entry::{
     Anomaly, Attempt, Begin, CiRun, Commit, End, Entry, Event, Halt, Note, Outcome, Platform,
     Shard, StoredFile, SuiteId, Tool, Topic,
 };
+pub use excerpts::{ending, excerpt, shorten};
 pub use fault::{Fault, FaultKind};
 pub use status::{FailureKind, LaneStatus, ScenarioStatus};
 pub use wire::{Direction, Traffic};
@@ -38,8 +42,12 @@ pub fn sha256_hex(bytes: impl AsRef<[u8]>) -> String {
 
 /// Hashes a file without holding it in memory.
 pub fn sha256_file(path: &std::path::Path) -> std::io::Result<String> {
+    sha256_stream(std::fs::File::open(path)?)
+}
+
+pub fn sha256_stream(input: impl std::io::Read) -> std::io::Result<String> {
     use std::io::BufRead;
-    let mut reader = std::io::BufReader::with_capacity(64 << 10, std::fs::File::open(path)?);
+    let mut reader = std::io::BufReader::with_capacity(64 << 10, input);
     let mut hasher = Sha256::new();
     loop {
         let chunk = reader.fill_buf()?;
@@ -49,13 +57,5 @@ pub fn sha256_file(path: &std::path::Path) -> std::io::Result<String> {
         }
         hasher.update(chunk);
         reader.consume(length);
-    }
-}
-
-/// At most `limit` characters of `text`, marked when cut.
-pub fn excerpt(text: &str, limit: usize) -> String {
-    match text.char_indices().nth(limit) {
-        Some((end, _)) => format!("{}... ({} bytes in all)", &text[..end], text.len()),
-        None => text.to_owned(),
     }
 }

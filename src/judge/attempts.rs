@@ -6,18 +6,15 @@ use super::checks::{NotEvaluated, Reading};
 use super::failure::Failure;
 use super::identity::Restart;
 use super::state::{Judge, Progress};
-use crate::journal::json::{is_too_deep, stringify};
+use super::stored_results;
+use crate::journal::json::stringify;
 use crate::journal::redact::MARK;
-use crate::journal::{Attempt, FaultKind, Outcome, sha256_hex};
+use crate::journal::{Attempt, FaultKind, Outcome};
 use crate::suite::actions::with_action;
 use crate::suite::plan::{Repeat, Step};
 use crate::suite::rules;
 use crate::suite::template::{Obstacle, Scope};
-use serde_json::value::{RawValue, to_raw_value};
-use serde_json::{Value, json};
-
-/// A larger result is in the evidence by digest only.
-const LARGEST_RESULT: usize = 64 << 10;
+use serde_json::Value;
 
 enum Miss {
     /// `until` may try again.
@@ -113,6 +110,7 @@ impl Judge {
                 return Err(Miss::NotYet(fault.clone().into()));
             }
             Outcome::Fault(fault) => return Err(Miss::Final(fault.clone().into())),
+            Outcome::Changed(_) => return Err(Departure::NotDue(step.index).into()),
         };
         if attempt.unredacted_passed.is_some() {
             if self.plan.secrets.is_empty() && !format!("{request}{reply}").contains(MARK) {
@@ -221,18 +219,11 @@ impl Judge {
         self.steps[step.index].progress = Progress::Passed;
         self.phases[step.phase].passed_steps += 1;
         if step.action.about().in_evidence {
+            let stored = stored_results::form(&result, self.result_bytes, self.plan.rules);
+            self.result_bytes += stored.as_ref().map_or(0, |stored| stored.get().len());
             self.results
-                .extend(compact(&result).map(|result| (step.index, result)));
+                .extend(stored.map(|stored| (step.index, stored)));
         }
         step.keep(&mut self.scope, request, result);
-    }
-}
-
-fn compact(result: &Value) -> Option<Box<RawValue>> {
-    match to_raw_value(result).ok()? {
-        raw if raw.get().len() <= LARGEST_RESULT && !is_too_deep(result) => Some(raw),
-        raw => {
-            to_raw_value(&json!({ "sha256": sha256_hex(raw.get()), "bytes": raw.get().len() })).ok()
-        }
     }
 }

@@ -46,10 +46,7 @@ impl Judge {
         let Some(step) = plan.steps.get(index) else {
             return self.reject(Departure::NoSuchStep(index));
         };
-        let is_due = step
-            .after
-            .iter()
-            .all(|&before| self.progress(before) == Progress::Passed);
+        let is_due = self.is_due(step);
         let is_settled = |phase: usize| {
             self.phase_status(phase) != ScenarioStatus::NotRun || !self.is_selected(phase)
         };
@@ -58,6 +55,7 @@ impl Judge {
             return self.reject(Departure::OutOfTurn(index, step.label.clone()));
         }
         self.phase = step.phase;
+        step.enter(&mut self.scope);
         self.phases[step.phase]
             .span_ms
             .get_or_insert((self.now_ms, self.now_ms));

@@ -19,6 +19,7 @@ pub mod lints;
 pub mod mcp;
 mod recordings;
 mod state;
+mod stored_results;
 mod verdict;
 mod witness;
 

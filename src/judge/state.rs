@@ -11,6 +11,7 @@ use crate::suite::plan::{Plan, Step};
 use crate::suite::rules;
 use crate::suite::template::Scope;
 use serde_json::value::RawValue;
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -63,6 +64,10 @@ pub struct Judge {
     pub(super) identity: Identity,
     pub(super) counts: Counts,
     pub(super) results: Vec<(usize, Box<RawValue>)>,
+    /// Their size.
+    pub(super) result_bytes: usize,
+    /// The latest list of several steps that had all passed. Each branch of a `parallel` asks again.
+    joined: RefCell<Arc<[usize]>>,
 }
 
 impl Judge {
@@ -83,6 +88,8 @@ impl Judge {
             identity: Identity::default(),
             counts: Counts::default(),
             results: Vec::new(),
+            result_bytes: 0,
+            joined: RefCell::default(),
             plan,
         }
     }
@@ -154,6 +161,17 @@ impl Judge {
         self.steps
             .get(step)
             .map_or(Progress::Failed, |state| state.progress)
+    }
+
+    /// Whether all that the step waits for has passed.
+    pub fn is_due(&self, step: &Step) -> bool {
+        let has_passed = |before: &usize| self.progress(*before) == Progress::Passed;
+        let is_joined =
+            Arc::ptr_eq(&self.joined.borrow(), &step.after) || step.after.iter().all(has_passed);
+        if is_joined && step.after.len() > 1 {
+            self.joined.replace(step.after.clone());
+        }
+        is_joined && step.shared_start.iter().all(has_passed)
     }
 
     /// Whether `--only` lets the phase run.

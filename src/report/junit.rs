@@ -4,8 +4,10 @@ use super::sheet::Sheet;
 use super::text::inert;
 use crate::evidence::Evaluation;
 use crate::evidence::Failure;
-use crate::journal::{LaneStatus, ScenarioStatus};
+use crate::evidence::lane::Lane;
+use crate::journal::{Begin, LaneStatus, ScenarioStatus};
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
+use std::collections::HashMap;
 use std::time::Duration;
 
 pub const NAME: &str = "junit.xml";
@@ -39,8 +41,42 @@ fn explained(mut status: TestCaseStatus, message: &str, failures: &[&Failure]) -
     status
 }
 
-fn suite(lane: &Evaluation) -> TestSuite {
-    let title = clean(&format!("{}/{}", lane.suite, lane.lane));
+/// A lane, with the name of its test suite.
+pub type Titled<'a> = (String, &'a Evaluation);
+
+fn title(lane: &Evaluation) -> String {
+    format!("{}/{}", lane.suite, lane.lane)
+}
+
+pub fn of_one_run<'a>(lanes: &[&'a Evaluation]) -> Vec<Titled<'a>> {
+    lanes.iter().map(|lane| (title(lane), *lane)).collect()
+}
+
+/// GitLab drops a case whose name it has seen, even one that failed. So lanes of one name get their
+/// platform too; if that is not enough, their run; and at last a number.
+pub fn merged<'a>(lanes: &[Lane], evaluations: &'a [Evaluation]) -> Vec<Titled<'a>> {
+    let mut titles: Vec<String> = evaluations.iter().map(title).collect();
+    let marks: [fn(&Begin, usize) -> String; 3] = [
+        |begin, _| format!("{}-{}", begin.platform.os, begin.platform.arch),
+        |begin, _| begin.run.clone(),
+        |_, index| (index + 1).to_string(),
+    ];
+    for mark in marks {
+        let mut counts: HashMap<String, usize> = HashMap::new();
+        titles
+            .iter()
+            .for_each(|title| *counts.entry(title.clone()).or_default() += 1);
+        for (index, (title, lane)) in titles.iter_mut().zip(lanes).enumerate() {
+            if let Some(facts) = lane.facts.as_ref().filter(|_| counts[title] > 1) {
+                *title += &format!(" [{}]", mark(&facts.begin, index));
+            }
+        }
+    }
+    titles.into_iter().zip(evaluations).collect()
+}
+
+fn suite((title, lane): &Titled<'_>) -> TestSuite {
+    let title = clean(title);
     let reason = lane.reason.as_deref().unwrap_or("");
     let bad = || match lane.status {
         LaneStatus::Failed => TestCaseStatus::non_success(NonSuccessKind::Failure),
@@ -52,13 +88,17 @@ fn suite(lane: &Evaluation) -> TestSuite {
         case.set_classname(&title).set_time(seconds(elapsed));
         suite.add_test_case(case);
     };
-    let mut others: Vec<&Failure> = lane.failures.iter().collect();
+    let mut by_scenario: HashMap<Option<&str>, Vec<&Failure>> = HashMap::new();
+    for failure in &lane.failures {
+        by_scenario
+            .entry(failure.scenario.as_deref())
+            .or_default()
+            .push(failure);
+    }
     for scenario in &lane.scenarios {
-        let own: Vec<_> = others
-            .extract_if(.., |failure| {
-                failure.scenario.as_ref() == Some(&scenario.name)
-            })
-            .collect();
+        let own = by_scenario
+            .remove(&Some(&*scenario.name))
+            .unwrap_or_default();
         let status = match scenario.status {
             ScenarioStatus::Passed => TestCaseStatus::success(),
             ScenarioStatus::Failed => explained(
@@ -87,6 +127,8 @@ fn suite(lane: &Evaluation) -> TestSuite {
         );
     }
     // A lane can fail with every scenario green: in setup, on a leak, at its seal.
+    let is_other = |failure: &&Failure| by_scenario.contains_key(&failure.scenario.as_deref());
+    let others: Vec<&Failure> = lane.failures.iter().filter(is_other).collect();
     let is_bad = !matches!(lane.status, LaneStatus::Passed | LaneStatus::Skipped);
     if is_bad && (!others.is_empty() || suite.failures + suite.errors == 0) {
         add(&mut suite, "(lane)", explained(bad(), reason, &others), 0.0);
@@ -96,9 +138,9 @@ fn suite(lane: &Evaluation) -> TestSuite {
 }
 
 /// `refusal` is an audit or matrix that did not pass. It gets a case where every lane is green.
-pub fn render(lanes: &[&Evaluation], refusal: Option<&Sheet>) -> std::io::Result<String> {
+pub fn render(lanes: &[Titled<'_>], refusal: Option<&Sheet>) -> std::io::Result<String> {
     let mut report = Report::new("proofmark");
-    report.add_test_suites(lanes.iter().map(|lane| suite(lane)));
+    report.add_test_suites(lanes.iter().map(suite));
     if let Some(sheet) = refusal.filter(|_| report.failures + report.errors == 0) {
         let failure = TestCaseStatus::non_success(NonSuccessKind::Failure);
         let mut status = explained(failure, &sheet.verdict, &[]);

@@ -222,8 +222,16 @@ impl Terminal {
 
     /// Says why the run's evidence cannot gate a release.
     pub fn unfit(&self, cause: &str) {
-        let note = format!("{cause}, so this evidence is of no clean commit");
+        let (first, advice) = cause.split_once('\n').unwrap_or((cause, ""));
+        let note = format!("{first}, so this evidence is of no clean commit");
         self.print(&self.line("note", YELLOW, &note));
+        for line in advice
+            .lines()
+            .map(str::trim)
+            .filter(|line| !line.is_empty())
+        {
+            self.print(&self.line("note", YELLOW, line));
+        }
     }
 
     pub fn summary(&self, summary: &Summary, path: &Path) {

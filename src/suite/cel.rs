@@ -1,11 +1,14 @@
 //! CEL: parsing within limits, the names that an expression reads, and evaluation over JSON.
 
+pub mod allowance;
 mod culprit;
 mod error;
 mod functions;
+mod guards;
 mod names;
 mod numbers;
 mod reads;
+pub mod regexes;
 mod syntax;
 mod values;
 
@@ -21,6 +24,7 @@ use functions::with_functions;
 use serde_json::Value;
 use std::borrow::Cow;
 use std::collections::BTreeSet;
+use std::sync::Arc;
 use syntax::{Call, Receiver, Walk, path_of};
 use values::to_json;
 
@@ -43,6 +47,8 @@ pub struct Program {
     /// Set if the whole expression is `a.b.c`, which needs no interpreter.
     pub path: Option<Vec<String>>,
     pub reads: Reads,
+    /// Each `a.b[index]` in it: the path, and the index as a program of its own.
+    pub indexings: Vec<(Vec<String>, Arc<Program>)>,
     calls: BTreeSet<Call>,
     precision: Precision,
     tree: IdedExpr,
@@ -60,23 +66,68 @@ pub struct NoValue {
 
 impl Program {
     pub fn compile(source: &str, precision: Precision) -> Result<Self, SyntaxError> {
+        Self::compile_with(source, precision, Vec::new())
+    }
+
+    /// The same program, in which each of [`Self::indexings`] that has a key reads that key.
+    pub fn with_picks(&self, keys: Vec<Option<String>>) -> Result<Self, SyntaxError> {
+        // Without the interpreter, a wrong key would give another error.
+        Ok(Self {
+            path: None,
+            ..Self::compile_with(&self.source, self.precision, keys)?
+        })
+    }
+
+    fn compile_with(
+        source: &str,
+        precision: Precision,
+        picks: Vec<Option<String>>,
+    ) -> Result<Self, SyntaxError> {
         if source.len() > MAX_LENGTH {
             return Err(SyntaxError::TooLong(MAX_LENGTH));
         }
         let parser = cel::parser::PrattParser::new()
             .max_recursion_depth(MAX_DEPTH)
             .enable_optional_syntax(true);
-        let mut tree = parser
+        let tree = parser
             .parse(source)
             .map_err(|errors| SyntaxError::Invalid {
                 expression: source.to_owned(),
                 cause: (errors.errors.first()).map_or(String::new(), |error| error.msg.clone()),
             })?;
+        Self::of(source, tree, precision, picks)
+    }
+
+    fn of(
+        source: &str,
+        mut tree: IdedExpr,
+        precision: Precision,
+        picks: Vec<Option<String>>,
+    ) -> Result<Self, SyntaxError> {
         let mut walk = Walk::new(precision);
+        walk.picks = picks;
         if walk.visit(&mut tree) > MAX_COST {
             return Err(SyntaxError::TooCostly(MAX_COST));
         }
+        let index = |(path, mut node): (_, IdedExpr)| {
+            let mut inner = Walk::new(precision);
+            inner.visit(&mut node);
+            (
+                path,
+                Arc::new(Self {
+                    source: source.to_owned(),
+                    references: inner.references,
+                    path: None,
+                    reads: inner.reads,
+                    indexings: Vec::new(),
+                    calls: inner.calls,
+                    precision,
+                    tree: node,
+                }),
+            )
+        };
         Ok(Self {
+            indexings: walk.indexings.into_iter().map(index).collect(),
             source: source.to_owned(),
             references: walk.references,
             reads: walk.reads,
@@ -94,6 +145,18 @@ impl Program {
     }
 
     pub fn evaluate(&self, variables: &[(&str, Variable<'_>)]) -> Result<Value, Box<NoValue>> {
+        let _allowance = allowance::Allowance::open();
+        let value = self.interpret(variables);
+        // It may have given a value all the same, as `huge || true` does.
+        allowance::check(0).map_err(|error| NoValue {
+            error: error.into(),
+            interpreters_words: None,
+            reads: BTreeSet::new(),
+        })?;
+        value
+    }
+
+    fn interpret(&self, variables: &[(&str, Variable<'_>)]) -> Result<Value, Box<NoValue>> {
         with_functions(self.precision, |root| {
             let mut context = root.new_inner_scope();
             for (name, variable) in variables {
@@ -158,6 +221,11 @@ mod tests {
         "[@].map(v, v.a)",
         "@ == {'a': 1}",
         "toJson(@)",
+        "@[0]",
+        "@[1 - 1].a",
+        "@[size(@)]",
+        "@[0u]",
+        "@.size()",
     ];
 
     /// Ways to get an error that could quote a map, or that depends on the order of its keys.
@@ -233,6 +301,8 @@ mod tests {
             let variables = [("v", Variable::Value(Cow::Borrowed(&value)))];
             let mut program = Program::compile(&source, Precision::Exact).unwrap();
             let narrow = program.evaluate(&variables).ok();
+            let pruned = program.reads.below("v").parse(&value.to_string(), Precision::Exact).unwrap();
+            prop_assert_eq!(&narrow, &program.evaluate(&[("v", Variable::Value(Cow::Owned(pruned)))]).ok());
             program.reads = Reads::Whole;
             prop_assert_eq!(narrow, program.evaluate(&variables).ok());
         }

@@ -149,6 +149,12 @@ table! {
             SHARED_START = "shared-start",
             /// `item.name` is known before the run even if `item.path` is not.
             KNOWN_FIELDS = "known-fields",
+            /// `steps.rows[2]` depends on that step alone, not on all of `rows`.
+            PICKED_ITEMS = "picked-items",
+            /// Of a long text, only as much JSON is parsed as some check reads.
+            UNREAD_JSON = "unread-json",
+            /// Once the evidence holds 16 MiB of results, it names further ones by their digests.
+            RESULT_BUDGET = "result-budget",
         }
     }
 }

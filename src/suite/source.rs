@@ -100,6 +100,16 @@ impl Origin {
                         .unwrap_or(entry.path())
                         .to_string_lossy();
                     if !entry.path().is_dir() && !below.split(['/', '\\']).any(is_generated) {
+                        if entry
+                            .path()
+                            .strip_prefix(&root)
+                            .is_ok_and(|below| below.to_str().is_none())
+                        {
+                            let name = crate::journal::json::spell(entry.file_name());
+                            return Err(io::Error::other(format!(
+                                "the name of {name} is not UTF-8"
+                            )));
+                        }
                         found.push(join(path, &below));
                     }
                 }

@@ -2,11 +2,13 @@
 //! comes back from the subject is only ever data.
 
 mod error;
+mod picks;
 mod render;
+mod scope;
 mod split;
 
 pub use error::{EvalError, Obstacle, Provenance};
-pub use render::Scope;
+pub use scope::Scope;
 pub use split::{Piece, split};
 
 use super::cel::{Program, Reads};
@@ -21,7 +23,8 @@ pub enum Template {
     Expression(Arc<Expression>),
     /// Text with expressions in it.
     Text(Vec<Template>),
-    List(Vec<Template>),
+    /// Shared, since each of a thousand steps may name the results of a thousand others.
+    List(Arc<[Template]>),
     Map(Vec<(String, Template)>),
     /// The result of the step at this index.
     Step(usize, Provenance),
@@ -47,6 +50,8 @@ pub struct ResultRead<'a> {
     pub step: Option<usize>,
     /// None for the whole result.
     pub field: Option<&'a str>,
+    /// How much of that field.
+    pub reads: &'a Reads,
 }
 
 impl From<Value> for Template {
@@ -67,7 +72,8 @@ impl Template {
     /// The templates that it is made of.
     fn parts(&self) -> impl Iterator<Item = &Self> {
         let (listed, named): (&[Self], &[(String, Self)]) = match self {
-            Self::Text(parts) | Self::List(parts) => (parts, &[]),
+            Self::Text(parts) => (parts, &[]),
+            Self::List(items) => (items, &[]),
             Self::Map(pairs) => (&[], pairs),
             Self::Expression(expression) => (&[], &expression.variables),
             _ => (&[], &[]),
@@ -85,15 +91,15 @@ impl Template {
     /// The same value, as that of a var which a witness set.
     pub fn sabotaged(self) -> Self {
         let mark = |own| Provenance::from_iter([own, Provenance::SABOTAGED]);
-        let all = |parts: Vec<Self>| parts.into_iter().map(Self::sabotaged).collect();
+        let all = |parts: &[Self]| Vec::from_iter(parts.iter().cloned().map(Self::sabotaged));
         let named = |pairs: &[(String, Self)]| {
             let pairs = pairs.iter().cloned();
             pairs.map(|(key, part)| (key, part.sabotaged())).collect()
         };
         match self {
             Self::Literal(value, own) => Self::Literal(value, mark(own)),
-            Self::Text(parts) => Self::Text(all(parts)),
-            Self::List(parts) => Self::List(all(parts)),
+            Self::Text(parts) => Self::Text(all(&parts)),
+            Self::List(parts) => Self::List(all(&parts).into()),
             Self::Map(pairs) => Self::Map(named(&pairs)),
             Self::Expression(expression) => expression.with(named(&expression.variables)),
             other => other,
@@ -113,7 +119,7 @@ impl Template {
 
     /// Works out now whatever does not depend on the run.
     pub fn folded(self) -> Result<Self, Box<EvalError>> {
-        if !self.is_constant() {
+        if !self.is_constant() || matches!(self, Self::Literal(..)) {
             return Ok(self);
         }
         let value = self.render(&Scope::default(), None)?.into_owned();
@@ -226,6 +232,7 @@ impl Template {
                 return visit(ResultRead {
                     step: None,
                     field: Some(key),
+                    reads,
                 });
             }
             (Self::Map(pairs), Reads::Keys(keys)) => {
@@ -242,13 +249,26 @@ impl Template {
             _ => return self.parts().for_each(|part| part.each_result_read(visit)),
         };
         match reads {
-            Reads::Whole => visit(ResultRead { step, field: None }),
-            Reads::Keys(keys) => (keys.keys()).for_each(|key| {
+            Reads::Keys(keys) => keys.iter().for_each(|(key, reads)| {
                 visit(ResultRead {
                     step,
                     field: Some(key),
+                    reads,
                 })
             }),
+            _ => visit(ResultRead {
+                step,
+                field: None,
+                reads: &Reads::Whole,
+            }),
+        }
+    }
+
+    /// Visits each step whose result must be known to work it out, even one that it does not read.
+    pub fn each_step(&self, visit: &mut dyn FnMut(usize)) {
+        match self {
+            Self::Step(index, _) => visit(*index),
+            _ => self.parts().for_each(|part| part.each_step(visit)),
         }
     }
 

@@ -99,3 +99,12 @@ fn the_judge_has_no_clock_and_no_input_or_output() {
         ],
     );
 }
+
+/// Drivers hold text that is not redacted yet, and half a secret is found by nothing.
+#[test]
+fn no_driver_cuts_a_text() {
+    forbid(
+        "drivers",
+        &["journal::excerpt", "journal::shorten", "char_indices"],
+    );
+}

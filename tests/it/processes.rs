@@ -1,25 +1,15 @@
 //! Nothing outlives a lane, whatever a child does and however Proofmark ends.
 #![cfg(target_os = "linux")]
 
-use crate::common::{Ran, Sandbox, files_below};
+use crate::common::{Ran, Sandbox, eventually, files_below};
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 use std::process::{Child, Stdio};
-use std::time::{Duration, Instant};
 
 fn shell(top: &str, script: &str, keys: &str) -> Sandbox {
     Sandbox::with_suite(&format!(
         "{top}\nscenarios:\n  - name: only\n    steps:\n      - {{ run: [sh, -c, {script:?}], {keys} }}\n"
     ))
-}
-
-/// Waits for something that must happen; the limit only keeps a failure from hanging.
-fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
-    let deadline = Instant::now() + Duration::from_secs(60);
-    while !holds() {
-        assert!(Instant::now() < deadline, "{what}");
-        std::thread::sleep(Duration::from_millis(10));
-    }
 }
 
 #[test]

@@ -60,7 +60,9 @@ type Observation = Option<(Result<Value, Fault>, Vec<Event>)>;
 /// start without the probe. The suite pins its revision, and sends no probe either.
 pub(super) fn observe(args: &Args, service: &Value) -> Result<Observation, Fault> {
     let attempt = |connect| {
-        engine::scratch(async |drivers| look(drivers, service, connect, args.timeout.0).await)
+        engine::scratch(crate::cli::clean_up, async |drivers| {
+            look(drivers, service, connect, args.timeout.0).await
+        })
     };
     let first = attempt(json!({}))?;
     let died = matches!(&first, Some((Err(fault), _)) if fault.kind == FaultKind::Broke);
@@ -105,7 +107,9 @@ async fn look(
     let seen = drivers
         .perform::<McpAction>(&request, Terms { limit, read })
         .await?;
-    let mut result = judge::mcp::result(seen, false, Precision::Exact);
+    let mut result = judge::mcp::result(seen, false, |text| {
+        crate::journal::json::parse(text, Precision::Exact).ok()
+    });
     if let Some(message) = result["error"]["message"].as_str() {
         let hint = if result["status"] == 401 {
             "; name a token's variable with --bearer"

@@ -4,9 +4,6 @@ use crate::suite::actions::agent::is_hash;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-/// How much of a bad line an error quotes.
-const QUOTED_CHARS: usize = 200;
-
 /// Text that breaks the agent's protocol.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{problem}: {quoted:?}")]
@@ -19,7 +16,7 @@ impl Malformed {
     fn new(problem: impl Into<String>, text: &str) -> Self {
         Self {
             problem: problem.into(),
-            quoted: text.chars().take(QUOTED_CHARS).collect(),
+            quoted: text.to_owned(),
         }
     }
 }

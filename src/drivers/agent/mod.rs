@@ -97,7 +97,7 @@ fn locate(host: &Host, services: &Services, target: &Target) -> Result<Endpoint,
 
 fn read_port_file(file: &Path) -> Result<Endpoint, Fault> {
     let name = file.display();
-    let bytes = std::fs::read(file).map_err(|error| {
+    let bytes = crate::suite::user_files::read_file(file).map_err(|error| {
         Fault::unreachable(format!("cannot read the agent's port file {name}: {error}"))
     })?;
     line::parse_port_file(&encoding_rs::UTF_8.decode(&bytes).0).ok_or_else(|| {

@@ -3,7 +3,7 @@
 use super::invocation::{Context, Invocation};
 use crate::drivers::process::Launch;
 use crate::drivers::{Host, toolchain};
-use crate::journal::{Fault, Tool, excerpt};
+use crate::journal::{Fault, Tool};
 use crate::suite::probe::Probe;
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -108,7 +108,9 @@ impl Scripts {
         };
         let answer = host.output(ask, limit).await?;
         let Some(version) = version_in(&answer.stdout, script.label) else {
-            let said = excerpt(format!("{}\n{}", answer.stderr, answer.stdout).trim(), 600);
+            let said = format!("{}\n{}", answer.stderr, answer.stdout)
+                .trim()
+                .to_owned();
             return Err(Fault::could_not_run(format!(
                 "{path} did not state its version. Its first run needs the network, to download \
                  what {} names. It said: {said}",

@@ -1,5 +1,6 @@
 //! The `build` action: runs javac, Maven or Gradle between two snapshots of its output.
 
+mod class_archive;
 mod daemons;
 mod downloads;
 mod error;
@@ -87,7 +88,20 @@ impl Builds {
         };
 
         let roots = roots(&request);
-        let before = Snapshot::take(&dir, &roots)?;
+        let snapshot = async || {
+            let (dir, roots) = (dir.clone(), roots.clone());
+            let taken = host
+                .disk
+                .work(move |patience| Snapshot::take(&dir, &roots, patience));
+            let late = |_| {
+                Fault::timed_out(format!(
+                    "the outputs were not read within {}",
+                    humantime::format_duration(limit)
+                ))
+            };
+            tokio::time::timeout(limit, taken).await.map_err(late)?
+        };
+        let before = snapshot().await?;
         let build = launch(&[
             &request.wrapper,
             &program.argv,
@@ -107,7 +121,7 @@ impl Builds {
         }
         let succeeded = finished.exit == Some(0);
         let output = finished.reply(limit)?;
-        let after = Snapshot::take(&dir, &roots)?;
+        let after = snapshot().await?;
         if let Some(path) = after.never_present(&before).filter(|_| succeeded) {
             let path = path.display();
             return Err(Fault::invalid(format!(
@@ -152,7 +166,18 @@ impl Builds {
             .map(|(name, value)| (name.clone(), value.0.clone()))
             .collect();
         let (invocation, script) = match &request.tool {
-            Tool::Javac(javac) => (javac::prepare(context, javac, &env)?, None),
+            Tool::Javac(javac) => {
+                let mut invocation = javac::prepare(context, javac, &env)?;
+                // The step's own options for the JVM may not fit the archive, and it would say so.
+                let is_plain =
+                    env.is_empty() && request.args.iter().all(|arg| !arg.starts_with("-J"));
+                if is_plain {
+                    let jdk = locate::installed(host, "javac")?;
+                    let option = tokio::task::spawn_blocking(move || class_archive::option(&jdk));
+                    invocation.args.splice(..0, option.await.ok().flatten());
+                }
+                (invocation, None)
+            }
             Tool::Maven => (maven::prepare(context, &env), Some(locate::MVNW)),
             Tool::Gradle { daemon } => (
                 gradle::prepare(context, &env, *daemon)?,

@@ -1,8 +1,9 @@
 //! Digests of a build's output, taken before and after it runs.
 
 use super::error;
+use crate::drivers::disk::Patience;
 use crate::drivers::host::unix_ms;
-use crate::journal::{Fault, sha256_file, sha256_hex};
+use crate::journal::{Fault, sha256_hex};
 use sha2::{Digest, Sha256};
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -11,6 +12,7 @@ use std::path::{Component, Path, PathBuf};
 use walkdir::{DirEntry, WalkDir};
 
 /// Where a build's output is.
+#[derive(Clone)]
 pub enum Roots {
     /// These files and folders.
     Named(Vec<PathBuf>),
@@ -31,7 +33,7 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
-    pub fn take(project: &Path, roots: &Roots) -> Result<Self, Fault> {
+    pub fn take(project: &Path, roots: &Roots, patience: &Patience) -> Result<Self, Fault> {
         let roots = match roots {
             Roots::Named(paths) => paths.iter().map(|path| project.join(path)).collect(),
             Roots::EveryFolder(name) => folders_named(project, name)?,
@@ -46,8 +48,18 @@ impl Snapshot {
                 let entry = entry.map_err(error::walk(&root))?;
                 // A link given as a root is followed, though its own type says "link".
                 if !(entry.file_type().is_dir() || entry.depth() == 0 && root.is_dir()) {
-                    let read = read_entry(&entry).map_err(error::io("read", entry.path()))?;
-                    snapshot.files.insert(key(project, entry.path()), read);
+                    let read =
+                        read_entry(&entry, patience).map_err(error::io("read", entry.path()))?;
+                    // Two roots may overlap, but two names must not read as one.
+                    let (name, path) = (key(project, entry.path()), entry.path());
+                    if path.to_str().is_none() && project.join(&name).exists() {
+                        return Err(Fault::io(
+                            "read",
+                            path,
+                            format!("its name is not UTF-8, and reads as that of {name}"),
+                        ));
+                    }
+                    snapshot.files.insert(name, read);
                 }
             }
         }
@@ -120,7 +132,8 @@ fn folders_named(project: &Path, name: &str) -> Result<Vec<PathBuf>, Fault> {
     Ok(found)
 }
 
-fn read_entry(entry: &DirEntry) -> io::Result<Entry> {
+fn read_entry(entry: &DirEntry, patience: &Patience) -> io::Result<Entry> {
+    patience.check()?;
     let path = entry.path();
     let metadata = if entry.depth() == 0 {
         fs::metadata(path)
@@ -136,7 +149,7 @@ fn read_entry(entry: &DirEntry) -> io::Result<Entry> {
             .concat(),
         )
     } else if metadata.is_file() {
-        sha256_file(path)?
+        patience.sha256(path)?
     } else {
         // Opening a pipe or a device could block for ever.
         sha256_hex("special file")
@@ -171,6 +184,10 @@ fn key(project: &Path, path: &Path) -> String {
 mod tests {
     use super::*;
 
+    fn take(project: &Path, roots: &Roots) -> Result<Snapshot, Fault> {
+        Snapshot::take(project, roots, &Patience::default())
+    }
+
     fn write(root: &Path, path: &str, text: &str) {
         let path = root.join(path);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
@@ -180,7 +197,7 @@ mod tests {
     #[test]
     fn reports_added_altered_and_removed_files_but_not_rewritten_ones() {
         let dir = tempfile::tempdir().unwrap();
-        let take = || Snapshot::take(dir.path(), &Roots::Named(vec!["./out".into()])).unwrap();
+        let take = || take(dir.path(), &Roots::Named(vec!["./out".into()])).unwrap();
         for name in [
             "out/same",
             "out/rewritten",
@@ -215,7 +232,7 @@ mod tests {
     fn a_rename_changes_the_tree_digest() {
         let dir = tempfile::tempdir().unwrap();
         let digest = || {
-            Snapshot::take(dir.path(), &Roots::EveryFolder("build"))
+            take(dir.path(), &Roots::EveryFolder("build"))
                 .unwrap()
                 .digest()
         };
@@ -237,7 +254,7 @@ mod tests {
         ] {
             write(dir.path(), name, "");
         }
-        let snapshot = Snapshot::take(dir.path(), &Roots::EveryFolder("build")).unwrap();
+        let snapshot = take(dir.path(), &Roots::EveryFolder("build")).unwrap();
         let paths: Vec<_> = snapshot.digests().into_keys().collect();
         assert_eq!(paths, ["a/b/build/build/y", "build/x"]);
     }
@@ -249,7 +266,7 @@ mod tests {
         write(dir.path(), "elsewhere/x", "1");
         std::os::unix::fs::symlink("elsewhere", dir.path().join("build")).unwrap();
         std::os::unix::fs::symlink("..", dir.path().join("elsewhere/loop")).unwrap();
-        let snapshot = Snapshot::take(dir.path(), &Roots::EveryFolder("build")).unwrap();
+        let snapshot = take(dir.path(), &Roots::EveryFolder("build")).unwrap();
         let paths: Vec<_> = snapshot.digests().into_keys().collect();
         assert_eq!(paths, ["build/loop", "build/x"]);
     }

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use tempfile::TempDir;
-
+use crate::drivers::Host;
+use crate::drivers::temp_folder::remove_tree;
 use crate::journal::Fault;
 
 /// Each variable by which a program finds the user's files, and its folder within the home.
@@ -26,18 +26,18 @@ const FOLDERS: [(&str, &str); 12] = [
 ];
 const PROJECT: &str = "project";
 
-pub struct Home(TempDir);
+pub struct Home(PathBuf);
+
+/// Frees the space early. The host removes it again once nothing runs, and reports a failure.
+impl Drop for Home {
+    fn drop(&mut self) {
+        let _ = remove_tree(&self.0);
+    }
+}
 
 impl Home {
-    pub fn create() -> Result<Self, Fault> {
-        let mut builder = tempfile::Builder::new();
-        builder.prefix("proofmark-client-");
-        #[cfg(unix)]
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-        let made = builder.tempdir();
-        let home = Self(
-            made.map_err(|error| Fault::io("create a folder in", &std::env::temp_dir(), error))?,
-        );
+    pub fn create(host: &Host) -> Result<Self, Fault> {
+        let home = Self(host.temp_folder("proofmark-client-")?);
         for (_, folder) in FOLDERS {
             home.make_folder(folder)?;
         }
@@ -50,7 +50,7 @@ impl Home {
     }
 
     pub fn path(&self, relative: &str) -> PathBuf {
-        self.0.path().join(relative).components().collect()
+        self.0.join(relative).components().collect()
     }
 
     pub fn text(&self, relative: &str) -> String {

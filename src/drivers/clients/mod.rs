@@ -13,11 +13,12 @@ use super::process::Launch;
 use super::wire::Endpoint;
 use super::{Drivers, Host, Perform, Terms};
 use crate::journal::replies::client::ClientRun;
-use crate::journal::{Fault, Tool, excerpt};
+use crate::journal::{Fault, Tool};
 use crate::suite::actions::client::{ClientAction, Request};
 use crate::suite::clients::file::{ClientFile, Transport};
 use crate::suite::clients::places::Places;
 use crate::suite::clients::{self, template};
+use crate::suite::user_files::read_file;
 use home::Home;
 use model::Model;
 
@@ -40,7 +41,7 @@ impl Perform for ClientAction {
 async fn observe(drivers: &Drivers, request: Request, limit: Duration) -> Result<ClientRun, Fault> {
     let host = &drivers.host;
     request.validate().map_err(Fault::invalid)?;
-    let read = |file: &str| std::fs::read(host.folders.suite.join(file)).ok();
+    let read = |file: &str| read_file(&host.folders.suite.join(file)).ok();
     let loaded = clients::load(&request.name, &request.file, &read).map_err(Fault::invalid)?;
     host.store_with_suite(&format!("{}.yaml", safe_name(&request.name)), &loaded.text)?;
     let client = loaded.client;
@@ -72,6 +73,12 @@ async fn observe(drivers: &Drivers, request: Request, limit: Duration) -> Result
         Err(error) => run.gateway_error = Some(error.to_string()),
     }
     ran?;
+    for error in [&mut run.start_error, &mut run.gateway_error]
+        .into_iter()
+        .flatten()
+    {
+        host.redactor.borrow().message(error);
+    }
     model::move_bodies_to_log(host, &request.name, &mut run.turns)?;
     drivers.recorders.await_servers(&request.actor).await;
     drivers.recorders.flush().await?;
@@ -87,7 +94,7 @@ async fn run_client(
     limit: Duration,
 ) -> Result<(), Fault> {
     let host = &drivers.host;
-    let home = Home::create()?;
+    let home = Home::create(host)?;
     let artifacts = host.path("artifacts").join(safe_name(&request.actor));
     std::fs::create_dir_all(&artifacts).map_err(|error| Fault::io("create", &artifacts, error))?;
     let mut places = Places {
@@ -236,10 +243,9 @@ async fn version(host: &Host, launch: Launch) -> Result<String, NotStarted> {
     let pattern = regex::Regex::new(r"\d+(\.\d+)+(-[0-9A-Za-z.]*[0-9A-Za-z])?")?;
     match pattern.find(&output).filter(|_| finished.exit == Some(0)) {
         Some(found) => Ok(found.as_str().to_owned()),
-        // Redacted before it is cut, or half a secret could survive.
         None => Err(NotStarted::NoVersion {
             command,
-            output: excerpt(host.redactor.borrow().text(&output).trim(), 400),
+            output: output.trim().to_owned(),
         }),
     }
 }

@@ -75,6 +75,11 @@ pub fn move_bodies_to_log(host: &Host, client: &str, turns: &mut [Turn]) -> Resu
         .folders
         .logs
         .join(format!("gateway-{}.jsonl", safe_name(client)));
+    let full = |error| Fault::io("write", &path, error);
+    host.records
+        .room
+        .take(0, lines.len() as u64)
+        .map_err(full)?;
     let file = std::fs::File::options()
         .create(true)
         .append(true)

@@ -82,12 +82,9 @@ async fn ask<T: DeserializeOwned>(
     serde_json::from_str(&body)
         .ok()
         .filter(|_| status.is_success())
-        .ok_or_else(|| {
-            let body = body.chars().take(200).collect();
-            RemoteError::Refused {
-                url,
-                status: status.as_u16(),
-                body,
-            }
+        .ok_or_else(|| RemoteError::Refused {
+            url,
+            status: status.as_u16(),
+            body,
         })
 }

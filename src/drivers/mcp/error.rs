@@ -24,7 +24,7 @@ pub enum Error {
 
 impl From<reqwest::Error> for Error {
     fn from(error: reqwest::Error) -> Self {
-        Self::Host(crate::drivers::http::fault(&error))
+        Self::Host(crate::drivers::http::unanswered(error, None))
     }
 }
 

@@ -10,8 +10,6 @@ use crate::suite::rules::{self, Rule};
 /// Room for 16 MiB of content and its envelope.
 pub const MAX_MESSAGE: usize = 17 * 1024 * 1024;
 
-const EXCERPT: usize = 200;
-
 pub fn oversized() -> Anomaly {
     let detail = format!("a message is longer than {} MiB", MAX_MESSAGE >> 20);
     Anomaly::new(rules::OVERSIZED_MESSAGE, detail)
@@ -57,7 +55,7 @@ pub fn decode(bytes: &[u8], origin: Origin) -> Frame {
     let mut frame = Frame::default();
     let text = String::from_utf8_lossy(bytes);
     if let Err(error) = std::str::from_utf8(bytes) {
-        let detail = format!("at byte {}: {}", error.valid_up_to(), excerpt(&text));
+        let detail = format!("at byte {}: {}", error.valid_up_to(), quote(&text));
         frame
             .anomalies
             .push(Anomaly::new(rules::INVALID_UTF8, detail));
@@ -76,7 +74,7 @@ pub fn decode(bytes: &[u8], origin: Origin) -> Frame {
     for value in values {
         if let Value::Object(fields) = value {
             let mut report = |rule, problem: &str| {
-                let detail = format!("{problem}: {}", excerpt(&text));
+                let detail = format!("{problem}: {}", quote(&text));
                 frame.anomalies.push(Anomaly::new(rule, detail));
             };
             frame.messages.extend(message(fields, &mut report));
@@ -94,7 +92,7 @@ fn is_message(value: &Value) -> bool {
 fn foreign(text: &str, error: Option<serde_json::Error>, origin: Origin) -> Anomaly {
     let cause = error.filter(|_| text.trim_start().starts_with('{'));
     let cause = cause.map(|error| format!(" ({error})")).unwrap_or_default();
-    let seen = format!("not a JSON-RPC message{cause}: {}", excerpt(text));
+    let seen = format!("not a JSON-RPC message{cause}: {}", quote(text));
     match origin {
         Origin::Stdout => Anomaly::new(
             rules::STDOUT_NOISE,
@@ -155,26 +153,17 @@ fn reply(id: Value, mut body: Map<String, Value>, report: &mut impl FnMut(Rule, 
     Message::Reply { id, body }
 }
 
-/// The start of a text, safe to print. Quotes and backslashes stay as they are, and it is cut
-/// only after a separator, so that a token in it is either whole, and found by redaction, or gone.
-pub fn excerpt(text: &str) -> String {
-    let (kept, more) = match text.char_indices().nth(EXCERPT) {
-        Some((end, _)) => {
-            let head = text.get(..end).unwrap_or_default();
-            let boundary = head.rfind([' ', '"', ',', '{']).map_or(0, |at| at + 1);
-            (head.get(..boundary).unwrap_or_default(), "...")
-        }
-        None => (text, ""),
-    };
+/// A text on one line, between backticks. The journal shortens it, once it is redacted.
+pub fn quote(text: &str) -> String {
     let mut shown = String::from("`");
-    for c in kept.chars() {
+    for c in text.chars() {
         if c.is_control() {
             shown.extend(c.escape_default());
         } else {
             shown.push(c);
         }
     }
-    shown + more + "`"
+    shown + "`"
 }
 
 /// A line that [`Lines`] completed.
@@ -228,7 +217,7 @@ impl Lines {
     /// What the stream left without a line ending.
     pub fn finish(self) -> Option<Anomaly> {
         (!self.partial.is_empty()).then(|| {
-            let rest = excerpt(&String::from_utf8_lossy(&self.partial));
+            let rest = quote(&String::from_utf8_lossy(&self.partial));
             let detail = format!("stdout ended in the middle of a line: {rest}");
             Anomaly::new(rules::STDOUT_NOISE, detail)
         })
@@ -307,10 +296,10 @@ mod tests {
     }
 
     #[test]
-    fn an_excerpt_never_holds_part_of_a_word() {
-        let text = format!("{} token-0123456789", "x".repeat(EXCERPT - 9));
-        assert!(excerpt(&text).ends_with("x ...`"));
-        assert_eq!(excerpt("\u{1b}[0m\""), "`\\u{1b}[0m\"`");
+    fn a_quote_is_whole_and_spells_out_control_characters() {
+        let text = "x".repeat(5000);
+        assert_eq!(quote(&text), format!("`{text}`"));
+        assert_eq!(quote("\u{1b}[0m\""), "`\\u{1b}[0m\"`");
     }
 
     proptest! {

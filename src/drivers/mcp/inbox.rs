@@ -201,7 +201,7 @@ impl Inbox {
                 Some(id) if issued.contains(&id) => (rules::REPEATED_ID, "was answered before"),
                 _ => (rules::UNKNOWN_ID, "was never sent"),
             };
-            let body = frame::excerpt(&Value::from(body).to_string());
+            let body = frame::quote(&Value::from(body).to_string());
             let detail = format!("a reply to request {id}, which {what}: {body}");
             self.watch.report(Anomaly::new(rule, detail));
         }

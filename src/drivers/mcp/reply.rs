@@ -3,7 +3,7 @@
 use reqwest::StatusCode;
 use serde_json::{Value, json};
 
-use super::frame::excerpt;
+use super::frame::quote;
 use super::inbox::Body;
 use super::task::Task;
 use crate::journal::json::parse;
@@ -30,9 +30,9 @@ impl Reply {
     pub fn describe(&self) -> String {
         let error = self.error();
         match (error["code"].as_i64(), error["message"].as_str()) {
-            (Some(code), Some(message)) => format!("error {code}: {}", excerpt(message)),
+            (Some(code), Some(message)) => format!("error {code}: {}", quote(message)),
             (None, Some(message)) => message.to_owned(),
-            _ => excerpt(&Value::from(self.body.clone()).to_string()),
+            _ => quote(&Value::from(self.body.clone()).to_string()),
         }
     }
 }
@@ -44,7 +44,7 @@ pub fn refusal(status: StatusCode, body: &[u8]) -> Body {
     let error = if parsed["error"]["code"].is_i64() {
         parsed["error"].clone()
     } else {
-        let body = excerpt(&String::from_utf8_lossy(body));
+        let body = quote(&String::from_utf8_lossy(body));
         json!({"message": format!("HTTP {status}: {body}")})
     };
     Body::from_iter([("error".to_owned(), error)])

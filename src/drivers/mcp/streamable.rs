@@ -11,7 +11,7 @@ use tokio::sync::oneshot;
 use tokio::time::{sleep, timeout};
 
 use super::error::Error;
-use super::frame::{Origin, excerpt};
+use super::frame::{Origin, quote};
 use super::headers::{self, Headers};
 use super::inbox::Inbox;
 use super::reply::{Sent, refusal};
@@ -143,7 +143,7 @@ impl Streamable {
             self.deliver(&body).await?;
         }
         if self.inbox.awaits(id) {
-            let body = excerpt(&String::from_utf8_lossy(&body));
+            let body = quote(&String::from_utf8_lossy(&body));
             let problem = format!("HTTP {status} did not hold the reply to request {id}: {body}");
             self.inbox.settle(id, Err(Error::Protocol(problem)));
         }

@@ -1,7 +1,8 @@
 //! Keeps a process's output for checks and writes it, redacted, to its log. Both are bounded.
 
-use crate::drivers::surroundings::Surroundings;
+use crate::drivers::surroundings::{Records, Surroundings};
 use crate::journal::redact::Redactor;
+use crate::journal::{Fault, ending};
 use std::cell::RefCell;
 use std::fs::File;
 use std::io::{self, Write};
@@ -16,14 +17,14 @@ use tokio::sync::watch;
 const LIMIT: usize = 20 << 20;
 /// How much of the end is kept once a stream is past the limit.
 const WINDOW: usize = 256 << 10;
-const TAIL_LINES: usize = 15;
-const TAIL_BYTES: usize = 3000;
+/// Further logs are opened for each write, so that hundreds of processes need few descriptors.
+const OPEN_LOGS: usize = 16;
 
 pub struct Capture {
     seen: watch::Sender<Seen>,
     log: RefCell<Log>,
     redactor: Rc<RefCell<Redactor>>,
-    trouble: Rc<RefCell<Option<String>>>,
+    records: Rc<Records>,
 }
 
 #[derive(Default)]
@@ -37,8 +38,11 @@ struct Seen {
 struct Log {
     path: PathBuf,
     /// Opened at the first byte, so that silent streams leave no file.
-    file: Option<File>,
+    file: Option<(File, Rc<()>)>,
+    /// What may be the start of a secret.
     pending: Vec<u8>,
+    /// The last of what has been redacted.
+    end: Vec<u8>,
     written: usize,
 }
 
@@ -51,10 +55,11 @@ impl Capture {
                 path,
                 file: None,
                 pending: Vec::new(),
+                end: Vec::new(),
                 written: 0,
             }),
             redactor: around.redactor.clone(),
-            trouble: around.log_trouble.clone(),
+            records: around.records.clone(),
         })
     }
 
@@ -82,17 +87,24 @@ impl Capture {
 
     fn write_log(&self, bytes: &[u8], last: bool) {
         let log = &mut *self.log.borrow_mut();
-        if log.written > LIMIT {
-            return;
-        }
         log.pending.extend_from_slice(bytes);
         let redactor = self.redactor.borrow();
         let mut clean = Vec::new();
         if last {
-            clean = redactor.bytes(&log.pending).into_owned();
+            clean = redactor
+                .bytes(&std::mem::take(&mut log.pending))
+                .into_owned();
         } else {
             redactor.stream(&mut log.pending, &mut clean);
         }
+        log.end.extend_from_slice(&clean);
+        if log.end.len() > 2 * WINDOW {
+            log.end.drain(..log.end.len() - WINDOW);
+        }
+        if log.written > LIMIT || clean.is_empty() {
+            return;
+        }
+        let is_new = log.written == 0;
         log.written += clean.len();
         if log.written > LIMIT {
             let mark = format!(
@@ -101,10 +113,22 @@ impl Capture {
             );
             clean.extend_from_slice(mark.as_bytes());
         }
-        if let Err(error) = log.append(&clean) {
-            let trouble = format!("cannot write {}: {error}", log.path.display());
-            self.trouble.borrow_mut().get_or_insert(trouble);
+        let written = (self
+            .records
+            .room
+            .take(u64::from(is_new), clean.len() as u64)
+            .map_err(io::Error::other))
+        .and_then(|()| log.append(&clean, &self.records.open_logs));
+        if let Err(error) = written {
+            self.records.spoil(Fault::io("write", &log.path, error));
         }
+    }
+
+    /// The stream's end. It was redacted before it was cut, so it holds no half of a secret.
+    fn redacted_end(&self) -> String {
+        let log = self.log.borrow();
+        let end = [&log.end[..], &self.redactor.borrow().bytes(&log.pending)].concat();
+        String::from_utf8_lossy(&end).into_owned()
     }
 
     pub(super) async fn ended(&self) {
@@ -115,8 +139,11 @@ impl Capture {
         self.seen.borrow().dropped > 0
     }
 
-    /// The whole stream so far, or only its end if [`Self::is_cut`].
+    /// The whole stream so far, or only its redacted end if [`Self::is_cut`].
     pub fn kept(&self) -> String {
+        if self.is_cut() {
+            return self.redacted_end();
+        }
         String::from_utf8_lossy(&self.seen.borrow().bytes).into_owned()
     }
 
@@ -149,27 +176,28 @@ impl Capture {
         }
     }
 
-    /// Redacted before it is cut, so that no half of a secret survives.
+    /// The last lines, indented, for a message.
     pub(super) fn tail(&self) -> String {
-        let seen = self.seen.borrow();
-        let redactor = self.redactor.borrow();
-        let end = redactor.bytes(&seen.bytes[seen.bytes.len().saturating_sub(WINDOW)..]);
-        let end = String::from_utf8_lossy(&end[end.len().saturating_sub(TAIL_BYTES)..]);
-        let lines: Vec<&str> = end.trim_end().lines().collect();
-        let last = lines[lines.len().saturating_sub(TAIL_LINES)..].iter();
-        last.map(|line| format!("  {line}"))
-            .collect::<Vec<_>>()
-            .join("\n")
+        let end = self.redacted_end();
+        let lines: Vec<_> = ending(&end)
+            .iter()
+            .map(|line| format!("  {line}"))
+            .collect();
+        let mut tail = lines.join("\n");
+        self.redactor.borrow().message(&mut tail);
+        tail
     }
 }
 
 impl Log {
-    fn append(&mut self, bytes: &[u8]) -> io::Result<()> {
-        match &mut self.file {
-            _ if bytes.is_empty() => Ok(()),
-            Some(file) => file.write_all(bytes),
-            None => self.file.insert(File::create(&self.path)?).write_all(bytes),
+    fn append(&mut self, bytes: &[u8], open: &Rc<()>) -> io::Result<()> {
+        if let Some((file, _)) = &mut self.file {
+            return file.write_all(bytes);
         }
+        let mut file = File::options().create(true).append(true).open(&self.path)?;
+        file.write_all(bytes)?;
+        self.file = (Rc::strong_count(open) <= OPEN_LOGS).then(|| (file, open.clone()));
+        Ok(())
     }
 }
 

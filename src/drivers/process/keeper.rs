@@ -47,6 +47,7 @@ async fn keep(mut socket: UnixStream, program: &OsString, args: &[OsString]) -> 
         Ok(pid) => pid,
         Err(error) => {
             send(&mut socket, &Report::Failed(error.to_string())).await;
+            send(&mut socket, &Report::Gone).await;
             return Ok(());
         }
     };
@@ -55,13 +56,17 @@ async fn keep(mut socket: UnixStream, program: &OsString, args: &[OsString]) -> 
         first,
         reaped: false,
     };
-    let mut killing = false;
+    let (mut killing, mut is_terminated) = (false, false);
     loop {
         let (exit, others) = family.reap();
         if let Some(exit) = exit {
             send(&mut socket, &Report::Exited { exit, others }).await;
         }
         if !others {
+            // Someone else made us kill the tree, and with it any leak that was to be reported.
+            if !is_terminated {
+                send(&mut socket, &Report::Gone).await;
+            }
             return Ok(());
         }
         if killing {
@@ -71,7 +76,7 @@ async fn keep(mut socket: UnixStream, program: &OsString, args: &[OsString]) -> 
         let polls = killing || (family.reaped && !cfg!(target_os = "linux"));
         tokio::select! {
             _ = children.recv() => {}
-            _ = terminated.recv() => killing = true,
+            _ = terminated.recv() => (killing, is_terminated) = (true, true),
             () = tokio::time::sleep(Duration::from_millis(10)), if polls => {}
             order = socket.read_u8(), if !killing => match order {
                 Ok(TERMINATE) => family.signal_group(Signal::SIGTERM),

@@ -1,6 +1,8 @@
 //! A process and its descendants, owned as one tree until the lane ends.
 
 mod capture;
+#[cfg(unix)]
+mod custody;
 mod environment;
 #[cfg(unix)]
 pub mod keeper;
@@ -40,6 +42,10 @@ const LEAK_GRACE: Duration = Duration::from_secs(2);
 const DRAIN: Duration = Duration::from_millis(200);
 /// Killing is immediate, but for a process stuck in the kernel.
 const KILL_WAIT: Duration = Duration::from_secs(3);
+
+#[derive(Debug, thiserror::Error)]
+#[error("its keeper, the process that watches over it, was killed or stopped")]
+struct LostKeeper;
 
 /// A command to start. It inherits only the allowlisted environment.
 #[derive(Debug, Clone, Default)]
@@ -101,10 +107,7 @@ struct Command {
 
 impl Command {
     /// Gives a process our arguments, folder, environment and pipes.
-    fn apply<'a>(
-        &self,
-        process: &'a mut tokio::process::Command,
-    ) -> &'a mut tokio::process::Command {
+    fn apply(&self, process: &mut std::process::Command) {
         let stdin = if self.pipe_stdin {
             Stdio::piped()
         } else {
@@ -117,7 +120,7 @@ impl Command {
             .envs(self.env.iter().cloned())
             .stdin(stdin)
             .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
+            .stderr(Stdio::piped());
     }
 }
 
@@ -147,6 +150,8 @@ enum Report {
     },
     /// The processes that an order to kill found alive.
     Killed(Vec<String>),
+    /// No process of the tree is left. A keeper's silence does not say that.
+    Gone,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

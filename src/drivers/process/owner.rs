@@ -1,10 +1,11 @@
 //! A lane's ownership of its processes: starting them, running them to their end, and killing all.
 
 use super::{
-    Capture, Exit, Inner, Input, Launch, Order, Process, Report, State, Tee, environment, tree,
+    Capture, Exit, Inner, Input, Launch, LostKeeper, Order, Process, Report, State, Tee,
+    environment, tree,
 };
 use crate::drivers::file_name;
-use crate::drivers::surroundings::Surroundings;
+use crate::drivers::surroundings::{Records, Surroundings};
 use crate::journal::Fault;
 use crate::journal::replies::Figure;
 use crate::journal::replies::command::Output;
@@ -79,10 +80,14 @@ impl Processes {
         let capture = |stream| Capture::new(around, &format!("{stem}.{stream}.log"));
         let (stdout, stderr) = (capture("stdout"), capture("stderr"));
         let mut spawned = tree::spawn(&command).await.map_err(|error| {
-            Fault::could_not_run(format!(
-                "cannot start {}: {error}",
-                command.program.display()
-            ))
+            let fault = Fault::io("start", &command.program, &error);
+            if error
+                .get_ref()
+                .is_some_and(|cause| cause.is::<LostKeeper>())
+            {
+                around.records.spoil(fault.clone());
+            }
+            fault
         })?;
 
         let duplex = launch.stdin == Input::Duplex;
@@ -100,7 +105,13 @@ impl Processes {
 
         let (orders, inbox) = mpsc::unbounded_channel();
         let (report, state) = watch::channel(State::default());
-        spawn_local(follow(spawned.tree, inbox, report));
+        spawn_local(follow(
+            spawned.tree,
+            inbox,
+            report,
+            launch.name.clone(),
+            around.records.clone(),
+        ));
         let process = Process(Rc::new(Inner {
             name: launch.name,
             pid: spawned.pid,
@@ -177,15 +188,23 @@ async fn follow(
     tree: tree::Tree,
     orders: mpsc::UnboundedReceiver<Order>,
     state: watch::Sender<State>,
+    name: String,
+    records: Rc<Records>,
 ) {
     let report = |report| {
         state.send_modify(|state| match report {
             Report::Exited { exit, others } => (state.exit, state.others) = (Some(exit), others),
             Report::Killed(names) => state.killed.extend(names),
+            Report::Gone => state.gone = true,
             Report::Started(_) | Report::Failed(_) => {}
         });
     };
     tree.follow(orders, report).await;
+    if !state.borrow().gone {
+        records.spoil(Fault::could_not_run(format!(
+            "nothing shows that `{name}` left no process: {LostKeeper}"
+        )));
+    }
     state.send_modify(|state| {
         state.exit.get_or_insert(Exit::Signal(9));
         state.gone = true;

@@ -2,16 +2,27 @@
 
 use std::fs;
 
-fn parent(pid: u32) -> Option<u32> {
+pub(super) struct Stat {
+    parent: u32,
+    pub session: u32,
+    /// In ticks since the machine started.
+    pub started: u64,
+}
+
+pub(super) fn stat(pid: u32) -> Option<Stat> {
     let stat = fs::read(format!("/proc/{pid}/stat")).ok()?;
     // The name before the last `)` is the process's own choice and may hold anything.
     let stat = String::from_utf8_lossy(&stat);
-    stat.rsplit_once(')')?
-        .1
-        .split_whitespace()
-        .nth(1)?
-        .parse()
-        .ok()
+    let fields: Vec<&str> = stat.rsplit_once(')')?.1.split_whitespace().collect();
+    Some(Stat {
+        parent: fields.get(1)?.parse().ok()?,
+        session: fields.get(3)?.parse().ok()?,
+        started: fields.get(19)?.parse().ok()?,
+    })
+}
+
+fn parent(pid: u32) -> Option<u32> {
+    Some(stat(pid)?.parent)
 }
 
 /// Every process, with its parent.

@@ -1,129 +1,123 @@
 //! On Unix each command runs below a keeper: this binary again, steered over a socket.
 
+use super::custody::{Keeper, WATCH};
 use super::{Command, Exit, Order, Report, Spawned, keeper};
-use nix::fcntl::{FcntlArg, FdFlag, fcntl};
-use std::ffi::OsString;
-use std::io;
-use std::os::fd::{AsRawFd, BorrowedFd, RawFd};
-use std::os::unix::process::CommandExt;
-use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::io::{self, BufRead, ErrorKind, Write};
+use std::path::Path;
+use std::time::{Duration, Instant};
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, Lines};
 use tokio::net::UnixStream;
 use tokio::net::unix::{OwnedReadHalf, OwnedWriteHalf};
+use tokio::process::{ChildStderr, ChildStdin, ChildStdout};
 use tokio::sync::mpsc::UnboundedReceiver;
 
 pub(super) struct Tree {
-    keeper: tokio::process::Child,
+    keeper: Keeper,
+    first: Option<u32>,
     reports: Lines<BufReader<OwnedReadHalf>>,
     orders: OwnedWriteHalf,
-}
-
-fn own_program() -> io::Result<PathBuf> {
-    // The link in /proc still works after an upgrade has replaced our file.
-    match cfg!(target_os = "linux") {
-        true => Ok("/proc/self/exe".into()),
-        false => std::env::current_exe(),
-    }
-}
-
-fn keeper_args(socket: RawFd, program: &Path) -> [OsString; 3] {
-    [
-        keeper::COMMAND.into(),
-        socket.to_string().into(),
-        program.into(),
-    ]
-}
-
-/// Lets a keeper inherit its socket, which must stay open until it is spawned.
-fn hand_over(keeper: &mut std::process::Command, socket: RawFd) {
-    // SAFETY: the socket is open, and both calls are async-signal-safe.
-    unsafe {
-        keeper.arg0("proofmark").pre_exec(move || {
-            // A session of its own keeps Ctrl-C, and a kill of our group, away from the keeper.
-            nix::unistd::setsid()?;
-            fcntl(
-                BorrowedFd::borrow_raw(socket),
-                FcntlArg::F_SETFD(FdFlag::empty()),
-            )?;
-            Ok(())
-        });
-    }
 }
 
 /// Runs a command outside any lane, and ends whatever it leaves. None if it overruns `limit`.
 pub fn probe(
     program: &Path,
-    args: &[String],
-    set_up: impl FnOnce(duct::Expression) -> duct::Expression,
+    set_up: impl FnOnce(&mut std::process::Command),
     limit: Duration,
 ) -> io::Result<Option<Exit>> {
-    let (ours, theirs) = std::os::unix::net::UnixStream::pair()?;
-    ours.set_read_timeout(Some(limit))?;
-    theirs.set_nonblocking(true)?;
-    let descriptor = theirs.as_raw_fd();
-    let words = keeper_args(descriptor, program)
-        .into_iter()
-        .chain(args.iter().map(OsString::from));
-    let keeper = duct::cmd(own_program()?, words).before_spawn(move |keeper| {
-        hand_over(keeper, descriptor);
-        Ok(())
-    });
-    let keeper = set_up(keeper).unchecked().start()?;
-    drop(theirs);
-    let ended = io::BufRead::lines(io::BufReader::new(ours))
-        .map_while(|line| serde_json::from_str(&line.ok()?).ok())
-        .find_map(|report| match report {
-            Report::Exited { exit, .. } => Some(Ok(exit)),
-            Report::Failed(cause) => Some(Err(io::Error::other(cause))),
-            Report::Started(_) | Report::Killed(_) => None,
-        });
-    // Its socket is closed by now, which is the order to kill.
-    keeper.wait()?;
-    ended.transpose()
-}
-
-pub(super) async fn spawn(command: &Command) -> io::Result<Spawned> {
-    let (ours, theirs) = UnixStream::pair()?;
-    let descriptor = theirs.as_raw_fd();
-    let mut keeper = tokio::process::Command::new(own_program()?);
-    hand_over(keeper.as_std_mut(), descriptor);
-    keeper.args(keeper_args(descriptor, &command.program));
-    let mut keeper = command.apply(&mut keeper).spawn()?;
-    drop(theirs);
-    let (stdin, stdout, stderr) = (
-        keeper.stdin.take(),
-        keeper.stdout.take(),
-        keeper.stderr.take(),
+    let (mut keeper, socket) = Keeper::start(program, set_up)?;
+    socket.set_read_timeout(Some(WATCH))?;
+    let (deadline, mut reports, mut line) = (
+        Instant::now() + limit,
+        io::BufReader::new(&socket),
+        String::new(),
     );
-    let (reports, orders) = ours.into_split();
-    let mut reports = BufReader::new(reports).lines();
-    match (next(&mut reports).await, stdout, stderr) {
-        (Some(Report::Started(pid)), Some(stdout), Some(stderr)) => {
-            let tree = Tree {
-                keeper,
-                reports,
-                orders,
-            };
-            Ok(Spawned {
-                pid,
-                stdin,
-                stdout,
-                stderr,
-                tree,
-            })
+    let (mut first, mut ended, mut is_killing) = (None, Ok(None), false);
+    loop {
+        let is_late = Instant::now() > deadline;
+        if !is_killing && (is_late || matches!(ended, Ok(Some(_)))) {
+            // A keeper that is already gone shows as the end of its reports.
+            let _ = (&socket).write_all(&[keeper::KILL]);
+            is_killing = true;
         }
-        (Some(Report::Failed(cause)), ..) => Err(io::Error::other(cause)),
-        _ => Err(io::Error::other("its keeper process ended early")),
+        let is_stuck = Instant::now() > deadline + super::KILL_WAIT;
+        match reports.read_line(&mut line).map_err(|error| error.kind()) {
+            Err(ErrorKind::WouldBlock | ErrorKind::TimedOut)
+                if !is_stuck && !keeper.is_stopped() =>
+            {
+                continue;
+            }
+            _ => {}
+        }
+        match serde_json::from_str(&std::mem::take(&mut line)) {
+            Ok(Report::Started(pid)) => first = Some(pid),
+            Ok(Report::Exited { exit, .. }) if !is_killing => ended = Ok(Some(exit)),
+            Ok(Report::Exited { .. } | Report::Killed(_)) => {}
+            Ok(Report::Failed(cause)) => ended = Err(io::Error::other(cause)),
+            Ok(Report::Gone) => {
+                keeper.dismiss();
+                return ended;
+            }
+            Err(_) => {
+                keeper.kill_with_orphans(first);
+                return Err(io::Error::other(super::LostKeeper));
+            }
+        }
     }
 }
 
-async fn next(reports: &mut Lines<BufReader<OwnedReadHalf>>) -> Option<Report> {
-    serde_json::from_str(&reports.next_line().await.ok()??).ok()
+pub(super) async fn spawn(command: &Command) -> io::Result<Spawned> {
+    let (mut keeper, socket) = Keeper::start(&command.program, |keeper| command.apply(keeper))?;
+    let pipes = (
+        keeper.child.stdin.take(),
+        keeper.child.stdout.take().zip(keeper.child.stderr.take()),
+    );
+    socket.set_nonblocking(true)?;
+    let (reports, orders) = UnixStream::from_std(socket)?.into_split();
+    let reports = BufReader::new(reports).lines();
+    let mut tree = Tree {
+        keeper,
+        first: None,
+        reports,
+        orders,
+    };
+    match (next(&mut tree.reports, &mut tree.keeper).await, pipes) {
+        (Some(Report::Started(pid)), (stdin, Some((stdout, stderr)))) => Ok(Spawned {
+            pid,
+            stdin: stdin.map(ChildStdin::from_std).transpose()?,
+            stdout: ChildStdout::from_std(stdout)?,
+            stderr: ChildStderr::from_std(stderr)?,
+            tree: Tree {
+                first: Some(pid),
+                ..tree
+            },
+        }),
+        (Some(Report::Failed(cause)), _) => {
+            tree.keeper.dismiss();
+            Err(io::Error::other(cause))
+        }
+        _ => {
+            tree.keeper.kill_with_orphans(None);
+            Err(io::Error::other(super::LostKeeper))
+        }
+    }
+}
+
+/// None if the keeper has ended, or has been stopped.
+async fn next(
+    reports: &mut Lines<BufReader<OwnedReadHalf>>,
+    keeper: &mut Keeper,
+) -> Option<Report> {
+    loop {
+        match tokio::time::timeout(WATCH, reports.next_line()).await {
+            Ok(line) => return serde_json::from_str(&line.ok()??).ok(),
+            Err(_) if keeper.is_stopped() => return None,
+            Err(_) => {}
+        }
+    }
 }
 
 impl Tree {
-    /// Passes orders in and reports out until the whole tree is gone.
+    /// Passes orders in and reports out. The last is [`Report::Gone`], unless the keeper is lost.
     pub(super) async fn follow(
         mut self,
         mut orders: UnboundedReceiver<Order>,
@@ -131,9 +125,13 @@ impl Tree {
     ) {
         loop {
             tokio::select! {
-                next = next(&mut self.reports) => match next {
+                next = next(&mut self.reports, &mut self.keeper) => match next {
+                    Some(Report::Gone) => {
+                        self.keeper.dismiss();
+                        return report(Report::Gone);
+                    }
                     Some(next) => report(next),
-                    None => break,
+                    None => return self.keeper.kill_with_orphans(self.first),
                 },
                 Some(order) = orders.recv() => {
                     let byte = match order {
@@ -145,6 +143,5 @@ impl Tree {
                 }
             }
         }
-        let _ = self.keeper.wait().await;
     }
 }

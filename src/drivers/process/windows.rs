@@ -45,8 +45,9 @@ pub(super) struct Tree {
 pub(super) async fn spawn(command: &Command) -> io::Result<Spawned> {
     join_own_job();
     let job = Job::new()?;
-    let mut first = command
-        .apply(&mut tokio::process::Command::new(&command.program))
+    let mut first = tokio::process::Command::new(&command.program);
+    command.apply(first.as_std_mut());
+    let mut first = first
         // Suspended, it starts no child before it is in the job. Its own group ignores Ctrl-C.
         .creation_flags(CREATE_SUSPENDED | CREATE_NEW_PROCESS_GROUP)
         .kill_on_drop(true)
@@ -74,16 +75,20 @@ pub(super) async fn spawn(command: &Command) -> io::Result<Spawned> {
 /// Runs a command outside any lane. What it leaves ends with Proofmark. None if it overruns `limit`.
 pub fn probe(
     program: &Path,
-    args: &[String],
-    set_up: impl FnOnce(duct::Expression) -> duct::Expression,
+    set_up: impl FnOnce(&mut std::process::Command),
     limit: Duration,
 ) -> io::Result<Option<Exit>> {
     join_own_job();
-    let running = set_up(duct::cmd(program, args)).unchecked().start()?;
-    match running.wait_deadline(Instant::now() + limit)? {
-        Some(ended) => Ok(Some(Exit::Code(ended.status.code().unwrap_or(-1)))),
-        None => running.kill().map(|()| None),
+    let mut command = std::process::Command::new(program);
+    set_up(&mut command);
+    let (mut running, deadline) = (command.spawn()?, Instant::now() + limit);
+    while Instant::now() < deadline {
+        if let Some(status) = running.try_wait()? {
+            return Ok(Some(Exit::Code(status.code().unwrap_or(-1))));
+        }
+        std::thread::sleep(POLL);
     }
+    running.kill().map(|()| None)
 }
 
 fn explain(error: io::Error, command: &Command) -> io::Error {
@@ -141,6 +146,7 @@ impl Tree {
                 },
             }
         }
+        report(Report::Gone);
     }
 }
 

@@ -52,8 +52,8 @@ enum NotReady {
     NotListening(u16),
     #[error(transparent)]
     NoClient(#[from] Fault),
-    #[error("{}", http::causes(.0))]
-    Http(reqwest::Error),
+    #[error("{0}")]
+    Http(String),
     #[error("{0} gives {1}")]
     Status(String, reqwest::StatusCode),
     #[error("nothing answers on {0}: {1}")]
@@ -226,7 +226,7 @@ impl<'a> Readiness<'a> {
                 .get(with_port(url, port))
                 .send()
                 .await
-                .map_err(NotReady::Http)?;
+                .map_err(|error| NotReady::Http(http::describe(error, Some(url))))?;
             if !response.status().is_success() {
                 return Err(NotReady::Status(url.clone(), response.status()));
             }

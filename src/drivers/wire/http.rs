@@ -74,7 +74,10 @@ fn forward(
             request = request.body(body);
         }
         let reply = request.send().await.map_err(|error| {
-            Fault::unreachable(format!("the service is down: {}", causes(&error)))
+            Fault::unreachable(format!(
+                "the service is down: {}",
+                causes(&error.without_url())
+            ))
         })?;
         Ok(answer(reply, &tap))
     }

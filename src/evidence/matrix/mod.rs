@@ -8,7 +8,7 @@ use super::policy::{Policy, Rule};
 use super::requirements::other_commit;
 use rows::{Observed, Row};
 use serde::Serialize;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
 use std::time::SystemTime;
 
@@ -77,6 +77,7 @@ pub struct Cell {
     pub status: State,
     pub reason: Option<String>,
     /// The folder of the lane that decided it.
+    #[serde(serialize_with = "crate::journal::json::optional_path")]
     pub dir: Option<PathBuf>,
 }
 
@@ -148,15 +149,16 @@ impl Frame<'_> {
 
         let mut problems = bundles.missing_shards(current().map(|(lane, _)| lane));
         // Where no lane counts, the rows say why, and the files are not to blame.
-        let any_counts = current().any(|lane| rows.iter().any(|row| row.accepts(lane)));
-        for artifact in bundles.artifacts.iter().filter(|_| any_counts) {
-            let mut testers = current().filter(|(_, facts)| {
-                facts
-                    .subject
-                    .iter()
-                    .any(|file| file.sha256 == artifact.sha256)
-            });
-            if !testers.any(|lane| rows.iter().any(|row| row.accepts(lane))) {
+        let counting: Vec<_> = current()
+            .filter(|lane| rows.iter().any(|row| row.accepts(*lane)))
+            .collect();
+        let files = counting
+            .iter()
+            .flat_map(|(_, facts)| &facts.subject)
+            .filter(|_| !bundles.artifacts.is_empty());
+        let tested: HashSet<&String> = files.map(|file| &file.sha256).collect();
+        for artifact in bundles.artifacts.iter().filter(|_| !counting.is_empty()) {
+            if !tested.contains(&artifact.sha256) {
                 problems.push(format!("no lane that counts tested {}", artifact.path));
             }
         }

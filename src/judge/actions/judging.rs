@@ -7,10 +7,11 @@ use crate::judge::causes::Departure;
 use crate::judge::checks::Checker;
 use crate::judge::domains::Domains;
 use crate::judge::failure::Failure;
+use crate::judge::stored_results;
 use crate::suite::actions::Definition;
 use crate::suite::error::Problem;
 use crate::suite::plan::{Plan, Step};
-use crate::suite::rules::Rule;
+use crate::suite::rules::{Rule, UNREAD_JSON};
 use crate::suite::template::{Scope, Template};
 use serde_json::Value;
 
@@ -117,12 +118,25 @@ impl<'a> Seen<'a> {
         self.reply.clone()
     }
 
-    /// The same, with `json` if the text is JSON.
+    /// The JSON that a text holds, for `json` or `data`. Of a long text, only what is read.
+    pub fn json_of(self, text: &str) -> Option<Value> {
+        match text.len() > stored_results::LARGEST && self.plan.rules.has(UNREAD_JSON) {
+            true => self
+                .step
+                .read
+                .of_parsed()?
+                .parse(text, self.precision())
+                .ok(),
+            false => parse(text, self.precision()).ok(),
+        }
+    }
+
+    /// The reply as the result, with `json` if the text is JSON.
     pub fn with_json(self, text: Option<&str>) -> Value {
         let mut result = self.as_stored();
         if let Some(fields) = result.as_object_mut() {
             fields.shift_remove("json");
-            let json = text.and_then(|text| parse(text, self.precision()).ok());
+            let json = text.and_then(|text| self.json_of(text));
             fields.extend(json.map(|json| ("json".to_owned(), json)));
         }
         result

@@ -20,7 +20,9 @@ impl Judging for McpAction {
             .iter()
             .any(|key| seen.request.get(key).is_some());
         let may_be_a_tools = seen.plan.rules.has(rules::ANY_TOOL_RESULT) && !is_notified;
-        Ok(mcp::result(reply, may_be_a_tools, seen.precision()))
+        Ok(mcp::result(reply, may_be_a_tools, |text| {
+            seen.json_of(text)
+        }))
     }
 
     fn count(request: &Value, domains: &mut Domains) {

@@ -15,8 +15,8 @@ pub use judging::{Effects, Judging, Lint, Seen};
 use super::causes::Departure;
 use super::domains::Domains;
 use super::failure::Failure;
-use crate::journal::excerpt;
 use crate::journal::json::read;
+use crate::journal::{ending, excerpt};
 use crate::suite::actions::with_action;
 use serde_json::Value;
 
@@ -67,8 +67,7 @@ fn context(result: &Value, said: &str) -> Option<String> {
     let blocks = texts
         .filter(|(key, text)| !text.is_empty() && !said.contains(&format!("result.{key}")))
         .map(|(key, text)| {
-            let lines: Vec<&str> = text.lines().collect();
-            let last = lines[lines.len().saturating_sub(15)..].iter();
+            let last = ending(text).into_iter();
             let last = last.map(|line| format!("\n  {}", excerpt(line, 600)));
             format!("{key}:{}", last.collect::<String>())
         });

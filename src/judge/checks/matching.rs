@@ -5,6 +5,7 @@ use crate::journal::FailureKind;
 use crate::journal::json::{same, stringify};
 use crate::journal::numbers::Precision;
 use crate::judge::failure::{Failure, show};
+use crate::suite::cel::regexes;
 use crate::suite::plan::{Matcher, Pattern};
 use crate::suite::rules::{self, Rulebook};
 use crate::suite::template::{EvalError, Obstacle, Scope, Template};
@@ -130,7 +131,7 @@ impl Matching<'_> {
                 require(found, &|| Expected::Containing(show(&part)))
             }
             Pattern::Matches(source) => {
-                let regex = regex::Regex::new(&stringify(&*self.render(source)?));
+                let regex = regexes::compiled(&stringify(&*self.render(source)?));
                 let regex = regex
                     .map_err(|error| not_evaluated(source.unusable(Obstacle::Regex(error))))?;
                 let found = actual.as_str().is_some_and(|text| regex.is_match(text));

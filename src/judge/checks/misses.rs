@@ -1,6 +1,6 @@
 //! The ways in which a check does not hold.
 
-use crate::journal::FailureKind;
+use crate::journal::{FailureKind, shorten};
 use crate::judge::failure::Cause;
 use crate::suite::actions::Wanted;
 use crate::suite::rules::Rule;
@@ -160,7 +160,8 @@ pub enum Reading {
 
 impl fmt::Display for NotEvaluated {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let error = &self.error;
+        let error = self.error.to_string();
+        let error = shorten(&error);
         match &self.reading {
             Reading::Expected | Reading::Assert(_) => write!(f, "cannot evaluate {error}"),
             Reading::Claim(name) => {
@@ -183,7 +184,7 @@ impl Cause for NotEvaluated {
     fn comparison(&self) -> Option<(String, String)> {
         match (&self.reading, &self.error.obstacle) {
             (Reading::Assert(operands), Obstacle::NotBoolean(value)) => {
-                Some(operands.beside(value))
+                Some(operands.beside(&shorten(value)))
             }
             (Reading::Assert(operands), _) => Some(operands.beside("an error")),
             _ => None,

@@ -191,10 +191,7 @@ impl Case<'_> {
     fn breach_of_schema(&self, name: &str, args: &Value) -> Option<String> {
         let tool = self.tools()?.find(|tool| tool["name"] == name)?;
         let schema = schemas::compile(tool.get("inputSchema")?, Revision::NEWEST).ok()?;
-        schema
-            .validate(args)
-            .err()
-            .map(|error| schemas::describe(&error))
+        schema.fault(args)
     }
 
     fn stayed_away(&self) -> Result<(), Blame> {

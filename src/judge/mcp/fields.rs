@@ -4,8 +4,6 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::results::{structured, texts};
-use crate::journal::json::parse;
-use crate::journal::numbers::Precision;
 use crate::journal::replies::mcp::{Observed, Opened};
 use crate::suite::actions::mcp::Revision;
 
@@ -13,7 +11,11 @@ use crate::suite::actions::mcp::Revision;
 /// the reply to a `raw` frame. `data` is then still the whole result.
 ///
 /// `data` is missing, not null, when there is none, so that no check on it can hold by default.
-pub fn result(mut seen: Observed, may_be_a_tools: bool, precision: Precision) -> Value {
+pub fn result(
+    mut seen: Observed,
+    may_be_a_tools: bool,
+    json_of: impl Fn(&str) -> Option<Value>,
+) -> Value {
     let mut reply = seen.reply.take().unwrap_or_default();
     let (error, mut result) = (reply.remove("error"), reply.remove("result"));
     let tools = result
@@ -28,7 +30,7 @@ pub fn result(mut seen: Observed, may_be_a_tools: bool, precision: Precision) ->
         (Some(opened), _) => Some(json!(Facts::of(opened))),
         (None, Some(result)) if seen.tool.is_some() => {
             let structured = structured(result, revision(seen.revision.as_deref()));
-            structured.cloned().or_else(|| parse(&text, precision).ok())
+            structured.cloned().or_else(|| json_of(&text))
         }
         (None, _) => result.take(),
     };

@@ -7,6 +7,7 @@ mod results;
 pub mod schemas;
 mod spelling;
 mod tools;
+mod validator;
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 

@@ -1,9 +1,9 @@
 //! A tool's result, held against its revision and its output schema.
 
-use jsonschema::Validator;
 use serde_json::Value;
 
-use super::schemas::{Compiled, describe};
+use super::schemas::Compiled;
+use super::validator::Validator;
 use crate::journal::Anomaly;
 use crate::journal::json::parse;
 use crate::suite::actions::mcp::Revision;
@@ -83,8 +83,10 @@ fn conformity(value: Option<&Value>, schema: Option<&Validator>) -> Option<Anoma
         let detail = "the result has no structuredContent, though there is an outputSchema";
         return Some(Anomaly::new(rules::MISSING_STRUCTURED_CONTENT, detail));
     };
-    let error = schema?.validate(value).err()?;
-    let detail = format!("the result breaks its outputSchema: {}", describe(&error));
+    let detail = format!(
+        "the result breaks its outputSchema: {}",
+        schema?.fault(value)?
+    );
     Some(Anomaly::new(rules::OUTPUT_SCHEMA, detail))
 }
 

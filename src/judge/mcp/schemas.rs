@@ -4,10 +4,11 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use jsonschema::error::ValidationErrorKind;
-use jsonschema::{Draft, ReferencingError, ValidationError, Validator};
+use jsonschema::{Draft, ReferencingError, ValidationError};
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
+use super::validator::{Validator, describe};
 use crate::journal::Anomaly;
 use crate::suite::actions::mcp::Revision;
 use crate::suite::actions::mcp::schema::subschemas;
@@ -34,18 +35,14 @@ pub fn compile(schema: &Value, revision: Revision) -> Compiled {
     if let Some(anomaly) = dangling(schema) {
         return Err(anomaly);
     }
-    // Offline: a schema from the subject must never make us open a file or a connection.
-    let options = || jsonschema::options().offline();
     let built = if schema.get("$schema").is_some() {
-        options().build(schema)
+        Validator::new(schema, None)
     } else {
-        let current = options().with_draft(Draft::Draft202012).build(schema);
-        current.or_else(
-            |error| match options().with_draft(Draft::Draft7).build(schema) {
-                Ok(older) if !revision.states_dialect() => Ok(older),
-                _ => Err(error),
-            },
-        )
+        let current = Validator::new(schema, Some(Draft::Draft202012));
+        current.or_else(|error| match Validator::new(schema, Some(Draft::Draft7)) {
+            Ok(older) if !revision.states_dialect() => Ok(older),
+            _ => Err(error),
+        })
     };
     built.map(Arc::new).map_err(|error| unusable(&error))
 }
@@ -78,20 +75,6 @@ fn unusable(error: &ValidationError<'_>) -> Anomaly {
             format!("a $ref leads nowhere: {cause}"),
         ),
         _ => Anomaly::new(rules::INVALID_SCHEMA, describe(error)),
-    }
-}
-
-/// The place and the cause. A large offending value is left out: the journal has it.
-pub fn describe(error: &ValidationError<'_>) -> String {
-    let full = error.to_string();
-    let cause = if full.len() > 300 {
-        error.masked_with("the value").to_string()
-    } else {
-        full
-    };
-    match error.instance_path().as_str() {
-        "" => cause,
-        path => format!("at {path}: {cause}"),
     }
 }
 

@@ -190,6 +190,7 @@ impl StepView {
         self.request = shown(&attempt.request);
         self.reply = match &attempt.outcome {
             Outcome::Reply(reply) => shown(reply),
+            Outcome::Changed(_) => String::new(),
             Outcome::Fault(fault) => excerpt(&fault.message, MAX_TEXT),
         };
     }

@@ -85,4 +85,17 @@ pub struct Copy {
     pub from: Text,
     /// The copy's own path. A folder is merged into one that exists.
     pub to: Text,
+    #[serde(default)]
+    pub links: LinkHandling,
+}
+
+/// What becomes of a symbolic link.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum LinkHandling {
+    /// What it leads to is copied.
+    #[default]
+    Follow,
+    /// The copy is a link with the same text.
+    Keep,
 }

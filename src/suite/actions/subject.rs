@@ -17,7 +17,8 @@ impl Definition for SubjectAction {
         help: "Hashes the files under test.",
         fields: &[],
         defaults: &[],
-        timeout: Duration::from_secs(120),
+        // A suite cannot set it, so it must be enough for any release.
+        timeout: Duration::from_secs(3600),
         source: Source::Subject,
         in_evidence: false,
         links: Links::NONE,

@@ -24,6 +24,9 @@ pub(super) fn reads(
     context: &Context<'_, '_>,
     error: &ExecutionError,
 ) -> BTreeSet<Reference> {
+    if super::allowance::check(0).is_err() {
+        return BTreeSet::new();
+    }
     let is_chain = chain(node).is_some();
     let inner = match &mut node.expr {
         Expr::Comprehension(each) => within_macro(each, context, error),

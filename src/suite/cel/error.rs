@@ -1,10 +1,8 @@
 //! Why an expression cannot be compiled, or has no value. The text is the same on every run.
+//! It quotes values whole, since they may hold a secret; whoever shows it shortens it.
 
 use super::names::UnknownFunction;
-use crate::journal::excerpt;
 use cel::{ExecutionError, Value as Cel};
-
-const SHOWN: usize = 300;
 
 #[derive(Debug, thiserror::Error)]
 pub enum SyntaxError {
@@ -32,6 +30,8 @@ pub enum Error {
     NotJson(String),
     #[error("a list or a text has no fields; CEL has `size(x)` for `x.length`")]
     Length,
+    #[error(transparent)]
+    TooLarge(#[from] super::allowance::TooLarge),
     /// In the interpreter's own words.
     #[error("{0}")]
     Other(String),
@@ -46,7 +46,7 @@ fn describe(value: &Cel) -> String {
         Cel::Int(number) => number.to_string(),
         Cel::UInt(number) => format!("{number}u"),
         Cel::Float(number) => format!("{number:?}"),
-        Cel::String(text) => format!("{:?}", excerpt(text, 100)),
+        Cel::String(text) => format!("{text:?}"),
         Cel::Opaque(opaque) => format!("a value of type {}", opaque.runtime_type_name()),
         other => format!("a {}", other.type_of()),
     }
@@ -56,7 +56,7 @@ fn describe(value: &Cel) -> String {
 pub(super) fn interpreters_words(error: &ExecutionError) -> String {
     let text = error.to_string();
     let end = text.find("Map(").unwrap_or(text.len());
-    excerpt(&text[..end], SHOWN)
+    text[..end].to_owned()
 }
 
 impl Error {
@@ -66,7 +66,7 @@ impl Error {
             operands: values.iter().copied().map(describe).collect(),
         };
         match error {
-            ExecutionError::NoSuchKey(key) => Self::NoSuchKey(excerpt(key, SHOWN)),
+            ExecutionError::NoSuchKey(key) => Self::NoSuchKey(key.to_string()),
             ExecutionError::IndexOutOfBounds(index) => Self::NoSuchIndex(describe(index)),
             ExecutionError::UndeclaredReference(name) => {
                 Self::UnknownFunction(UnknownFunction(name.to_string()))

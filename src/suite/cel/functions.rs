@@ -1,7 +1,7 @@
 //! The functions that suites have beside CEL's own.
 
-use super::numbers;
-use super::values::{from_json, to_json};
+use super::values::{from_json, to_json, to_text};
+use super::{allowance, guards, numbers};
 use crate::journal::json;
 use crate::journal::numbers::Precision;
 use cel::common::types::{CelList, CelMap, DYN_TYPE};
@@ -22,6 +22,7 @@ fn sorted_keys(map: &Map) -> Cel {
 
 /// A map's keys in order; anything else as it is, without a copy.
 fn in_order<'b, 'v>(mut args: Vec<CowVal<'b, 'v>>) -> Result<CowVal<'b, 'v>, ExecutionError> {
+    allowance::check(0)?;
     let value = (args.pop()).ok_or_else(|| ExecutionError::invalid_argument_count(1, 0))?;
     let Some(map) = value.downcast_ref::<CelMap>() else {
         return Ok(value);
@@ -56,6 +57,7 @@ fn functions(precision: Precision) -> Context<'static, 'static> {
             cel::extensions::strings(&mut env),
             cel::extensions::lists(&mut env),
             numbers::declare(&mut env),
+            guards::declare(&mut env),
             env.add_overload(ORDERED, ORDERED, vec![DYN_TYPE], in_order),
         );
         Arc::new(env)
@@ -93,12 +95,15 @@ fn functions(precision: Precision) -> Context<'static, 'static> {
             Ok(crate::journal::sha256_hex(&*text).into())
         }),
         root.add_function("parseJson", move |text: Text| -> ResolveResult {
+            let values = text.bytes().filter(|byte| b",[{".contains(byte)).count();
+            allowance::check(values.saturating_mul(size_of::<serde_json::Value>()))?;
             let json = json::parse(&*text, precision);
             from_json(&json.map_err(|error| fail("parseJson", &error.to_string()))?)
         }),
         root.add_function("toJson", move |value: Cel| -> ResolveResult {
             to_json(&value)
-                .map(|json| json.to_string().into())
+                .and_then(|json| to_text(&json))
+                .map(Cel::from)
                 .map_err(|cause| fail("toJson", &cause.to_string()))
         }),
         root.add_function("path", |base: Text, path: Text| -> ResolveResult {

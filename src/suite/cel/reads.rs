@@ -1,17 +1,25 @@
 //! The parts of its variables that an expression can reach. Only those are handed to the
 //! interpreter, so that reading one field of a large result does not copy the rest.
 
-use super::numbers;
+mod lazy;
+mod pruned;
+
+use super::{allowance, numbers};
 use cel::common::types::{CelBool, CelList, CelMap, CelMapKey, CelNull, CelString};
 use cel::common::value::Val;
+use lazy::Lazy;
 use serde_json::Value;
 use std::collections::{BTreeMap, HashMap};
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub enum Reads {
     Whole,
     /// The value is only ever asked for these keys.
     Keys(BTreeMap<String, Reads>),
+    /// Only as in `size(rows)`.
+    Size,
+    /// Only so, and as in `rows[i]`.
+    Indexed,
 }
 
 impl Default for Reads {
@@ -21,11 +29,20 @@ impl Default for Reads {
 }
 
 impl Reads {
-    pub(super) fn add(&mut self, path: &[String]) {
-        match (&mut *self, path) {
-            (Self::Whole, _) => {}
-            (_, []) => *self = Self::Whole,
-            (Self::Keys(keys), [key, rest @ ..]) => keys.entry(key.clone()).or_default().add(rest),
+    /// Adds that `how` is read of what lies at `path`.
+    pub fn add(&mut self, path: &[String], how: &Self) {
+        match (&mut *self, path, how) {
+            (Self::Keys(keys), [key, rest @ ..], _) => {
+                keys.entry(key.clone()).or_default().add(rest, how)
+            }
+            (Self::Keys(keys), [], _) if keys.is_empty() => *self = how.clone(),
+            (Self::Keys(_), [], Self::Keys(more)) => {
+                more.iter()
+                    .for_each(|(key, how)| self.add(std::slice::from_ref(key), how));
+            }
+            (Self::Size | Self::Indexed, [], Self::Size) => {}
+            (Self::Size | Self::Indexed, [], Self::Indexed) => *self = Self::Indexed,
+            _ => *self = Self::Whole,
         }
     }
 
@@ -33,12 +50,19 @@ impl Reads {
     pub fn below(&self, key: &str) -> &Self {
         match self {
             Self::Keys(keys) => keys.get(key).unwrap_or(&Self::Whole),
-            Self::Whole => self,
+            _ => &Self::Whole,
         }
     }
 
     pub(super) fn value<'v>(&self, value: &'v Value) -> Box<dyn Val + 'v> {
         match (self, value) {
+            // The evaluation is refused anyway, so it does not matter what stands here.
+            (_, Value::Array(_) | Value::Object(_)) if allowance::check(0).is_err() => {
+                Box::new(CelNull)
+            }
+            (Self::Size | Self::Indexed, Value::Array(_) | Value::Object(_)) => {
+                Box::new(Lazy(value))
+            }
             (Self::Keys(keys), Value::Object(map)) => self.map(
                 (keys.keys())
                     .filter_map(|key| map.get_key_value(key))

@@ -1,10 +1,12 @@
 //! One walk over a parsed expression: what it reads and calls, and what it may cost.
 
 use super::functions::{MAX_RANGE, ORDERED};
-use super::numbers;
 use super::reads::Reads;
+use super::{guards, numbers};
 use crate::journal::numbers::Precision;
-use cel::common::ast::{CallExpr, ComprehensionExpr, EntryExpr, Expr, IdedExpr, LiteralValue};
+use cel::common::ast::{
+    CallExpr, ComprehensionExpr, EntryExpr, Expr, IdedExpr, LiteralValue, operators,
+};
 use std::collections::BTreeSet;
 
 /// A list of unknown length counts as this long.
@@ -58,6 +60,10 @@ pub(super) struct Walk {
     pub references: BTreeSet<Reference>,
     pub reads: Reads,
     pub calls: BTreeSet<Call>,
+    /// Each `a.b[index]` whose index is no plain text, outside macros, in the order of the walk.
+    pub indexings: Vec<(Vec<String>, IdedExpr)>,
+    /// For each of those, the key to read instead.
+    pub picks: Vec<Option<String>>,
     /// The variables of the macros around the current node.
     bound: Vec<String>,
 }
@@ -128,28 +134,66 @@ impl Walk {
     }
 
     /// Gives the node's cost: the rounds of its nested macros. It also rewrites the node, so that
-    /// comparisons are exact and a macro takes a map's keys in order. Otherwise a list or an error
-    /// could differ between a run and its audit.
+    /// memory is watched, comparisons are exact and a macro takes a map's keys in order. Otherwise
+    /// a list or an error could differ between a run and its audit.
     pub fn visit(&mut self, node: &mut IdedExpr) -> u64 {
+        self.pick(node);
         if let Some(names) = chain(node) {
-            self.read(names);
+            self.read(names, &Reads::Whole);
             return 1;
         }
+        let (is_building, first_use) = (builds_a_value(node), use_of_first_operand(node));
         match &mut node.expr {
             Expr::Comprehension(each) => return self.visit_macro(each),
             Expr::Call(call) => self.call(call),
             _ => {}
         }
-        let costs = operands(node)
-            .into_iter()
-            .map(|operand| self.visit(operand));
-        costs.max().unwrap_or(1)
+        let mut cost = 1;
+        for (index, operand) in operands(node).into_iter().enumerate() {
+            match first_use
+                .as_ref()
+                .filter(|_| index == 0)
+                .zip(plain_chain(operand))
+            {
+                Some((how, names)) => self.read(names, how),
+                None => cost = cost.max(self.visit(operand)),
+            }
+            if is_building
+                && !matches!(&operand.expr, Expr::Ident(name) if TYPES.contains(&name.as_str()))
+            {
+                wrap(operand, guards::FITS);
+            }
+        }
+        cost
     }
 
-    fn read(&mut self, names: Vec<(String, bool)>) {
+    /// Notes each `a.b[index]` at the start of a chain, and makes it `a.b['key']` if it has a pick.
+    fn pick(&mut self, node: &mut IdedExpr) {
+        let call = match &mut node.expr {
+            Expr::Select(select) => return self.pick(&mut select.operand),
+            Expr::Call(call) if call.func_name == operators::INDEX => call,
+            _ => return,
+        };
+        let [list, index] = &mut call.args[..] else {
+            return;
+        };
+        let is_seen = self.indexings.iter().any(|(_, seen)| seen.id == index.id);
+        if is_seen || matches!(index.expr, Expr::Literal(LiteralValue::String(_))) {
+            return;
+        }
+        if let Some(path) = path_of(list).filter(|_| self.bound.is_empty()) {
+            let key = self.picks.get(self.indexings.len()).cloned().flatten();
+            self.indexings.push((path, index.clone()));
+            if let Some(key) = key {
+                index.expr = Expr::Literal(LiteralValue::String(key.into()));
+            }
+        }
+    }
+
+    fn read(&mut self, names: Vec<(String, bool)>, how: &Reads) {
         let (path, tested): (Vec<String>, Vec<bool>) = names.into_iter().unzip();
         if !self.bound.contains(&path[0]) {
-            self.reads.add(&path);
+            self.reads.add(&path, how);
             self.references.insert(Reference {
                 root: path[0].clone(),
                 key: path.get(1).cloned(),
@@ -159,12 +203,7 @@ impl Walk {
     }
 
     fn call(&mut self, call: &mut CallExpr) {
-        let is_operator = call.func_name.starts_with(['_', '!', '-', '@'])
-            && !call
-                .func_name
-                .chars()
-                .all(|c| c.is_alphanumeric() || c == '_');
-        if !is_operator {
+        if !is_operator(call) {
             let on = match call.target.as_ref().map(|target| &target.expr) {
                 None => Receiver::Nothing,
                 Some(Expr::Ident(name))
@@ -175,6 +214,11 @@ impl Walk {
                 Some(_) => Receiver::Value,
             };
             let name = call.func_name.clone();
+            if let Some(name) =
+                guards::replacement(call).filter(|_| !matches!(on, Receiver::Namespace(_)))
+            {
+                call.func_name = name.to_owned();
+            }
             self.calls.insert(Call { name, on });
         } else if self.precision == Precision::Exact
             && let Some(name) = numbers::replacement(&call.func_name)
@@ -195,12 +239,7 @@ impl Walk {
             .map(|part| self.visit(part));
         self.bound.truncate(outer);
         if each.iter_var2.is_none() {
-            let args = vec![each.iter_range.clone()];
-            each.iter_range.expr = Expr::Call(CallExpr {
-                func_name: ORDERED.to_owned(),
-                target: None,
-                args,
-            });
+            wrap(&mut each.iter_range, ORDERED);
         }
         rounds.saturating_mul(step).max(outside)
     }
@@ -217,4 +256,49 @@ fn length_of(node: &IdedExpr) -> u64 {
         }
         _ => UNKNOWN_LENGTH,
     }
+}
+
+fn is_operator(call: &CallExpr) -> bool {
+    let name = &call.func_name;
+    name.starts_with(['_', '!', '-', '@']) && !name.chars().all(|c| c.is_alphanumeric() || c == '_')
+}
+
+fn wrap(node: &mut IdedExpr, function: &str) {
+    let args = vec![std::mem::take(node)];
+    node.expr = Expr::Call(CallExpr {
+        func_name: function.to_owned(),
+        target: None,
+        args,
+    });
+}
+
+fn builds_a_value(node: &IdedExpr) -> bool {
+    match &node.expr {
+        Expr::List(_) | Expr::Map(_) => true,
+        // `map` adds `@result + [x]`, which the interpreter does in place only in this very form.
+        Expr::Call(call) if call.func_name == operators::ADD => {
+            !matches!(call.args.first().map(|first| &first.expr), Some(Expr::Ident(name)) if name.starts_with('@'))
+        }
+        Expr::Call(call) => !is_operator(call),
+        _ => false,
+    }
+}
+
+/// For `size(x)`, `x.size()` and `x[i]`, which need less than all of `x`.
+fn use_of_first_operand(node: &IdedExpr) -> Option<Reads> {
+    let Expr::Call(call) = &node.expr else {
+        return None;
+    };
+    match (
+        call.func_name.as_str(),
+        call.args.len() + usize::from(call.target.is_some()),
+    ) {
+        ("size", 1) => Some(Reads::Size),
+        (operators::INDEX, 2) => Some(Reads::Indexed),
+        _ => None,
+    }
+}
+
+fn plain_chain(node: &IdedExpr) -> Option<Vec<(String, bool)>> {
+    chain(node).filter(|names| names.iter().all(|(_, tested)| !tested))
 }

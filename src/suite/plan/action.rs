@@ -101,7 +101,8 @@ impl Planner<'_> {
             node_span: span,
             via: self.walk.groups.first().map(|(_, span)| *span),
             phase: self.plan.phases.len(),
-            after: Vec::new(),
+            after: Default::default(),
+            shared_start: None,
             branches: self.walk.branches.clone(),
             request,
             checks: Vec::new(),
@@ -113,14 +114,14 @@ impl Planner<'_> {
             earlier: None,
             checked: Fields::default(),
             read: Fields::default(),
+            last_reader: None,
         }
     }
 
     pub(super) fn push(&mut self, mut step: Step, flow: &mut Vec<Flow>) -> usize {
         let index = self.plan.steps.len();
         step.index = index;
-        step.after
-            .extend(std::mem::replace(&mut self.walk.last, vec![index]));
+        step.after = std::mem::replace(&mut self.walk.last, [index].into());
         self.plan.steps.push(step);
         flow.push(Flow::Step(index));
         index

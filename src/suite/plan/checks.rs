@@ -129,7 +129,7 @@ impl Planner<'_> {
                 if let Some(Err(error)) = pattern
                     .literal()
                     .and_then(|text| text.as_str())
-                    .map(regex::Regex::new)
+                    .map(crate::suite::cel::regexes::compiled)
                 {
                     return Err(operand
                         .span

@@ -72,7 +72,7 @@ impl Planner<'_> {
                 let start = self.walk.started.get(&name).copied();
                 let is_beside = |start: &usize| self.plan.steps[*start].is_beside(&step.branches);
                 if self.plan.rules.has(rules::SHARED_START) {
-                    step.after.extend(start.filter(is_beside));
+                    step.shared_start = start.filter(is_beside);
                 }
                 if how == ServiceUse::WritesLines {
                     self.walk.sent_to.insert(name);

@@ -3,6 +3,7 @@
 use super::planner::{Planner, unknown_yet};
 use super::step::Named;
 use crate::journal::json::read;
+use crate::memory;
 use crate::suite::Span;
 use crate::suite::cel::{Program, Reference};
 use crate::suite::error::Problem;
@@ -12,6 +13,9 @@ use crate::suite::yaml::{Kind, Node, Numbers};
 use serde_json::Value;
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
+
+/// For all the values that are worked out when a lane is planned.
+const MAX_FOLDED: usize = 256 << 20;
 
 const ROOTS: &[&str] = &[
     "vars",
@@ -74,7 +78,20 @@ impl Planner<'_> {
                 Template::Map(pairs.collect::<Result<_, Problem>>()?)
             }
         };
-        template.folded().map_err(|cause| node.span.problem(cause))
+        let before = memory::held();
+        let template = template
+            .folded()
+            .map_err(|cause| node.span.problem(cause))?;
+        if matches!(node.kind, Kind::Scalar { .. }) {
+            self.walk.folded += usize::try_from(memory::held().wrapping_sub(before)).unwrap_or(0);
+        }
+        match self.walk.folded > MAX_FOLDED {
+            true => Err(node.span.problem(format!(
+                "the lane's expressions give more than {} MiB in all",
+                MAX_FOLDED >> 20
+            ))),
+            false => Ok(template),
+        }
     }
 
     /// An expression as one that is known before the run, if it reads only what is known by then.
@@ -122,11 +139,19 @@ impl Planner<'_> {
                 )),
             }
         }
-        Ok(Template::Expression(Arc::new(Expression {
+        let expression = Expression {
             program,
             variables,
             shows_hidden_errors: self.plan.rules.has(rules::NOT_EVALUATED),
-        })))
+        };
+        let picked = self
+            .plan
+            .rules
+            .has(rules::PICKED_ITEMS)
+            .then(|| expression.picked());
+        Ok(Template::Expression(Arc::new(
+            picked.flatten().unwrap_or(expression),
+        )))
     }
 
     /// CEL that stands alone, as in `assert` and `if`; `${{ }}` around it is accepted.

@@ -14,7 +14,7 @@ use std::sync::Arc;
 #[derive(Default)]
 pub(super) struct Walk {
     /// The steps that the next one follows.
-    pub last: Vec<usize>,
+    pub last: Arc<[usize]>,
     /// The groups being expanded, each with the place of its `use`.
     pub groups: Vec<(String, Span)>,
     /// The latest step to make each claim.
@@ -28,6 +28,8 @@ pub(super) struct Walk {
     /// Services that some step writes lines to.
     pub sent_to: BTreeSet<String>,
     pub visited: usize,
+    /// The memory that the values of expressions take in the plan.
+    pub folded: usize,
 }
 
 /// The planner's state as it walks the suite in order.

@@ -1,42 +1,60 @@
 //! Which results a step's checks read.
 
-use super::step::{Check, Matcher, Pattern, Step};
+use super::step::{Check, Matcher, PARSED_FIELDS, Pattern, Step};
 use crate::suite::actions::Source;
-use crate::suite::template::ResultRead;
+use crate::suite::cel::Reads;
+use crate::suite::template::{ResultRead, Template};
 
 type Visit<'v> = dyn FnMut(ResultRead<'_>) + 'v;
 
 impl Matcher {
     /// Visits what its expected values are made from.
-    fn each_read(&self, mut visit: &mut Visit<'_>) {
+    fn each_template(&self, visit: &mut dyn FnMut(&Template)) {
         match &self.pattern {
             Pattern::Like(value)
             | Pattern::Exactly(value)
             | Pattern::Contains(value)
             | Pattern::Matches(value)
-            | Pattern::Without(value) => value.each_result_read(&mut visit),
+            | Pattern::Without(value) => visit(value),
             Pattern::LongInteger(_) => {}
-            Pattern::Object(fields) => fields.iter().for_each(|(_, inner)| inner.each_read(visit)),
+            Pattern::Object(fields) => fields
+                .iter()
+                .for_each(|(_, inner)| inner.each_template(visit)),
             Pattern::Array(all) | Pattern::All(all) => {
-                all.iter().for_each(|inner| inner.each_read(visit))
+                all.iter().for_each(|inner| inner.each_template(visit))
             }
-            Pattern::Some(inner) | Pattern::Every(inner) => inner.each_read(visit),
+            Pattern::Some(inner) | Pattern::Every(inner) => inner.each_template(visit),
+        }
+    }
+
+    /// How much it looks at of the value that it is matched with.
+    fn reads(&self) -> Reads {
+        match &self.pattern {
+            Pattern::Object(fields) if !fields.is_empty() => Reads::Keys(
+                fields
+                    .iter()
+                    .map(|(key, inner)| (key.clone(), inner.reads()))
+                    .collect(),
+            ),
+            _ => Reads::Whole,
         }
     }
 
     /// For a whole `expect`: visits the fields that it is about.
     fn each_field(&self, visit: &mut Visit<'_>) {
         match &self.pattern {
-            Pattern::Object(fields) => (fields.iter()).for_each(|(key, _)| {
+            Pattern::Object(fields) => fields.iter().for_each(|(key, inner)| {
                 visit(ResultRead {
                     step: None,
                     field: Some(key),
+                    reads: &inner.reads(),
                 })
             }),
             Pattern::All(all) => all.iter().for_each(|inner| inner.each_field(visit)),
             _ => visit(ResultRead {
                 step: None,
                 field: None,
+                reads: &Reads::Whole,
             }),
         }
     }
@@ -50,12 +68,57 @@ impl Step {
                 Check::Default(_) => {}
                 Check::Expect(matcher) => {
                     matcher.each_field(visit);
-                    matcher.each_read(visit);
+                    matcher.each_template(&mut |value| value.each_result_read(&mut visit));
                 }
                 Check::Assert(condition, _) => condition.each_result_read(&mut visit),
             }
         }
     }
+
+    /// Visits each earlier step whose result it needs.
+    fn each_needed(&self, visit: &mut dyn FnMut(usize)) {
+        for check in &self.checks {
+            match check {
+                Check::Default(_) => {}
+                Check::Expect(matcher) => {
+                    matcher.each_template(&mut |value| value.each_step(visit))
+                }
+                Check::Assert(condition, _) => condition.each_step(visit),
+            }
+        }
+        let when = self.claim.iter().filter_map(|claim| claim.when.as_ref());
+        let earlier = self.earlier.iter().map(|named| &named.result);
+        let others = when
+            .chain(earlier)
+            .chain(self.identity.iter().map(|(_, value)| value));
+        others
+            .chain([&self.request])
+            .for_each(|template| template.each_step(visit));
+    }
+}
+
+/// Fills in each step's `last_reader`.
+pub(super) fn mark_readers(steps: &mut [Step]) {
+    let mut last = vec![None; steps.len()];
+    for step in steps.iter() {
+        step.each_needed(&mut |index| last[index] = last[index].max(Some(step.index)));
+        // The check of a proof works out these requests again.
+        if step.claim.is_some() {
+            let before = step
+                .earlier
+                .as_ref()
+                .and_then(|named| steps.get(named.first));
+            for again in before.into_iter().chain([step]) {
+                again
+                    .request
+                    .each_step(&mut |index| last[index] = Some(usize::MAX));
+            }
+        }
+    }
+    steps
+        .iter_mut()
+        .zip(last)
+        .for_each(|(step, last)| step.last_reader = last);
 }
 
 /// Fills in each step's `read`, and adds to `checked` what the planner does not see step by step.
@@ -70,6 +133,9 @@ pub(super) fn mark(steps: &mut [Step]) {
                 read.step.unwrap_or(own),
                 read.field.map(str::to_owned),
                 is_about,
+                read.field
+                    .filter(|field| PARSED_FIELDS.contains(field))
+                    .map(|_| read.reads.clone()),
             ));
         };
         step.each_checked(&mut |read| note(read, true));
@@ -80,8 +146,19 @@ pub(super) fn mark(steps: &mut [Step]) {
         for template in when.chain(step.identity.iter().map(|(_, value)| value)) {
             template.each_result_read(&mut |read| note(read, false));
         }
-        for (index, field, is_checked) in reads {
+        // A proof is compared whole with the step before its claim.
+        let mut compared = Vec::from_iter((!step.proves.is_empty()).then_some(own));
+        step.earlier
+            .iter()
+            .for_each(|named| named.result.each_step(&mut |index| compared.push(index)));
+        for index in compared {
+            steps[index].read.parsed = Some(Box::new(Reads::Whole));
+        }
+        for (index, field, is_checked, parsed) in reads {
             let step = &mut steps[index];
+            if let Some(parsed) = parsed {
+                step.read.parsed.get_or_insert_default().add(&[], &parsed);
+            }
             step.read.add(step.action, field.as_deref());
             if is_checked {
                 step.checked.add(step.action, field.as_deref());

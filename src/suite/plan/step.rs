@@ -2,8 +2,10 @@
 
 use crate::suite::Span;
 use crate::suite::actions::{Action, DefaultCheck, ServiceUse, Source};
+use crate::suite::cel::Reads;
 use crate::suite::template::{Provenance, Scope, Template};
 use serde_json::{Number, Value};
+use std::sync::Arc;
 use std::time::Duration;
 
 #[derive(Debug)]
@@ -22,8 +24,10 @@ pub struct Step {
     /// The `use` step in the scenario that led here, if this step is in a group.
     pub via: Option<Span>,
     pub phase: usize,
-    /// The steps of the same phase that must have passed first.
-    pub after: Vec<usize>,
+    /// The steps of the same phase that must have passed first. All branches of a `parallel` share them.
+    pub after: Arc<[usize]>,
+    /// The start of its service must have passed too, if that is in another branch.
+    pub shared_start: Option<usize>,
     /// The branches of `parallel` that it is in, the outermost first.
     pub branches: Vec<Branch>,
     pub request: Template,
@@ -40,6 +44,8 @@ pub struct Step {
     pub checked: Fields,
     /// The fields of its result that anything reads.
     pub read: Fields,
+    /// The last step that needs its result.
+    pub last_reader: Option<usize>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -49,17 +55,31 @@ pub struct Branch {
     pub number: usize,
 }
 
+/// The fields of a result that hold the JSON of its text.
+pub const PARSED_FIELDS: [&str; 2] = ["json", "data"];
+
 /// Some of the fields of a result.
 #[derive(Debug, Clone, Default)]
 pub struct Fields {
     /// The result is used as one value, as in `result == steps.before`.
     pub whole: bool,
     pub named: Vec<&'static str>,
+    /// How much is read of `json` or `data`, which are parsed from a text.
+    pub(super) parsed: Option<Box<Reads>>,
 }
 
 impl Fields {
     pub fn includes(&self, field: &str) -> bool {
         self.whole || self.named.contains(&field)
+    }
+
+    /// None if nothing reads `json` or `data`.
+    pub fn of_parsed(&self) -> Option<&Reads> {
+        if self.whole {
+            Some(&Reads::Whole)
+        } else {
+            self.parsed.as_deref()
+        }
     }
 
     /// None stands for the whole result.
@@ -102,8 +122,15 @@ impl Step {
             let service = request.get("service").and_then(Value::as_str);
             scope.set("services", service.unwrap_or_default(), result.clone());
         }
-        if self.id.is_some() {
-            scope.steps.insert(self.index, result);
+        if let Some(reader) = self.last_reader {
+            scope.keep(self.index, result, reader);
+        }
+    }
+
+    /// Outside `parallel`, every step with a lower index has ended when this one begins.
+    pub fn enter(&self, scope: &mut Scope) {
+        if self.branches.is_empty() {
+            scope.forget_before(self.index);
         }
     }
 }

@@ -34,7 +34,7 @@ impl Planner<'_> {
             false => &list,
         };
         let items = match list {
-            Template::List(items) => items.clone(),
+            Template::List(items) => items.to_vec(),
             other => match other.literal().ok_or_else(|| unknown_yet(each.span))? {
                 Value::Array(items) => (items.iter())
                     .map(|item| Template::Literal(item.clone().into(), other.provenance()))
@@ -66,7 +66,7 @@ impl Planner<'_> {
                     self.ids.pop();
                 }
                 self.item = outer;
-                Some(Template::List(results))
+                Some(Template::List(results.into()))
             }
         };
         match (node.get("id"), result) {
@@ -169,6 +169,7 @@ impl Planner<'_> {
         let parallel = self.walk.parallels;
         self.walk.parallels += 1;
         let (mut branches, mut lasts, mut ids) = (Vec::new(), Vec::new(), HashMap::new());
+        let mut has_empty_branch = false;
         for node in nodes {
             let first = self.plan.steps.len();
             let outer = self.item.clone();
@@ -194,12 +195,16 @@ impl Planner<'_> {
                             .problem(format!("two branches have the id `{id}`")));
                     }
                 }
-                lasts.append(&mut self.walk.last);
+                // A branch with no step ends where it began.
+                match branch.is_empty() {
+                    true => has_empty_branch = true,
+                    false => lasts.extend_from_slice(&self.walk.last),
+                }
                 branches.push(branch);
             }
             self.item = outer;
             let result = if is_repeated {
-                Some(Template::List(results))
+                Some(Template::List(results.into()))
             } else {
                 results.pop()
             };
@@ -213,7 +218,10 @@ impl Planner<'_> {
                     .problem(format!("two branches have the id `{}`", id.text())));
             }
         }
-        self.walk.last = if lasts.is_empty() { before } else { lasts };
+        if has_empty_branch || lasts.is_empty() {
+            lasts.extend_from_slice(&before);
+        }
+        self.walk.last = lasts.into();
         flow.push(Flow::Parallel(branches));
         Ok(ids)
     }

@@ -73,6 +73,7 @@ impl Planner<'_> {
         self.phase("closing".to_owned(), None, Self::subject)?;
         self.pipe_inputs();
         reads::mark(&mut self.plan.steps);
+        reads::mark_readers(&mut self.plan.steps);
         self.witnesses(root, &names)?;
         Ok(self.plan)
     }
@@ -95,7 +96,7 @@ impl Planner<'_> {
         fill: impl FnOnce(&mut Self, &mut Vec<Flow>) -> Result<(), Problem>,
     ) -> Result<(), Problem> {
         let (first, mut flow) = (self.plan.steps.len(), Vec::new());
-        self.walk.last.clear();
+        self.walk.last = Default::default();
         // A later scenario may use an id again; from then on it means the later step.
         let ids = self.scoped(|planner| fill(planner, &mut flow))?;
         if let Some(visible) = self.ids.last_mut() {

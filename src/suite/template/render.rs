@@ -1,42 +1,29 @@
 //! Works out a template's value from what is known as a lane runs.
 
 use super::error::{EvalError, Obstacle, Provenance};
-use super::{Expression, Template};
-use crate::journal::excerpt;
+use super::{Expression, Scope, Template};
 use crate::journal::json::stringify;
+use crate::suite::cel::allowance::{self, Allowance};
 use crate::suite::cel::{self, NoValue, Reference, Variable};
-use serde_json::{Map, Value};
+use serde_json::Value;
 use std::borrow::Cow;
-use std::collections::HashMap;
 
 pub type Rendered<'a> = Result<Cow<'a, Value>, Box<EvalError>>;
-
-/// What is known as a lane runs.
-#[derive(Debug, Clone, Default)]
-pub struct Scope {
-    /// `work`, `nonce`, `ports`, `secrets`, `services` and the like.
-    pub context: Map<String, Value>,
-    /// The results of steps that have an id, by index.
-    pub steps: HashMap<usize, Value>,
-}
-
-impl Scope {
-    /// Sets `root.key`, such as `services.web`.
-    pub fn set(&mut self, root: &str, key: &str, value: Value) {
-        let root = self
-            .context
-            .entry(root)
-            .or_insert_with(|| Map::new().into());
-        if let Some(members) = root.as_object_mut() {
-            members.insert(key.to_owned(), value);
-        }
-    }
-}
 
 impl Template {
     /// `result` is that of the step whose checks are being made.
     pub fn render<'a>(&'a self, scope: &'a Scope, result: Option<&'a Value>) -> Rendered<'a> {
-        let render = |template: &Self| template.render(scope, result).map(Cow::into_owned);
+        let _allowance = Allowance::open();
+        // No step's values are to blame for this, so it catches no witness.
+        let fits = |more| {
+            allowance::check(more)
+                .map_err(|error| EvalError::new(Obstacle::Cel(error.into()), Provenance::default()))
+        };
+        let render = |template: &Self| {
+            fits(0)
+                .and_then(|()| template.render(scope, result))
+                .map(Cow::into_owned)
+        };
         let known = |value: Option<&'a Value>, absent: &dyn Fn() -> Obstacle| {
             let value = value.map(Cow::Borrowed);
             value.ok_or_else(|| EvalError::new(absent(), self.provenance()))
@@ -44,7 +31,7 @@ impl Template {
         match self {
             Self::Literal(value, _) => Ok(Cow::Borrowed(value)),
             Self::Expression(expression) => expression.evaluate(scope, result),
-            Self::Step(index, _) => known(scope.steps.get(index), &|| Obstacle::StepNotPassed),
+            Self::Step(index, _) => known(scope.result(*index), &|| Obstacle::StepNotPassed),
             Self::Context(root, None) => known(scope.context.get(*root), &|| {
                 Obstacle::NotKnownYet((*root).to_owned())
             }),
@@ -65,7 +52,11 @@ impl Template {
                             let null = Obstacle::NullInText(expression.program.source.clone());
                             return Err(EvalError::new(null, part.provenance()));
                         }
-                        (_, value) => text += &stringify(value),
+                        (_, value) => {
+                            let more = stringify(value);
+                            fits(more.len())?;
+                            text += &more;
+                        }
                     }
                 }
                 Ok(Cow::Owned(text.into()))
@@ -83,7 +74,7 @@ impl Template {
     /// The value of a condition. Anything but true and false is an error.
     pub fn test(&self, scope: &Scope, result: &Value) -> Result<bool, Box<EvalError>> {
         let value = self.render(scope, Some(result))?;
-        let other = || Obstacle::NotBoolean(excerpt(&value.to_string(), 100));
+        let other = || Obstacle::NotBoolean(value.to_string());
         value.as_bool().ok_or_else(|| self.unusable(other()))
     }
 

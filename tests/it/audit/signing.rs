@@ -177,3 +177,79 @@ fn the_key_reaches_no_child_and_no_file_of_the_bundle() {
         );
     }
 }
+
+#[test]
+#[ignore = "needs the pinned tools: scripts/test"]
+fn an_allowed_signers_file_means_what_it_means_to_ssh_keygen() {
+    let sandbox = project();
+    make_key(&sandbox, "ci");
+    let line = fs::read_to_string(sandbox.dir().join("ci.allowed")).unwrap();
+    let key = line.trim().split_once(' ').unwrap().1;
+    let lane = proofmark(&sandbox, "run --lane small --sign ci")
+        .exits(0)
+        .lane(0);
+    let in_hours = |hours: u64| {
+        let then = std::time::SystemTime::now() + std::time::Duration::from_secs(hours * 3600);
+        humantime::format_rfc3339_seconds(then)
+            .to_string()
+            .replace(['-', ':', 'T', 'Z'], "")
+    };
+    let mut starts = Vec::from_iter(
+        [
+            "ci",
+            "c?,other",
+            "*,!bad",
+            "\"a b,ci\"",
+            "!ci",
+            "ci,!ci",
+            "ci,!*",
+            "!other",
+            "\"c\"i",
+        ]
+        .map(str::to_owned),
+    );
+    for options in [
+        r#"namespaces="proofmark""#,
+        "namespaces=proofmark",
+        r#"namespaces="proofmark","#,
+        r#"namespaces="git, proofmark""#,
+        r#"namespaces="a\"b,proofmark""#,
+        r#"namespaces="proofmark",NAMESPACES="proofmark""#,
+        r#"namespaces="proofmark"valid-after="20200101""#,
+        "valid-after=20200101",
+        r#"valid-after="20200101UTC""#,
+        r#"valid-after="20200101ZZ""#,
+        r#"valid-after="19700101Z""#,
+        r#"valid-before="99991231""#,
+        &format!("namespaces=proofmark {key}\nci"),
+        // Nine hours east of UTC, the first of these has passed.
+        &format!(r#"valid-before="{}""#, in_hours(3)),
+        &format!(r#"valid-before="{}Z""#, in_hours(3)),
+        &format!(r#"valid-before="{}""#, in_hours(12)),
+    ] {
+        starts.push(format!("ci {options}"));
+    }
+    let mut accepted = 0;
+    for start in &starts {
+        sandbox.write("allowed", format!("{start} {key}\n"));
+        let mut theirs = Command::new("ssh-keygen");
+        theirs
+            .args("-Y verify -f allowed -I ci -n proofmark -s".split(' '))
+            .arg(lane.join("evidence.json.sig"));
+        theirs
+            .current_dir(sandbox.dir())
+            .stdin(fs::File::open(lane.join("evidence.json")).unwrap());
+        let ours = sandbox.command(&["audit", text(&lane), "--signers", "allowed"]);
+        let [theirs, ours] = [theirs, ours].map(|mut command| {
+            command
+                .env("TZ", "JST-9")
+                .output()
+                .unwrap()
+                .status
+                .success()
+        });
+        assert_eq!(ours, theirs, "{start}");
+        accepted += usize::from(ours);
+    }
+    assert_eq!(accepted, 11);
+}

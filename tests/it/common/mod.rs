@@ -13,7 +13,7 @@ pub mod reference;
 use serde_json::Value;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
-use std::time::SystemTime;
+use std::time::{Duration, Instant, SystemTime};
 
 pub const PROOFMARK: &str = env!("CARGO_BIN_EXE_proofmark");
 
@@ -35,6 +35,15 @@ pub fn files_below(dir: &Path) -> Vec<PathBuf> {
         .filter(|entry| entry.file_type().is_file())
         .map(|entry| entry.path().to_owned())
         .collect()
+}
+
+/// Waits for something that must happen; the limit only keeps a failure from hanging.
+pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
+    let deadline = Instant::now() + Duration::from_secs(60);
+    while !holds() {
+        assert!(Instant::now() < deadline, "{what}");
+        std::thread::sleep(Duration::from_millis(10));
+    }
 }
 
 /// A current directory and a temporary folder of a test's own. Every lane that is sealed in it

@@ -1,11 +1,19 @@
 //! Replaces secrets, in every spelling that programs give them, with stable placeholders.
 
-use aho_corasick::{AhoCorasick, MatchKind};
-use base64::Engine;
-use base64::engine::general_purpose::{STANDARD_NO_PAD, URL_SAFE_NO_PAD};
+mod encoded;
+mod escapes;
+mod found;
+mod parts;
+mod plain;
+
+use encoded::{Encoding, Stretches};
+use found::Found;
+use plain::Trie;
 use regex::Regex;
 use serde_json::Value;
 use std::borrow::Cow;
+use std::collections::HashSet;
+use std::io::{self, Read};
 use std::sync::OnceLock;
 
 /// Every placeholder starts with this. It is plain in YAML, JSON, URLs and file names.
@@ -17,43 +25,105 @@ pub const MIN_SECRET: usize = 4;
 /// A shorter piece of base64 would match by chance.
 const MIN_BASE64: usize = 6;
 
+/// A shorter secret is not looked for across blanks: `48 21` is not the PIN 4821.
+const MIN_WRAPPED: usize = 12;
+
+/// A stream holds back no more than this, even if all of it is one long secret.
+const MAX_PENDING: usize = 1 << 20;
+
 pub fn placeholder(name: &str) -> String {
     format!("{MARK}{name}__")
 }
 
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone)]
 pub struct Redactor {
-    /// Each spelling, and the placeholder for it.
-    spellings: Vec<(String, String)>,
-    searcher: Option<AhoCorasick>,
+    /// What stands in for each secret, by its number.
+    replacements: Vec<String>,
+    known: HashSet<String>,
+    exact: Trie,
+    wrapped: Trie,
+    encoded: [Stretches; 2],
     learned: usize,
+}
+
+impl Default for Redactor {
+    fn default() -> Self {
+        Self {
+            replacements: Vec::new(),
+            known: HashSet::new(),
+            exact: Trie::new(false),
+            wrapped: Trie::new(true),
+            encoded: [Encoding::Base64, Encoding::Hex].map(Stretches::new),
+            learned: 0,
+        }
+    }
 }
 
 impl Redactor {
     pub fn is_empty(&self) -> bool {
-        self.searcher.is_none()
+        self.replacements.is_empty()
+    }
+
+    fn number(&mut self, replacement: String) -> u32 {
+        self.replacements.push(replacement);
+        self.replacements.len() as u32 - 1
     }
 
     pub fn add(&mut self, name: &str, secret: &str) {
-        self.extend(spellings(secret), &placeholder(name));
-    }
-
-    fn extend(&mut self, spellings: Vec<String>, replacement: &str) {
-        for spelling in spellings {
-            if spelling.len() >= MIN_SECRET && !self.knows(&spelling) {
-                self.spellings.push((spelling, replacement.to_owned()));
+        if secret.len() < MIN_SECRET || self.known.contains(secret) {
+            return;
+        }
+        let number = self.number(placeholder(name));
+        self.encoded
+            .iter_mut()
+            .for_each(|stretches| stretches.add(secret, number));
+        for text in [secret.to_owned(), secret.trim().to_owned()]
+            .into_iter()
+            .chain(parts::of(secret))
+        {
+            if text.len() >= MIN_SECRET && !self.known.contains(&text) {
+                self.add_text(&text, number);
+                self.known.insert(text);
             }
         }
-        if !self.spellings.is_empty() {
-            self.searcher = AhoCorasick::builder()
-                .match_kind(MatchKind::LeftmostLongest)
-                .build(self.spellings.iter().map(|(spelling, _)| spelling))
-                .ok();
+    }
+
+    fn add_text(&mut self, text: &str, number: u32) {
+        let solid = text
+            .bytes()
+            .filter(|byte| !byte.is_ascii_whitespace())
+            .count();
+        if solid >= MIN_WRAPPED {
+            self.wrapped.add(text, number);
+        }
+        // That search would leave the blanks at its ends.
+        if solid < MIN_WRAPPED || text != text.trim() {
+            self.exact.add(text, number);
+        }
+        if text.len() < encoded::SHORTEST {
+            let base64 = Encoding::Base64
+                .spellings(text.as_bytes())
+                .into_iter()
+                .filter(|core| core.len() >= MIN_BASE64);
+            let base64 = base64.flat_map(|core| [core.replace('+', "-").replace('/', "_"), core]);
+            for spelling in base64.chain([hex::encode(text), hex::encode_upper(text)]) {
+                self.exact.add(&spelling, number);
+            }
         }
     }
 
-    fn knows(&self, text: &str) -> bool {
-        self.spellings.iter().any(|(known, _)| known == text)
+    fn search(&self, bytes: &[u8]) -> Found {
+        let mut found = Found {
+            spans: Vec::new(),
+            open_from: bytes.len(),
+        };
+        self.exact.search(bytes, &mut found);
+        self.wrapped.search(bytes, &mut found);
+        self.encoded
+            .iter()
+            .for_each(|stretches| stretches.search(bytes, &mut found));
+        found.merge();
+        found
     }
 
     pub fn may_hold_credential(text: &str) -> bool {
@@ -85,7 +155,7 @@ impl Redactor {
             else {
                 continue;
             };
-            if secret.contains(MARK) || self.knows(secret) || self.knows(whole) {
+            if secret.contains(MARK) || self.known.contains(secret) || self.known.contains(whole) {
                 continue;
             }
             self.learned += 1;
@@ -95,10 +165,9 @@ impl Redactor {
                 && (secret.len() < 6 || secret.bytes().all(|byte| byte.is_ascii_alphabetic()))
             {
                 let (before, after) = whole.rsplit_once(secret).unwrap_or_default();
-                self.extend(
-                    vec![whole.to_owned()],
-                    &format!("{before}{}{after}", placeholder(&name)),
-                );
+                let number = self.number(format!("{before}{}{after}", placeholder(&name)));
+                self.known.insert(whole.to_owned());
+                self.exact.add(whole, number);
             } else {
                 self.add(&name, secret);
                 self.add(
@@ -128,17 +197,32 @@ impl Redactor {
     }
 
     pub fn finds(&self, bytes: &[u8]) -> bool {
-        self.searcher
-            .as_ref()
-            .is_some_and(|searcher| searcher.is_match(bytes))
+        !self.search(bytes).spans.is_empty()
+    }
+
+    /// [`Self::finds`] for a file, which is not held in memory.
+    pub fn finds_in(&self, mut input: impl Read) -> io::Result<bool> {
+        let mut pending = Vec::new();
+        loop {
+            let read = input
+                .by_ref()
+                .take(MAX_PENDING as u64)
+                .read_to_end(&mut pending)?;
+            let found = self.search(&pending);
+            if read == 0 || !found.spans.is_empty() {
+                return Ok(!found.spans.is_empty());
+            }
+            pending.drain(..found.open_from);
+        }
     }
 
     pub fn bytes<'a>(&self, bytes: &'a [u8]) -> Cow<'a, [u8]> {
-        if !self.finds(bytes) {
+        let found = self.search(bytes);
+        if found.spans.is_empty() {
             return Cow::Borrowed(bytes);
         }
         let mut clean = Vec::with_capacity(bytes.len());
-        self.replace(bytes, bytes.len(), &mut clean);
+        self.replace(bytes, &found, &mut clean);
         Cow::Owned(clean)
     }
 
@@ -195,115 +279,38 @@ impl Redactor {
 
     /// Moves `pending`, redacted, to `clean`, but for a tail that may be the start of a secret.
     pub fn stream(&self, pending: &mut Vec<u8>, clean: &mut Vec<u8>) {
-        let longest = self
-            .spellings
-            .iter()
-            .map(|(s, _)| s.len())
-            .max()
-            .unwrap_or(0);
-        let is_open = |&start: &usize| {
-            let tail = &pending[start..];
-            let mut spellings = self.spellings.iter().map(|(s, _)| s.as_bytes());
-            spellings.any(|s| s.len() > tail.len() && s.starts_with(tail))
+        let found = self.search(pending);
+        let is_cut = |span: &&found::Span| (span.start..span.end).contains(&found.open_from);
+        let settled = match found.spans.iter().find(is_cut) {
+            Some(span) if span.end - span.start > MAX_PENDING => span.end,
+            Some(span) => span.start,
+            None => found.open_from,
         };
-        let mut starts = pending.len().saturating_sub(longest)..pending.len();
-        let settled = starts.find(is_open).unwrap_or(pending.len());
-        let used = self.replace(pending, settled, clean);
-        pending.drain(..used);
+        self.replace(&pending[..settled], &found, clean);
+        pending.drain(..settled);
     }
 
-    /// Copies `bytes` up to `limit`, or to the end of a secret that spans it; returns how far.
-    fn replace(&self, bytes: &[u8], limit: usize, clean: &mut Vec<u8>) -> usize {
+    /// `bytes` may be only the start of what was searched.
+    fn replace(&self, bytes: &[u8], found: &Found, clean: &mut Vec<u8>) {
         let mut used = 0;
-        let matches = self
-            .searcher
+        for span in found
+            .spans
             .iter()
-            .flat_map(|searcher| searcher.find_iter(bytes));
-        for found in matches.take_while(|found| found.start() < limit) {
-            clean.extend_from_slice(&bytes[used..found.start()]);
-            clean.extend_from_slice(self.spellings[found.pattern().as_usize()].1.as_bytes());
-            used = found.end();
+            .take_while(|span| span.end <= bytes.len())
+        {
+            clean.extend_from_slice(&bytes[used..span.start]);
+            clean.extend_from_slice(self.replacements[span.secret as usize].as_bytes());
+            used = span.end;
         }
-        let end = limit.max(used);
-        clean.extend_from_slice(&bytes[used..end]);
-        end
+        clean.extend_from_slice(&bytes[used..]);
     }
-}
 
-/// The secret as it is, JSON-escaped (also twice), percent-encoded and in base64.
-fn spellings(secret: &str) -> Vec<String> {
-    let mut all = vec![secret.to_owned(), secret.trim().to_owned()];
-    let json = json_escaped(secret);
-    let dialects: [fn(char) -> bool; 3] = [
-        |c| !c.is_ascii(),
-        |c| "<>&".contains(c),
-        |c| !c.is_ascii() || "<>&'+=".contains(c),
-    ];
-    let mut escaped = vec![json.replace('/', "\\/"), json.clone()];
-    for (escapes, upper) in dialects.into_iter().flat_map(|d| [(d, false), (d, true)]) {
-        escaped.push(unicode_escaped(&json, escapes, upper));
-    }
-    all.extend(escaped.iter().map(|once| json_escaped(once)));
-    all.extend(escaped);
-    for kept in [
-        "",
-        "-._~",
-        "-._*",
-        "-._~/",
-        "-._~!*'()",
-        "-._~!*'();/?:@&=+$,#",
-    ] {
-        for upper in [true, false] {
-            let encoded = percent_encoded(secret, kept, upper);
-            all.extend([encoded.replace("%20", "+"), encoded]);
+    /// Redacts a message and only then shortens it, so that no half of a secret is left. This is
+    /// the one place where what a driver says is cut.
+    pub fn message(&self, text: &mut String) {
+        self.string(text);
+        if let Cow::Owned(short) = super::shorten(text) {
+            *text = short;
         }
     }
-    all.extend(base64_cores(secret.as_bytes()));
-    all
-}
-
-fn json_escaped(text: &str) -> String {
-    let quoted = Value::from(text).to_string();
-    quoted[1..quoted.len() - 1].to_owned()
-}
-
-fn unicode_escaped(text: &str, escapes: fn(char) -> bool, upper: bool) -> String {
-    let unit = |unit: &mut u16| match upper {
-        true => format!("\\u{unit:04X}"),
-        false => format!("\\u{unit:04x}"),
-    };
-    let spell = |c: char| match escapes(c) {
-        true => c.encode_utf16(&mut [0; 2]).iter_mut().map(unit).collect(),
-        false => c.to_string(),
-    };
-    text.chars().map(spell).collect()
-}
-
-fn percent_encoded(text: &str, kept: &str, upper: bool) -> String {
-    let spell = |byte: u8| match byte {
-        _ if byte.is_ascii_alphanumeric() || kept.as_bytes().contains(&byte) => {
-            char::from(byte).to_string()
-        }
-        _ if upper => format!("%{byte:02X}"),
-        _ => format!("%{byte:02x}"),
-    };
-    text.bytes().map(spell).collect()
-}
-
-/// For each of base64's three alignments, the characters that depend on the secret alone.
-fn base64_cores(secret: &[u8]) -> Vec<String> {
-    let mut cores = Vec::new();
-    for engine in [&STANDARD_NO_PAD, &URL_SAFE_NO_PAD] {
-        for shift in 0..3_usize {
-            let encoded = engine.encode([&vec![0; shift], secret].concat());
-            let core = (shift * 8).div_ceil(6)..(shift + secret.len()) * 8 / 6;
-            cores.extend(
-                encoded
-                    .get(core)
-                    .filter(|c| c.len() >= MIN_BASE64)
-                    .map(str::to_owned),
-            );
-        }
-    }
-    cores
 }

@@ -1,0 +1,189 @@
+//! The `copy` action. It never writes to its own source, whatever links lead there.
+
+use super::disk::Patience;
+use super::files::make_parent;
+use super::temp_folder::open_to_owner;
+use super::{Drivers, Perform, Terms};
+use crate::journal::Fault;
+use crate::journal::replies::Done;
+use crate::suite::actions::files::{Copy, CopyAction, LinkHandling};
+use crate::suite::user_files::walk_cause;
+use file_id::{FileId, get_file_id};
+use std::collections::HashSet;
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Read};
+use std::path::{Path, PathBuf};
+use walkdir::{DirEntry, WalkDir};
+
+/// How much is copied between two looks at the clock.
+const CHUNK: u64 = 8 << 20;
+
+impl Perform for CopyAction {
+    async fn perform(drivers: &Drivers, request: Copy, _: Terms<'_>) -> Result<Done, Fault> {
+        let host = &drivers.host;
+        let (from, to) = (host.path(&*request.from), host.path(&*request.to));
+        let work = move |patience: &Patience| {
+            Source::list(from, request.links, patience)?.copy_to(&to, patience)
+        };
+        host.disk.work(work).await.map(|()| Done {})
+    }
+}
+
+/// All that is to be copied, listed before anything is written.
+struct Source {
+    root: PathBuf,
+    entries: Vec<DirEntry>,
+    /// What each file and folder is on disk, by whatever name it is reached.
+    ids: HashSet<FileId>,
+}
+
+impl Source {
+    fn list(root: PathBuf, links: LinkHandling, patience: &Patience) -> Result<Self, Fault> {
+        if !root.exists() && root.iter().any(|part| part == "~") {
+            let cause = "only a shell reads `~` as the home folder; write $HOME";
+            return Err(Fault::io("copy", &root, cause));
+        }
+        let follows = links == LinkHandling::Follow;
+        let (mut entries, mut ids) = (Vec::new(), HashSet::new());
+        // `from` itself is always followed, or later writes would go through to the user's folder.
+        let root = match root.is_symlink() {
+            true => root
+                .canonicalize()
+                .map_err(|error| Fault::io("copy", &root, error))?,
+            false => root,
+        };
+        for entry in WalkDir::new(&root).follow_links(follows) {
+            let entry = entry.map_err(|error| {
+                let path = error.path().unwrap_or(&root).to_owned();
+                let hint = if path.is_symlink() {
+                    "; `links: keep` copies a link as it is"
+                } else {
+                    ""
+                };
+                Fault::io("copy", &path, format!("{}{hint}", walk_cause(error)))
+            })?;
+            let unreadable = |error| Fault::io("copy", entry.path(), error);
+            patience.check().map_err(unreadable)?;
+            match entry.file_type() {
+                kind if kind.is_symlink() => {}
+                kind if kind.is_dir() || kind.is_file() => {
+                    ids.insert(get_file_id(entry.path()).map_err(unreadable)?);
+                }
+                _ => return Err(Fault::io("copy", entry.path(), "it is not a regular file")),
+            }
+            entries.push(entry);
+        }
+        Ok(Self { root, entries, ids })
+    }
+
+    fn holds(&self, path: &Path) -> bool {
+        get_file_id(path).is_ok_and(|id| self.ids.contains(&id))
+    }
+
+    /// Refuses a target that is part of the source, or would be made inside it.
+    fn spare(&self, entry: &DirEntry, target: &Path) -> Result<(), Fault> {
+        let is_the_source = match entry.file_type().is_symlink() {
+            // A link replaces what is there, and does not write through it.
+            true => {
+                !target.is_symlink() && self.holds(target) || is_same_name(entry.path(), target)
+            }
+            false => self.holds(target),
+        };
+        let folder = target.ancestors().skip(1).find(|folder| folder.exists());
+        match is_the_source || folder.is_some_and(|folder| self.holds(folder)) {
+            true => Err(Fault::invalid(format!(
+                "cannot copy {} into itself: {} leads back to it",
+                self.root.display(),
+                target.display()
+            ))),
+            false => Ok(()),
+        }
+    }
+
+    fn copy_to(&self, to: &Path, patience: &Patience) -> Result<(), Fault> {
+        let target = |entry: &DirEntry| match entry.path().strip_prefix(&self.root) {
+            Ok(below) if entry.depth() > 0 => to.join(below),
+            _ => to.to_owned(),
+        };
+        // First for all, so that a refused copy changes nothing.
+        for entry in &self.entries {
+            patience.check().map_err(Fault::could_not_run)?;
+            self.spare(entry, &target(entry))?;
+        }
+        for entry in &self.entries {
+            let (target, failed) = (target(entry), |error| {
+                Fault::io("copy", entry.path(), error)
+            });
+            patience
+                .check()
+                .and_then(|()| make_parent(&target))
+                .map_err(failed)?;
+            // Again, since `new/../source` leads somewhere only once `new` is made.
+            self.spare(entry, &target)?;
+            copy_entry(entry, &target, patience).map_err(failed)?;
+        }
+        Ok(())
+    }
+}
+
+fn is_same_name(a: &Path, b: &Path) -> bool {
+    let folder = |path: &Path| get_file_id(path.parent()?).ok();
+    a.file_name() == b.file_name() && folder(a) == folder(b)
+}
+
+fn copy_entry(entry: &DirEntry, target: &Path, patience: &Patience) -> io::Result<()> {
+    let (from, kind) = (entry.path(), entry.file_type());
+    // Writing through a link to nowhere could make a file in the source.
+    if target.is_symlink() && (kind.is_symlink() || !target.exists())
+        || kind.is_symlink() && target.is_file()
+    {
+        fs::remove_file(target).or_else(|_| fs::remove_dir(target))?;
+    }
+    if kind.is_symlink() {
+        link(from, target)
+    } else if kind.is_file() {
+        copy_file(from, target, patience)
+    } else if target.is_dir() {
+        Ok(())
+    } else {
+        fs::create_dir(target)?;
+        // A read-only folder could not be filled, nor built in.
+        fs::set_permissions(target, open_to_owner(fs::metadata(from)?.permissions()))
+    }
+}
+
+/// The copy has the time of now, or build tools would miss the edit.
+fn copy_file(from: &Path, to: &Path, patience: &Patience) -> io::Result<()> {
+    if fs::metadata(to).is_ok_and(|there| !there.is_file()) {
+        return Err(io::Error::other(format!(
+            "{} exists, and is not a regular file",
+            to.display()
+        )));
+    }
+    let source = File::open(from)?;
+    let mut copy = match File::create(to) {
+        // The copy of a read-only file is read-only too, and the next copy must replace it.
+        Err(error)
+            if error.kind() == ErrorKind::PermissionDenied && fs::remove_file(to).is_ok() =>
+        {
+            File::create(to)
+        }
+        other => other,
+    }?;
+    copy.set_permissions(source.metadata()?.permissions())?;
+    while io::copy(&mut (&source).take(CHUNK), &mut copy)? > 0 {
+        patience.check()?;
+    }
+    copy.set_modified(std::time::SystemTime::now())
+}
+
+fn link(from: &Path, to: &Path) -> io::Result<()> {
+    let destination = fs::read_link(from)?;
+    #[cfg(unix)]
+    return std::os::unix::fs::symlink(destination, to);
+    #[cfg(windows)]
+    match from.is_dir() {
+        true => std::os::windows::fs::symlink_dir(destination, to),
+        false => std::os::windows::fs::symlink_file(destination, to),
+    }
+}

@@ -1,0 +1,176 @@
+//! What git says of the checkout that a run happens in.
+
+use crate::journal::Commit;
+use crate::journal::json::spell;
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+/// Marks a folder as Proofmark's output, which does not make a git tree dirty.
+pub const RUN_MARKER: (&str, &str) = (".gitignore", "*\n");
+
+/// The page that `report` writes by default, which does not either.
+pub const DEFAULT_PAGE: &str = "proofmark-report.html";
+
+#[derive(Debug, thiserror::Error)]
+pub enum NoAnswer {
+    #[error("git finds no commit here")]
+    NoRepository,
+    #[error("git cannot be run ({0})")]
+    Unavailable(#[from] io::Error),
+    /// In git's own words, which often hold the fix.
+    #[error("git refuses: {0}")]
+    Refused(String),
+}
+
+fn command(dir: &Path, args: &[&str]) -> duct::Expression {
+    // A split index would be written into the repository, even for a copy of the index.
+    let settings = [
+        "-c",
+        "core.quotePath=false",
+        "-c",
+        "core.splitIndex=false",
+        "-c",
+        "core.ignoreStat=false",
+    ];
+    duct::cmd("git", [&settings, args].concat())
+        .dir(dir)
+        .env("GIT_OPTIONAL_LOCKS", "0")
+        .env("LC_ALL", "C")
+}
+
+fn output(command: duct::Expression) -> Result<Vec<u8>, NoAnswer> {
+    let output = command
+        .stdin_null()
+        .stdout_capture()
+        .stderr_capture()
+        .unchecked()
+        .run()?;
+    let said = String::from_utf8_lossy(&output.stderr);
+    match output.status.success() {
+        true => Ok(output.stdout),
+        false if said.contains("not a git repository (or any") => Err(NoAnswer::NoRepository),
+        false => Err(NoAnswer::Refused(
+            said.trim().trim_start_matches("fatal: ").to_owned(),
+        )),
+    }
+}
+
+fn text(command: duct::Expression) -> Result<String, NoAnswer> {
+    Ok(spell(path(&output(command)?).as_os_str())
+        .trim_end_matches(['\r', '\n'])
+        .to_owned())
+}
+
+fn path(bytes: &[u8]) -> PathBuf {
+    #[cfg(unix)]
+    return <OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(bytes).into();
+    #[cfg(windows)]
+    return OsStr::new(&*String::from_utf8_lossy(bytes)).into();
+}
+
+/// The output of a git command in the current directory.
+pub fn ask(args: &[&str]) -> Result<String, NoAnswer> {
+    text(command(Path::new("."), args))
+}
+
+/// The current directory's commit, and the first path that makes it dirty. Untracked files do,
+/// since a build may use them.
+pub fn commit() -> Result<(Commit, Option<String>), NoAnswer> {
+    let flags = [
+        "--porcelain=v2",
+        "--branch",
+        "--untracked-files=normal",
+        "--ignore-submodules=none",
+    ];
+    let status = ask(&[&["status"], &flags[..]].concat())?;
+    let sha = status
+        .lines()
+        .find_map(|line| line.strip_prefix("# branch.oid "));
+    let sha = sha
+        .filter(|sha| *sha != "(initial)")
+        .ok_or(NoAnswer::NoRepository)?
+        .to_owned();
+    let changed = match status.lines().find_map(changed_path) {
+        Some(path) => Some(path.to_owned()),
+        None => hidden_change(Path::new("."))?,
+    };
+    Ok((
+        Commit {
+            sha,
+            dirty: changed.is_some(),
+        },
+        changed,
+    ))
+}
+
+/// The path in a line of `git status --porcelain=v2`, unless it is a header or our own page.
+fn changed_path(line: &str) -> Option<&str> {
+    let fields = match line.chars().next()? {
+        '#' => return None,
+        '?' if line[1..].trim_start().rsplit('/').next() == Some(DEFAULT_PAGE) => return None,
+        '1' => 9,
+        '2' => 10,
+        'u' => 11,
+        _ => 2,
+    };
+    line.splitn(fields, ' ').last()?.split('\t').next()
+}
+
+/// A changed file that git was told not to look at, by `assume-unchanged` or `skip-worktree`.
+fn hidden_change(dir: &Path) -> Result<Option<String>, NoAnswer> {
+    let listing = output(command(
+        dir,
+        &["ls-files", "-v", "--stage", "-z", "--", ":/"],
+    ))?;
+    let mut hidden = Vec::new();
+    // A row is `H 100644 <hash> 0<tab><path>`. The first letter is small if the file is assumed
+    // unchanged, and an S if it is skipped.
+    for row in listing.split_inclusive(|&byte| byte == 0) {
+        let mut parts = row.splitn(2, |&byte| byte == b'\t');
+        let (Some([tag, _, mode @ ..]), Some(ended @ [name @ .., _])) =
+            (parts.next(), parts.next())
+        else {
+            continue;
+        };
+        let file = || dir.join(path(name));
+        // A sparse checkout leaves its skipped files out, which is no change.
+        if *tag == b'h' || tag.eq_ignore_ascii_case(&b's') && fs::symlink_metadata(file()).is_ok() {
+            hidden.extend_from_slice(ended);
+        }
+        if mode.starts_with(b"160000")
+            && file().join(".git").exists()
+            && let Some(inner) = hidden_change(&file())?
+        {
+            return Ok(Some(format!("{}/{inner}", spell(path(name).as_os_str()))));
+        }
+    }
+    if hidden.is_empty() {
+        Ok(None)
+    } else {
+        changed_when_unmarked(dir, &hidden)
+    }
+}
+
+/// Asks again with a copy of the index that lacks the marks on `files`.
+fn changed_when_unmarked(dir: &Path, files: &[u8]) -> Result<Option<String>, NoAnswer> {
+    let index = output(command(dir, &["rev-parse", "--git-path", "index"]))?;
+    let (index, folder) = (dir.join(path(index.trim_ascii_end())), tempfile::tempdir()?);
+    let copy = std::path::absolute(folder.path().join("index"))?;
+    fs::copy(&index, &copy)?;
+    // Git reads a file again if it is as new as the index.
+    fs::File::options()
+        .write(true)
+        .open(&copy)?
+        .set_modified(fs::metadata(&index)?.modified()?)?;
+    let with_copy = |args: &[&str]| command(dir, args).env("GIT_INDEX_FILE", &copy);
+    for unmark in ["--no-assume-unchanged", "--no-skip-worktree"] {
+        output(with_copy(&["update-index", unmark, "-z", "--stdin"]).stdin_bytes(files))?;
+    }
+    let status = text(with_copy(&[
+        "status",
+        "--porcelain=v2",
+        "--untracked-files=no",
+    ]))?;
+    Ok(status.lines().find_map(changed_path).map(str::to_owned))
+}

@@ -1,0 +1,129 @@
+//! Finds secrets as they are written, whichever of their characters are escaped and however.
+//!
+//! The secrets are in a trie, so adding one does not rebuild the rest. A lane can learn thousands.
+
+use super::escapes::{DEEPEST, Meaning, Text, may_open_an_escape};
+use super::found::{Found, Span, WIDEST_GAP};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+#[derive(Debug, Clone)]
+pub struct Trie {
+    /// Whether blank space in the text is passed over, as where a long line was wrapped.
+    skips_blanks: bool,
+    edges: FxHashMap<(u32, u8), u32>,
+    /// For each node, the secret that ends there. The first is the root.
+    ends: Vec<Option<u32>>,
+    /// The bytes at which a secret can start.
+    starts: [bool; 256],
+}
+
+/// One way to read the text so far.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Walk {
+    node: u32,
+    at: usize,
+    /// How many blanks it has just passed over.
+    gap: usize,
+}
+
+impl Trie {
+    pub fn new(skips_blanks: bool) -> Self {
+        let starts = std::array::from_fn(|byte| may_open_an_escape(byte as u8));
+        Self {
+            skips_blanks,
+            edges: FxHashMap::default(),
+            ends: vec![None],
+            starts,
+        }
+    }
+
+    pub fn add(&mut self, text: &str, secret: u32) {
+        let mut node = 0;
+        for byte in text
+            .bytes()
+            .filter(|byte| !(self.skips_blanks && byte.is_ascii_whitespace()))
+        {
+            self.starts[usize::from(byte)] |= node == 0;
+            node = *self.edges.entry((node, byte)).or_insert_with(|| {
+                self.ends.push(None);
+                self.ends.len() as u32 - 1
+            });
+        }
+        self.ends[node as usize].get_or_insert(secret);
+    }
+
+    pub fn search(&self, bytes: &[u8], found: &mut Found) {
+        if self.edges.is_empty() {
+            return;
+        }
+        let (text, mut walks, mut tried) = (Text::new(bytes), Vec::new(), FxHashSet::default());
+        for (start, &byte) in bytes.iter().enumerate() {
+            if !self.starts[usize::from(byte)] {
+                continue;
+            }
+            let mut longest: Option<Span> = None;
+            walks.push(Walk {
+                node: 0,
+                at: start,
+                gap: 0,
+            });
+            tried.clear();
+            while let Some(walk) = walks.pop() {
+                if let Some(secret) = self.ends[walk.node as usize]
+                    && walk.gap == 0
+                    && longest.is_none_or(|span| span.end < walk.at)
+                {
+                    longest = Some(Span {
+                        start,
+                        end: walk.at,
+                        secret,
+                    });
+                }
+                // Only an escape can be read in several ways, which may then meet again.
+                let is_escape = bytes
+                    .get(walk.at)
+                    .is_some_and(|&byte| may_open_an_escape(byte));
+                if is_escape && !tried.insert(walk) {
+                    continue;
+                }
+                let mut last = None;
+                for depth in 0..=if is_escape { DEEPEST } else { 0 } {
+                    let reading = text.read(walk.at, depth);
+                    if let Some((meaning, next)) = reading.filter(|_| reading != last) {
+                        self.step(walk, meaning, next, &mut walks);
+                    }
+                    last = reading;
+                }
+            }
+            longest.into_iter().for_each(|span| found.add(span));
+            if text.ran_out.take() {
+                found.open_from = found.open_from.min(start);
+            }
+        }
+    }
+
+    fn step(&self, from: Walk, meaning: Meaning, at: usize, walks: &mut Vec<Walk>) {
+        let follow = |bytes: &[u8]| {
+            let node = (bytes.iter()).try_fold(from.node, |node, &byte| {
+                self.edges.get(&(node, byte)).copied()
+            });
+            node.map(|node| Walk { node, at, gap: 0 })
+        };
+        walks.extend(follow(meaning.bytes(&mut [0; 4])));
+        // A form in a URL has `+` for a space.
+        let blank = meaning
+            .ascii()
+            .filter(|byte| byte.is_ascii_whitespace() || *byte == b'+');
+        match blank {
+            Some(_) if self.skips_blanks && from.node != 0 && from.gap < WIDEST_GAP => {
+                walks.push(Walk {
+                    at,
+                    gap: from.gap + 1,
+                    ..from
+                });
+            }
+            Some(b'+') => walks.extend(follow(b" ")),
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,48 @@
+//! Counts what each thread allocates, so that an expression can be stopped before it fills memory.
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::Cell;
+
+/// About what the system's allocator adds to each block.
+const OVERHEAD: isize = 16;
+
+thread_local! {
+    static HELD: Cell<isize> = const { Cell::new(0) };
+}
+
+/// What this thread has allocated, less what it has freed. Only a difference means anything.
+pub fn held() -> isize {
+    HELD.get()
+}
+
+fn count(bytes: isize) {
+    HELD.set(HELD.get().wrapping_add(bytes));
+}
+
+struct Counting;
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+
+// SAFETY: every call goes on to the system's allocator as it came, and counting allocates nothing.
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        count(layout.size().cast_signed().saturating_add(OVERHEAD));
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
+        count(layout.size().cast_signed().saturating_add(OVERHEAD));
+        unsafe { System.alloc_zeroed(layout) }
+    }
+
+    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+        count(-layout.size().cast_signed().saturating_add(OVERHEAD));
+        unsafe { System.dealloc(block, layout) }
+    }
+
+    unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
+        count(size.cast_signed() - layout.size().cast_signed());
+        unsafe { System.realloc(block, layout, size) }
+    }
+}

@@ -9,11 +9,19 @@ vars:
   app: plain         # or spring: the same service as a Spring Boot bean
   ready: ""          # text that the reloader prints once it is watching, if that is after main starts
   within: 20s        # how long the reloader may take
+  edits: []          # more ways to deliver a class: rename, same-second, older-time, revert, clean-build
+  waive: {}          # scenario: reason
   sabotage: none     # for witnesses: no-reloader, restart or new-instance
 
 requires:
   java: ">=17"
   javac: ">=17"
+
+needs:
+  - assert: "vars.edits.all(edit, edit in ['rename', 'same-second', 'older-time', 'revert', 'clean-build'])"
+    hint: "`edits` to hold only rename, same-second, older-time, revert and clean-build"
+
+waive: "${{ vars.waive }}"
 
 include: [lib/reference.yaml]
 files: [../projects/live-reload]
@@ -99,8 +107,56 @@ scenarios:
       - { use: edit, with: { value: second edit } }
       - use: kept-state
 
+  - name: rename
+    if: "'rename' in vars.edits"
+    steps:
+      - { each: [renamed, after a rename], use: stage, with: { value: "${{ item }}" } }
+      - move: { from: staged/renamed/live/Value.class, to: my project/classes/live/Value.class }
+      - { use: serves, with: { value: renamed } }
+      - { use: deliver, with: { value: after a rename } }
+      - use: kept-state
+
+  - name: same-second
+    if: "'same-second' in vars.edits"
+    steps:
+      - { each: [early, later], use: stage, with: { value: "${{ item }}" } }
+      - touch: clock
+      - { id: now, file: clock }
+      - { id: second, value: "${{ (steps.now.modified_ms / 1000 + 1) * 1000 }}" }
+      - sleep: "${{ steps.second.value + 100 - steps.now.modified_ms }}ms"
+      - { use: swap, with: { value: early, time: "${{ steps.second.value + 100 }}" } }
+      - { use: swap, with: { value: later, time: "${{ steps.second.value + 600 }}" } }
+      - use: kept-state
+
+  - name: older-time
+    if: "'older-time' in vars.edits"
+    steps:
+      - { use: stage, with: { value: from a cache } }
+      - { use: swap, with: { value: from a cache, time: -1h } }
+      - use: kept-state
+
+  - name: revert
+    if: "'revert' in vars.edits"
+    steps:
+      - { each: [kept, undone], use: stage, with: { value: "${{ item }}" } }
+      - { each: [kept, undone, kept], use: deliver, with: { value: "${{ item }}" } }
+      - use: kept-state
+
+  - name: clean-build
+    if: "'clean-build' in vars.edits"
+    steps:
+      - { each: [rebuilt, after a clean build], use: stage, with: { value: "${{ item }}" } }
+      - copy: { from: my project/classes/live, to: clean }
+      - copy: { from: staged/rebuilt/live, to: clean }
+      - remove: my project/classes/live
+      - { name: the compiler is at work, sleep: 1s }
+      - copy: { from: clean, to: my project/classes/live }
+      - { use: serves, with: { value: rebuilt } }
+      - { use: deliver, with: { value: after a clean build } }
+      - use: kept-state
+
 groups:
-  edit:
+  source:
     args: { value: }
     steps:
       - write:
@@ -113,6 +169,34 @@ groups:
                     return "${{ args.value }} ${{ nonce }}";
                 }
             }
+
+  # Compiles a value where no reloader looks.
+  stage:
+    args: { value: }
+    steps:
+      - { use: source, with: { value: "${{ args.value }}" } }
+      - build: { tool: javac, sources: [my project/src/live/Value.java], output: "staged/${{ args.value }}", args: [-proc:none] }
+
+  # In place, and in a second of its own.
+  deliver:
+    args: { value: }
+    steps:
+      - sleep: 1s
+      - copy: { from: "staged/${{ args.value }}/live/Value.class", to: my project/classes/live/Value.class }
+      - { use: serves, with: { value: "${{ args.value }}" } }
+
+  # In place, with the time that it had, as `cp -p` does.
+  swap:
+    args: { value:, time: }
+    steps:
+      - touch: { path: "staged/${{ args.value }}/live/Value.class", time: "${{ args.time }}" }
+      - copy: { from: "staged/${{ args.value }}/live/Value.class", to: my project/classes/live/Value.class, times: keep }
+      - { use: serves, with: { value: "${{ args.value }}" } }
+
+  edit:
+    args: { value: }
+    steps:
+      - { use: source, with: { value: "${{ args.value }}" } }
       - name: compile the edit
         build: { tool: javac, dir: my project, sources: [src/live/Value.java], output: classes, args: [-proc:none] }
         expect: { changed: [classes/live/Value.class] }
@@ -120,6 +204,11 @@ groups:
         steps: [{ stop: app }, { start: app }]
       - if: vars.sabotage == 'new-instance'
         http: { url: "http://127.0.0.1:${{ ports.app }}/renew" }
+      - { use: serves, with: { value: "${{ args.value }}" } }
+
+  serves:
+    args: { value: }
+    steps:
       - name: the application gives the new value
         http: { url: "http://127.0.0.1:${{ ports.app }}/" }
         until: "${{ vars.within }}"

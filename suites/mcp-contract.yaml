@@ -53,7 +53,8 @@ scenarios:
           !('tools' in steps.hello.data.capabilities)
           || (result.error == null
               && result.data.tools.all(tool, tool.inputSchema.type == 'object')
-              && steps.hello.data.tools.all(tool, tool in result.data.tools))
+              && (steps.hello.data.tools.map(tool, toJson(tool)).sort() == result.data.tools.map(tool, toJson(tool)).sort()
+                  || steps.hello.data.tools.all(tool, tool in result.data.tools)))
 
   - name: unknown-method
     steps:

@@ -16,13 +16,16 @@ use std::collections::HashSet;
 pub struct Args {
     #[command(flatten)]
     selection: Selection,
+    /// Plan for this system, to see what it would refuse
+    #[arg(long, value_parser = ["linux", "macos", "windows"], default_value = std::env::consts::OS, hide_default_value = true)]
+    os: String,
     /// Print the plans as JSON
     #[arg(long)]
     json: bool,
 }
 
 pub fn run(args: Args) -> Result<Exit, Error> {
-    let jobs = args.selection.jobs()?;
+    let jobs = args.selection.jobs(&args.os)?;
     if args.json {
         text::json(&json!({ "lanes": jobs.iter().map(as_json).collect::<Value>() }));
     } else {

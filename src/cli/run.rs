@@ -4,7 +4,7 @@ use super::select::{Selection, matches, unmatched};
 use super::{Error, Exit};
 use crate::drivers::host::random_hex;
 use crate::drivers::{git, platform};
-use crate::engine::{self, FinishedLane, Interrupt, Job, Paths, Run};
+use crate::engine::{self, FinishedLane, Interrupt, Job, Run};
 use crate::evidence::sign::Signer;
 use crate::evidence::{self, LaneSummary, Summary};
 use crate::journal::LaneStatus;
@@ -55,9 +55,6 @@ pub struct Args {
     /// Sign the evidence with this SSH private key
     #[arg(long, value_name = "KEY")]
     sign: Option<PathBuf>,
-    /// How awkward the path of the work folder is
-    #[arg(long, value_enum, default_value_t)]
-    paths: Paths,
     /// Print summary.json, and the progress to standard error
     #[arg(long)]
     json: bool,
@@ -112,7 +109,6 @@ pub fn run(args: Args) -> Result<Exit, Error> {
         only: args.only.clone(),
         witnesses: args.witnesses,
         keep: args.keep,
-        paths: args.paths,
         shard: args.shard,
         commit,
         platform,
@@ -168,7 +164,7 @@ fn publish(dir: &Path, outcomes: &[FinishedLane], is_stdout_taken: bool) -> Resu
 }
 
 fn choose(args: &Args) -> Result<Vec<Job>, Error> {
-    let mut jobs = args.selection.jobs()?;
+    let mut jobs = args.selection.jobs(std::env::consts::OS)?;
     for glob in &args.require {
         let required = jobs
             .iter_mut()

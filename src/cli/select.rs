@@ -2,8 +2,10 @@
 
 use super::Error;
 use crate::engine::Job;
+use crate::journal::Paths;
 use crate::journal::redact::Redactor;
 use crate::suite::error::suggestion;
+use crate::suite::plan::WAIVE;
 use crate::suite::{self, Suite};
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -22,11 +24,18 @@ pub struct Selection {
     /// Take only the lanes that match, as LANE or SUITE/LANE
     #[arg(long, value_name = "GLOB")]
     pub lane: Vec<String>,
+    /// How awkward the path of the work folder is; with several, each lane runs once for each
+    #[arg(long, value_enum, value_delimiter = ',', value_name = "KIND")]
+    pub paths: Vec<Paths>,
 }
 
 pub fn matches(glob: &str, suite: &str, lane: &str) -> bool {
     let glob = WildMatch::new(glob);
-    glob.matches(lane) || glob.matches(&format!("{suite}/{lane}"))
+    let names = [Some(lane), Paths::unmark(lane).map(|(lane, _)| lane)];
+    names
+        .into_iter()
+        .flatten()
+        .any(|lane| glob.matches(lane) || glob.matches(&format!("{suite}/{lane}")))
 }
 
 /// A glob that matches nothing is most likely a typo, which must not pass for an empty success.
@@ -39,14 +48,15 @@ pub fn unmatched<'a>(flag: &str, glob: &str, known: impl IntoIterator<Item = &'a
 }
 
 impl Selection {
-    pub fn jobs(&self) -> Result<Vec<Job>, Error> {
-        self.plan().map_err(|error| match error {
+    /// The lanes as they are on `os`.
+    pub fn jobs(&self, os: &str) -> Result<Vec<Job>, Error> {
+        self.plan(os).map_err(|error| match error {
             Error::Invalid(error) => self.without_secrets(error).into(),
             other => other,
         })
     }
 
-    fn plan(&self) -> Result<Vec<Job>, Error> {
+    fn plan(&self, os: &str) -> Result<Vec<Job>, Error> {
         if self.suites.is_empty() && !std::path::Path::new(DEFAULT_SUITE).exists() {
             let help =
                 "name a suite, see `proofmark list`, or write one with `proofmark init`".to_owned();
@@ -67,6 +77,11 @@ impl Selection {
             let (key, text) = setting
                 .split_once('=')
                 .ok_or_else(|| Error::Usage("--set takes KEY=VALUE".to_owned()))?;
+            if key == WAIVE && all_vars.iter().all(|vars| !vars.contains_key(key)) {
+                all_vars
+                    .iter_mut()
+                    .for_each(|vars| drop(vars.insert(key.to_owned(), serde_json::json!({}))));
+            }
             if all_vars.iter().all(|vars| !vars.contains_key(key)) {
                 let known = all_vars
                     .iter()
@@ -91,7 +106,7 @@ impl Selection {
 
         let (mut jobs, mut titles, mut lanes) = (Vec::new(), HashSet::new(), Vec::new());
         for (suite, vars) in suites.iter().zip(&all_vars) {
-            for lane in suite.lanes(vars, std::env::consts::OS)? {
+            for lane in suite.lanes(vars, os)? {
                 if !titles.insert((&suite.name, lane.name.clone())) {
                     return Err(Error::Usage(format!(
                         "two of the suites are named `{}`",
@@ -99,23 +114,27 @@ impl Selection {
                     )));
                 }
                 lanes.push(lane.name.clone());
-                if self.lane.is_empty()
-                    || self
-                        .lane
-                        .iter()
+                // `default@symbols` is known only once `default` is planned.
+                let is_named = |glob: &String| {
+                    let of_any_kind = glob.rsplit_once('@').map_or(&**glob, |(lane, _)| lane);
+                    [glob, of_any_kind]
+                        .into_iter()
                         .any(|glob| matches(glob, &suite.name, &lane.name))
-                {
-                    jobs.push(Job::plan(suite, lane, vars)?);
+                };
+                if self.lane.is_empty() || self.lane.iter().any(is_named) {
+                    jobs.extend(Job::plan(suite, lane, vars, os)?.for_each_path(&self.paths));
                 }
             }
         }
-        if let Some(glob) = self.lane.iter().find(|glob| {
-            titles
-                .iter()
-                .all(|(suite, lane)| !matches(glob, suite, lane))
-        }) {
+        let takes = |glob: &String, job: &Job| matches(glob, &job.suite.name, &job.lane.name);
+        if let Some(glob) = self
+            .lane
+            .iter()
+            .find(|glob| !jobs.iter().any(|job| takes(glob, job)))
+        {
             return Err(unmatched("--lane", glob, lanes.iter().map(String::as_str)));
         }
+        jobs.retain(|job| self.lane.is_empty() || self.lane.iter().any(|glob| takes(glob, job)));
         let mut folders = HashSet::new();
         for (number, job) in (1..).zip(&mut jobs) {
             while !folders.insert(job.folder.to_lowercase()) {

@@ -6,7 +6,7 @@ use super::temp_folder::open_to_owner;
 use super::{Drivers, Perform, Terms};
 use crate::journal::Fault;
 use crate::journal::replies::Done;
-use crate::suite::actions::files::{Copy, CopyAction, LinkHandling};
+use crate::suite::actions::files::{Copy, CopyAction, LinkHandling, Times};
 use crate::suite::user_files::walk_cause;
 use file_id::{FileId, get_file_id};
 use std::collections::HashSet;
@@ -23,7 +23,7 @@ impl Perform for CopyAction {
         let host = &drivers.host;
         let (from, to) = (host.path(&*request.from), host.path(&*request.to));
         let work = move |patience: &Patience| {
-            Source::list(from, request.links, patience)?.copy_to(&to, patience)
+            Source::list(from, &request, patience)?.copy_to(&to, request.times, patience)
         };
         host.disk.work(work).await.map(|()| Done {})
     }
@@ -38,12 +38,12 @@ struct Source {
 }
 
 impl Source {
-    fn list(root: PathBuf, links: LinkHandling, patience: &Patience) -> Result<Self, Fault> {
+    fn list(root: PathBuf, request: &Copy, patience: &Patience) -> Result<Self, Fault> {
         if !root.exists() && root.iter().any(|part| part == "~") {
             let cause = "only a shell reads `~` as the home folder; write $HOME";
             return Err(Fault::io("copy", &root, cause));
         }
-        let follows = links == LinkHandling::Follow;
+        let follows = request.links == LinkHandling::Follow;
         let (mut entries, mut ids) = (Vec::new(), HashSet::new());
         // `from` itself is always followed, or later writes would go through to the user's folder.
         let root = match root.is_symlink() {
@@ -52,7 +52,8 @@ impl Source {
                 .map_err(|error| Fault::io("copy", &root, error))?,
             false => root,
         };
-        for entry in WalkDir::new(&root).follow_links(follows) {
+        let walk = WalkDir::new(&root).follow_links(follows).into_iter();
+        for entry in walk.filter_entry(|entry| !request.ignore.covers(&root, entry)) {
             let entry = entry.map_err(|error| {
                 let path = error.path().unwrap_or(&root).to_owned();
                 let hint = if path.is_symlink() {
@@ -100,7 +101,7 @@ impl Source {
         }
     }
 
-    fn copy_to(&self, to: &Path, patience: &Patience) -> Result<(), Fault> {
+    fn copy_to(&self, to: &Path, times: Times, patience: &Patience) -> Result<(), Fault> {
         let target = |entry: &DirEntry| match entry.path().strip_prefix(&self.root) {
             Ok(below) if entry.depth() > 0 => to.join(below),
             _ => to.to_owned(),
@@ -120,7 +121,7 @@ impl Source {
                 .map_err(failed)?;
             // Again, since `new/../source` leads somewhere only once `new` is made.
             self.spare(entry, &target)?;
-            copy_entry(entry, &target, patience).map_err(failed)?;
+            copy_entry(entry, &target, times, patience).map_err(failed)?;
         }
         Ok(())
     }
@@ -131,7 +132,12 @@ fn is_same_name(a: &Path, b: &Path) -> bool {
     a.file_name() == b.file_name() && folder(a) == folder(b)
 }
 
-fn copy_entry(entry: &DirEntry, target: &Path, patience: &Patience) -> io::Result<()> {
+fn copy_entry(
+    entry: &DirEntry,
+    target: &Path,
+    times: Times,
+    patience: &Patience,
+) -> io::Result<()> {
     let (from, kind) = (entry.path(), entry.file_type());
     // Writing through a link to nowhere could make a file in the source.
     if target.is_symlink() && (kind.is_symlink() || !target.exists())
@@ -142,7 +148,7 @@ fn copy_entry(entry: &DirEntry, target: &Path, patience: &Patience) -> io::Resul
     if kind.is_symlink() {
         link(from, target)
     } else if kind.is_file() {
-        copy_file(from, target, patience)
+        copy_file(from, target, times, patience)
     } else if target.is_dir() {
         Ok(())
     } else {
@@ -152,8 +158,7 @@ fn copy_entry(entry: &DirEntry, target: &Path, patience: &Patience) -> io::Resul
     }
 }
 
-/// The copy has the time of now, or build tools would miss the edit.
-fn copy_file(from: &Path, to: &Path, patience: &Patience) -> io::Result<()> {
+fn copy_file(from: &Path, to: &Path, times: Times, patience: &Patience) -> io::Result<()> {
     if fs::metadata(to).is_ok_and(|there| !there.is_file()) {
         return Err(io::Error::other(format!(
             "{} exists, and is not a regular file",
@@ -170,11 +175,16 @@ fn copy_file(from: &Path, to: &Path, patience: &Patience) -> io::Result<()> {
         }
         other => other,
     }?;
-    copy.set_permissions(source.metadata()?.permissions())?;
+    let metadata = source.metadata()?;
+    copy.set_permissions(metadata.permissions())?;
     while io::copy(&mut (&source).take(CHUNK), &mut copy)? > 0 {
         patience.check()?;
     }
-    copy.set_modified(std::time::SystemTime::now())
+    copy.set_modified(if times == Times::Keep {
+        metadata.modified()?
+    } else {
+        std::time::SystemTime::now()
+    })
 }
 
 fn link(from: &Path, to: &Path) -> io::Result<()> {

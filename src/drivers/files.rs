@@ -1,19 +1,24 @@
-//! The `write` and `file` actions.
+//! The `write`, `file` and `tree` actions.
 
 use super::disk::{Patience, without_blocking};
 use super::host::unix_ms;
+use super::snapshot::{Roots, Snapshot};
 use super::{Drivers, Perform, Terms};
-use crate::journal::replies::file::Found;
+use crate::journal::replies::file::{Found, Tree};
 use crate::journal::replies::{Done, Figure};
 use crate::journal::{Fault, MAX_MESSAGE, sha256_hex, sha256_stream};
-use crate::suite::actions::files::{CONTENTS, FileAction, Write, WriteAction};
+use crate::suite::actions::files::{
+    CONTENTS, EXECUTABLE, FileAction, TreeAction, TreeOptions, Write, WriteAction,
+};
 use crate::suite::user_files::walk_cause;
-use crate::suite::values::Text;
+use crate::suite::values::{Moment, ShortOr, Text};
 use sha2::{Digest, Sha256};
 use std::fs;
 use std::io::{self, ErrorKind, Read, Write as _};
+#[cfg(unix)]
+use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 /// How often a named pipe is tried while nobody reads it.
 const PIPE_POLL: Duration = Duration::from_millis(5);
@@ -24,29 +29,136 @@ pub(super) fn make_parent(path: &Path) -> io::Result<()> {
 
 impl Perform for WriteAction {
     async fn perform(drivers: &Drivers, request: Write, _: Terms<'_>) -> Result<Done, Fault> {
-        let path = drivers.host.path(&*request.path);
+        let (path, bytes) = (
+            drivers.host.path(&*request.path),
+            request.bytes().map_err(Fault::invalid)?,
+        );
+        let manner = Manner {
+            atomic: request.atomic,
+            executable: request.executable,
+            time: request.time,
+        };
         let work = move |patience: &Patience| {
-            write(&path, request.text.as_bytes(), patience)
-                .map_err(|error| Fault::io("write", &path, error))
+            save(&path, &bytes, manner, patience).map_err(|error| Fault::io("write", &path, error))
         };
         drivers.host.disk.work(work).await.map(|()| Done {})
     }
 }
 
-fn write(path: &Path, mut bytes: &[u8], patience: &Patience) -> io::Result<()> {
+/// How a file is saved.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Manner {
+    pub atomic: bool,
+    pub executable: Option<bool>,
+    pub time: Option<Moment>,
+}
+
+pub(super) fn save(
+    path: &Path,
+    bytes: &[u8],
+    manner: Manner,
+    patience: &Patience,
+) -> io::Result<()> {
     make_parent(path)?;
-    let open = || {
-        without_blocking()
-            .write(true)
-            .create(true)
-            .truncate(true)
-            .open(path)
-    };
-    let mut file = when_read(path, patience, open)?;
+    if !manner.atomic {
+        let open = || {
+            without_blocking()
+                .write(true)
+                .create(true)
+                .truncate(true)
+                .open(path)
+        };
+        return fill(
+            &mut when_read(path, patience, open)?,
+            path,
+            bytes,
+            manner,
+            patience,
+        );
+    }
+    // Hidden and with another ending, as editors name theirs, so that watchers pass over it.
+    let mut builder = tempfile::Builder::new();
+    let mut draft = builder
+        .suffix("~")
+        .make_in(path.parent().unwrap_or(path), |draft| {
+            fs::File::create_new(draft)
+        })?;
+    if let Ok(old) = fs::metadata(path) {
+        draft.as_file().set_permissions(old.permissions())?;
+    }
+    fill(draft.as_file_mut(), path, bytes, manner, patience)?;
+    Ok(draft.into_temp_path().persist(path)?)
+}
+
+fn fill(
+    file: &mut fs::File,
+    path: &Path,
+    mut bytes: &[u8],
+    manner: Manner,
+    patience: &Patience,
+) -> io::Result<()> {
     while !bytes.is_empty() {
         bytes = &bytes[when_read(path, patience, || file.write(bytes))?..];
     }
+    if let Some(time) = manner.time {
+        file.set_modified(time.time(SystemTime::now()))?;
+    }
+    manner
+        .executable
+        .map_or(Ok(()), |is_executable| set_executable(file, is_executable))
+}
+
+/// For whoever may read it.
+#[cfg(unix)]
+fn set_executable(file: &fs::File, is_executable: bool) -> io::Result<()> {
+    let mode = file.metadata()?.permissions().mode() & !0o111;
+    file.set_permissions(fs::Permissions::from_mode(if is_executable {
+        mode | (mode & 0o444) >> 2
+    } else {
+        mode
+    }))
+}
+
+/// There, a file's ending decides.
+#[cfg(windows)]
+fn set_executable(_: &fs::File, _: bool) -> io::Result<()> {
     Ok(())
+}
+
+fn is_executable(path: &Path) -> bool {
+    #[cfg(unix)]
+    return fs::metadata(path)
+        .is_ok_and(|metadata| metadata.is_file() && metadata.permissions().mode() & 0o100 != 0);
+    #[cfg(windows)]
+    return which::which(path).is_ok_and(|found| found == path);
+}
+
+impl Perform for TreeAction {
+    const KEEPS_TIME: bool = true;
+
+    async fn perform(
+        drivers: &Drivers,
+        request: ShortOr<TreeOptions>,
+        terms: Terms<'_>,
+    ) -> Result<Tree, Fault> {
+        let TreeOptions { path, ignore } = request.full();
+        let dir = drivers.host.path(&*path);
+        // Two folders that are both missing must not pass for equal.
+        if !dir.is_dir() {
+            return Err(Fault::unreachable(format!(
+                "there is no folder {}",
+                dir.display()
+            )));
+        }
+        Ok(Snapshot::within(
+            terms.limit,
+            &drivers.host.disk,
+            &dir,
+            &Roots::Except(ignore),
+        )
+        .await?
+        .into_tree())
+    }
 }
 
 /// Tries again for as long as `path` is a named pipe that has no reader, or is full.
@@ -77,8 +189,14 @@ fn when_read<T>(
 impl Perform for FileAction {
     async fn perform(drivers: &Drivers, path: Text, terms: Terms<'_>) -> Result<Found, Fault> {
         let (path, wants_contents) = (drivers.host.path(&*path), terms.read.includes(CONTENTS));
+        let wants_mode = terms.read.names(EXECUTABLE);
         let work = move |patience: &Patience| {
-            look(&path, wants_contents, patience).map_err(|error| Fault::io("read", &path, error))
+            let found = look(&path, wants_contents, patience)
+                .map_err(|error| Fault::io("read", &path, error))?;
+            Ok(Found {
+                executable: (wants_mode && found.exists).then(|| is_executable(&path)),
+                ..found
+            })
         };
         drivers.host.disk.work(work).await
     }
@@ -128,7 +246,7 @@ fn describe(path: &Path, metadata: &fs::Metadata, patience: &Patience) -> io::Re
         modified_ms: Some(Figure::Plain(unix_ms(metadata.modified()?))),
         sha256: Some(sha256),
         text,
-        contents_sha256: None,
+        ..Found::default()
     })
 }
 

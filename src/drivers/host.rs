@@ -92,11 +92,19 @@ impl Host {
         Ok(())
     }
 
+    /// A client whose requests go to this Unix socket, or else the lane's own.
+    pub fn http_over(&self, unix: Option<&str>) -> Result<reqwest::Client, Fault> {
+        unix.map_or_else(
+            || self.http().cloned(),
+            |path| super::http::client(Some(self.path(path))),
+        )
+    }
+
     /// The lane's HTTP client. It follows no redirect and uses no proxy for loopback.
     pub fn http(&self) -> Result<&reqwest::Client, Fault> {
         match self.http.get() {
             Some(client) => Ok(client),
-            None => super::http::client().map(|client| self.http.get_or_init(|| client)),
+            None => super::http::client(None).map(|client| self.http.get_or_init(|| client)),
         }
     }
 }

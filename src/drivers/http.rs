@@ -7,13 +7,15 @@ use serde_json::{Map, Value};
 use std::error::Error;
 use std::io::{self, ErrorKind};
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
+use std::path::PathBuf;
 
 pub const LOOPBACK: [IpAddr; 2] = [
     IpAddr::V4(Ipv4Addr::LOCALHOST),
     IpAddr::V6(Ipv6Addr::LOCALHOST),
 ];
 
-pub(super) fn client() -> Result<reqwest::Client, Fault> {
+/// With `unix`, every request goes to that socket.
+pub(super) fn client(unix: Option<PathBuf>) -> Result<reqwest::Client, Fault> {
     // Test traffic goes straight to its service, whatever proxy the machine names.
     let builder = reqwest::Client::builder()
         .redirect(reqwest::redirect::Policy::none())
@@ -22,6 +24,17 @@ pub(super) fn client() -> Result<reqwest::Client, Fault> {
         .resolve_to_addrs("localhost", &LOOPBACK.map(|address| (address, 0).into()))
         // Node and uvicorn close idle connections after 5 s, and a request must not race that.
         .pool_idle_timeout(std::time::Duration::from_secs(1));
+    let builder = match unix {
+        None => builder,
+        #[cfg(unix)]
+        Some(path) => builder.unix_socket(path),
+        #[cfg(windows)]
+        Some(_) => {
+            return Err(Fault::could_not_run(
+                "on Windows, Proofmark cannot use Unix sockets",
+            ));
+        }
+    };
     #[cfg(feature = "tls")]
     let builder = builder.tls_backend_preconfigured(super::tls::config()?);
     builder

@@ -1,29 +1,39 @@
 //! Drivers act on the outside world and report what they saw. They know no verdicts.
 
 pub mod agent;
+mod arrival;
 pub mod build;
+pub mod caches;
 pub mod clients;
+mod connections;
 mod copy;
 pub mod disk;
+mod edits;
+mod file_error;
 pub mod file_name;
 mod files;
 pub mod gateway;
 pub mod git;
 pub mod host;
 pub mod http;
+mod lines;
+mod marks;
 pub mod mcp;
 pub mod platform;
 pub mod process;
 mod request;
 mod run;
 pub mod service;
+mod snapshot;
 pub mod subject;
 pub mod surroundings;
 pub mod temp_folder;
 #[cfg(feature = "tls")]
 mod tls;
 pub mod toolchain;
+mod transport;
 mod value;
+mod websocket;
 pub mod wire;
 
 pub use host::Host;
@@ -32,7 +42,7 @@ pub use surroundings::{Folders, Records, Sink};
 use crate::journal::Fault;
 use crate::journal::json::read;
 use crate::suite::actions::{Action, Definition, with_action};
-use crate::suite::plan::Fields;
+use crate::suite::plan::{Fields, Step};
 use serde_json::Value;
 use std::rc::Rc;
 use std::time::Duration;
@@ -59,6 +69,22 @@ pub struct Terms<'a> {
     pub limit: Duration,
     /// The fields of the result that the suite reads. A costly one need not be made otherwise.
     pub read: &'a Fields,
+    /// The step's index, by which its attempts know each other.
+    pub step: usize,
+    /// The index of the step that its `since` names.
+    pub since: Option<usize>,
+}
+
+impl<'a> Terms<'a> {
+    /// For a request that belongs to no plan.
+    pub fn alone(limit: Duration, read: &'a Fields) -> Self {
+        Self {
+            limit,
+            read,
+            step: 0,
+            since: None,
+        }
+    }
 }
 
 /// All of one lane's drivers.
@@ -66,6 +92,7 @@ pub struct Drivers {
     pub host: Rc<Host>,
     pub services: Rc<service::Services>,
     pub recorders: wire::Recorders,
+    connections: connections::Connections,
     agents: agent::Agents,
     builds: build::Builds,
 }
@@ -76,8 +103,17 @@ impl Drivers {
             host: Rc::new(host),
             services: Rc::default(),
             recorders: wire::Recorders::default(),
+            connections: connections::Connections::default(),
             agents: agent::Agents::default(),
             builds: build::Builds::default(),
+        }
+    }
+
+    /// Comes before a step's first attempt.
+    pub async fn enter(&self, step: &Step) {
+        self.services.expect_exits(&step.expects_exit);
+        if step.is_marked {
+            self.host.marks.mark(step.index).await;
         }
     }
 
@@ -122,6 +158,7 @@ impl Drivers {
     pub async fn shut_down(&self) {
         self.builds.shutdown(&self.host).await;
         self.services.stop_all(&self.host).await;
+        self.connections.close().await;
         self.recorders.close().await;
         self.host.processes.report_leaks(&self.host).await;
     }

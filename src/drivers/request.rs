@@ -27,7 +27,10 @@ impl Perform for HttpAction {
             None if body.is_some() => Method::POST,
             None => Method::GET,
         };
-        let mut builder = drivers.host.http()?.request(method, url(&request.url)?);
+        let mut builder = drivers
+            .host
+            .http_over(request.unix.as_deref())?
+            .request(method, url(&request.url)?);
         for (name, value) in &request.headers {
             builder = builder.header(name, &**value);
         }

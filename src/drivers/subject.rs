@@ -67,8 +67,10 @@ pub fn digests(root: &Path, patience: &Patience) -> io::Result<BTreeMap<String, 
         walk.filter_entry(|entry| entry.depth() == 0 || !is_generated(&spell(entry.file_name())))
     {
         patience.check()?;
-        let entry = entry
-            .map_err(|error| blame(&error.path().unwrap_or(root).to_owned(), walk_cause(error)))?;
+        let entry = entry.map_err(|error| {
+            let path = error.path().unwrap_or(root).to_owned();
+            blame(&path, walk_cause(error))
+        })?;
         let path = entry.path();
         if entry.file_type().is_file() {
             let sha256 = patience.sha256(path).map_err(|error| blame(path, error))?;

@@ -1,5 +1,6 @@
 //! Where a lane's work happens: its folders and tools, and the way into its journal.
 
+use super::marks::Marks;
 use crate::journal::limits::Room;
 use crate::journal::redact::Redactor;
 use crate::journal::{Anomaly, Event, Fault, Tool};
@@ -78,6 +79,9 @@ pub struct Surroundings {
     pub sink: Sink,
     pub redactor: Rc<RefCell<Redactor>>,
     pub records: Rc<Records>,
+    pub marks: Rc<Marks>,
+    /// Variables that every command gets, which point tools at their caches.
+    pub cache_env: RefCell<Vec<(&'static str, PathBuf)>>,
     tools: RefCell<BTreeMap<String, Tool>>,
 }
 
@@ -93,6 +97,8 @@ impl Surroundings {
             sink,
             redactor,
             records,
+            marks: Rc::default(),
+            cache_env: RefCell::default(),
             tools: RefCell::default(),
         }
     }

@@ -5,9 +5,9 @@ use super::lane_journal::LaneJournal;
 use super::scrub::scrub;
 use super::walk::Walker;
 use super::workspace::{Lasting, Ports, Workspace};
-use super::{Job, Run, Update, prepare};
+use super::{Interrupt, Job, Run, Update, prepare};
 use crate::drivers::host::random_hex;
-use crate::drivers::{Drivers, Host, Records, Sink};
+use crate::drivers::{Drivers, Host, Records, Sink, caches};
 use crate::evidence;
 use crate::journal::file::{self, Writer};
 use crate::journal::json::spell;
@@ -75,7 +75,7 @@ impl Execution<'_> {
         let stored_suite = self.run.dir.join(&self.job.folder).join(evidence::SUITE);
         let lasting = Lasting { logs, stored_suite };
         let workspace =
-            Workspace::create(self.run.paths, Some(lasting), Some(&self.job.suite.sources));
+            Workspace::create(self.job.paths, Some(lasting), Some(&self.job.suite.sources));
         let halt = match (&self.halt, &workspace) {
             (Some(halt), _) => Some(halt.clone()),
             (None, Err(fault)) => Some(fault.clone().into()),
@@ -145,11 +145,23 @@ impl Execution<'_> {
             journal.records.clone(),
             journal.redactor.clone(),
         ));
+        let ports = Ports::default();
+        let walker = Walker {
+            plan: self.plan,
+            drivers: &drivers,
+            journal,
+            ports: &ports,
+            tell: self.tell,
+            step_ended: Default::default(),
+        };
         let driven = tokio::select! {
             biased;
             () = self.run.interrupt.wait() => Err(Halt::Interrupted),
-            driven = self.steps(journal, &drivers) => driven,
+            driven = self.steps(&walker) => driven,
         };
+        if driven == Err(Halt::Interrupted) && journal.judge.borrow().begin().is_some() {
+            let _ = tokio::time::timeout(Interrupt::TEARDOWN, walker.tear_down()).await;
+        }
         let killed = drivers.host.close().await;
         // A process may have printed a credential before it was known to be one.
         let (redactor, logs) = (journal.redactor.borrow(), &workspace.folders.logs);
@@ -160,8 +172,14 @@ impl Execution<'_> {
         Ok(killed?)
     }
 
-    async fn steps(&self, journal: &LaneJournal, drivers: &Drivers) -> Result<(), Halt> {
-        let (host, suite, ports) = (&drivers.host, &self.job.suite, Ports::default());
+    async fn steps(&self, walker: &Walker<'_>) -> Result<(), Halt> {
+        let Walker {
+            drivers,
+            journal,
+            ports,
+            ..
+        } = *walker;
+        let (host, suite) = (&drivers.host, &self.job.suite);
         let requires = self.plan.requires.clone();
         let found = tokio::task::spawn_blocking(move || prepare::find_tools(&requires)).await;
         let (tools, lack) = found.map_err(|error| Halt::Error(error.to_string()))?;
@@ -214,21 +232,15 @@ impl Execution<'_> {
             self.begin(
                 context
                     .into_iter()
+                    .chain(
+                        caches::open(host, &self.plan.caches)?.map(|folders| ("caches", folders)),
+                    )
                     .map(|(key, value)| (key.to_owned(), value))
                     .collect(),
             ),
         );
         tools.into_iter().for_each(|tool| host.add_tool(tool));
-        Walker {
-            plan: self.plan,
-            drivers,
-            journal,
-            ports: &ports,
-            tell: self.tell,
-            step_ended: Default::default(),
-        }
-        .phases()
-        .await;
+        walker.phases().await;
         (self.tell)(Update::Step {
             within: "closing",
             label: "stop everything",

@@ -12,6 +12,8 @@ pub struct Interrupt(watch::Receiver<bool>);
 
 impl Interrupt {
     pub const EXIT: u8 = 130;
+    /// The part of the grace that a suite's `teardown` gets.
+    pub const TEARDOWN: Duration = Duration::from_millis(2500);
 
     /// The handlers are in place when this returns. `clean_up` is called if the lanes overrun.
     pub fn install(clean_up: fn()) -> io::Result<Self> {

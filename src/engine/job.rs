@@ -2,20 +2,24 @@
 
 use super::{prepare, sharing};
 use crate::drivers::file_name::safe_name;
+use crate::journal::Paths;
 use crate::journal::redact::Redactor;
 use crate::judge::lints;
 use crate::suite::actions::{Definition, with_action};
 use crate::suite::plan::{Inputs, Lane, Plan, Requirement, Witness};
 use crate::suite::{self, Suite};
 use serde_json::{Map, Value};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 /// A lane, planned and ready to run.
+#[derive(Clone)]
 pub struct Job {
     pub suite: Arc<Suite>,
     pub lane: Lane,
     pub vars: Map<String, Value>,
     pub plan: Arc<Plan>,
+    pub paths: Paths,
     /// Its folder, below the run's.
     pub folder: String,
     /// `--require` names it, so it may not be skipped.
@@ -30,17 +34,17 @@ impl Job {
         suite: &Arc<Suite>,
         lane: Lane,
         vars: &Map<String, Value>,
+        os: &str,
     ) -> Result<Self, suite::Error> {
-        let plan = plan(suite, &lane, vars, None)?;
+        let plan = plan(suite, &lane, vars, None, os)?;
         let mut witnesses_share = false;
         for witness in &plan.witnesses {
-            let sabotaged = self::plan(suite, &lane, &witness.vars(vars), Some(witness)).map_err(
-                |mut error| {
+            let sabotaged = self::plan(suite, &lane, &witness.vars(vars), Some(witness), os)
+                .map_err(|mut error| {
                     error.message =
                         format!("with the witness `{}`, {}", witness.name, error.message);
                     error
-                },
-            )?;
+                })?;
             witnesses_share = witnesses_share || sharing::shares_something(&sabotaged);
         }
         let title = format!("{}-{}", suite.name, lane.name);
@@ -50,10 +54,42 @@ impl Job {
             lane,
             vars: vars.clone(),
             plan,
+            paths: Paths::default(),
             folder,
             required: false,
             witnesses_share,
         })
+    }
+
+    /// The lane once for each kind of path that is `asked` for, or else that the suite names.
+    pub fn for_each_path(self, asked: &[Paths]) -> Vec<Self> {
+        let kinds = BTreeSet::from_iter(
+            if asked.is_empty() {
+                &self.plan.paths
+            } else {
+                asked
+            }
+            .iter()
+            .copied(),
+        );
+        if kinds.len() <= 1 {
+            return vec![Self {
+                paths: kinds.first().copied().unwrap_or_default(),
+                ..self
+            }];
+        }
+        let marked = |paths: Paths| {
+            let mut job = Self {
+                paths,
+                ..self.clone()
+            };
+            (job.lane.name, job.folder) = (
+                paths.mark(&job.lane.name),
+                format!("{}-{}", job.folder, paths.name()),
+            );
+            job
+        };
+        kinds.into_iter().map(marked).collect()
     }
 
     pub fn title(&self) -> String {
@@ -72,8 +108,9 @@ pub(super) fn plan(
     lane: &Lane,
     vars: &Map<String, Value>,
     witness: Option<&Witness>,
+    os: &str,
 ) -> Result<Arc<Plan>, suite::Error> {
-    let inputs = Inputs::new(vars, &lane.matrix, std::env::consts::OS);
+    let inputs = Inputs::new(vars, &lane.matrix, os);
     let mut plan = suite.plan(Inputs { witness, ..inputs })?;
     for step in &plan.steps {
         let program = with_action!(step.action, A => A::program(&step.request, &suite.sources));

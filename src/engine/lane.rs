@@ -15,6 +15,7 @@ use crate::suite::{self, Suite};
 use crate::threads::Slots;
 
 use crate::journal::limits::{MAX_SUITE, Room, within};
+use std::env::consts::OS;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -91,7 +92,7 @@ impl<'a> LaneRun<'a> {
         let suite = self.redacted.as_ref().unwrap_or(&job.suite);
         let plans = (|| {
             let own = if witness.is_some() {
-                plan(&job.suite, &job.lane, &vars, witness)?
+                plan(&job.suite, &job.lane, &vars, witness, OS)?
             } else {
                 job.plan.clone()
             };
@@ -100,7 +101,7 @@ impl<'a> LaneRun<'a> {
             }
             let mut lane = job.lane.clone();
             self.redactor.map(&mut lane.matrix);
-            let stored = plan(suite, &lane, &stored_vars, witness)?;
+            let stored = plan(suite, &lane, &stored_vars, witness, OS)?;
             match stored.steps.len() == own.steps.len() && stored.phases.len() == own.phases.len() {
                 true => Ok((own, stored)),
                 false => Err(suite::Error::new(

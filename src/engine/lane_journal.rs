@@ -6,7 +6,7 @@ use crate::journal::file::Writer;
 use crate::journal::json::is_too_deep;
 use crate::journal::redact::Redactor;
 use crate::journal::{Anomaly, Attempt, Direction, Entry, Event, Fault, MAX_DEPTH, Outcome};
-use crate::judge::{Judge, Progress};
+use crate::judge::{Exchange, Judge, Progress};
 use crate::suite::actions::Source;
 use crate::suite::plan::{Repeat, Step};
 use crate::suite::rules::TOO_DEEP;
@@ -73,6 +73,7 @@ impl LaneJournal {
         if self.judge.borrow().has_ended() {
             return;
         }
+        let ms = self.now_ms();
         let too_deep = || format!("a value is nested more than {MAX_DEPTH} levels deep");
         match &mut event {
             Event::Attempt(attempt) if attempt.is_too_deep() => {
@@ -80,7 +81,7 @@ impl LaneJournal {
                 attempt.outcome = Outcome::Fault(Fault::broke(too_deep()));
             }
             Event::Attempt(attempt) if self.credentials.may_come_from(attempt.step) => {
-                self.learn_credentials(attempt)
+                self.learn_credentials(attempt, ms)
             }
             Event::Note(note) if is_too_deep(&note.data) => {
                 event = Event::Anomaly(Anomaly::new(TOO_DEEP, too_deep()).at(&note.service));
@@ -97,14 +98,14 @@ impl LaneJournal {
             attempt.outcome = Outcome::Fault(Fault::broke(error));
         }
         if !self.redactor.borrow().is_empty() {
-            self.redact(&mut event);
+            self.redact(&mut event, ms);
         }
         if let Some(message) = event.message_mut() {
             self.redactor.borrow().message(message);
         }
         self.append(Entry {
             seq: self.seq.get(),
-            ms: self.now_ms(),
+            ms,
             event,
         });
     }
@@ -144,11 +145,16 @@ impl LaneJournal {
         }
     }
 
-    fn learn_credentials(&self, attempt: &Attempt) {
+    fn learn_credentials(&self, attempt: &Attempt, ms: u64) {
         let (judge, unredacted) = (self.judge.borrow(), self.unredacted.borrow());
         if let (Outcome::Reply(reply), Some(step)) = (&attempt.outcome, judge.step(attempt.step)) {
             let known = unredacted.as_ref().unwrap_or(judge.scope());
-            let result = judge.try_out(step, &attempt.request, reply, known).result;
+            let exchange = Exchange {
+                request: &attempt.request,
+                reply,
+                span_ms: (attempt.started_ms, ms),
+            };
+            let result = judge.try_out(step, exchange, known).result;
             let mut scope = self.credentials.scope_for(step.index, known);
             step.keep(&mut scope, &attempt.request, result);
             self.credentials
@@ -156,7 +162,7 @@ impl LaneJournal {
         }
     }
 
-    fn redact(&self, event: &mut Event) {
+    fn redact(&self, event: &mut Event, ms: u64) {
         let (redactor, judge) = (self.redactor.borrow(), self.judge.borrow());
         let mut unredacted = self.unredacted.borrow_mut();
         let scope = unredacted.get_or_insert_with(|| judge.scope().clone());
@@ -176,7 +182,7 @@ impl LaneJournal {
                     .into_iter()
                     .for_each(|text| redactor.string(text));
             }
-            Event::Attempt(attempt) => redact_attempt(attempt, &redactor, &judge, scope),
+            Event::Attempt(attempt) => redact_attempt(attempt, ms, &redactor, &judge, scope),
             Event::Anomaly(anomaly) => redactor.string(&mut anomaly.service),
             Event::Note(note) => redactor.value(&mut note.data),
             Event::Wire(traffic) => {
@@ -201,6 +207,7 @@ impl LaneJournal {
 /// Checks the attempt both ways, and marks it if the redacted data gives another answer.
 fn redact_attempt(
     attempt: &mut Attempt,
+    ms: u64,
     redactor: &Redactor,
     judge: &Judge,
     unredacted: &mut Scope,
@@ -214,12 +221,25 @@ fn redact_attempt(
     };
     let real_reply = reply.clone();
     redactor.value(reply);
-    let stored = judge.try_out(step, &attempt.request, reply, judge.scope());
+    let exchange = Exchange {
+        request: &attempt.request,
+        reply,
+        span_ms: (attempt.started_ms, ms),
+    };
+    let stored = judge.try_out(step, exchange, judge.scope());
     let stored_passes = stored.passes;
     // Traffic exists only redacted, so it can be compared only with redacted values.
     let real = match step.action.about().source {
         Source::Traffic => stored,
-        _ => judge.try_out(step, &real_request, &real_reply, unredacted),
+        _ => judge.try_out(
+            step,
+            Exchange {
+                request: &real_request,
+                reply: &real_reply,
+                ..exchange
+            },
+            unredacted,
+        ),
     };
     let is_planned = step
         .request

@@ -18,7 +18,6 @@ pub use job::Job;
 pub use lane::{FinishedLane, run_all};
 pub use prepare::{Lack, find_tools};
 pub use scratch::scratch;
-pub use workspace::Paths;
 
 use crate::evidence::Scenario;
 use crate::journal::{CiRun, Commit, Platform, Shard};
@@ -31,7 +30,6 @@ pub struct Run<'a> {
     pub only: Vec<String>,
     pub witnesses: bool,
     pub keep: bool,
-    pub paths: Paths,
     pub shard: Option<Shard>,
     pub commit: Option<Commit>,
     pub platform: Platform,

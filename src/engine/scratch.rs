@@ -1,9 +1,9 @@
 //! Drivers without a suite, for a command that only wants to look at a server.
 
 use super::Interrupt;
-use super::workspace::{Paths, Workspace};
+use super::workspace::Workspace;
 use crate::drivers::{Drivers, Host, Sink};
-use crate::journal::{Event, Fault};
+use crate::journal::{Event, Fault, Paths};
 use std::cell::RefCell;
 use std::rc::Rc;
 

@@ -12,7 +12,7 @@ use std::sync::LazyLock;
 static FIXED_ADDRESS: LazyLock<Option<Regex>> = LazyLock::new(|| {
     let local = r"(localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1?\]):[1-9]";
     Regex::new(&format!(
-        r"{local}|^https?://[^/:{{]+(:[1-9]|/|$)|^--?port=[1-9]"
+        r"{local}|^(https?|wss?)://[^/:{{]+(:[1-9]|/|$)|^--?port=[1-9]"
     ))
     .ok()
 });
@@ -21,7 +21,13 @@ pub fn shares_something(plan: &Plan) -> bool {
     plan.steps.iter().any(|step| {
         let changed = step.action.about().links.changes.iter();
         changed
-            .filter_map(|key| step.request.field(key))
+            .filter_map(|key| {
+                if key.is_empty() {
+                    Some(step.request.clone())
+                } else {
+                    step.request.field(key)
+                }
+            })
             .any(|path| is_outside(&path))
             || starts_a_shared_service(step)
             || names_an_address("", &step.request)
@@ -42,7 +48,10 @@ fn starts_a_shared_service(step: &Step) -> bool {
             !is_ours
                 || port_files
                     .into_iter()
-                    .chain([spec.field("cwd")])
+                    .chain([
+                        spec.field("cwd"),
+                        spec.field("pid").and_then(|pid| pid.field("file")),
+                    ])
                     .flatten()
                     .any(|path| is_outside(&path))
         })

@@ -17,6 +17,19 @@ const SLOWEST_POLL: Duration = Duration::from_millis(100);
 const FIRST_POLL: Duration = Duration::from_millis(5);
 const HOLDS_POLL: Duration = Duration::from_millis(50);
 
+/// Steps that never wait must still let an interrupt in.
+async fn give_way() {
+    std::future::poll_fn(|context| {
+        let turn = std::pin::pin!(tokio::task::coop::consume_budget()).poll(context);
+        if turn.is_pending() {
+            // Tokio wakes later. Unless woken now, `join_all` first polls every other branch in vain.
+            context.waker().wake_by_ref();
+        }
+        turn
+    })
+    .await;
+}
+
 pub(super) struct Walker<'a> {
     pub plan: &'a Plan,
     pub drivers: &'a Drivers,
@@ -28,17 +41,28 @@ pub(super) struct Walker<'a> {
 
 impl Walker<'_> {
     pub async fn phases(&self) {
-        let judge = &self.journal.judge;
-        for (index, phase) in self.plan.phases.iter().enumerate() {
-            if !judge.borrow().may_go_on() || self.journal.records.is_spoiled() {
-                break;
-            }
-            if judge.borrow().is_selected(index) {
-                self.flow(&phase.flow).await;
-                if phase.is_scenario {
-                    (self.tell)(Update::Scenario(&judge.borrow().scenario(index).into()));
-                }
-            }
+        for index in 0..self.plan.phases.len() {
+            self.phase(index).await;
+        }
+    }
+
+    /// After an interrupt: the entries of `teardown` that have not begun.
+    pub async fn tear_down(&self) {
+        let left = self.journal.judge.borrow().phases_left();
+        for index in left.filter(|&index| self.plan.phases[index].is_teardown()) {
+            self.phase(index).await;
+        }
+    }
+
+    async fn phase(&self, index: usize) {
+        let (judge, phase) = (&self.journal.judge, &self.plan.phases[index]);
+        if self.journal.records.is_spoiled() || !judge.borrow().is_wanted(index) {
+            return;
+        }
+        self.flow(&phase.flow).await;
+        self.drivers.services.end_phase();
+        if phase.is_scenario() {
+            (self.tell)(Update::Scenario(&judge.borrow().scenario(index).into()));
         }
     }
 
@@ -75,7 +99,10 @@ impl Walker<'_> {
                 if judge.is_due(step) {
                     return true;
                 }
-                judge.phase_status(step.phase) == ScenarioStatus::Failed
+                matches!(
+                    judge.phase_status(step.phase),
+                    ScenarioStatus::Failed | ScenarioStatus::Waived
+                )
             };
             if is_over || self.journal.records.is_spoiled() {
                 return false;
@@ -99,6 +126,8 @@ impl Walker<'_> {
             label: &label,
         });
         self.journal.record(Event::Enter { step: step.index });
+        self.drivers.enter(step).await;
+        give_way().await;
         let mut pause = if matches!(step.repeat, Repeat::Holds(_)) {
             HOLDS_POLL
         } else {
@@ -114,8 +143,6 @@ impl Walker<'_> {
             }
         }
         self.step_ended.notify_waiters();
-        // Steps that never wait must still let an interrupt in.
-        tokio::task::coop::consume_budget().await;
         self.progress(step) == Progress::Passed
     }
 
@@ -127,6 +154,11 @@ impl Walker<'_> {
                 let terms = Terms {
                     limit: step.timeout,
                     read: &step.read,
+                    step: step.index,
+                    since: step
+                        .earlier
+                        .as_ref()
+                        .map(|since| since.first.min(step.index)),
                 };
                 let outcome = tokio::select! {
                     biased;

@@ -3,8 +3,8 @@
 use super::scrub::scrub;
 use crate::drivers::Folders;
 use crate::drivers::temp_folder::TempFolder;
-use crate::journal::Fault;
 use crate::journal::redact::Redactor;
+use crate::journal::{Fault, Paths};
 use crate::suite::source::{Origin, Sources, folder_of, write_tree};
 use serde_json::Value;
 use std::cell::RefCell;
@@ -13,17 +13,6 @@ use std::net::Ipv4Addr;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 use tokio::net::TcpSocket;
-
-/// How awkward the path of `work` is.
-#[derive(Debug, Clone, Copy, Default, clap::ValueEnum)]
-pub enum Paths {
-    #[default]
-    Spaces,
-    /// Spaces, accents and Chinese characters
-    Unicode,
-    /// Spaces and characters that mean something to a shell
-    Symbols,
-}
 
 pub(super) struct Workspace {
     root: TempFolder,
@@ -68,11 +57,6 @@ impl Workspace {
             }
             None => std::env::current_dir()?,
         };
-        let work = match paths {
-            Paths::Spaces => "work folder",
-            Paths::Unicode => "work földer 工作",
-            Paths::Symbols => "work (a&b) $x %y% 'z' #1+[2]",
-        };
         let Lasting { logs, stored_suite } = match lasting {
             Some(lasting) => lasting,
             None => Lasting {
@@ -81,7 +65,7 @@ impl Workspace {
             },
         };
         Ok(Folders {
-            work: folder(work)?,
+            work: folder(paths.folder())?,
             home: folder("home")?,
             temp: folder("temp")?,
             private: folder("private")?,

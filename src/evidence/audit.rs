@@ -8,7 +8,7 @@ use super::matrix::Matrix;
 use super::policy::Policy;
 use super::requirements;
 use crate::journal::replies::subject::SubjectFile;
-use crate::journal::{Commit, Edition, FORMAT, Platform, SuiteId};
+use crate::journal::{Commit, Edition, FORMAT, Paths, Platform, SuiteId};
 use serde::Serialize;
 use std::path::PathBuf;
 use std::time::SystemTime;
@@ -53,6 +53,7 @@ pub struct Audited {
     pub lane: Option<String>,
     pub commit: Option<Commit>,
     pub platform: Option<Platform>,
+    pub paths: Option<Paths>,
     pub subject: Vec<SubjectFile>,
     /// The vars that were not at their defaults.
     pub set: Vec<String>,
@@ -81,6 +82,7 @@ impl Audited {
             lane: begin.map(|begin| begin.lane.clone()),
             commit: begin.and_then(|begin| begin.commit.clone()),
             platform: begin.map(|begin| begin.platform.clone()),
+            paths: begin.and_then(|begin| begin.paths()),
             subject: facts.map(|facts| facts.subject.clone()).unwrap_or_default(),
             set: (facts.map(|facts| facts.planned.changed_vars.clone())).unwrap_or_default(),
             witnesses: lane

@@ -8,6 +8,7 @@ use crate::journal::replies::subject::has_reference;
 use crate::journal::{Begin, FORMAT, LaneStatus};
 use crate::judge::{self, Missed, ScenarioVerdict, Verdict, Words};
 use crate::suite::plan::Witness;
+use crate::suite::rules::PATH_KIND;
 use std::collections::BTreeMap;
 
 fn seconds(ms: u64) -> f64 {
@@ -150,6 +151,7 @@ impl Evidence {
             shard: begin.shard,
             commit: begin.commit.clone(),
             platform: begin.platform.clone(),
+            paths: begin.paths().filter(|_| plan.rules.has(PATH_KIND)),
             ci: begin.ci.clone(),
             tools: tools.collect(),
             reference_subject: has_reference(&verdict.domains.subject),

@@ -3,8 +3,8 @@
 
 use crate::journal::replies::subject::SubjectFile;
 use crate::journal::{
-    Anomaly, CiRun, Commit, Edition, FailureKind, LaneStatus, Platform, ScenarioStatus, Shard,
-    SuiteId,
+    Anomaly, CiRun, Commit, Edition, FailureKind, LaneStatus, Paths, Platform, ScenarioStatus,
+    Shard, SuiteId,
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -32,6 +32,9 @@ pub struct Evidence {
     pub shard: Option<Shard>,
     pub commit: Option<Commit>,
     pub platform: Platform,
+    /// The kind of path that the work folder had. Files of edition 1 have none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub paths: Option<Paths>,
     pub ci: Option<CiRun>,
     pub tools: BTreeMap<String, ToolVersion>,
     pub subject: Vec<SubjectFile>,
@@ -142,6 +145,7 @@ pub struct Restarts {
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Waiver {
+    /// Or the name of a scenario that is known to fail.
     pub rule: String,
     pub reason: String,
     /// How often the rule was broken.

@@ -2,8 +2,8 @@
 
 use super::lane::Facts;
 use super::signers::Signers;
-use crate::journal::Edition;
 use crate::journal::json::stringify;
+use crate::journal::{Edition, Paths};
 use crate::suite::values::Text;
 use crate::suite::version::{BadRange, Range};
 use crate::suite::{Error, shape};
@@ -60,6 +60,9 @@ pub struct Rule {
     /// `x86_64`, `aarch64` and so on; by default any one will do.
     #[serde(default, deserialize_with = "given")]
     pub arch: Option<Several<Text>>,
+    /// The kinds of path; by default those that the suite names, or else any one.
+    #[serde(default, deserialize_with = "given")]
+    pub paths: Option<Several<Paths>>,
     /// A version range for each tool, or a list of ranges that must each be observed.
     #[serde(default)]
     #[schemars(with = "BTreeMap<String, Several<Text>>")]
@@ -73,7 +76,7 @@ pub struct Rule {
     /// `true` for all of the lane's witnesses, at least one; or the names that must be among them.
     #[serde(default, deserialize_with = "given")]
     pub witnesses: Option<Witnesses>,
-    /// The rules that the suite may waive; by default none.
+    /// The rules and scenarios that the suite may waive; by default none.
     #[serde(default)]
     pub waivers: Vec<Text>,
     /// Whether a lane that ran on the reference subject counts.

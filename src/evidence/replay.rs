@@ -2,9 +2,9 @@
 
 use super::folder::{Flaw, Folder, Version};
 use crate::journal::limits::MAX_SUITE;
-use crate::journal::{Begin, Edition, Event, StoredFile, file};
+use crate::journal::{Begin, Edition, Event, Paths, StoredFile, file};
 use crate::judge::{Judge, Verdict, lints};
-use crate::suite::plan::{Inputs, Plan, Witness};
+use crate::suite::plan::{Inputs, Plan, WAIVE, Witness};
 use crate::suite::rules::{Rule, Rulebook};
 use crate::suite::source::Files;
 use crate::suite::{self, Suite};
@@ -24,6 +24,8 @@ pub struct StoredSuite {
 
 pub struct Planned {
     pub plan: Arc<Plan>,
+    /// The lane's name in the suite's matrix, without a kind of path.
+    pub lane: String,
     /// Every lane that the suite has with these vars.
     pub lanes: Vec<String>,
     /// The vars that are not at their defaults.
@@ -212,7 +214,8 @@ fn plan(
     witness: Option<&Witness>,
 ) -> Result<Planned, Flaw> {
     let (vars, defaults) = (&begin.vars, suite.vars());
-    if vars.len() != defaults.len() || defaults.keys().any(|key| !vars.contains_key(key)) {
+    let is_known = |key: &String| defaults.contains_key(key) || key == WAIVE;
+    if !vars.keys().all(is_known) || defaults.keys().any(|key| !vars.contains_key(key)) {
         return Err(Flaw::Unsupported(
             "the journal's vars are not those of the stored suite".to_owned(),
         ));
@@ -224,7 +227,8 @@ fn plan(
         &begin.platform.os
     };
     let lanes = suite.lanes(vars, os).map_err(invalid_suite)?;
-    let lane = lanes.iter().find(|lane| lane.name == begin.lane);
+    let named = |name: &str| lanes.iter().find(|lane| lane.name == name);
+    let lane = named(&begin.lane).or_else(|| named(Paths::unmark(&begin.lane)?.0));
     let lane = lane.ok_or_else(|| {
         Flaw::Unsupported(format!("the stored suite has no lane `{}`", begin.lane))
     })?;
@@ -244,6 +248,7 @@ fn plan(
     Ok(Planned {
         objections: objections.collect(),
         plan: Arc::new(plan),
+        lane: lane.name.clone(),
         lanes: lanes.into_iter().map(|lane| lane.name).collect(),
         changed_vars: changed.map(|(key, _)| key.clone()).collect(),
     })

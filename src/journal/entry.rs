@@ -3,7 +3,7 @@
 use super::changes::Piece;
 use super::json::is_too_deep;
 use super::numbers::{OutOfRange, Precision};
-use super::{Edition, Fault, Traffic};
+use super::{Edition, Fault, Paths, Traffic};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -208,6 +208,16 @@ pub enum Halt {
     Interrupted,
     Skipped(String),
     Error(String),
+}
+
+impl Begin {
+    /// None if the lane ended before it had a work folder, and its name does not tell.
+    pub fn paths(&self) -> Option<Paths> {
+        match self.context.get("work") {
+            Some(work) => Paths::of_work(work.as_str()?),
+            None => Paths::unmark(&self.lane).map(|(_, kind)| kind),
+        }
+    }
 }
 
 impl Attempt {

@@ -10,6 +10,7 @@ pub mod gateway;
 pub mod json;
 pub mod limits;
 pub mod numbers;
+mod paths;
 pub mod redact;
 pub mod replies;
 mod status;
@@ -22,6 +23,7 @@ pub use entry::{
 };
 pub use excerpts::{ending, excerpt, shorten};
 pub use fault::{Fault, FaultKind};
+pub use paths::Paths;
 pub use status::{FailureKind, LaneStatus, ScenarioStatus};
 pub use wire::{Direction, Traffic};
 

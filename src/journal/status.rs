@@ -20,6 +20,8 @@ pub enum ScenarioStatus {
     Passed,
     Failed,
     NotRun,
+    /// It failed, and the suite's `waive` names it.
+    Waived,
 }
 
 impl LaneStatus {

@@ -13,7 +13,7 @@ use crate::journal::{Attempt, FaultKind, Outcome};
 use crate::suite::actions::with_action;
 use crate::suite::plan::{Repeat, Step};
 use crate::suite::rules;
-use crate::suite::template::{Obstacle, Scope};
+use crate::suite::template::{ELAPSED, Obstacle, Scope};
 use serde_json::Value;
 
 enum Miss {
@@ -28,6 +28,15 @@ impl From<Departure> for Miss {
     }
 }
 
+/// An attempt that got a reply.
+#[derive(Clone, Copy)]
+pub struct Exchange<'a> {
+    pub request: &'a Value,
+    pub reply: &'a Value,
+    /// When it began and ended.
+    pub span_ms: (u64, u64),
+}
+
 /// What a reply would give, if it were journaled now.
 pub struct Trial {
     pub result: Value,
@@ -36,7 +45,12 @@ pub struct Trial {
 
 impl Judge {
     /// Judges a reply without taking it in. The engine asks this of data before its redaction.
-    pub fn try_out(&self, step: &Step, request: &Value, reply: &Value, scope: &Scope) -> Trial {
+    pub fn try_out(&self, step: &Step, exchange: Exchange<'_>, scope: &Scope) -> Trial {
+        let Exchange {
+            request,
+            reply,
+            span_ms,
+        } = exchange;
         let seen = Seen {
             plan: &self.plan,
             step,
@@ -45,6 +59,7 @@ impl Judge {
             reply,
         };
         let result = actions::result(seen, &self.domains).ok();
+        let result = result.map(|result| self.with_elapsed(step, span_ms, result));
         let passes = (result.as_ref())
             .is_some_and(|result| actions::assess(seen, result, &self.domains).is_ok());
         Trial {
@@ -53,11 +68,26 @@ impl Judge {
         }
     }
 
+    /// The time counts from the step's first attempt, so that it covers a wait by `until`.
+    fn with_elapsed(&self, step: &Step, (started, ended): (u64, u64), mut result: Value) -> Value {
+        if let Some(fields) = result
+            .as_object_mut()
+            .filter(|_| step.read.names(ELAPSED) && self.plan.rules.has(rules::ELAPSED_TIME))
+        {
+            let began = self.steps[step.index]
+                .first
+                .map_or(started, |(began, _)| began);
+            fields.insert(ELAPSED.to_owned(), ended.saturating_sub(began).into());
+        }
+        result
+    }
+
     pub(super) fn attempt(&mut self, attempt: Attempt) {
         let plan = self.plan.clone();
         let is_due = |step: &&Step| {
             step.action.name() == attempt.action
                 && attempt.started_ms <= self.now_ms
+                && (step.phase == self.phase || self.progress(step.index) == Progress::Failed)
                 && matches!(
                     self.progress(step.index),
                     Progress::Running | Progress::Failed
@@ -137,6 +167,7 @@ impl Judge {
         let Effects {
             anomalies, stopped, ..
         } = effects;
+        let result = self.with_elapsed(step, (attempt.started_ms, self.now_ms), result);
         let checked = match (
             attempt.unredacted_passed,
             actions::assess(seen, &result, &self.domains),

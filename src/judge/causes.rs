@@ -108,3 +108,20 @@ impl Cause for OffPlan {
         FailureKind::Journal
     }
 }
+
+/// What a waiver of scenarios leaves unshown.
+#[derive(Debug, thiserror::Error)]
+pub enum Unshown {
+    #[error(
+        "`{0}` did not run, since it needs a step of a waived scenario that failed; waive it too"
+    )]
+    NotRun(String),
+    #[error("every scenario is a known failure, so nothing has passed")]
+    Nothing,
+}
+
+impl Cause for Unshown {
+    fn code(&self) -> &str {
+        "not-run"
+    }
+}

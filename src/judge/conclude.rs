@@ -1,10 +1,12 @@
 //! The lane's verdict, once the journal has ended.
 
-use super::causes::{Departure, StepFailure};
+use super::causes::{Departure, StepFailure, Unshown};
 use super::state::{Judge, Progress};
 use super::verdict::Verdict;
-use crate::journal::{FailureKind, Halt, LaneStatus, ScenarioStatus};
+use crate::journal::{Anomaly, FailureKind, Halt, LaneStatus, ScenarioStatus};
 use crate::suite::Suite;
+use crate::suite::plan::Phase;
+use crate::suite::rules::STALE_WAIVER;
 
 impl Judge {
     /// `suite` only turns spans into places.
@@ -47,7 +49,7 @@ impl Judge {
         };
         // Parallel steps end in any order.
         self.results.sort_by_key(|(step, _)| *step);
-        let scenarios = (0..plan.phases.len()).filter(|&phase| plan.phases[phase].is_scenario);
+        let scenarios = (0..plan.phases.len()).filter(|&phase| plan.phases[phase].is_scenario());
         Verdict {
             status,
             reason,
@@ -88,14 +90,50 @@ impl Judge {
         unproven
     }
 
+    /// A lane of known failures alone shows nothing, and a waiver that is not needed should go.
+    fn review_waivers(&mut self) {
+        let plan = self.plan.clone();
+        let scenarios = plan
+            .phases
+            .iter()
+            .enumerate()
+            .filter(|(_, phase)| phase.is_scenario());
+        let passed: Vec<&Phase> = scenarios
+            .filter(|(index, _)| self.phase_status(*index) == ScenarioStatus::Passed)
+            .map(|(_, phase)| phase)
+            .collect();
+        if passed.is_empty() && self.known_failures > 0 && self.only().is_empty() {
+            self.fail(None, Unshown::Nothing.into());
+        }
+        for phase in passed.into_iter().filter(|phase| phase.is_waived) {
+            if self
+                .findings
+                .waived
+                .get(&phase.name)
+                .is_some_and(|waived| waived.count == 0)
+            {
+                let detail = "it is waived as a known failure, but passed; remove the waiver unless it fails only at times";
+                self.find(vec![Anomaly::new(STALE_WAIVER, detail).at(&phase.name)]);
+            }
+        }
+    }
+
     /// The last conditions of a lane in which nothing has failed.
     fn require_the_whole_plan(&mut self, unproven: &[usize]) {
         let plan = self.plan.clone();
-        let is_missing = |&phase: &usize| {
-            self.is_selected(phase) && self.phase_status(phase) != ScenarioStatus::Passed
+        let unfinished = |&phase: &usize| {
+            self.is_selected(phase) && self.phase_status(phase) == ScenarioStatus::NotRun
         };
-        if let Some(phase) = (0..plan.phases.len()).find(is_missing) {
-            self.reject(Departure::Unfinished(plan.phases[phase].name.clone()));
+        let may_be_left = |phase: &Phase| phase.is_waived || phase.is_teardown();
+        let mut missing = (0..plan.phases.len()).filter(unfinished);
+        if let Some(index) =
+            missing.find(|&phase| !(self.is_blocked(phase) && may_be_left(&plan.phases[phase])))
+        {
+            let name = plan.phases[index].name.clone();
+            match self.is_blocked(index) {
+                true => self.fail(None, Unshown::NotRun(name).into()),
+                false => self.reject(Departure::Unfinished(name)),
+            }
         }
         for required in plan
             .requires
@@ -126,5 +164,6 @@ impl Judge {
             }
             self.find(self.domains.finish(&plan));
         }
+        self.review_waivers();
     }
 }

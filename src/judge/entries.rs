@@ -48,9 +48,13 @@ impl Judge {
         };
         let is_due = self.is_due(step);
         let is_settled = |phase: usize| {
-            self.phase_status(phase) != ScenarioStatus::NotRun || !self.is_selected(phase)
+            self.phase_status(phase) != ScenarioStatus::NotRun
+                || !self.is_selected(phase)
+                || self.is_blocked(phase)
         };
-        let is_next = step.phase >= self.phase && (self.phase..step.phase).all(is_settled);
+        // A teardown also follows an interrupt. What it passes over can never run, and so never pass.
+        let is_next = step.phase >= self.phase
+            && (plan.phases[step.phase].is_teardown() || (self.phase..step.phase).all(is_settled));
         if self.progress(index) != Progress::Waiting || !is_due || !is_next {
             return self.reject(Departure::OutOfTurn(index, step.label.clone()));
         }

@@ -27,6 +27,15 @@ impl Findings {
         }
     }
 
+    /// Notes the failure of a waived scenario, whose name is the anomaly's `rule`.
+    pub fn excuse(&mut self, failure: Anomaly) {
+        let waived = self.waived.entry(failure.rule.clone()).or_default();
+        waived.count += 1;
+        waived
+            .seen
+            .extend((waived.seen.len() < KEPT_PER_WAIVER).then_some(failure));
+    }
+
     /// Gives the anomaly back if it fails the lane.
     pub fn add(&mut self, plan: &Plan, anomaly: Anomaly) -> Option<BrokenRule> {
         let kind = plan.kind_of(&anomaly.rule)?;
@@ -35,7 +44,13 @@ impl Findings {
                 kept.push(anomaly);
             }
         };
-        match (self.waived.get_mut(&anomaly.rule), kind) {
+        // A scenario may have the name of a rule that no suite can waive.
+        match (
+            self.waived
+                .get_mut(&anomaly.rule)
+                .filter(|_| kind != Kind::Fixed),
+            kind,
+        ) {
             (Some(waived), _) => {
                 waived.count += 1;
                 keep(&mut waived.seen, KEPT_PER_WAIVER, anomaly);

@@ -2,7 +2,7 @@
 //! the stored suite in `audit`.
 
 use super::actions::{Judging, Lint};
-use crate::suite::actions::{Action, Source, with_action};
+use crate::suite::actions::{Action, DefaultCheck, Source, asks_for, with_action};
 use crate::suite::cel::Program;
 use crate::suite::error::Problem;
 use crate::suite::plan::{Check, Plan, Repeat, Step};
@@ -63,7 +63,10 @@ pub fn remarks(suite: &Suite, plan: &Plan) -> Vec<(Rule, Problem)> {
             let program = Program::compile(source, plan.rules.precision()).ok()?;
             Some((rules::UNKNOWN_FUNCTION, unknown_function(&program, span)?))
         });
-    let mut remarks: Vec<_> = dropped.chain(unknown).collect();
+    let stale = super::actions::stale_waits(plan)
+        .into_iter()
+        .map(|problem| (rules::STALE_OUTPUT, problem));
+    let mut remarks: Vec<_> = dropped.chain(unknown).chain(stale).collect();
     remarks
         .sort_by_key(|(rule, Problem { span, .. })| (span.file, span.line, span.column, rule.name));
     remarks.dedup_by_key(|(rule, problem)| (*rule, problem.span));
@@ -89,11 +92,17 @@ fn functions_exist(plan: &Plan) -> Result<(), Problem> {
 fn can_fail(plan: &Plan, step: &Step) -> bool {
     let is_answered = !plan.rules.has(rules::UNANSWERED_DEFAULT) || awaits_answer(step);
     let is_real = |check: &Check| match check {
-        Check::Default(_) => is_answered,
+        Check::Default(default) => is_answered && !is_switched_off(step, default),
         Check::Assert(condition, _) => !condition.is_always_true(),
         Check::Expect(_) => true,
     };
     step.checks.iter().any(is_real) || is_checked_by_an_action(plan, step)
+}
+
+fn is_switched_off(step: &Step, default: &DefaultCheck) -> bool {
+    default
+        .unless
+        .is_some_and(|key| asks_for(&step.request, key))
 }
 
 fn awaits_answer(step: &Step) -> bool {
@@ -229,5 +238,5 @@ fn is_default_in_force(step: &Step, check: &Check) -> bool {
     };
     let may_have =
         |key| matches!(step.request, Template::Expression(_)) || step.request.field(key).is_some();
-    awaits_answer(step) && default.only_with.is_none_or(may_have)
+    awaits_answer(step) && default.only_with.is_none_or(may_have) && !is_switched_off(step, default)
 }

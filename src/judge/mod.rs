@@ -23,6 +23,7 @@ mod stored_results;
 mod verdict;
 mod witness;
 
+pub use attempts::Exchange;
 pub use failure::{Cause, Failure, Words};
 pub use state::{Judge, Progress};
 pub use verdict::*;

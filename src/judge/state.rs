@@ -7,7 +7,7 @@ use super::findings::Findings;
 use super::identity::Identity;
 use super::verdict::{Counts, ScenarioVerdict};
 use crate::journal::{Anomaly, Begin, End, FailureKind, ScenarioStatus, Tool};
-use crate::suite::plan::{Plan, Step};
+use crate::suite::plan::{Plan, Role, Step};
 use crate::suite::rules;
 use crate::suite::template::Scope;
 use serde_json::value::RawValue;
@@ -44,6 +44,8 @@ pub(super) struct PhaseState {
     pub span_ms: Option<(u64, u64)>,
     pub passed_steps: usize,
     failed: bool,
+    /// It failed, as the suite says that it does.
+    failed_as_known: bool,
 }
 
 pub struct Judge {
@@ -58,6 +60,8 @@ pub struct Judge {
     /// The phase of the latest step to be entered.
     pub(super) phase: usize,
     pub(super) failures: Vec<Failure>,
+    /// How many failures were waived.
+    pub(super) known_failures: usize,
     pub(super) findings: Findings,
     pub(super) domains: Domains,
     pub(super) tools: BTreeMap<String, Tool>,
@@ -82,6 +86,7 @@ impl Judge {
             phases: vec![PhaseState::default(); plan.phases.len()],
             phase: 0,
             failures: Vec::new(),
+            known_failures: 0,
             findings: Findings::new(&plan),
             domains: Domains::default(),
             tools: BTreeMap::new(),
@@ -120,8 +125,20 @@ impl Judge {
         }
         if let Some(step) = step.map(|index| &self.plan.steps[index]) {
             self.steps[step.index].progress = Progress::Failed;
-            self.phases[step.phase].failed = true;
             failure = self.place(step, failure);
+            let phase = &self.plan.phases[step.phase];
+            if phase.is_waived && is_the_subjects(&failure) {
+                let scenario = match phase.role {
+                    Role::Teardown(Some(scenario)) => &self.plan.phases[scenario],
+                    _ => phase,
+                };
+                self.findings
+                    .excuse(Anomaly::new(&scenario.name, failure.text()).at(&step.label));
+                self.phases[step.phase].failed_as_known = true;
+                self.known_failures += 1;
+                return;
+            }
+            self.phases[step.phase].failed = true;
         }
         let is_repeated = || {
             self.failures
@@ -174,16 +191,38 @@ impl Judge {
         is_joined && step.shared_start.iter().all(has_passed)
     }
 
-    /// Whether `--only` lets the phase run.
-    pub fn is_selected(&self, phase: usize) -> bool {
+    /// Whether the phase needs a step that has not passed, after a failure.
+    pub(super) fn is_blocked(&self, phase: usize) -> bool {
+        let mut needs = self.plan.phases[phase].needs.iter();
+        self.failure_count() > 0 && needs.any(|&step| self.progress(step) != Progress::Passed)
+    }
+
+    /// Whether the lane should run this phase, now that those before it have ended.
+    pub fn is_wanted(&self, phase: usize) -> bool {
+        (self.plan.phases[phase].is_teardown() || self.may_go_on())
+            && self.is_selected(phase)
+            && !self.is_blocked(phase)
+    }
+
+    /// The phases after the latest that has begun.
+    pub fn phases_left(&self) -> std::ops::Range<usize> {
+        self.phase + 1..self.phases.len()
+    }
+
+    /// Whether `--only` lets the phase run. A scenario's teardown runs if that scenario began.
+    pub(super) fn is_selected(&self, phase: usize) -> bool {
         let phase = &self.plan.phases[phase];
+        if let Role::Teardown(Some(scenario)) = phase.role {
+            return self.phases[scenario].span_ms.is_some();
+        }
         let matches = |glob: &String| wildmatch::WildMatch::new(glob).matches(&phase.name);
-        !phase.is_scenario || self.only().is_empty() || self.only().iter().any(matches)
+        !phase.is_scenario() || self.only().is_empty() || self.only().iter().any(matches)
     }
 
     pub fn phase_status(&self, phase: usize) -> ScenarioStatus {
         match &self.phases[phase] {
             state if state.failed => ScenarioStatus::Failed,
+            state if state.failed_as_known => ScenarioStatus::Waived,
             state if state.passed_steps == self.plan.phases[phase].steps.len() => {
                 ScenarioStatus::Passed
             }
@@ -202,17 +241,29 @@ impl Judge {
     }
 
     /// Whether the lane should go on to another phase.
-    pub fn may_go_on(&self) -> bool {
+    fn may_go_on(&self) -> bool {
         let setup_failed = self.phases.first().is_some_and(|setup| setup.failed);
         self.failures.is_empty() || (self.plan.independent && !setup_failed)
     }
 
+    /// With those that are waived.
     pub fn failure_count(&self) -> usize {
-        self.failures.len()
+        self.failures.len() + self.known_failures
     }
 
     /// What expressions can read by now, redacted.
     pub fn scope(&self) -> &Scope {
         &self.scope
+    }
+}
+
+/// A waiver excuses what the subject did, not a slip of the suite or a machine that cannot run it.
+fn is_the_subjects(failure: &Failure) -> bool {
+    match failure.kind {
+        FailureKind::Assertion | FailureKind::Rule | FailureKind::Broke | FailureKind::TimedOut => {
+            true
+        }
+        FailureKind::NotEvaluated => failure.cause.is_the_subjects(),
+        FailureKind::CouldNotRun | FailureKind::Invalid | FailureKind::Journal => false,
     }
 }

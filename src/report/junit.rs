@@ -106,6 +106,20 @@ fn suite((title, lane): &Titled<'_>) -> TestSuite {
                 own.first().map_or(reason, |failure| &failure.message),
                 &own,
             ),
+            ScenarioStatus::Waived => {
+                let waiver = lane
+                    .waivers
+                    .iter()
+                    .find(|waiver| waiver.rule == scenario.name);
+                explained(
+                    TestCaseStatus::skipped(),
+                    &format!(
+                        "a known failure: {}",
+                        waiver.map_or("", |waiver| &waiver.reason)
+                    ),
+                    &[],
+                )
+            }
             ScenarioStatus::NotRun => explained(
                 TestCaseStatus::skipped(),
                 format!("not run: {reason}").trim_end_matches([':', ' ']),

@@ -8,7 +8,7 @@ use crate::evidence::lane::Status;
 use crate::evidence::matrix::{Column, Matrix, State};
 use crate::evidence::requirements::short;
 use crate::journal::{Commit, excerpt};
-use crate::journal::{Edition, ScenarioStatus};
+use crate::journal::{Edition, Paths, ScenarioStatus};
 use std::collections::BTreeSet;
 
 /// A folder can hold thousands; the JSON has them all.
@@ -124,6 +124,8 @@ fn remarks(lane: &Audited) -> String {
             .iter()
             .any(|file| file.reference)
             .then(|| "reference subject".to_owned()),
+        (lane.paths.filter(|kind| *kind != Paths::default()))
+            .map(|kind| format!("paths: {}", kind.name())),
         (!lane.set.is_empty()).then(|| format!("set {}", lane.set.join(", "))),
         (lane.witnesses > 0).then(|| format!("witnesses caught: {}", lane.witnesses)),
         (!lane.waivers.is_empty()).then(|| format!("waives {}", lane.waivers.join(", "))),

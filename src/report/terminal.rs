@@ -55,10 +55,10 @@ impl Terminal {
         match update {
             Update::Step { within, label } => self.spin(job, Some((within, label))),
             Update::Scenario(scenario) => {
-                let (word, colour) = if scenario.status == ScenarioStatus::Passed {
-                    ("ok", GREEN)
-                } else {
-                    ("FAILED", RED)
+                let (word, colour) = match scenario.status {
+                    ScenarioStatus::Passed => ("ok", GREEN),
+                    ScenarioStatus::Waived => ("known", YELLOW),
+                    ScenarioStatus::Failed | ScenarioStatus::NotRun => ("FAILED", RED),
                 };
                 self.print(&self.line(
                     word,
@@ -154,6 +154,30 @@ impl Terminal {
             );
         }
         for waiver in &lane.waivers {
+            if lane
+                .scenarios
+                .iter()
+                .any(|scenario| scenario.name == waiver.rule)
+            {
+                let how = waiver.seen.first().and_then(|seen| {
+                    Some(format!(
+                        "\n{}: {}",
+                        seen.service,
+                        seen.detail.lines().next()?
+                    ))
+                });
+                say(
+                    "waived",
+                    YELLOW,
+                    format!(
+                        "{title} {}: {}{}",
+                        waiver.rule,
+                        waiver.reason,
+                        how.unwrap_or_default()
+                    ),
+                );
+                continue;
+            }
             say(
                 "waived",
                 YELLOW,
@@ -174,6 +198,9 @@ impl Terminal {
             count(ScenarioStatus::Passed),
             lane.scenarios.len()
         );
+        if count(ScenarioStatus::Waived) > 0 {
+            tally += &format!(", {} waived", count(ScenarioStatus::Waived));
+        }
         if count(ScenarioStatus::NotRun) > 0 {
             tally += &format!(", {} not run", count(ScenarioStatus::NotRun));
         }

@@ -134,12 +134,20 @@ table! {
             /// A default check of a step that awaits no reply does not count as a check.
             UNANSWERED_DEFAULT = "unanswered-default",
         }
+        Warning {
+            /// A scenario that is waived as a known failure has passed.
+            STALE_WAIVER = "stale-waiver",
+        }
         Lint {
+            /// `silent` in `log` or `receive` needs `since`, `holds` and a control.
+            AWAITED_SILENCE = "awaited-silence",
             UNKNOWN_FUNCTION = "unknown-function",
             PROOF_AFTER_CLAIM = "proof-after-claim",
         }
         Remark {
             EMPTY_EACH = "empty-each",
+            /// A wait for output has no `since`, though an earlier step changed something.
+            STALE_OUTPUT = "stale-output",
         }
         Layout {
             FAILURE_CODES = "failure-codes",
@@ -155,6 +163,9 @@ table! {
             UNREAD_JSON = "unread-json",
             /// Once the evidence holds 16 MiB of results, it names further ones by their digests.
             RESULT_BUDGET = "result-budget",
+            /// A result has `elapsed_ms` if the suite names that field.
+            ELAPSED_TIME = "elapsed-time",
+            PATH_KIND = "path-kind",
         }
     }
 }

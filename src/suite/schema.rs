@@ -1,11 +1,13 @@
 //! The shape of a suite file. Validation and the editor's schema are both made from these types.
 
 use super::actions::Action;
+use super::actions::connection::ConnectionSpec;
 use super::actions::service::ServiceSpec;
 use super::actions::subject::SubjectSpec;
 use super::actions::wire::RecorderSpec;
 use super::probe::Probe;
 use super::values::{Period, Text};
+use crate::journal::Paths;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde_json::Value;
 use std::borrow::Cow;
@@ -71,13 +73,20 @@ pub struct SuiteFile {
     pub groups: Option<BTreeMap<String, Group>>,
     pub services: Option<BTreeMap<String, Dynamic<ServiceSpec>>>,
     pub recorders: Option<BTreeMap<String, Dynamic<RecorderSpec>>>,
-    /// Rules that do not fail the lane, each with the reason.
+    pub connections: Option<BTreeMap<String, Dynamic<ConnectionSpec>>>,
+    /// Each lane runs once below each of these kinds of path, unless `--paths` says otherwise.
+    pub paths: Option<Dynamic<Vec<Paths>>>,
+    /// Folders that outlive the lane, read as `caches.NAME`. Known tools are pointed at theirs.
+    pub caches: Option<Dynamic<Vec<String>>>,
+    /// Rules, and scenarios that are known to fail, which do not fail the lane; each with the reason.
     pub waive: Option<Dynamic<BTreeMap<String, String>>>,
     /// Warnings and opt-in rules that fail the lane.
     pub fatal: Option<Dynamic<Vec<String>>>,
     /// Steps that run first, before the services start.
     pub setup: Option<Vec<StepSpec>>,
     pub scenarios: Vec<ScenarioSpec>,
+    /// Steps that run last, each of them, even after a failure or an interrupt.
+    pub teardown: Option<Vec<StepSpec>>,
     /// Sabotaged runs that must fail.
     pub witnesses: Option<Vec<WitnessSpec>>,
 }
@@ -149,6 +158,8 @@ pub struct ScenarioSpec {
     /// One scenario for each `item` of this list.
     pub each: Option<Dynamic<Vec<Value>>>,
     pub steps: Vec<StepSpec>,
+    /// Steps that run after it, each of them, however it ends.
+    pub teardown: Option<Vec<StepSpec>>,
 }
 
 #[derive(JsonSchema)]

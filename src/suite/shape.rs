@@ -134,6 +134,11 @@ impl<'a> Walker<'a> {
             *plain &= kind == "null" || !all.iter().any(takes("string"));
             return scalar(node, &all);
         }
+        // The error to show is that of the form whose required keys the map has.
+        all.sort_by_key(|(schema, _)| {
+            let required = list(&schema["required"]).iter().filter_map(Value::as_str);
+            std::cmp::Reverse(required.filter(|key| node.get(key).is_some()).count())
+        });
         let mut first = None;
         for (schema, dynamic) in all {
             match self.collection(node, schema, dynamic) {

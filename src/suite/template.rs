@@ -17,6 +17,9 @@ use serde_json::Value;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+/// The field that any result has if the suite names it: the time since its step began.
+pub const ELAPSED: &str = "elapsed_ms";
+
 #[derive(Debug, Clone)]
 pub enum Template {
     Literal(Arc<Value>, Provenance),
@@ -207,6 +210,23 @@ impl Template {
         }
     }
 
+    /// The value as the suite spells it, to tell whether two steps say the same.
+    pub fn spelling(&self) -> String {
+        let join = |parts: Vec<String>| parts.join(", ");
+        match self {
+            Self::Literal(value, _) => stringify(value).into_owned(),
+            Self::Expression(expression) => format!("${{{{ {} }}}}", expression.program.source),
+            Self::Text(parts) => parts.iter().map(Self::spelling).collect(),
+            Self::Map(pairs) => join(
+                pairs
+                    .iter()
+                    .map(|(key, part)| format!("{key}: {}", part.spelling()))
+                    .collect(),
+            ),
+            _ => join(self.parts().map(Self::spelling).collect()),
+        }
+    }
+
     /// Visits each part that is known before the lane runs, with the key that it stands under.
     pub fn each_literal(&self, key: &str, visit: &mut impl FnMut(&str, &Value)) {
         match self {
@@ -224,7 +244,7 @@ impl Template {
         self.reach(&Reads::Whole, visit);
     }
 
-    fn reach(&self, reads: &Reads, visit: &mut impl FnMut(ResultRead<'_>)) {
+    fn reach(&self, reads: &Reads, visit: &mut dyn FnMut(ResultRead<'_>)) {
         let step = match (self, reads) {
             (Self::Step(index, _), _) => Some(*index),
             (Self::Result(None, _), _) => None,
@@ -243,10 +263,26 @@ impl Template {
             }
             (Self::Expression(expression), _) => {
                 let reads = &expression.program.reads;
-                let variables = expression.variables.iter();
-                return variables.for_each(|(root, part)| part.reach(reads.below(root), visit));
+                let variables = || expression.variables.iter();
+                // `steps.calls.map(call, call.elapsed_ms)` names the field, though of no one step.
+                if expression.program.source.contains(ELAPSED) {
+                    let name_it: &mut dyn FnMut(ResultRead<'_>) = &mut |read| {
+                        if read.field.is_none() {
+                            visit(ResultRead {
+                                field: Some(ELAPSED),
+                                ..read
+                            });
+                        }
+                    };
+                    variables().for_each(|(root, part)| part.reach(reads.below(root), name_it));
+                }
+                return variables().for_each(|(root, part)| part.reach(reads.below(root), visit));
             }
-            _ => return self.parts().for_each(|part| part.each_result_read(visit)),
+            _ => {
+                return self
+                    .parts()
+                    .for_each(|part| part.reach(&Reads::Whole, visit));
+            }
         };
         match reads {
             Reads::Keys(keys) => keys.iter().for_each(|(key, reads)| {

@@ -1,12 +1,16 @@
-//! The small types that requests share: text, a duration, an argv list and an environment.
+//! The small types that requests share, such as text, a duration and an argv list.
 
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use regex::Regex;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 use std::borrow::Cow;
 use std::collections::BTreeMap;
-use std::time::Duration;
+use std::path::Path;
+use std::rc::Rc;
+use std::time::{Duration, SystemTime};
 
 /// Text that may be given as a number or a boolean, such as `${{ ports.web }}` in an argv list.
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
@@ -117,3 +121,140 @@ impl<'de> Deserialize<'de> for Argv {
 }
 
 pub type Env = BTreeMap<String, Text>;
+
+/// The time of a file: `2020-01-31T12:00:00Z`, milliseconds since 1970, or from now, as in `-1h`.
+#[derive(Debug, Clone, Copy, Deserialize, JsonSchema)]
+#[serde(try_from = "Text")]
+#[schemars(with = "Text")]
+pub enum Moment {
+    At(SystemTime),
+    Ago(Duration),
+    Ahead(Duration),
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "`{0}` is not a time: write it like `2020-01-31T12:00:00Z`, `-1h`, `+2s`, or as a `modified_ms`"
+)]
+pub struct BadMoment(Text);
+
+impl TryFrom<Text> for Moment {
+    type Error = BadMoment;
+
+    fn try_from(text: Text) -> Result<Self, BadMoment> {
+        // No file system holds a time that is much further away, and adding it could overflow.
+        let is_near = |length: &Duration| length.as_secs() < 200 * 365 * 24 * 3600;
+        let length = |text: &str| humantime::parse_duration(text).ok().filter(is_near);
+        let since_1970 =
+            |ms| Some(SystemTime::UNIX_EPOCH + Some(Duration::from_millis(ms)).filter(is_near)?);
+        let moment = match (text.strip_prefix('-'), text.strip_prefix('+'), text.parse()) {
+            (Some(ago), ..) => length(ago).map(Self::Ago),
+            (_, Some(ahead), _) => length(ahead).map(Self::Ahead),
+            (.., Ok(ms)) => since_1970(ms).map(Self::At),
+            _ => text
+                .parse::<jiff::Timestamp>()
+                .ok()
+                .and_then(|time| since_1970(time.as_millisecond().try_into().ok()?))
+                .map(Self::At),
+        };
+        moment.ok_or(BadMoment(text))
+    }
+}
+
+impl Moment {
+    pub fn time(self, now: SystemTime) -> SystemTime {
+        match self {
+            Self::At(time) => time,
+            Self::Ago(length) => now - length,
+            Self::Ahead(length) => now + length,
+        }
+    }
+}
+
+/// Patterns as in `.gitignore`, such as `*.log`, `cache/` or `/dist/tmp`.
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(try_from = "Vec<Text>")]
+#[schemars(with = "Vec<Text>")]
+pub struct Ignored(Gitignore);
+
+impl Default for Ignored {
+    fn default() -> Self {
+        Self(Gitignore::empty())
+    }
+}
+
+impl TryFrom<Vec<Text>> for Ignored {
+    type Error = ignore::Error;
+
+    fn try_from(patterns: Vec<Text>) -> Result<Self, ignore::Error> {
+        let mut builder = GitignoreBuilder::new(".");
+        patterns
+            .iter()
+            .try_for_each(|pattern| builder.add_line(None, pattern).map(drop))?;
+        builder.build().map(Self)
+    }
+}
+
+impl Ignored {
+    /// Whether a walk from `root` leaves out this entry, and all below it.
+    pub fn covers(&self, root: &Path, entry: &walkdir::DirEntry) -> bool {
+        let below = entry
+            .path()
+            .strip_prefix(root)
+            .ok()
+            .filter(|_| entry.depth() > 0);
+        below.is_some_and(|below| {
+            self.0
+                .matched(below, entry.file_type().is_dir())
+                .is_ignore()
+        })
+    }
+}
+
+/// A regular expression.
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(try_from = "Text")]
+#[schemars(with = "Text")]
+pub struct Pattern(pub Rc<Regex>);
+
+#[derive(Debug, thiserror::Error)]
+#[error("`{0}` is not a regular expression: {1}")]
+pub struct BadPattern(Text, regex::Error);
+
+impl TryFrom<Text> for Pattern {
+    type Error = BadPattern;
+
+    fn try_from(text: Text) -> Result<Self, BadPattern> {
+        super::cel::regexes::compiled(&text)
+            .map(Self)
+            .map_err(|error| BadPattern(text, error))
+    }
+}
+
+/// For a request that is a name or a path alone, or else a map. Unlike an untagged enum, it keeps
+/// the error that says what is wrong with the map.
+#[derive(Debug, JsonSchema)]
+#[schemars(untagged, inline)]
+pub enum ShortOr<T> {
+    Short(Text),
+    Full(T),
+}
+
+impl<'de, T: serde::de::DeserializeOwned> Deserialize<'de> for ShortOr<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let read = match Value::deserialize(deserializer)? {
+            map @ Value::Object(_) => crate::journal::json::read(&map).map(Self::Full),
+            other => crate::journal::json::read(&other).map(Self::Short),
+        };
+        read.map_err(D::Error::custom)
+    }
+}
+
+impl<T: From<Text>> ShortOr<T> {
+    pub fn full(self) -> T {
+        match self {
+            Self::Short(text) => text.into(),
+            Self::Full(full) => full,
+        }
+    }
+}

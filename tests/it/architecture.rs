@@ -105,6 +105,6 @@ fn the_judge_has_no_clock_and_no_input_or_output() {
 fn no_driver_cuts_a_text() {
     forbid(
         "drivers",
-        &["journal::excerpt", "journal::shorten", "char_indices"],
+        &["excerpts::excerpt", "excerpts::shorten", "char_indices"],
     );
 }

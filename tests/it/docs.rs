@@ -37,8 +37,8 @@ fn every_whole_suite_in_the_manual_is_valid() {
 
 #[test]
 fn the_suites_of_the_reference_pass() {
-    let text = std::fs::read_to_string(repo("docs/suites.md")).unwrap()
-        + &std::fs::read_to_string(repo("docs/services.md")).unwrap();
+    let page = |name: &str| std::fs::read_to_string(repo(&format!("docs/{name}.md"))).unwrap();
+    let text = ["suites", "services", "files"].map(page).concat();
     for suite in blocks(&text, "yaml") {
         Sandbox::with_suite(&suite.replace("[proofmark,", &format!("['{}',", PROOFMARK)))
             .run(&["run", "--witnesses"])

@@ -1,12 +1,19 @@
 //! The `live-reload` suite, on the reference agent and on reloaders that we did not write.
 
-use crate::common::builds::{column, run_in};
-use crate::common::{Ran, Sandbox};
+use crate::common::builds::{column, run_in, succeed};
+use crate::common::{Ran, Sandbox, repo};
 use serde_json::json;
 use sha2::{Digest, Sha256};
 use std::{env, fs};
 
 const CAUGHT_BY: [&str; 3] = ["new-value", "same-process", "same-instance"];
+const EDITS: [&str; 5] = [
+    "rename",
+    "same-second",
+    "older-time",
+    "revert",
+    "clean-build",
+];
 
 fn run(sandbox: &Sandbox, args: &[&str]) -> Ran {
     run_in(sandbox, &[&["live-reload"], args].concat(), |_| {})
@@ -19,6 +26,70 @@ fn the_reference_agent_passes_and_every_witness_is_caught() {
     assert_eq!(column(&evidence["scenarios"], "status"), ["passed"; 5]);
     assert_eq!(column(&evidence["witnesses"], "caught_by"), CAUGHT_BY);
     assert_eq!(evidence["reference_subject"], true);
+}
+
+#[test]
+#[cfg(unix)]
+fn each_kind_of_edit_catches_the_reloader_that_overlooks_it() {
+    let made = Sandbox::new();
+    made.write(
+        "manifest",
+        "Premain-Class: Flawed\nCan-Redefine-Classes: true\n",
+    );
+    let tool = |name: &str, args: &[&str]| {
+        succeed(
+            std::process::Command::new(name)
+                .args(args)
+                .current_dir(made.dir()),
+        )
+    };
+    tool(
+        "javac",
+        &["-d", "classes", &repo("fixtures/reloaders/Flawed.java")],
+    );
+    tool(
+        "jar",
+        &["cfm", "flawed.jar", "manifest", "-C", "classes", "."],
+    );
+    let agent = &format!("agent={}", made.dir().join("flawed.jar").display());
+    let try_edits = |flaw: &str, edits: &[&str]| {
+        let (options, edits) = (
+            format!("agent_options={flaw}"),
+            format!("edits={}", json!(edits)),
+        );
+        let sandbox = Sandbox::new();
+        let ran = run(
+            &sandbox,
+            &[
+                "--set",
+                agent,
+                "--set",
+                &options,
+                "--set",
+                &edits,
+                "--set",
+                "within=5s",
+            ],
+        );
+        (ran.evaluation(), ran)
+    };
+    // Side by side, since they spend much of their time waiting.
+    std::thread::scope(|scope| {
+        scope.spawn(|| {
+            let (evaluation, ran) = try_edits("none", &EDITS);
+            assert_eq!(
+                column(&evaluation["scenarios"], "status"),
+                ["passed"; 10],
+                "{}",
+                ran.text()
+            );
+        });
+        for flaw in EDITS {
+            let (evaluation, ran) = try_edits(flaw, &[flaw]);
+            ran.exits(1).says("the application gives the new value");
+            assert_eq!(column(&evaluation["failures"], "scenario"), [flaw]);
+        }
+    });
 }
 
 #[test]

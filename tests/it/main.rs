@@ -9,6 +9,7 @@ mod clients;
 mod common;
 mod corpus;
 mod corrections;
+mod daemons;
 mod docs;
 mod faults;
 mod gateway;

@@ -72,7 +72,11 @@ fn kind(rule: &str) -> Kind {
 
 /// The rules that a suite can name, but for those about any process.
 fn mcp_rules() -> impl Iterator<Item = &'static Rule> {
-    let others = [rules::PROCESS_LEAK, rules::SERVICE_EXIT];
+    let others = [
+        rules::PROCESS_LEAK,
+        rules::SERVICE_EXIT,
+        rules::STALE_WAIVER,
+    ];
     (rules::TABLE.iter()).filter(move |rule| rule.is_adjustable() && !others.contains(rule))
 }
 

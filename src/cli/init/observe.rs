@@ -95,17 +95,11 @@ async fn look(
     let read = &Fields::default();
     let start = json!({"service": SERVICE, "spec": spec, "stdin": false});
     drivers
-        .perform::<StartAction>(
-            &start,
-            Terms {
-                limit: patience,
-                read,
-            },
-        )
+        .perform::<StartAction>(&start, Terms::alone(patience, read))
         .await?;
     let request = json!({"service": SERVICE, "connect": connect});
     let seen = drivers
-        .perform::<McpAction>(&request, Terms { limit, read })
+        .perform::<McpAction>(&request, Terms::alone(limit, read))
         .await?;
     let mut result = judge::mcp::result(seen, false, |text| {
         crate::journal::json::parse(text, Precision::Exact).ok()

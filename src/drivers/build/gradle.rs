@@ -1,9 +1,9 @@
 //! Gradle with a copy of the user's settings, Proofmark's own home and the lane's own daemons.
 
-use super::error;
 use super::invocation::{Context, Invocation, property};
 use super::user::{Env, User};
 use super::{jvm_options, maven};
+use crate::drivers::file_error as error;
 use crate::drivers::host::cache_dir;
 use crate::journal::Fault;
 use sha2::{Digest, Sha256};

@@ -1,8 +1,8 @@
 //! The command line of one javac run.
 
-use super::error;
 use super::invocation::{Context, Invocation};
 use super::user::Env;
+use crate::drivers::file_error as error;
 use crate::drivers::host::random_hex;
 use crate::journal::Fault;
 use crate::suite::actions::build::Javac;

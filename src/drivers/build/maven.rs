@@ -1,9 +1,9 @@
 //! Maven with the user's settings and Proofmark's own local repository.
 
-use super::error;
 use super::invocation::{Context, Invocation, property};
 use super::jvm_options;
 use super::user::Env;
+use crate::drivers::file_error as error;
 use crate::drivers::host::cache_dir;
 use crate::journal::Fault;
 use std::fs::{self, File, TryLockError};

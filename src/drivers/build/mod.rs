@@ -3,25 +3,22 @@
 mod class_archive;
 mod daemons;
 mod downloads;
-mod error;
 mod gradle;
 mod invocation;
 mod javac;
 mod jvm_options;
 mod locate;
 mod maven;
-mod outputs;
 mod user;
 
 use super::process::{Finished, Launch};
+use super::snapshot::{Roots, Snapshot};
 use super::{Drivers, Host, Perform, Terms};
 use crate::journal::Fault;
-use crate::journal::replies::Figure;
 use crate::journal::replies::build::{Built, Versions};
 use crate::suite::actions::build::{BuildAction, Request, Tool};
 use invocation::{Context, Invocation};
 use locate::Program;
-use outputs::{Roots, Snapshot};
 use std::path::Path;
 use std::time::Duration;
 use user::{Env, User};
@@ -88,19 +85,7 @@ impl Builds {
         };
 
         let roots = roots(&request);
-        let snapshot = async || {
-            let (dir, roots) = (dir.clone(), roots.clone());
-            let taken = host
-                .disk
-                .work(move |patience| Snapshot::take(&dir, &roots, patience));
-            let late = |_| {
-                Fault::timed_out(format!(
-                    "the outputs were not read within {}",
-                    humantime::format_duration(limit)
-                ))
-            };
-            tokio::time::timeout(limit, taken).await.map_err(late)?
-        };
+        let snapshot = || Snapshot::within(limit, &host.disk, &dir, &roots);
         let before = snapshot().await?;
         let build = launch(&[
             &request.wrapper,
@@ -121,31 +106,9 @@ impl Builds {
         }
         let succeeded = finished.exit == Some(0);
         let output = finished.reply(limit)?;
-        let after = snapshot().await?;
-        if let Some(path) = after.never_present(&before).filter(|_| succeeded) {
-            let path = path.display();
-            return Err(Fault::invalid(format!(
-                "`outputs` names {path}, which exists neither before nor after a good build"
-            )));
-        }
-        let (written, outputs) = (after.written_since(&before), after.digests());
         Ok(Built {
             output,
-            changed: after
-                .changed_since(&before)
-                .into_iter()
-                .map(str::to_owned)
-                .collect(),
-            written: written
-                .into_iter()
-                .map(|(path, ms)| (path.to_owned(), Figure::Plain(ms)))
-                .collect(),
-            outputs: outputs
-                .into_iter()
-                .map(|(path, sha256)| (path.to_owned(), sha256.to_owned()))
-                .collect(),
-            digest: after.digest(),
-            digest_before: before.digest(),
+            changes: snapshot().await?.changes_since(&before, succeeded)?,
             versions: Versions {
                 tool: program.version,
                 jdk: jdk.version,

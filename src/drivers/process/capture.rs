@@ -1,8 +1,11 @@
 //! Keeps a process's output for checks and writes it, redacted, to its log. Both are bounded.
 
+use crate::drivers::marks::Marks;
 use crate::drivers::surroundings::{Records, Surroundings};
 use crate::journal::redact::Redactor;
 use crate::journal::{Fault, ending};
+use bytes::Bytes;
+use futures_util::StreamExt;
 use std::cell::RefCell;
 use std::fs::File;
 use std::io::{self, Write};
@@ -11,7 +14,7 @@ use std::pin::Pin;
 use std::rc::Rc;
 use std::task::{Context, Poll, ready};
 use tokio::io::{AsyncRead, AsyncReadExt, ReadBuf};
-use tokio::sync::watch;
+use tokio::sync::{mpsc, watch};
 
 /// How much of one stream is kept, in memory and in its log.
 const LIMIT: usize = 20 << 20;
@@ -25,6 +28,9 @@ pub struct Capture {
     log: RefCell<Log>,
     redactor: Rc<RefCell<Redactor>>,
     records: Rc<Records>,
+    marks: Rc<Marks>,
+    /// Whoever reads the stream as a connection.
+    listener: RefCell<Option<mpsc::UnboundedSender<Bytes>>>,
 }
 
 #[derive(Default)]
@@ -32,6 +38,8 @@ struct Seen {
     bytes: Vec<u8>,
     /// How many bytes came before `bytes`.
     dropped: usize,
+    /// Each period in which something came, with the position at which it began.
+    periods: Vec<(u64, usize)>,
     ended: bool,
 }
 
@@ -47,7 +55,8 @@ struct Log {
 }
 
 impl Capture {
-    pub(super) fn new(around: &Surroundings, name: &str) -> Rc<Self> {
+    /// `name` is that of its log.
+    pub fn new(around: &Surroundings, name: &str) -> Rc<Self> {
         let path = around.folders.logs.join(name);
         Rc::new(Self {
             seen: watch::Sender::default(),
@@ -60,12 +69,21 @@ impl Capture {
             }),
             redactor: around.redactor.clone(),
             records: around.records.clone(),
+            marks: around.marks.clone(),
+            listener: RefCell::default(),
         })
     }
 
     fn push(&self, bytes: &[u8]) {
         self.write_log(bytes, false);
+        self.listener
+            .borrow_mut()
+            .take_if(|listener| listener.send(Bytes::copy_from_slice(bytes)).is_err());
+        let period = self.marks.stamp();
         self.seen.send_modify(|seen| {
+            if seen.periods.last().is_none_or(|(last, _)| *last != period) {
+                seen.periods.push((period, seen.dropped + seen.bytes.len()));
+            }
             let limit = if seen.dropped == 0 { LIMIT } else { 4 * WINDOW };
             if seen.bytes.len() + bytes.len() > limit {
                 let excess = seen.bytes.len().saturating_sub(WINDOW);
@@ -76,13 +94,19 @@ impl Capture {
         });
     }
 
-    fn end(&self) {
+    pub fn end(&self) {
+        self.listener.take();
         if !self.seen.borrow().ended {
             self.write_log(&[], true);
             // Closed, so that Windows lets it be replaced by a redacted copy.
             self.log.borrow_mut().file = None;
             self.seen.send_modify(|seen| seen.ended = true);
         }
+    }
+
+    /// Writes to the log alone.
+    pub fn log(&self, text: &str) {
+        self.write_log(text.as_bytes(), false);
     }
 
     fn write_log(&self, bytes: &[u8], last: bool) {
@@ -151,6 +175,52 @@ impl Capture {
     pub fn position(&self) -> usize {
         let seen = self.seen.borrow();
         seen.dropped + seen.bytes.len()
+    }
+
+    /// The stream from its start, for one reader.
+    pub fn listen(&self) -> impl AsyncRead + use<> {
+        let (sender, mut receiver) = mpsc::unbounded_channel();
+        let seen = self.seen.borrow();
+        let _ = sender.send(Bytes::copy_from_slice(&seen.bytes));
+        self.listener.replace((!seen.ended).then_some(sender));
+        let chunks = futures_util::stream::poll_fn(move |context| receiver.poll_recv(context));
+        tokio_util::io::StreamReader::new(chunks.map(io::Result::Ok))
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.seen.borrow().ended
+    }
+
+    /// Is ready once more has come than now, or the stream has ended.
+    pub async fn grown(&self) {
+        let (before, had_ended) = (self.position(), self.has_ended());
+        let has_grown =
+            |seen: &Seen| seen.dropped + seen.bytes.len() > before || seen.ended != had_ended;
+        let _ = self.seen.subscribe().wait_for(has_grown).await;
+    }
+
+    /// Where the output of this period and of later ones begins, and where that line does.
+    pub fn start_of(&self, period: u64) -> (usize, usize) {
+        let seen = self.seen.borrow();
+        let first = seen
+            .periods
+            .get(seen.periods.partition_point(|(own, _)| *own < period));
+        let start = first.map_or(self.position(), |(_, position)| *position);
+        let before = seen
+            .bytes
+            .get(..start.saturating_sub(seen.dropped))
+            .unwrap_or_default();
+        let line = before
+            .iter()
+            .rposition(|&byte| byte == b'\n')
+            .map_or(0, |end| end + 1);
+        (start, (seen.dropped + line).min(start))
+    }
+
+    /// Shows `look` all from `position` on. None if some of that has been dropped.
+    pub fn with_rest<T>(&self, position: usize, look: impl FnOnce(&[u8]) -> T) -> Option<T> {
+        let seen = self.seen.borrow();
+        Some(look(seen.bytes.get(position.checked_sub(seen.dropped)?..)?))
     }
 
     /// The next whole line from `position`, which it moves on; none if the stream ended or overran.

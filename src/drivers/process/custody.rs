@@ -27,6 +27,12 @@ fn keepers() -> MutexGuard<'static, BTreeSet<u32>> {
     KEEPERS.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
+/// No keeper starts meanwhile, so none inherits a descriptor that `work` has only just opened.
+pub(super) fn without_forks<T>(work: impl FnOnce() -> T) -> T {
+    let _keepers = keepers();
+    work()
+}
+
 /// Readies this process to own keepers. Gives the limit on open files that the user had set.
 fn prepare() -> Option<(rlim_t, rlim_t)> {
     static LIMIT: OnceLock<Option<(rlim_t, rlim_t)>> = OnceLock::new();

@@ -73,6 +73,7 @@ pub(super) fn command(around: &Surroundings, launch: &Launch) -> Result<Command,
             .map(|(key, value)| (key.into(), value))
             .collect(),
         pipe_stdin: launch.stdin != Input::Closed,
+        pty: launch.pty,
     })
 }
 
@@ -135,6 +136,18 @@ fn environment(around: &Surroundings, launch: &Launch) -> BTreeMap<String, OsStr
         );
         env.insert("JAVA_HOME".to_owned(), jdk.home.into());
     }
+    env.extend(
+        around
+            .cache_env
+            .borrow()
+            .iter()
+            .map(|(name, dir)| ((*name).to_owned(), dir.into())),
+    );
+    env.extend(
+        launch
+            .pty
+            .then(|| ("TERM".to_owned(), "xterm-256color".into())),
+    );
     for (name, value) in &launch.env {
         // Windows ignores the letter case of names, so `Path` in a suite must replace our `PATH`.
         let name = if cfg!(windows) {

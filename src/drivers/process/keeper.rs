@@ -1,28 +1,28 @@
 //! The keeper: a small parent for one command, which outlives every descendant of it.
 //!
 //! On Linux it is a subreaper, so a child that double-forks or calls `setsid` still ends up as
-//! its child. It signals only its own unreaped children, whose ids cannot have been reused. When
+//! its child. It kills only its own unreaped children, whose ids cannot have been reused. When
 //! its socket closes, which the kernel does even after `kill -9` of Proofmark, it kills them all.
 
-use super::{Exit, Report};
+use super::family::Family;
+use super::orders::{Order, Report};
 use nix::errno::Errno;
 use nix::fcntl::{FcntlArg, FdFlag, fcntl};
-use nix::sys::signal::{Signal, killpg};
-use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
-use nix::unistd::{Pid, dup2_stderr, dup2_stdin, dup2_stdout};
+use nix::sys::signal::{SigHandler, Signal};
+use nix::unistd::Pid;
+use nix::unistd::{dup2_stderr, dup2_stdin, dup2_stdout};
 use std::ffi::OsString;
-use std::io;
+use std::io::{self, IsTerminal};
 use std::os::fd::FromRawFd;
 use std::os::unix::process::CommandExt;
 use std::time::Duration;
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::net::UnixStream;
+use tokio::net::unix::OwnedWriteHalf;
 use tokio::signal::unix::{SignalKind, signal};
 
 /// The hidden first argument that turns the binary into a keeper.
 pub const COMMAND: &str = "__keep";
-pub(super) const TERMINATE: u8 = b't';
-pub(super) const KILL: u8 = b'k';
 
 /// `args` are the socket's descriptor, the program and its arguments.
 pub fn main(args: &[OsString]) -> io::Result<()> {
@@ -40,7 +40,9 @@ pub fn main(args: &[OsString]) -> io::Result<()> {
     runtime.block_on(async { keep(UnixStream::from_std(socket)?, program, args).await })
 }
 
-async fn keep(mut socket: UnixStream, program: &OsString, args: &[OsString]) -> io::Result<()> {
+async fn keep(socket: UnixStream, program: &OsString, args: &[OsString]) -> io::Result<()> {
+    let (orders, mut socket) = socket.into_split();
+    let mut orders = BufReader::new(orders).lines();
     let mut children = signal(SignalKind::child())?;
     let mut terminated = signal(SignalKind::terminate())?;
     let first = match start(program, args) {
@@ -51,11 +53,8 @@ async fn keep(mut socket: UnixStream, program: &OsString, args: &[OsString]) -> 
             return Ok(());
         }
     };
-    send(&mut socket, &Report::Started(first.as_raw().unsigned_abs())).await;
-    let mut family = Family {
-        first,
-        reaped: false,
-    };
+    send(&mut socket, &Report::Started(first)).await;
+    let mut family = Family::new(first);
     let (mut killing, mut is_terminated) = (false, false);
     loop {
         let (exit, others) = family.reap();
@@ -72,101 +71,79 @@ async fn keep(mut socket: UnixStream, program: &OsString, args: &[OsString]) -> 
         if killing {
             family.kill();
         }
-        // Without a subreaper, the end of an orphan sends us no signal.
-        let polls = killing || (family.reaped && !cfg!(target_os = "linux"));
         tokio::select! {
             _ = children.recv() => {}
             _ = terminated.recv() => (killing, is_terminated) = (true, true),
-            () = tokio::time::sleep(Duration::from_millis(10)), if polls => {}
-            order = socket.read_u8(), if !killing => match order {
-                Ok(TERMINATE) => family.signal_group(Signal::SIGTERM),
-                _ => {
-                    send(&mut socket, &Report::Killed(family.describe())).await;
-                    killing = true;
+            () = tokio::time::sleep(Duration::from_millis(10)), if killing || family.needs_polling() => {}
+            line = orders.next_line(), if !killing => {
+                let order = line.ok().flatten().and_then(|line| serde_json::from_str(&line).ok());
+                let order = order.unwrap_or(Order::Kill);
+                killing = matches!(order, Order::Kill);
+                for report in obey(order, &mut family) {
+                    send(&mut socket, &report).await;
                 }
-            },
+            }
         }
     }
 }
 
-fn start(program: &OsString, args: &[OsString]) -> io::Result<Pid> {
+fn obey(order: Order, family: &mut Family) -> Vec<Report> {
+    match order {
+        Order::Terminate => {
+            family.terminate();
+            Vec::new()
+        }
+        Order::Kill => vec![Report::Killed(
+            family
+                .members()
+                .into_iter()
+                .map(|member| member.description)
+                .collect(),
+        )],
+        Order::Signal(name, to) => vec![Report::Answer(family.signal(name, to))],
+        Order::List => vec![Report::Answer(family.members())],
+        Order::Follow(pid) => match family.follow(pid) {
+            Some(member) => vec![Report::Started(pid), Report::Answer(vec![member])],
+            None => vec![Report::Answer(Vec::new())],
+        },
+    }
+}
+
+fn start(program: &OsString, args: &[OsString]) -> io::Result<u32> {
     let null = std::fs::File::options()
         .read(true)
         .write(true)
         .open("/dev/null")?;
     let mut command = std::process::Command::new(program);
-    command.args(args).process_group(0);
+    let has_terminal = io::stdout().is_terminal();
     #[cfg(target_os = "linux")]
-    {
-        nix::sys::prctl::set_child_subreaper(true)?;
-        // SAFETY: prctl is async-signal-safe. It ends the command should the keeper be killed.
-        unsafe { command.pre_exec(|| Ok(nix::sys::prctl::set_pdeathsig(Signal::SIGKILL)?)) };
+    nix::sys::prctl::set_child_subreaper(true)?;
+    // SAFETY: each call is async-signal-safe.
+    unsafe {
+        command.args(args).pre_exec(move || {
+            // It ends the command should the keeper be killed.
+            #[cfg(target_os = "linux")]
+            nix::sys::prctl::set_pdeathsig(Signal::SIGKILL)?;
+            // A `signal` step must not depend on whether Proofmark was started under `nohup` or `&`.
+            for ignored in [Signal::SIGHUP, Signal::SIGINT, Signal::SIGQUIT] {
+                nix::sys::signal::signal(ignored, SigHandler::SigDfl)?;
+            }
+            // Either way it leads a group of its own. Only a session can have a terminal.
+            if !has_terminal {
+                return Ok(nix::unistd::setpgid(Pid::from_raw(0), Pid::from_raw(0))?);
+            }
+            nix::unistd::setsid()?;
+            Ok(Errno::result(nix::libc::ioctl(0, nix::libc::TIOCSCTTY as _, 0)).map(drop)?)
+        });
     }
     let pid = command.spawn()?.id();
     // Our copies of the pipes would hide the moment at which the command closes its own.
     let _ = (dup2_stdin(&null), dup2_stdout(&null), dup2_stderr(&null));
-    Ok(Pid::from_raw(pid.cast_signed()))
+    Ok(pid)
 }
 
-async fn send(socket: &mut UnixStream, report: &Report) {
+async fn send(socket: &mut OwnedWriteHalf, report: &Report) {
     let line = serde_json::to_string(report).unwrap_or_default() + "\n";
     // If Proofmark is gone, the next read says so.
     let _ = socket.write_all(line.as_bytes()).await;
-}
-
-struct Family {
-    first: Pid,
-    reaped: bool,
-}
-
-impl Family {
-    /// Collects the dead. Gives the first process's exit if it came now, and whether any lives.
-    fn reap(&mut self) -> (Option<Exit>, bool) {
-        let mut exit = None;
-        loop {
-            match waitpid(None, Some(WaitPidFlag::WNOHANG)) {
-                Ok(WaitStatus::Exited(pid, code)) if pid == self.first && !self.reaped => {
-                    exit = Some(Exit::Code(code))
-                }
-                Ok(WaitStatus::Signaled(pid, signal, _)) if pid == self.first && !self.reaped => {
-                    exit = Some(Exit::Signal(signal as i32));
-                }
-                Ok(WaitStatus::StillAlive) => return (exit, true),
-                Err(Errno::ECHILD) => {
-                    return (
-                        exit,
-                        !cfg!(target_os = "linux") && killpg(self.first, None).is_ok(),
-                    );
-                }
-                _ => {}
-            }
-            self.reaped |= exit.is_some();
-        }
-    }
-
-    /// A group's id is not reused while its leader is unreaped or it has members.
-    fn signal_group(&self, signal: Signal) {
-        if !self.reaped || !cfg!(target_os = "linux") {
-            let _ = killpg(self.first, signal);
-        }
-    }
-
-    /// Kills one generation; their orphans become our children for the next round.
-    fn kill(&self) {
-        self.signal_group(Signal::SIGKILL);
-        #[cfg(target_os = "linux")]
-        for child in super::procfs::children(std::process::id()) {
-            let _ = nix::sys::signal::kill(Pid::from_raw(child.cast_signed()), Signal::SIGKILL);
-        }
-    }
-
-    fn describe(&self) -> Vec<String> {
-        #[cfg(target_os = "linux")]
-        return super::procfs::descendants(std::process::id())
-            .into_iter()
-            .map(super::procfs::describe)
-            .collect();
-        #[cfg(not(target_os = "linux"))]
-        return vec![format!("a member of process group {}", self.first)];
-    }
 }

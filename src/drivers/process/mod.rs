@@ -5,7 +5,10 @@ mod capture;
 mod custody;
 mod environment;
 #[cfg(unix)]
+mod family;
+#[cfg(unix)]
 pub mod keeper;
+mod orders;
 mod owner;
 #[cfg(target_os = "linux")]
 mod procfs;
@@ -18,26 +21,29 @@ mod tree;
 
 pub use capture::{Capture, Tee};
 pub use environment::base_environment;
-pub use owner::{Finished, Processes};
+pub use orders::{Exit, Member};
+use orders::{Order, Report};
+pub use owner::{Finished, Foreground, Processes};
 #[cfg(windows)]
 pub use tree::is_wine;
 pub use tree::probe;
 
 use super::surroundings::Surroundings;
+use crate::suite::actions::process::{Recipients, SignalName};
 use crate::suite::rules::PROCESS_LEAK;
 use crate::suite::values::Env;
-use serde::{Deserialize, Serialize};
 use std::cell::RefCell;
+use std::collections::VecDeque;
 use std::path::PathBuf;
 use std::process::Stdio;
 use std::rc::Rc;
 use std::time::Duration;
 use tokio::process::{ChildStderr, ChildStdin, ChildStdout};
-use tokio::sync::{mpsc, watch};
+use tokio::sync::{mpsc, oneshot, watch};
 use tokio::time::timeout;
 
 /// How long a child may outlive its parent before it is a leak.
-const LEAK_GRACE: Duration = Duration::from_secs(2);
+pub const LEAK_GRACE: Duration = Duration::from_secs(2);
 /// How long to read on after an exit when a child that lives on holds the pipes open.
 const DRAIN: Duration = Duration::from_millis(200);
 /// Killing is immediate, but for a process stuck in the kernel.
@@ -57,6 +63,8 @@ pub struct Launch {
     pub cwd: Option<PathBuf>,
     pub env: Vec<(String, String)>,
     pub stdin: Input,
+    /// Its three streams are one pseudo-terminal.
+    pub pty: bool,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -103,6 +111,7 @@ struct Command {
     cwd: PathBuf,
     env: Vec<(std::ffi::OsString, std::ffi::OsString)>,
     pipe_stdin: bool,
+    pty: bool,
 }
 
 impl Command {
@@ -128,59 +137,16 @@ struct Spawned {
     pid: u32,
     stdin: Option<ChildStdin>,
     stdout: ChildStdout,
-    stderr: ChildStderr,
+    /// None on a pseudo-terminal.
+    stderr: Option<ChildStderr>,
     tree: tree::Tree,
-}
-
-#[derive(Debug, Clone, Copy)]
-enum Order {
-    /// Ask politely, as Ctrl-C would.
-    Terminate,
-    Kill,
-}
-
-#[derive(Debug, Serialize, Deserialize)]
-enum Report {
-    Started(u32),
-    Failed(String),
-    /// The first process ended; `others` says whether any of its tree lives on.
-    Exited {
-        exit: Exit,
-        others: bool,
-    },
-    /// The processes that an order to kill found alive.
-    Killed(Vec<String>),
-    /// No process of the tree is left. A keeper's silence does not say that.
-    Gone,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Exit {
-    Code(i32),
-    Signal(i32),
-}
-
-impl Exit {
-    /// The status as a shell reports it.
-    pub fn code(self) -> i32 {
-        match self {
-            Self::Code(code) => code,
-            Self::Signal(signal) => 128 + signal,
-        }
-    }
-}
-
-impl std::fmt::Display for Exit {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match self {
-            Self::Code(code) => write!(f, "exited with status {code}"),
-            Self::Signal(signal) => write!(f, "was killed by signal {signal}"),
-        }
-    }
 }
 
 #[derive(Default)]
 struct State {
+    pid: u32,
+    /// Who waits for an answer, in the order of asking.
+    asking: VecDeque<oneshot::Sender<Vec<Member>>>,
     exit: Option<Exit>,
     others: bool,
     killed: Vec<String>,
@@ -193,14 +159,13 @@ pub struct Process(Rc<Inner>);
 
 pub struct Inner {
     pub name: String,
-    pub pid: u32,
     pub stdout: Rc<Capture>,
     pub stderr: Rc<Capture>,
     stdin: RefCell<Option<ChildStdin>>,
     raw_stdout: RefCell<Option<Tee>>,
     duplex: bool,
     orders: mpsc::UnboundedSender<Order>,
-    state: watch::Receiver<State>,
+    state: watch::Sender<State>,
 }
 
 impl std::ops::Deref for Process {
@@ -221,18 +186,56 @@ impl Process {
         self.raw_stdout.take()
     }
 
+    /// Of the first process.
+    pub fn pid(&self) -> u32 {
+        self.state.borrow().pid
+    }
+
+    pub fn is_gone(&self) -> bool {
+        self.state.borrow().gone
+    }
+
+    async fn ask(&self, order: Order) -> Vec<Member> {
+        let (answer, answered) = oneshot::channel();
+        if !self.is_gone() && self.orders.send(order).is_ok() {
+            self.state
+                .send_modify(|state| state.asking.push_back(answer));
+            return answered.await.unwrap_or_default();
+        }
+        Vec::new()
+    }
+
+    /// Gives the processes that it reached.
+    pub async fn signal(&self, name: SignalName, to: Recipients) -> Vec<Member> {
+        self.ask(Order::Signal(name, to)).await
+    }
+
+    pub async fn members(&self) -> Vec<Member> {
+        self.ask(Order::List).await
+    }
+
+    /// Makes a daemon the first process. False if it is no living member of the tree.
+    pub async fn follow(&self, pid: u32) -> bool {
+        !self.ask(Order::Follow(pid)).await.is_empty()
+    }
+
     pub fn exit(&self) -> Option<Exit> {
         self.state.borrow().exit
     }
 
     async fn reach(&self, condition: impl FnMut(&State) -> bool) {
-        // The sender goes away only once the tree is gone, which meets every condition.
-        let _ = self.state.clone().wait_for(condition).await;
+        let _ = self.state.subscribe().wait_for(condition).await;
     }
 
-    /// Waits until the first process has exited and all that it printed has been read.
-    pub async fn wait(&self) -> Exit {
+    /// Waits until the first process has exited.
+    pub async fn ended(&self) -> Exit {
         self.reach(|state| state.exit.is_some()).await;
+        self.exit().unwrap_or(Exit::Unknown)
+    }
+
+    /// The same, and until all that it printed has been read.
+    pub async fn wait(&self) -> Exit {
+        let exit = self.ended().await;
         let read = async {
             self.stderr.ended().await;
             if !self.duplex {
@@ -244,7 +247,7 @@ impl Process {
         } else {
             let _ = timeout(KILL_WAIT, read).await;
         }
-        self.exit().unwrap_or(Exit::Code(-1))
+        exit
     }
 
     pub fn terminate(&self) {
@@ -259,14 +262,21 @@ impl Process {
             .is_ok()
     }
 
-    /// Kills and reports whatever of the tree does not end by itself.
+    /// Kills and names whatever of the tree does not end by itself within `grace`.
+    pub async fn survivors(&self, grace: Duration) -> Vec<String> {
+        if timeout(grace, self.reach(|state| state.gone)).await.is_ok() {
+            return Vec::new();
+        }
+        self.kill().await;
+        self.state.borrow().killed.clone()
+    }
+
     pub async fn report_leaks(&self, around: &Surroundings) {
         if timeout(LEAK_GRACE, self.reach(|state| state.gone))
             .await
             .is_err()
         {
-            self.kill().await;
-            let left = self.state.borrow().killed.join(", ");
+            let left = self.survivors(Duration::ZERO).await.join(", ");
             let detail = format!("`{}` left a process running, now killed: {left}", self.name);
             around.sink.anomaly(PROCESS_LEAK, &self.name, detail);
         }
@@ -285,7 +295,7 @@ impl Process {
     /// False if a listener on `port` is known to belong to no process of this tree.
     pub fn may_own_port(&self, port: u16) -> bool {
         #[cfg(target_os = "linux")]
-        return procfs::tree_listens(self.pid, port).unwrap_or(true);
+        return procfs::tree_listens(self.pid(), port).unwrap_or(true);
         #[cfg(not(target_os = "linux"))]
         return port != 0;
     }

@@ -56,13 +56,39 @@ pub struct Processes {
     living: RefCell<Vec<Process>>,
 }
 
-/// Kills a process whose caller stopped waiting for it.
-struct Abandon(Process);
+/// A command that a step waits for. It is killed if the step stops waiting.
+pub struct Foreground(pub Process);
 
-impl Drop for Abandon {
+impl Drop for Foreground {
     fn drop(&mut self) {
         if self.0.exit().is_none() {
             let _ = self.0.orders.send(Order::Kill);
+        }
+    }
+}
+
+impl Foreground {
+    /// Waits for its end, or kills its tree at `limit`.
+    pub async fn finish(&self, limit: Duration) -> Finished {
+        let process = &self.0;
+        let exit = timeout(limit, process.wait()).await.ok();
+        if exit.is_none() {
+            process.kill().await;
+            process.wait().await;
+        }
+        let streams = [("stdout", &process.stdout), ("stderr", &process.stderr)];
+        Finished {
+            exit: exit.map(Exit::code),
+            timed_out: exit.is_none(),
+            stdout: process.stdout.kept(),
+            stderr: process.stderr.kept(),
+            cut: streams
+                .iter()
+                .filter(|(_, c)| c.is_cut())
+                .map(|(name, _)| *name)
+                .collect(),
+            process: process.name.clone(),
+            tail: process.tail(),
         }
     }
 }
@@ -95,26 +121,33 @@ impl Processes {
         if let Some(tee) = raw_stdout.take_if(|_| !duplex) {
             spawn_local(tee.discard());
         }
-        spawn_local(Tee::new(spawned.stderr, stderr.clone()).discard());
-        if let Input::Text(text) = launch.stdin
+        match spawned.stderr {
+            Some(pipe) => drop(spawn_local(Tee::new(pipe, stderr.clone()).discard())),
+            None => stderr.end(),
+        }
+        if let Input::Text(mut text) = launch.stdin
             && let Some(mut stdin) = spawned.stdin.take()
         {
+            // A terminal's input ends with Ctrl-D, after another that ends an unfinished line.
+            text += if launch.pty { "\x04\x04" } else { "" };
             // A command is free not to read its input.
             spawn_local(async move { stdin.write_all(text.as_bytes()).await.ok() });
         }
 
         let (orders, inbox) = mpsc::unbounded_channel();
-        let (report, state) = watch::channel(State::default());
+        let state = watch::Sender::new(State {
+            pid: spawned.pid,
+            ..State::default()
+        });
         spawn_local(follow(
             spawned.tree,
             inbox,
-            report,
+            state.clone(),
             launch.name.clone(),
             around.records.clone(),
         ));
         let process = Process(Rc::new(Inner {
             name: launch.name,
-            pid: spawned.pid,
             stdout,
             stderr,
             stdin: RefCell::new(spawned.stdin),
@@ -136,27 +169,9 @@ impl Processes {
         launch: Launch,
         limit: Duration,
     ) -> Result<Finished, Fault> {
-        let guard = Abandon(self.spawn(around, launch).await?);
-        let process = &guard.0;
-        let exit = timeout(limit, process.wait()).await.ok();
-        if exit.is_none() {
-            process.kill().await;
-            process.wait().await;
-        }
-        let streams = [("stdout", &process.stdout), ("stderr", &process.stderr)];
-        Ok(Finished {
-            exit: exit.map(Exit::code),
-            timed_out: exit.is_none(),
-            stdout: process.stdout.kept(),
-            stderr: process.stderr.kept(),
-            cut: streams
-                .iter()
-                .filter(|(_, c)| c.is_cut())
-                .map(|(name, _)| *name)
-                .collect(),
-            process: process.name.clone(),
-            tail: process.tail(),
-        })
+        Ok(Foreground(self.spawn(around, launch).await?)
+            .finish(limit)
+            .await)
     }
 
     pub async fn report_leaks(&self, around: &Surroundings) {
@@ -196,7 +211,11 @@ async fn follow(
             Report::Exited { exit, others } => (state.exit, state.others) = (Some(exit), others),
             Report::Killed(names) => state.killed.extend(names),
             Report::Gone => state.gone = true,
-            Report::Started(_) | Report::Failed(_) => {}
+            Report::Started(pid) => (state.pid, state.exit) = (pid, None),
+            Report::Answer(members) => {
+                drop(state.asking.pop_front().map(|asker| asker.send(members)))
+            }
+            Report::Failed(_) => {}
         });
     };
     tree.follow(orders, report).await;
@@ -208,5 +227,6 @@ async fn follow(
     state.send_modify(|state| {
         state.exit.get_or_insert(Exit::Signal(9));
         state.gone = true;
+        state.asking.clear();
     });
 }

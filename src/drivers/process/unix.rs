@@ -1,8 +1,9 @@
 //! On Unix each command runs below a keeper: this binary again, steered over a socket.
 
-use super::custody::{Keeper, WATCH};
-use super::{Command, Exit, Order, Report, Spawned, keeper};
+use super::custody::{Keeper, WATCH, without_forks};
+use super::{Command, Exit, Order, Report, Spawned};
 use std::io::{self, BufRead, ErrorKind, Write};
+use std::os::fd::OwnedFd;
 use std::path::Path;
 use std::time::{Duration, Instant};
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, Lines};
@@ -16,6 +17,28 @@ pub(super) struct Tree {
     first: Option<u32>,
     reports: Lines<BufReader<OwnedReadHalf>>,
     orders: OwnedWriteHalf,
+}
+
+fn line_of(order: Order) -> Vec<u8> {
+    (serde_json::to_string(&order).unwrap_or_default() + "\n").into_bytes()
+}
+
+/// Our end of a new pseudo-terminal, and the program's. It has no echo, or what a step sends could
+/// pass for the program's answer.
+fn open_terminal() -> io::Result<(OwnedFd, OwnedFd)> {
+    use nix::sys::termios::{LocalFlags, SetArg, tcgetattr, tcsetattr};
+    let size = nix::pty::Winsize {
+        ws_row: 50,
+        ws_col: 200,
+        ws_xpixel: 0,
+        ws_ypixel: 0,
+    };
+    let ends = nix::pty::openpty(&size, None)?;
+    let mut settings = tcgetattr(&ends.slave)?;
+    settings.local_flags.remove(LocalFlags::ECHO);
+    tcsetattr(&ends.slave, SetArg::TCSANOW, &settings)?;
+    // Unlike the first two, these copies are not inherited by other commands.
+    Ok((ends.master.try_clone()?, ends.slave.try_clone()?))
 }
 
 /// Runs a command outside any lane, and ends whatever it leaves. None if it overruns `limit`.
@@ -36,7 +59,7 @@ pub fn probe(
         let is_late = Instant::now() > deadline;
         if !is_killing && (is_late || matches!(ended, Ok(Some(_)))) {
             // A keeper that is already gone shows as the end of its reports.
-            let _ = (&socket).write_all(&[keeper::KILL]);
+            let _ = (&socket).write_all(&line_of(Order::Kill));
             is_killing = true;
         }
         let is_stuck = Instant::now() > deadline + super::KILL_WAIT;
@@ -51,7 +74,7 @@ pub fn probe(
         match serde_json::from_str(&std::mem::take(&mut line)) {
             Ok(Report::Started(pid)) => first = Some(pid),
             Ok(Report::Exited { exit, .. }) if !is_killing => ended = Ok(Some(exit)),
-            Ok(Report::Exited { .. } | Report::Killed(_)) => {}
+            Ok(Report::Exited { .. } | Report::Killed(_) | Report::Answer(_)) => {}
             Ok(Report::Failed(cause)) => ended = Err(io::Error::other(cause)),
             Ok(Report::Gone) => {
                 keeper.dismiss();
@@ -66,11 +89,28 @@ pub fn probe(
 }
 
 pub(super) async fn spawn(command: &Command) -> io::Result<Spawned> {
-    let (mut keeper, socket) = Keeper::start(&command.program, |keeper| command.apply(keeper))?;
-    let pipes = (
-        keeper.child.stdin.take(),
-        keeper.child.stdout.take().zip(keeper.child.stderr.take()),
-    );
+    let (ours, theirs) = command
+        .pty
+        .then(|| without_forks(open_terminal))
+        .transpose()?
+        .unzip();
+    let theirs = theirs
+        .map(|end| io::Result::Ok((end.try_clone()?, end.try_clone()?, end)))
+        .transpose()?;
+    let (mut keeper, socket) = Keeper::start(&command.program, |keeper| {
+        command.apply(keeper);
+        if let Some((stdin, stdout, stderr)) = theirs {
+            keeper.stdin(stdin).stdout(stdout).stderr(stderr);
+        }
+    })?;
+    let pipes = match ours {
+        Some(end) => (Some(end.try_clone()?.into()), Some(end.into()), None),
+        None => (
+            keeper.child.stdin.take(),
+            keeper.child.stdout.take(),
+            keeper.child.stderr.take(),
+        ),
+    };
     socket.set_nonblocking(true)?;
     let (reports, orders) = UnixStream::from_std(socket)?.into_split();
     let reports = BufReader::new(reports).lines();
@@ -81,11 +121,11 @@ pub(super) async fn spawn(command: &Command) -> io::Result<Spawned> {
         orders,
     };
     match (next(&mut tree.reports, &mut tree.keeper).await, pipes) {
-        (Some(Report::Started(pid)), (stdin, Some((stdout, stderr)))) => Ok(Spawned {
+        (Some(Report::Started(pid)), (stdin, Some(stdout), stderr)) => Ok(Spawned {
             pid,
             stdin: stdin.map(ChildStdin::from_std).transpose()?,
             stdout: ChildStdout::from_std(stdout)?,
-            stderr: ChildStderr::from_std(stderr)?,
+            stderr: stderr.map(ChildStderr::from_std).transpose()?,
             tree: Tree {
                 first: Some(pid),
                 ..tree
@@ -134,12 +174,8 @@ impl Tree {
                     None => return self.keeper.kill_with_orphans(self.first),
                 },
                 Some(order) = orders.recv() => {
-                    let byte = match order {
-                        Order::Terminate => keeper::TERMINATE,
-                        Order::Kill => keeper::KILL,
-                    };
                     // A keeper that is already gone shows as the end of its reports.
-                    let _ = self.orders.write_u8(byte).await;
+                    let _ = self.orders.write_all(&line_of(order)).await;
                 }
             }
         }

@@ -3,7 +3,8 @@
 //! Closing a job kills what is in it, and the system closes it however Proofmark ends. Arguments
 //! for a `.cmd` or `.bat` file are quoted by the standard library, which refuses a line break.
 
-use super::{Command, Exit, Order, Report, Spawned};
+use super::{Command, Exit, Member, Order, Report, Spawned};
+use crate::suite::actions::process::{Recipients, SignalName};
 use std::ffi::OsString;
 use std::io;
 use std::os::windows::ffi::OsStringExt;
@@ -27,7 +28,7 @@ use windows_sys::Win32::System::LibraryLoader::{GetModuleHandleW, GetProcAddress
 use windows_sys::Win32::System::Threading::{
     CREATE_NEW_PROCESS_GROUP, CREATE_SUSPENDED, GetCurrentProcess, OpenProcess, OpenThread,
     PROCESS_NAME_WIN32, PROCESS_QUERY_LIMITED_INFORMATION, QueryFullProcessImageNameW,
-    ResumeThread, THREAD_SUSPEND_RESUME,
+    ResumeThread, THREAD_SUSPEND_RESUME, TerminateProcess,
 };
 use windows_sys::core::{BOOL, s, w};
 
@@ -43,6 +44,11 @@ pub(super) struct Tree {
 }
 
 pub(super) async fn spawn(command: &Command) -> io::Result<Spawned> {
+    if command.pty {
+        return Err(io::Error::other(
+            "on Windows, Proofmark has no pseudo-terminal",
+        ));
+    }
     join_own_job();
     let job = Job::new()?;
     let mut first = tokio::process::Command::new(&command.program);
@@ -67,7 +73,7 @@ pub(super) async fn spawn(command: &Command) -> io::Result<Spawned> {
         pid,
         stdin: first.stdin.take(),
         stdout,
-        stderr,
+        stderr: Some(stderr),
         tree: Tree { first, pid, job },
     })
 }
@@ -115,6 +121,15 @@ fn join_own_job() {
 }
 
 impl Tree {
+    fn members(&self) -> Vec<Member> {
+        let all = self.job.members().unwrap_or_default().into_iter();
+        all.map(|pid| Member {
+            pid,
+            description: describe(pid),
+        })
+        .collect()
+    }
+
     /// Passes orders in and reports out until the whole tree is gone.
     pub(super) async fn follow(
         mut self,
@@ -138,6 +153,19 @@ impl Tree {
                 Some(order) = orders.recv() => match order {
                     // Ctrl-C cannot be sent to one group, and a JVM answers Ctrl-Break with a dump.
                     Order::Terminate => self.job.kill(128 + 15),
+                    Order::Signal(SignalName::Kill, to) => {
+                        let mut members = self.members();
+                        members.retain(|member| to == Recipients::Tree || member.pid == self.pid);
+                        match (to, self.first.raw_handle()) {
+                            (Recipients::Tree, _) => self.job.kill(128 + 9),
+                            // SAFETY: the handle is open. A failure shows as a process that stays.
+                            (_, Some(first)) => _ = unsafe { TerminateProcess(first, 128 + 9) },
+                            (_, None) => {}
+                        }
+                        report(Report::Answer(members));
+                    }
+                    Order::List => report(Report::Answer(self.members())),
+                    Order::Signal(..) | Order::Follow(_) => report(Report::Answer(Vec::new())),
                     Order::Kill => {
                         let members = self.job.members().unwrap_or_default();
                         report(Report::Killed(members.into_iter().map(describe).collect()));

@@ -1,25 +1,26 @@
 //! A lane's services, and the actions that start them, talk to them and stop them.
 
+mod actions;
+mod daemon;
 mod ready;
 mod running;
 
-pub use ready::connect;
 pub use running::{Address, end_after_input};
 
+use super::Host;
+use super::lines::Reader;
 use super::process::Process;
-use super::{Drivers, Host, Perform, Terms};
+use super::transport::Duplex;
 use crate::journal::Fault;
 use crate::journal::replies::Figure;
 use crate::journal::replies::mcp::Observed;
-use crate::journal::replies::service::{Line, Printed, Started, Stopped};
-use crate::suite::actions::mcp::{McpAction, Request};
-use crate::suite::actions::service::{
-    LogAction, Send, SendAction, Start, StartAction, Stop, StopAction,
-};
+use crate::journal::replies::service::{How, Line, Printed, Started, Stopped};
+use crate::suite::actions::mcp::Request;
+use crate::suite::actions::service::{SendLine, Start, Stop};
 use crate::suite::rules::SERVICE_EXIT;
-use running::{Running, open, watch};
+use running::{Running, open};
 use std::cell::RefCell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::rc::Rc;
 use std::time::Duration;
@@ -31,6 +32,10 @@ pub struct Services {
     running: RefCell<Vec<Rc<Running>>>,
     /// Kept after a stop: an actor may still try the service, and its log may still be read.
     known: RefCell<BTreeMap<String, (Address, Option<Process>)>>,
+    /// Those whose exit a `wait` step is going to look at.
+    expected: RefCell<BTreeSet<String>>,
+    /// How far each `log` step of this phase has read, by its index.
+    readers: RefCell<BTreeMap<usize, Reader>>,
 }
 
 impl Services {
@@ -68,8 +73,65 @@ impl Services {
         self.address(name)?.port_file
     }
 
+    pub fn expect_exits(&self, names: &[String]) {
+        self.expected.borrow_mut().extend(names.iter().cloned());
+    }
+
+    /// A `wait` that a failure kept from running expects nothing any more.
+    pub fn end_phase(&self) {
+        self.readers.take();
+        let expected = self.expected.take();
+        self.running
+            .borrow_mut()
+            .retain(|service| !(expected.contains(&service.name) && service.has_exited()));
+    }
+
+    /// Reports an exit that nobody asked for.
+    async fn watch(self: Rc<Self>, host: Rc<Host>, service: Rc<Running>, process: Process) {
+        let exit = process.wait().await;
+        if !self.expected.borrow().contains(&service.name) && !service.stopping.replace(true) {
+            let detail = format!(
+                "`{}` {exit} while the lane needed it{}",
+                service.name,
+                process.tail()
+            );
+            host.sink.anomaly(SERVICE_EXIT, &service.name, detail);
+        }
+    }
+
+    /// The process of its latest start, which may have ended.
+    fn process(&self, name: &str) -> Result<Process, Fault> {
+        let process = self
+            .known
+            .borrow()
+            .get(name)
+            .and_then(|(_, process)| process.clone());
+        process.ok_or_else(|| {
+            Fault::invalid(format!(
+                "the service `{name}` has not been started by this lane"
+            ))
+        })
+    }
+
+    /// Its standard input and output, for a connection.
+    pub(super) async fn pipes(&self, name: &str) -> Result<Duplex, Fault> {
+        let service = self.running(name)?;
+        let pipes = service
+            .process
+            .as_ref()
+            .zip(service.stdin.lock().await.take());
+        let taken = || {
+            Fault::invalid(format!(
+                "the pipes of `{name}` can be connected once after each start, and not if it is a stdio MCP server"
+            ))
+        };
+        pipes
+            .map(|(process, stdin)| Duplex::new((process.stdout.listen(), stdin)))
+            .ok_or_else(taken)
+    }
+
     async fn start(
-        &self,
+        self: &Rc<Self>,
         host: &Rc<Host>,
         request: Start,
         limit: Duration,
@@ -106,11 +168,15 @@ impl Services {
         };
         let running = Rc::new(running);
         for process in running.processes() {
-            tokio::task::spawn_local(watch(host.clone(), running.clone(), process.clone()));
+            tokio::task::spawn_local(self.clone().watch(
+                host.clone(),
+                running.clone(),
+                process.clone(),
+            ));
         }
         let process = running.processes().next().cloned();
         let reply = Started {
-            pid: process.as_ref().map(|process| Figure::Plain(process.pid)),
+            pid: process.as_ref().map(|process| Figure::Plain(process.pid())),
             port: address.port.map(Figure::Plain),
             url: address.url.clone(),
         };
@@ -130,13 +196,13 @@ impl Services {
             .await
     }
 
-    async fn send(&self, request: Send) -> Result<Line, Fault> {
+    async fn send(&self, request: SendLine) -> Result<Line, Fault> {
         let service = self.running(&request.service)?;
         let pattern = ready::pattern(request.pattern.as_deref().unwrap_or(""))?;
         let mut stdin = service.stdin.lock().await;
         let (Some(process), Some(stdin)) = (&service.process, stdin.as_mut()) else {
             return Err(Fault::invalid(
-                "`send` needs a service with a `command` that is not a stdio MCP server",
+                "`send` needs a service with a `command` that is not a stdio MCP server, and whose pipes are no connection",
             ));
         };
         if request.line.contains('\n') {
@@ -151,7 +217,7 @@ impl Services {
         {
             while let Some(line) = process.stdout.next_line(&mut position).await {
                 if pattern.is_match(&line) {
-                    return Ok(Line { text: line });
+                    return Ok(Line { text: Some(line) });
                 }
             }
         }
@@ -169,16 +235,7 @@ impl Services {
     }
 
     fn log(&self, name: &str) -> Result<Printed, Fault> {
-        let process = self
-            .known
-            .borrow()
-            .get(name)
-            .and_then(|(_, process)| process.clone());
-        let process = process.ok_or_else(|| {
-            Fault::invalid(format!(
-                "the service `{name}` has not been started by this lane"
-            ))
-        })?;
+        let process = self.process(name)?;
         if process.stdout.is_cut() || process.stderr.is_cut() {
             return Err(Fault::broke(format!(
                 "the log of `{name}` was cut, so no check can rely on it"
@@ -191,11 +248,20 @@ impl Services {
     }
 
     async fn stop(&self, host: &Host, request: Stop) -> Result<Stopped, Fault> {
-        let (name, kill) = match request {
-            Stop::Service(name) => (name, false),
-            Stop::Full(options) => (options.service, options.kill),
+        let (name, kill, may_be_absent) = match request {
+            Stop::Service(name) => (name, false, false),
+            Stop::Full(options) => (options.service, options.kill, options.if_running),
         };
-        let service = self.running(&name)?;
+        let service = match self.running(&name) {
+            Err(_) if may_be_absent => {
+                return Ok(Stopped {
+                    exit: None,
+                    how: How::Absent,
+                    last_words: String::new(),
+                });
+            }
+            service => service?,
+        };
         self.running.borrow_mut().retain(|other| other.name != name);
         Ok(service.stop(host, kill).await)
     }
@@ -212,44 +278,5 @@ impl Services {
                 host.sink.anomaly(SERVICE_EXIT, &service.name, detail);
             }
         }
-    }
-}
-
-impl Perform for StartAction {
-    const KEEPS_TIME: bool = true;
-
-    async fn perform(
-        drivers: &Drivers,
-        request: Start,
-        terms: Terms<'_>,
-    ) -> Result<Started, Fault> {
-        drivers
-            .services
-            .start(&drivers.host, request, terms.limit)
-            .await
-    }
-}
-
-impl Perform for McpAction {
-    async fn perform(drivers: &Drivers, request: Request, _: Terms<'_>) -> Result<Observed, Fault> {
-        drivers.services.mcp(request).await
-    }
-}
-
-impl Perform for SendAction {
-    async fn perform(drivers: &Drivers, request: Send, _: Terms<'_>) -> Result<Line, Fault> {
-        drivers.services.send(request).await
-    }
-}
-
-impl Perform for LogAction {
-    async fn perform(drivers: &Drivers, request: String, _: Terms<'_>) -> Result<Printed, Fault> {
-        drivers.services.log(&request)
-    }
-}
-
-impl Perform for StopAction {
-    async fn perform(drivers: &Drivers, request: Stop, _: Terms<'_>) -> Result<Stopped, Fault> {
-        drivers.services.stop(&drivers.host, request).await
     }
 }

@@ -1,19 +1,18 @@
 //! Finds a service's port and waits until the service answers.
 
 use crate::drivers::process::Process;
-use crate::drivers::{Host, http};
+use crate::drivers::{Host, http, transport};
 use crate::journal::Fault;
 use crate::suite::actions::service::{FoundPort, PortSource, Ready, ServiceSpec};
 use regex::Regex;
 use serde_json::Value;
 use std::io::ErrorKind;
-use std::net::{Ipv4Addr, Ipv6Addr, TcpListener};
+use std::net::TcpListener;
 use std::path::Path;
 use std::time::{Duration, SystemTime};
-use tokio::net::TcpStream;
 use tokio::time::{Instant, sleep, timeout_at};
 
-const POLL: Duration = Duration::from_millis(10);
+pub(super) const POLL: Duration = Duration::from_millis(10);
 
 pub(super) fn pattern(text: &str) -> Result<Regex, Fault> {
     Regex::new(text)
@@ -25,18 +24,6 @@ pub(super) fn with_port(text: &str, port: Option<u16>) -> String {
     port.map_or(text.to_owned(), |port| {
         text.replace("{port}", &port.to_string())
     })
-}
-
-/// Connects to a port of this machine, on whichever address family it is bound.
-pub async fn connect(port: u16) -> std::io::Result<TcpStream> {
-    let stream = match TcpStream::connect((Ipv4Addr::LOCALHOST, port)).await {
-        Ok(stream) => stream,
-        Err(error) => TcpStream::connect((Ipv6Addr::LOCALHOST, port))
-            .await
-            .map_err(|_| error)?,
-    };
-    stream.set_nodelay(true)?;
-    Ok(stream)
 }
 
 /// What a service still lacks.
@@ -72,9 +59,9 @@ enum NotReady {
     NoPortInField(String, String),
 }
 
-type Snapshot = (Option<SystemTime>, Vec<u8>);
+pub(super) type Snapshot = (Option<SystemTime>, Vec<u8>);
 
-fn snapshot(path: &Path) -> Option<Snapshot> {
+pub(super) fn snapshot(path: &Path) -> Option<Snapshot> {
     let metadata = std::fs::metadata(path)
         .ok()
         .filter(|metadata| metadata.is_file() && metadata.len() < 1 << 20)?;
@@ -194,12 +181,12 @@ impl<'a> Readiness<'a> {
                 .map(|process| process.stdout.kept() + "\n" + &process.stderr.kept())
                 .unwrap_or_default()
         };
-        if let Some(text) = self
-            .ready
-            .log
-            .as_deref()
-            .filter(|text| !logs().contains(text))
-        {
+        if let Some(text) = self.ready.log.as_deref().filter(|text| {
+            !logs().contains(text)
+                && !anstream::adapter::strip_str(&logs())
+                    .to_string()
+                    .contains(text)
+        }) {
             return Err(NotReady::NotInLog(text.to_owned()));
         }
         if let Some(file) = self
@@ -209,6 +196,10 @@ impl<'a> Readiness<'a> {
             .filter(|file| !self.host.path(file).exists())
         {
             return Err(NotReady::NoFile(file.to_owned()));
+        }
+        if let Some(socket) = self.ready.unix.as_deref() {
+            let stream = transport::unix(&self.host.path(socket)).await;
+            stream.map_err(|error| NotReady::Tcp(socket.to_owned(), error))?;
         }
         let port = match self.found {
             Some(found) => Some(self.discover(found, logs)?),
@@ -248,10 +239,7 @@ impl<'a> Readiness<'a> {
                 .filter(|_| self.ready.http.is_none())
         };
         if let Some(target) = target.or_else(implied) {
-            let stream = match target.trim_start_matches("localhost:").parse() {
-                Ok(port) => connect(port).await,
-                Err(_) => TcpStream::connect(&target).await,
-            };
+            let stream = transport::tcp(&target).await;
             stream.map_err(|error| NotReady::Tcp(target, error))?;
         }
         Ok(port)

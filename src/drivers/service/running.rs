@@ -1,5 +1,6 @@
-//! One service's life: its start, the watch for its death, and its stop.
+//! One service's life: its start and its stop.
 
+use super::daemon::Daemon;
 use super::ready;
 use crate::drivers::process::{Input, Launch, Process};
 use crate::drivers::{Host, mcp};
@@ -8,7 +9,7 @@ use crate::journal::json::read;
 use crate::journal::replies::Figure;
 use crate::journal::replies::service::{How, Stopped};
 use crate::suite::actions::mcp::Options;
-use crate::suite::actions::service::{PortSource, ServiceSpec};
+use crate::suite::actions::service::{PortSource, ServiceSpec, Stdin};
 use crate::suite::rules::SERVICE_EXIT;
 use std::cell::Cell;
 use std::path::PathBuf;
@@ -20,6 +21,8 @@ use tokio::time::{Instant, timeout, timeout_at};
 
 /// How long a service gets to end after its input closes, and again after it is terminated.
 const STOP_WAIT: Duration = Duration::from_secs(5);
+
+const STOP_COMMAND_WAIT: Duration = Duration::from_secs(30);
 
 /// Where a service listens or how it starts; a recorder forwards to this and to nothing else.
 #[derive(Debug, Clone, Default)]
@@ -38,7 +41,9 @@ pub(super) struct Running {
     /// The stdio server or the SDK's bridge, which ends when its input closes.
     mcp_process: Option<Process>,
     pub stdin: Mutex<Option<ChildStdin>>,
-    stopping: Cell<bool>,
+    /// Its exit needs no report, or has had one.
+    pub stopping: Cell<bool>,
+    stop_command: Option<Launch>,
 }
 
 /// Everything that can fail in a start. What it has spawned is left in `started`.
@@ -53,6 +58,12 @@ pub(super) async fn open(
     let mut launch =
         Launch::new(name, spec.command.clone().unwrap_or_default().0).with_env(&spec.env);
     launch.cwd = spec.cwd.as_deref().map(PathBuf::from);
+    let stop_command = spec.stop.clone().map(|argv| Launch {
+        name: format!("{name}-stop"),
+        argv: argv.0,
+        ..launch.clone()
+    });
+    launch.pty = spec.pty;
     let mcp_url = spec
         .mcp
         .as_ref()
@@ -66,11 +77,22 @@ pub(super) async fn open(
         )));
     }
 
+    if is_stdio && (spec.pty || spec.pid.is_some()) {
+        return Err(Fault::invalid(format!(
+            "`{name}` is a stdio MCP server, so it can have no `pty` and no `pid`"
+        )));
+    }
+
     let readiness = ready::Readiness::new(host, name, spec, url)?;
     let mut process = None;
     if !launch.argv.is_empty() && !is_stdio {
         readiness.refuse_taken_port()?;
-        let stdin = if stdin { Input::Pipe } else { Input::Closed };
+        let daemon = spec.pid.as_ref().map(|file| Daemon::expect(host, file));
+        let stdin = if stdin || spec.stdin == Some(Stdin::Open) {
+            Input::Pipe
+        } else {
+            Input::Closed
+        };
         process = Some(
             host.spawn(Launch {
                 stdin,
@@ -79,6 +101,9 @@ pub(super) async fn open(
             .await?,
         );
         started.extend(process.clone());
+        if let Some((daemon, process)) = daemon.zip(process.as_ref()) {
+            daemon.follow(process, deadline).await?;
+        }
     }
     let port = match is_stdio {
         true => None,
@@ -122,26 +147,52 @@ pub(super) async fn open(
             mcp_process,
             stdin,
             stopping: Cell::new(false),
+            stop_command,
         },
         address,
     ))
 }
 
-pub(super) async fn watch(host: Rc<Host>, service: Rc<Running>, process: Process) {
-    let exit = process.wait().await;
-    if !service.stopping.replace(true) {
-        let detail = format!(
-            "`{}` {exit} while the lane needed it{}",
-            service.name,
-            process.tail()
-        );
-        host.sink.anomaly(SERVICE_EXIT, &service.name, detail);
-    }
-}
-
 impl Running {
     pub fn processes(&self) -> impl Iterator<Item = &Process> {
         self.process.iter().chain(&self.mcp_process)
+    }
+
+    pub fn has_exited(&self) -> bool {
+        self.processes().any(|process| process.exit().is_some())
+    }
+
+    /// Runs its own command for stopping. None if it has none, or that did not end it.
+    async fn ask_to_stop(&self, host: &Host, process: &Process) -> Option<(i32, How)> {
+        let command = self
+            .stop_command
+            .clone()
+            .filter(|_| process.exit().is_none())?;
+        let words = command.argv.join(" ");
+        let output = host
+            .output(command, STOP_COMMAND_WAIT)
+            .await
+            .and_then(|finished| finished.reply(STOP_COMMAND_WAIT));
+        let trouble = match output {
+            Ok(output) if output.exit == Figure::Plain(0) => {
+                match timeout(STOP_WAIT, process.wait()).await {
+                    Ok(exit) => return Some((exit.code(), How::Command)),
+                    Err(_) => "succeeded, but the service kept running".to_owned(),
+                }
+            }
+            Ok(output) => format!(
+                "exited with status {}: {}",
+                output.exit,
+                output.stderr.unwrap_or_default().trim()
+            ),
+            Err(fault) => format!("did not work: {fault}"),
+        };
+        host.sink.anomaly(
+            SERVICE_EXIT,
+            &self.name,
+            format!("`{words}`, which is to stop `{}`, {trouble}", self.name),
+        );
+        None
     }
 
     /// Gives the exit status of the service's own process, and what it took to end it.
@@ -162,7 +213,10 @@ impl Running {
             let _ = timeout(STOP_WAIT, client.drained()).await;
         }
         if let Some(process) = &self.process {
-            ended = Some(terminate(process).await);
+            ended = match self.ask_to_stop(host, process).await {
+                None => Some(terminate(process).await),
+                stopped => stopped,
+            };
             process.report_leaks(host).await;
         }
         let how = match ended {

@@ -2,18 +2,21 @@
 
 use super::tap::{Framing, Messages, Tap};
 use crate::drivers::http::{causes, headers};
+use crate::drivers::websocket;
 use crate::journal::{Direction, Fault, Traffic};
 use bytes::Bytes;
 use futures_util::{Stream, StreamExt};
 use http_body_util::BodyExt;
 use hyper::body::{Body, Incoming};
 use hyper::header::{self, HeaderMap, HeaderName};
-use hyper::{Request, Response};
+use hyper::{Request, Response, StatusCode};
 use tokio::net::TcpStream;
 use tokio::sync::mpsc;
 
 /// Headers that belong to one connection, not to the message.
-const HOP_BY_HOP: [HeaderName; 5] = [
+const HOP_BY_HOP: [HeaderName; 6] = [
+    // A compressed message could not be recorded.
+    header::SEC_WEBSOCKET_EXTENSIONS,
     header::HOST,
     header::CONNECTION,
     header::TRANSFER_ENCODING,
@@ -35,6 +38,7 @@ pub(super) async fn serve(stream: TcpStream, tap: Tap) {
     let served = hyper::server::conn::http1::Builder::new()
         .auto_date_header(false)
         .serve_connection(stream, service)
+        .with_upgrades()
         .await;
     if let Some(error) = served.err().filter(hyper::Error::is_parse) {
         tap.note(
@@ -47,9 +51,11 @@ pub(super) async fn serve(stream: TcpStream, tap: Tap) {
 /// Recording starts before the future is first polled. An error closes the actor's connection,
 /// much as a service that is down would.
 fn forward(
-    request: Request<Incoming>,
+    mut request: Request<Incoming>,
     tap: Tap,
 ) -> impl Future<Output = Result<Response<reqwest::Body>, Fault>> {
+    let upgrade =
+        websocket::is_asked_for(request.headers()).then(|| hyper::upgrade::on(&mut request));
     let (head, body) = request.into_parts();
     let row = Traffic {
         method: Some(head.method.to_string()),
@@ -70,6 +76,9 @@ fn forward(
             .http()?
             .request(head.method, url)
             .headers(end_to_end(head.headers));
+        if upgrade.is_some() {
+            request = request.header(header::CONNECTION, "Upgrade");
+        }
         if let Some(body) = body {
             request = request.body(body);
         }
@@ -79,7 +88,12 @@ fn forward(
                 causes(&error.without_url())
             ))
         })?;
-        Ok(answer(reply, &tap))
+        Ok(
+            match upgrade.filter(|_| reply.status() == StatusCode::SWITCHING_PROTOCOLS) {
+                Some(upgrade) => super::sockets::accept(upgrade, reply, tap),
+                None => answer(reply, &tap),
+            },
+        )
     }
 }
 

@@ -1,7 +1,8 @@
 //! Relays a line protocol: to a service's socket, or to a fresh copy of a stdio server.
 
 use super::tap::{Framing, Messages, Tap};
-use crate::drivers::service::{connect, end_after_input};
+use crate::drivers::service::end_after_input;
+use crate::drivers::transport;
 use crate::journal::replies::service::How;
 use crate::journal::{Direction, Fault};
 use std::time::Duration;
@@ -14,7 +15,7 @@ const LAST_WORDS: Duration = Duration::from_millis(50);
 pub(super) async fn to_socket(actor: TcpStream, tap: Tap) {
     let service = async {
         let port = tap.actor.services.port(&tap.actor.spec.service)?;
-        connect(port)
+        transport::local(port)
             .await
             .map_err(|error| Fault::unreachable(format!("the service is down: {error}")))
     };

@@ -4,6 +4,7 @@
 mod http;
 mod lines;
 pub mod shim;
+mod sockets;
 mod tap;
 
 use super::service::Services;

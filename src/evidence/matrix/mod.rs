@@ -6,6 +6,7 @@ use super::bundles::Bundles;
 use super::lane::{Facts, Status};
 use super::policy::{Policy, Rule};
 use super::requirements::other_commit;
+use crate::journal::Paths;
 use rows::{Observed, Row};
 use serde::Serialize;
 use std::collections::{BTreeMap, HashSet};
@@ -70,6 +71,7 @@ pub struct Cell {
     pub lane: String,
     pub os: Option<String>,
     pub arch: Option<String>,
+    pub paths: Option<Paths>,
     /// Version ranges by tool.
     pub tools: BTreeMap<String, String>,
     /// The values that the policy asks of vars.
@@ -97,6 +99,7 @@ impl Cell {
             .iter()
             .chain(&self.arch)
             .cloned()
+            .chain(self.paths.map(|kind| format!("paths: {}", kind.name())))
             .chain(tools)
             .chain(vars)
             .collect();

@@ -3,6 +3,7 @@
 use super::{Cell, State};
 use crate::evidence::lane::{Facts, Lane, Status};
 use crate::evidence::policy::{Rule, Several};
+use crate::journal::Paths;
 use crate::suite::error::suggestion;
 use crate::suite::version::{self, Range};
 use std::collections::{BTreeMap, BTreeSet};
@@ -15,6 +16,7 @@ pub(super) struct Row<'a> {
     lane: &'a str,
     os: Option<&'a str>,
     arch: Option<&'a str>,
+    paths: Option<Paths>,
     tools: Vec<(&'a str, Range)>,
     rule: Option<&'a Rule>,
 }
@@ -38,6 +40,20 @@ fn multiply<'a, T>(
         .collect()
 }
 
+fn for_each_path<'a>(rows: Vec<Row<'a>>, kinds: &BTreeSet<Paths>) -> Vec<Row<'a>> {
+    let each = |row: &Row<'a>| {
+        Vec::from_iter(kinds.iter().map(|kind| Row {
+            paths: Some(*kind),
+            ..row.clone()
+        }))
+    };
+    if kinds.is_empty() {
+        rows
+    } else {
+        rows.iter().flat_map(each).collect()
+    }
+}
+
 /// The names that CI systems use, as Rust spells them.
 fn arch(name: &str) -> &str {
     match name {
@@ -57,6 +73,17 @@ pub(super) fn required<'a>(rule: &'a Rule, observed: &[Observed<'a>]) -> Vec<Row
     rows = multiply(rows, rule.arch.as_ref(), |row, name| {
         row.arch = Some(arch(name))
     });
+    let of_the_suite = observed
+        .iter()
+        .filter(|(_, facts)| facts.begin.suite.name == *rule.suite);
+    let kinds: BTreeSet<Paths> = match &rule.paths {
+        Some(kinds) => kinds.all().iter().copied().collect(),
+        None => of_the_suite
+            .flat_map(|(_, facts)| &facts.planned.plan.paths)
+            .copied()
+            .collect(),
+    };
+    rows = for_each_path(rows, &kinds);
     for (name, ranges) in &rule.tools {
         rows = multiply(rows, Some(ranges), |row, range| {
             row.tools.push((name, range.0.clone()))
@@ -109,20 +136,36 @@ pub(super) fn required<'a>(rule: &'a Rule, observed: &[Observed<'a>]) -> Vec<Row
 /// A row for each lane and platform, and for each major version where several were used there.
 pub(super) fn as_observed<'a>(observed: &[Observed<'a>]) -> Vec<Row<'a>> {
     let mut places: BTreeMap<_, BTreeSet<BTreeMap<&str, u64>>> = BTreeMap::new();
-    for (_, Facts { begin, tools, .. }) in observed {
+    let kinds: BTreeSet<_> = observed
+        .iter()
+        .filter_map(|(_, facts)| facts.begin.paths())
+        .collect();
+    for (
+        _,
+        Facts {
+            begin,
+            tools,
+            planned,
+            ..
+        },
+    ) in observed
+    {
         let majors = tools
             .iter()
             .filter_map(|(name, text)| Some((name.as_str(), version::parse(text)?.major)));
         let place = (
             &*begin.suite.name,
-            &*begin.lane,
+            &*planned.lane,
             &*begin.platform.os,
             &*begin.platform.arch,
+            begin
+                .paths()
+                .filter(|_| kinds.iter().any(|kind| *kind != Paths::default())),
         );
         places.entry(place).or_default().insert(majors.collect());
     }
     let mut rows = Vec::new();
-    for ((suite, lane, os, arch), mut sets) in places {
+    for ((suite, lane, os, arch, paths), mut sets) in places {
         if sets.len() > 1 {
             sets.remove(&BTreeMap::new());
         }
@@ -137,6 +180,7 @@ pub(super) fn as_observed<'a>(observed: &[Observed<'a>]) -> Vec<Row<'a>> {
                 lane,
                 os: Some(os),
                 arch: Some(arch),
+                paths,
                 tools: tools.collect(),
                 rule: None,
             });
@@ -159,7 +203,7 @@ impl Row<'_> {
     }
 
     fn is_named(&self, facts: &Facts) -> bool {
-        facts.begin.suite.name == self.suite && facts.begin.lane == self.lane
+        facts.begin.suite.name == self.suite && facts.planned.lane == self.lane
     }
 
     /// How a lane of this name ran somewhere else than the row asks for.
@@ -169,6 +213,15 @@ impl Row<'_> {
             || self.arch.is_some_and(|arch| arch != platform.arch)
         {
             return Some(format!("it ran on {} {}", platform.os, platform.arch));
+        }
+        match (self.paths, facts.begin.paths()) {
+            (Some(wanted), Some(own)) if wanted != own => {
+                return Some(format!("its paths were `{}`", own.name()));
+            }
+            (Some(_), None) if lane.status == Status::Passed => {
+                return Some("its kind of path is not known".to_owned());
+            }
+            _ => {}
         }
         let other_tool = self
             .tools
@@ -238,13 +291,27 @@ impl Row<'_> {
             };
             seen.push((rank, state, reason, lane));
         }
-        let has_passed = seen.iter().any(|(_, state, ..)| *state == State::Passed);
+        // To fail below one kind of path and pass below another is no flake.
+        let kind = |lane: &Lane| lane.facts.as_ref().and_then(|facts| facts.begin.paths());
+        let passes: Vec<_> = seen
+            .iter()
+            .filter(|(_, state, ..)| *state == State::Passed)
+            .map(|(.., lane)| kind(lane))
+            .collect();
         let (status, reason, dir) = match seen.into_iter().rev().min_by_key(|(rank, ..)| *rank) {
             None => (State::Missing, self.misnamed(observed), None),
             Some((_, State::Missing, reason, _)) => (State::Missing, reason, None),
-            Some((_, State::Failed, reason, lane)) if has_passed => {
-                (State::Flaky, reason, Some(lane.dir.clone()))
-            }
+            Some((_, State::Failed, reason, lane)) if !passes.is_empty() => match kind(lane) {
+                Some(own) if !passes.contains(&Some(own)) => {
+                    let reason = format!(
+                        "with the paths `{}`: {}",
+                        own.name(),
+                        reason.unwrap_or_default()
+                    );
+                    (State::Failed, Some(reason), Some(lane.dir.clone()))
+                }
+                _ => (State::Flaky, reason, Some(lane.dir.clone())),
+            },
             Some((_, state, reason, lane)) => (state, reason, Some(lane.dir.clone())),
         };
         Cell {
@@ -252,6 +319,7 @@ impl Row<'_> {
             lane: self.lane.to_owned(),
             os: self.os.map(str::to_owned),
             arch: self.arch.map(str::to_owned),
+            paths: self.paths,
             tools: self
                 .tools
                 .iter()

@@ -2,6 +2,7 @@
 
 use super::Figure;
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Output {
@@ -14,4 +15,30 @@ pub struct Output {
     /// The streams that were too long to keep.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub cut: Vec<String>,
+}
+
+/// What a `run` step saw.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Ran {
+    #[serde(flatten)]
+    pub output: Output,
+    /// With `interrupt`: whether the event came, and the signal reached a process.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub interrupted: Option<bool>,
+    /// With `outputs`.
+    #[serde(flatten)]
+    pub changes: Option<Changes>,
+}
+
+/// What a command did to its outputs. Paths are relative to where it ran.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Changes {
+    /// The files whose bytes differ from before.
+    pub changed: Vec<String>,
+    /// When each file was written, if that was meanwhile, in milliseconds since 1970.
+    pub written: BTreeMap<String, Figure<u64>>,
+    /// The SHA-256 of each file.
+    pub outputs: BTreeMap<String, String>,
+    pub digest: String,
+    pub digest_before: String,
 }

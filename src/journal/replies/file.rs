@@ -2,6 +2,7 @@
 
 use super::Figure;
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Found {
@@ -19,4 +20,17 @@ pub struct Found {
     /// For a folder or a special file, if the suite reads it: a digest of all that is in it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub contents_sha256: Option<String>,
+    /// If the suite names this field.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub executable: Option<bool>,
+}
+
+/// The files below a folder, by their paths from there.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Tree {
+    /// The SHA-256 of each.
+    pub files: BTreeMap<String, String>,
+    pub modified_ms: BTreeMap<String, Figure<u64>>,
+    /// Of all names and contents.
+    pub digest: String,
 }

@@ -3,9 +3,11 @@
 //! plain JSON inside them, since it may be anything.
 
 pub mod agent;
+pub mod arrival;
 pub mod build;
 pub mod client;
 pub mod command;
+pub mod connection;
 pub mod file;
 pub mod http;
 pub mod mcp;

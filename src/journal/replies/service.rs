@@ -1,6 +1,7 @@
-//! What `start`, `send`, `log` and `stop` saw of a service.
+//! What the steps that act on a service saw of it.
 
 use super::Figure;
+use super::arrival::Arrival;
 use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -11,10 +12,11 @@ pub struct Started {
     pub url: Option<String>,
 }
 
-/// The line that answered a `send`.
+/// The line that answered a `send`; none on a connection.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Line {
-    pub text: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub text: Option<String>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -46,6 +48,38 @@ pub enum How {
     /// It had ended already, and that was reported as `service-exit`.
     Crashed,
     NotOurs,
+    /// Its own `stop` command ended it.
+    Command,
+    /// It was not running, and the step allows that.
+    Absent,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Logged {
+    Whole(Printed),
+    Awaited(Arrival),
+}
+
+/// The living processes of a service, or those that a signal reached.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Members {
+    pub pids: Vec<Figure<u32>>,
+    /// Each one's id and command, in the same order.
+    pub commands: Vec<String>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Waited {
+    /// False if it still ran when the time was up.
+    pub ended: bool,
+    /// None if it has not ended, or if another process took its status.
+    pub exit: Option<Figure<i32>>,
+    /// What outlived it, and was then killed.
+    pub survivors: Vec<String>,
+    /// The end of its output, unless it exited with 0.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub last_words: String,
 }
 
 impl Stopped {

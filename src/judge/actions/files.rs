@@ -1,29 +1,25 @@
-//! How `write`, `file` and `copy` are judged.
+//! How `file` and `tree` are judged.
 
 use super::judging::{Effects, Judging, Lint, Seen};
 use crate::journal::json::stringify;
-use crate::journal::replies::file::Found;
-use crate::journal::replies::{Done, Figure};
+use crate::journal::replies::Figure;
+use crate::journal::replies::file::{Found, Tree};
 use crate::journal::{Anomaly, sha256_hex};
 use crate::judge::causes::Departure;
 use crate::judge::domains::Domains;
-use crate::suite::actions::files::{CONTENTS, CopyAction, FileAction, WriteAction};
+use crate::suite::actions::files::{CONTENTS, FileAction, TreeAction};
 use crate::suite::rules;
-use serde_json::{Value, json};
+use serde_json::Value;
 
-impl Judging for WriteAction {
+impl Judging for TreeAction {
     const LINTS: &'static [Lint] = &[];
 
-    fn result(_: Seen<'_>, _: Done, _: &Domains) -> Result<Value, Departure> {
-        Ok(json!({}))
+    fn result(seen: Seen<'_>, _: Tree, _: &Domains) -> Result<Value, Departure> {
+        Ok(seen.as_stored())
     }
-}
 
-impl Judging for CopyAction {
-    const LINTS: &'static [Lint] = &[];
-
-    fn result(_: Seen<'_>, _: Done, _: &Domains) -> Result<Value, Departure> {
-        Ok(json!({}))
+    fn listing(result: &Value) -> Option<&Value> {
+        result.get("files")
     }
 }
 

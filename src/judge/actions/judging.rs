@@ -52,6 +52,11 @@ pub trait Judging: Definition {
         true
     }
 
+    /// The files that a result lists, each with its digest, so that a mismatch can name them.
+    fn listing(_result: &Value) -> Option<&Value> {
+        None
+    }
+
     /// For an action whose claim says what its proof must find.
     const PROOF_CHECK: Option<ProofCheck> = None;
 }

@@ -1,15 +1,21 @@
 //! How each action is judged, and the calls by which the core reaches that.
 
 mod agent;
+mod arrival;
 mod client;
+mod command;
+mod connection;
 mod files;
 mod judging;
+mod listings;
 mod mcp;
 mod plain;
+mod process;
 mod service;
 mod subject;
 mod wire;
 
+pub use arrival::stale_waits;
 pub use judging::{Effects, Judging, Lint, Seen};
 
 use super::causes::Departure;
@@ -54,7 +60,8 @@ pub fn assess(seen: Seen<'_>, result: &Value, domains: &Domains) -> Result<(), F
     seen.checker(result)
         .check(&seen.step.checks)
         .map_err(|mut failure| {
-            failure.context = context(result, &failure.text());
+            failure.context =
+                listings::mismatch(seen, result).or_else(|| context(result, &failure.text()));
             failure
         })
 }

@@ -1,25 +1,42 @@
-//! The actions that need nothing but a result: `run`, `http`, `build` and `value`.
+//! The actions that need nothing but a result.
 
 use super::judging::{Judging, Lint, Seen};
 use crate::journal::replies::Done;
 use crate::journal::replies::build::Built;
-use crate::journal::replies::command::Output;
 use crate::journal::replies::http::Response;
 use crate::judge::causes::Departure;
 use crate::judge::domains::Domains;
 use crate::suite::actions::build::BuildAction;
-use crate::suite::actions::command::RunAction;
+use crate::suite::actions::connection::DisconnectAction;
+use crate::suite::actions::edits::{EditAction, MoveAction, RemoveAction, TouchAction};
+use crate::suite::actions::files::{CopyAction, WriteAction};
 use crate::suite::actions::http::HttpAction;
-use crate::suite::actions::value::ValueAction;
+use crate::suite::actions::value::{SleepAction, ValueAction};
 use serde_json::{Value, json};
 
-impl Judging for RunAction {
-    const LINTS: &'static [Lint] = &[];
+/// For actions that observe nothing.
+macro_rules! with_an_empty_result {
+    ($($action:ty),*) => {$(
+        impl Judging for $action {
+            const LINTS: &'static [Lint] = &[];
 
-    fn result(seen: Seen<'_>, reply: Output, _: &Domains) -> Result<Value, Departure> {
-        Ok(seen.with_json(reply.stdout.as_deref()))
-    }
+            fn result(_: Seen<'_>, _: Done, _: &Domains) -> Result<Value, Departure> {
+                Ok(json!({}))
+            }
+        }
+    )*};
 }
+
+with_an_empty_result!(
+    WriteAction,
+    CopyAction,
+    EditAction,
+    MoveAction,
+    RemoveAction,
+    TouchAction,
+    SleepAction,
+    DisconnectAction
+);
 
 impl Judging for HttpAction {
     const LINTS: &'static [Lint] = &[];

@@ -1,12 +1,17 @@
 //! How `start`, `send`, `log` and `stop` are judged.
 
+use super::arrival;
 use super::judging::{Effects, Judging, Lint, Seen};
 use crate::journal::Anomaly;
-use crate::journal::replies::service::{Line, Printed, Started, Stopped};
-use crate::judge::causes::Departure;
+use crate::journal::json::read;
+use crate::journal::replies::service::{Line, Logged, Printed, Started, Stopped};
+use crate::judge::causes::{Departure, OffPlan};
 use crate::judge::domains::Domains;
+use crate::judge::failure::Failure;
 use crate::suite::actions::service::{LogAction, SendAction, StartAction, StopAction};
+use crate::suite::plan::Step;
 use crate::suite::rules;
+use crate::suite::values::ShortOr;
 use serde_json::{Value, json};
 
 impl Judging for StartAction {
@@ -21,15 +26,31 @@ impl Judging for SendAction {
     const LINTS: &'static [Lint] = &[];
 
     fn result(seen: Seen<'_>, reply: Line, _: &Domains) -> Result<Value, Departure> {
-        Ok(seen.with_json(Some(&reply.text)))
+        Ok(seen.with_json(reply.text.as_deref()))
     }
 }
 
 impl Judging for LogAction {
     const LINTS: &'static [Lint] = &[];
 
-    fn result(seen: Seen<'_>, _: Printed, _: &Domains) -> Result<Value, Departure> {
-        Ok(seen.as_stored())
+    fn result(seen: Seen<'_>, reply: Logged, _: &Domains) -> Result<Value, Departure> {
+        Ok(match (seen.request::<Self>()?, reply) {
+            (ShortOr::Full(request), Logged::Awaited(reply)) => {
+                arrival::result(seen, &request.wanted, reply)
+            }
+            _ => json!(read::<Printed>(seen.reply)?),
+        })
+    }
+
+    fn verify(seen: Seen<'_>, _: &Value, _: &Domains) -> Result<(), Failure> {
+        match seen.request::<Self>().map_err(OffPlan)? {
+            ShortOr::Full(request) => arrival::verify(seen, request.service, &request.wanted),
+            ShortOr::Short(_) => Ok(()),
+        }
+    }
+
+    fn checks_itself(step: &Step) -> bool {
+        arrival::source(step).is_some()
     }
 }
 

@@ -43,7 +43,7 @@ impl Checker<'_> {
 
     fn default(&self, default: &DefaultCheck) -> Result<(), Failure> {
         let is_given = |key| self.request.get(key).is_some_and(|value| !value.is_null());
-        if !default.only_with.is_none_or(is_given) {
+        if !default.only_with.is_none_or(is_given) || default.unless.is_some_and(is_given) {
             return Ok(());
         }
         let actual = self.result.get(default.field);

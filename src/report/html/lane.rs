@@ -98,6 +98,10 @@ fn environment(lane: &Lane) -> Vec<(String, String)> {
                 ),
             );
         }
+        begin
+            .paths()
+            .into_iter()
+            .for_each(|kind| add("Paths", kind.name().to_owned()));
         add("Started", begin.started.clone());
         add("Suite", begin.suite.sha256.clone());
         for file in &facts.subject {
@@ -290,7 +294,7 @@ impl LaneView {
                 .clone()
                 .filter_map(|index| steps.remove(&index))
                 .collect();
-            if phase.is_scenario || !steps.is_empty() {
+            if phase.is_scenario() || !steps.is_empty() {
                 self.add_phase(phase, steps, &facts.evaluation);
             }
         }
@@ -301,10 +305,11 @@ impl LaneView {
         let scenario = evaluation
             .scenarios
             .iter()
-            .find(|scenario| phase.is_scenario && scenario.name == phase.name);
+            .find(|scenario| phase.is_scenario() && scenario.name == phase.name);
         let status = match scenario.map(|scenario| scenario.status) {
             Some(ScenarioStatus::Passed) => "passed",
             Some(ScenarioStatus::Failed) => "failed",
+            Some(ScenarioStatus::Waived) => "waived",
             Some(ScenarioStatus::NotRun) => "not run",
             None if evaluation
                 .failures

@@ -1,35 +1,72 @@
 //! The `run` action.
 
-use super::definition::{About, DefaultCheck, Definition, Links, Source, Wanted};
-use crate::journal::replies::command::Output;
+use super::definition::{
+    About, DefaultCheck, Definition, Links, Objection, Source, Wanted, asks_for,
+};
+use super::process::{Recipients, SignalName, lacks_signal};
+use crate::journal::json::read;
+use crate::journal::replies::command::Ran;
 use crate::suite::rules;
-use crate::suite::values::{Argv, Env, Text};
+use crate::suite::template::Template;
+use crate::suite::values::{Argv, Env, Pattern, Period, Text};
 use schemars::JsonSchema;
 use serde::Deserialize;
+use serde_json::Value;
+use std::path::PathBuf;
 use std::time::Duration;
 
 pub struct RunAction;
 
 impl Definition for RunAction {
     type Request = Run;
-    type Reply = Output;
+    type Reply = Ran;
     const ABOUT: About = About {
         name: "run",
         help: "Runs a command to its end.",
         fields: &["exit", "stdout", "stderr", "json"],
-        defaults: &[DefaultCheck::new(rules::DEFAULT_EXIT, "exit", Wanted::Zero)],
+        defaults: &[DefaultCheck {
+            unless: Some("interrupt"),
+            ..DefaultCheck::new(rules::DEFAULT_EXIT, "exit", Wanted::Zero)
+        }],
         timeout: Duration::from_secs(120),
         source: Source::Subject,
         in_evidence: true,
         links: Links::changes(&["cwd"]),
     };
+
+    fn check(request: &Value) -> Result<(), Objection> {
+        // Read by itself, since an untagged enum forgets what was wrong.
+        match request.is_object() {
+            true => drop(read::<RunOptions>(request)?),
+            false => drop(read::<Run>(request)?),
+        }
+        Ok(())
+    }
+
+    fn more_fields(request: &Template) -> Vec<String> {
+        let changes = ["changed", "written", "outputs", "digest", "digest_before"].into_iter();
+        changes
+            .filter(|_| asks_for(request, "outputs"))
+            .map(str::to_owned)
+            .collect()
+    }
+
+    fn unavailable(request: &Template, os: &str) -> Option<&'static str> {
+        lacks_pty(request, os)
+            .or_else(|| lacks_signal(request.field("interrupt")?.field("name"), os))
+    }
+}
+
+pub(super) fn lacks_pty(request: &Template, os: &str) -> Option<&'static str> {
+    (os == "windows" && asks_for(request, "pty"))
+        .then_some("on Windows, Proofmark has no pseudo-terminal")
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "an argv list, or a map with `command`")]
 pub enum Run {
     Argv(Argv),
-    Full(RunOptions),
+    Full(Box<RunOptions>),
 }
 
 #[derive(Debug, Default, Deserialize, JsonSchema)]
@@ -42,4 +79,27 @@ pub struct RunOptions {
     pub env: Env,
     /// Written to its standard input, which is then closed.
     pub stdin: Option<Text>,
+    /// Runs it on a pseudo-terminal. All that it prints is then `stdout`.
+    #[serde(default)]
+    pub pty: bool,
+    /// Files and folders, relative to `cwd`, whose changes the result reports.
+    pub outputs: Option<Vec<PathBuf>>,
+    pub interrupt: Option<Interruption>,
+}
+
+/// Signals the command once all that is given has happened. The step fails if it ends sooner.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Interruption {
+    /// It has printed a line that matches.
+    pub log: Option<Pattern>,
+    /// This file exists; relative to `work`.
+    pub file: Option<Text>,
+    /// This long after the others.
+    pub after: Option<Period>,
+    /// INT by default.
+    #[serde(default)]
+    pub name: SignalName,
+    /// The whole tree by default, as with Ctrl-C.
+    pub to: Option<Recipients>,
 }

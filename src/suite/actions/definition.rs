@@ -32,6 +32,16 @@ pub trait Definition {
         Ok(())
     }
 
+    /// The fields that this request adds to the result, such as the groups of a regular expression.
+    fn more_fields(_request: &Template) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// Why this request cannot be carried out on `os`, which is `linux`, `macos` or `windows`.
+    fn unavailable(_request: &Template, _os: &str) -> Option<&'static str> {
+        None
+    }
+
     /// A program that the step runs, without which the lane is skipped. This may look at the
     /// machine, so `audit` never asks.
     fn program(
@@ -86,6 +96,8 @@ pub struct DefaultCheck {
     pub wanted: Wanted,
     /// It applies only to a request with this key, as `accepted` does to a `build` signal.
     pub only_with: Option<&'static str>,
+    /// It does not apply to a request with this key.
+    pub unless: Option<&'static str>,
 }
 
 impl DefaultCheck {
@@ -95,6 +107,7 @@ impl DefaultCheck {
             field,
             wanted,
             only_with: None,
+            unless: None,
         }
     }
 }
@@ -114,6 +127,7 @@ pub enum Wanted {
 pub struct Links {
     /// The service in the key `service`, or in a request that is only a name.
     pub service: Option<ServiceUse>,
+    pub connection: Option<ConnectionUse>,
     /// Whether the keys `recorder` and `actor` name a recorder's endpoint.
     pub recorder: bool,
     /// The key that holds the id of an earlier step.
@@ -122,13 +136,15 @@ pub struct Links {
     pub spelled_out: bool,
     /// More keys whose values must be known before the lane starts.
     pub known: &'static [&'static str],
-    /// The keys that name a file or folder which the step may change.
+    /// The keys that name a file or folder which the step may change. An empty one stands for a
+    /// request that is only a path.
     pub changes: &'static [&'static str],
 }
 
 impl Links {
     pub const NONE: Self = Self {
         service: None,
+        connection: None,
         recorder: false,
         earlier: None,
         spelled_out: false,
@@ -158,4 +174,22 @@ pub enum ServiceUse {
     Needs,
     /// As `Needs`, and its standard input must be a pipe.
     WritesLines,
+    /// As `Needs`, and its exit is expected.
+    AwaitsExit,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ConnectionUse {
+    Opens,
+    /// The one under this key, or in a request that is only a name. It is opened here if no step has.
+    Needs(&'static str),
+}
+
+/// Whether a request has this key, and not as false or null. One that is made at run time counts.
+pub fn asks_for(request: &Template, key: &str) -> bool {
+    request.field(key).is_some_and(|value| {
+        value
+            .literal()
+            .is_none_or(|value| !value.is_null() && *value != false)
+    })
 }

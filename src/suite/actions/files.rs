@@ -1,11 +1,15 @@
-//! The `write`, `file` and `copy` actions.
+//! The `write`, `file`, `tree` and `copy` actions.
 
-use super::definition::{About, Definition, Links, Source};
+use super::definition::{About, Definition, Links, Objection, Source};
+use crate::journal::json::read;
 use crate::journal::replies::Done;
-use crate::journal::replies::file::Found;
-use crate::suite::values::Text;
+use crate::journal::replies::file::{Found, Tree};
+use crate::suite::values::{Ignored, Moment, ShortOr, Text};
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use schemars::JsonSchema;
 use serde::Deserialize;
+use serde_json::Value;
 use std::time::Duration;
 
 pub struct WriteAction;
@@ -15,7 +19,7 @@ impl Definition for WriteAction {
     type Reply = Done;
     const ABOUT: About = About {
         name: "write",
-        help: "Writes a text file.",
+        help: "Writes a file.",
         fields: &[],
         defaults: &[],
         timeout: Duration::from_secs(30),
@@ -23,6 +27,11 @@ impl Definition for WriteAction {
         in_evidence: false,
         links: Links::changes(&["path"]),
     };
+
+    fn check(request: &Value) -> Result<(), Objection> {
+        read::<Write>(request)?.bytes()?;
+        Ok(())
+    }
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -30,11 +39,42 @@ impl Definition for WriteAction {
 pub struct Write {
     /// Relative to `work`. Missing folders are made.
     pub path: Text,
-    pub text: Text,
+    pub text: Option<Text>,
+    /// Any bytes, in place of `text`.
+    pub base64: Option<Text>,
+    /// Writes a file beside it and renames that, as editors do.
+    #[serde(default)]
+    pub atomic: bool,
+    /// Sets or clears the executable bit. Windows has none.
+    pub executable: Option<bool>,
+    /// Its time of modification, in place of now.
+    pub time: Option<Moment>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum BadContent {
+    #[error("give one of `text` and `base64`")]
+    NotOne,
+    #[error("`base64` is not valid: {0}")]
+    Base64(#[from] base64::DecodeError),
+}
+
+impl Write {
+    pub fn bytes(&self) -> Result<Vec<u8>, BadContent> {
+        match (&self.text, &self.base64) {
+            (Some(text), None) => Ok(text.as_bytes().to_vec()),
+            (None, Some(digits)) => {
+                Ok(STANDARD.decode(digits.split_whitespace().collect::<String>())?)
+            }
+            _ => Err(BadContent::NotOne),
+        }
+    }
 }
 
 /// The field that stands for all that is in a folder.
 pub const CONTENTS: &str = "contents_sha256";
+
+pub const EXECUTABLE: &str = "executable";
 
 pub struct FileAction;
 
@@ -52,6 +92,7 @@ impl Definition for FileAction {
             "size",
             "modified_ms",
             CONTENTS,
+            EXECUTABLE,
         ],
         defaults: &[],
         timeout: Duration::from_secs(30),
@@ -59,6 +100,40 @@ impl Definition for FileAction {
         in_evidence: true,
         links: Links::NONE,
     };
+}
+
+pub struct TreeAction;
+
+impl Definition for TreeAction {
+    type Request = ShortOr<TreeOptions>;
+    type Reply = Tree;
+    const ABOUT: About = About {
+        name: "tree",
+        help: "Lists the files below a folder, with their digests and times.",
+        fields: &["files", "modified_ms", "digest"],
+        defaults: &[],
+        timeout: Duration::from_secs(120),
+        source: Source::Subject,
+        in_evidence: true,
+        links: Links::NONE,
+    };
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct TreeOptions {
+    pub path: Text,
+    #[serde(default)]
+    pub ignore: Ignored,
+}
+
+impl From<Text> for TreeOptions {
+    fn from(path: Text) -> Self {
+        Self {
+            path,
+            ignore: Ignored::default(),
+        }
+    }
 }
 
 pub struct CopyAction;
@@ -87,6 +162,20 @@ pub struct Copy {
     pub to: Text,
     #[serde(default)]
     pub links: LinkHandling,
+    #[serde(default)]
+    pub times: Times,
+    #[serde(default)]
+    pub ignore: Ignored,
+}
+
+/// The time of modification that a copied file gets.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Times {
+    /// So that build tools see it as an edit.
+    #[default]
+    Now,
+    Keep,
 }
 
 /// What becomes of a symbolic link.

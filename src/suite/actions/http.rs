@@ -1,8 +1,9 @@
 //! The `http` action.
 
-use super::definition::{About, DefaultCheck, Definition, Links, Source, Wanted};
+use super::definition::{About, DefaultCheck, Definition, Links, Source, Wanted, asks_for};
 use crate::journal::replies::http::Response;
 use crate::suite::rules;
+use crate::suite::template::Template;
 use crate::suite::values::{Env, Text};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -28,12 +29,18 @@ impl Definition for HttpAction {
         in_evidence: true,
         links: Links::NONE,
     };
+
+    fn unavailable(request: &Template, os: &str) -> Option<&'static str> {
+        lacks_unix_sockets(request, os)
+    }
 }
 
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Http {
     pub url: Text,
+    /// The path of a Unix socket to connect to, in place of the URL's host.
+    pub unix: Option<Text>,
     /// GET by default, or POST when there is a body.
     pub method: Option<Text>,
     #[serde(default)]
@@ -42,4 +49,9 @@ pub struct Http {
     pub json: Option<Value>,
     /// A body, sent as it is.
     pub body: Option<Text>,
+}
+
+pub(super) fn lacks_unix_sockets(request: &Template, os: &str) -> Option<&'static str> {
+    (os == "windows" && asks_for(request, "unix"))
+        .then_some("on Windows, Proofmark cannot use Unix sockets")
 }

@@ -5,13 +5,17 @@
 //! that lacks one does not compile.
 
 pub mod agent;
+pub mod arrival;
 pub mod build;
 pub mod client;
 pub mod command;
+pub mod connection;
 mod definition;
+pub mod edits;
 pub mod files;
 pub mod http;
 pub mod mcp;
+pub mod process;
 pub mod service;
 pub mod subject;
 pub mod value;
@@ -56,13 +60,26 @@ table! {$
     Write = files::WriteAction,
     File = files::FileAction,
     Copy = files::CopyAction,
+    Edit = edits::EditAction,
+    Move = edits::MoveAction,
+    Remove = edits::RemoveAction,
+    Touch = edits::TouchAction,
+    Tree = files::TreeAction,
     Build = build::BuildAction,
     Agent = agent::AgentAction,
     Send = service::SendAction,
     Log = service::LogAction,
     Start = service::StartAction,
     Stop = service::StopAction,
+    Signal = process::SignalAction,
+    Wait = process::WaitAction,
+    Processes = process::ProcessesAction,
+    Connect = connection::ConnectAction,
+    Disconnect = connection::DisconnectAction,
+    Receive = connection::ReceiveAction,
+    Rpc = connection::RpcAction,
     Value = value::ValueAction,
+    Sleep = value::SleepAction,
     Client = client::ClientAction,
     Wire = wire::WireAction,
     Coverage = wire::CoverageAction,

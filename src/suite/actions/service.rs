@@ -1,10 +1,16 @@
 //! A service as a suite describes it, and the `start`, `send`, `log` and `stop` actions.
 
-use super::definition::{About, Definition, Links, Objection, ServiceUse, Source};
+use super::arrival::{Wanted, group_names};
+use super::command::lacks_pty;
+use super::definition::{
+    About, ConnectionUse, Definition, Links, Objection, ServiceUse, Source, asks_for,
+};
+use super::http::lacks_unix_sockets;
 use super::mcp;
 use crate::journal::json::read;
-use crate::journal::replies::service::{Line, Printed, Started, Stopped};
-use crate::suite::values::{Argv, Env, Period, Text};
+use crate::journal::replies::service::{Line, Logged, Started, Stopped};
+use crate::suite::template::Template;
+use crate::suite::values::{Argv, Env, Period, ShortOr, Text};
 use schemars::JsonSchema;
 use schemars::{Schema, SchemaGenerator};
 use serde::Deserialize;
@@ -25,12 +31,37 @@ pub struct ServiceSpec {
     pub ready: Option<Ready>,
     #[schemars(with = "Option<mcp::Options>")]
     pub mcp: Option<Value>,
+    /// For a command that daemonises: where the id of the process that stays is written.
+    pub pid: Option<PidFile>,
+    /// A command that stops it, in place of a signal.
+    pub stop: Option<Argv>,
+    /// Runs it on a pseudo-terminal. All that it prints is then `stdout`.
+    #[serde(default)]
+    pub pty: bool,
+    /// `open` is for a program that ends when its input does.
+    pub stdin: Option<Stdin>,
     /// `manual` leaves it to a `start` step.
     pub start: Option<StartMode>,
     /// How long it may take to be ready.
     pub timeout: Option<Period>,
     /// Only lanes in which this is true have the service.
     pub r#if: Option<Text>,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct PidFile {
+    /// Relative to `work`.
+    pub file: String,
+    /// The dotted key, if the file is JSON; otherwise its first line is the id.
+    pub field: Option<String>,
+}
+
+#[derive(Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Stdin {
+    Open,
+    Closed,
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -73,6 +104,8 @@ pub struct Ready {
     pub log: Option<String>,
     /// A port, or `host:port`, that accepts a connection.
     pub tcp: Option<Text>,
+    /// A Unix socket that accepts a connection.
+    pub unix: Option<Text>,
     /// A file that exists.
     pub file: Option<String>,
 }
@@ -101,6 +134,15 @@ impl Definition for StartAction {
         read::<String>(request)?;
         Ok(())
     }
+
+    fn unavailable(request: &Template, os: &str) -> Option<&'static str> {
+        let spec = request.field("spec")?;
+        let daemon = (os != "linux" && asks_for(&spec, "pid"))
+            .then_some("only on Linux can Proofmark own a process that daemonises");
+        daemon
+            .or(lacks_pty(&spec, os))
+            .or_else(|| lacks_unix_sockets(&spec.field("ready")?, os))
+    }
 }
 
 /// What the planner makes of `start: NAME`.
@@ -119,7 +161,7 @@ impl Definition for SendAction {
     type Reply = Line;
     const ABOUT: About = About {
         name: "send",
-        help: "Writes a line to a service and reads its answer.",
+        help: "Writes a line to a service and reads its answer, or sends a message on a connection.",
         fields: &["text", "json"],
         defaults: &[],
         timeout: Duration::from_secs(30),
@@ -127,14 +169,38 @@ impl Definition for SendAction {
         in_evidence: true,
         links: Links {
             spelled_out: true,
+            connection: Some(ConnectionUse::Needs("to")),
             ..Links::service(ServiceUse::WritesLines)
         },
     };
 }
 
+#[derive(Debug, JsonSchema)]
+#[schemars(untagged)]
+pub enum Send {
+    Line(SendLine),
+    Message(SendMessage),
+}
+
+impl<'de> Deserialize<'de> for Send {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let request = Value::deserialize(deserializer)?;
+        let send = match request.get("to") {
+            Some(_) => read(&request).map(Self::Message),
+            None => read(&request).map(Self::Line),
+        };
+        match send.map_err(serde::de::Error::custom)? {
+            Self::Message(message) if message.text.is_some() == message.json.is_some() => {
+                Err(serde::de::Error::custom("give one of `text` and `json`"))
+            }
+            send => Ok(send),
+        }
+    }
+}
+
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Send {
+pub struct SendLine {
     pub service: String,
     /// Written to the service's standard input, with a line feed.
     pub line: Text,
@@ -143,21 +209,58 @@ pub struct Send {
     pub pattern: Option<Text>,
 }
 
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct SendMessage {
+    /// A connection. The step waits for no answer; `receive` does.
+    pub to: String,
+    pub text: Option<Text>,
+    pub json: Option<Value>,
+}
+
 pub struct LogAction;
 
 impl Definition for LogAction {
-    type Request = String;
-    type Reply = Printed;
+    type Request = ShortOr<AwaitLine>;
+    type Reply = Logged;
     const ABOUT: About = About {
         name: "log",
-        help: "Reads what a service has printed since it started.",
+        help: "Reads what a service has printed since it started, or waits for a line that matches.",
         fields: &["stdout", "stderr"],
         defaults: &[],
         timeout: Duration::from_secs(30),
         source: Source::Subject,
         in_evidence: true,
-        links: Links::service(ServiceUse::Needs),
+        links: Links {
+            earlier: Some("since"),
+            known: &["silent"],
+            ..Links::service(ServiceUse::Needs)
+        },
     };
+
+    fn more_fields(request: &Template) -> Vec<String> {
+        let of_a_line = ["text", "json", "stream"]
+            .map(str::to_owned)
+            .into_iter()
+            .chain(group_names(request));
+        of_a_line
+            .filter(|_| request.field("service").is_some())
+            .collect()
+    }
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct AwaitLine {
+    pub service: String,
+    /// The id of a step. Only what was printed after its start counts.
+    pub since: Option<String>,
+    /// Each named group is a field of the result.
+    #[serde(default, rename = "match")]
+    pub wanted: Wanted,
+    /// No such line may come. Needs `since`, `holds` and a control.
+    #[serde(default)]
+    pub silent: bool,
 }
 
 pub struct StopAction;
@@ -191,6 +294,9 @@ pub struct StopOptions {
     /// Kills it at once, as a crash would.
     #[serde(default)]
     pub kill: bool,
+    /// Passes if it has ended already, as a `teardown` needs.
+    #[serde(default)]
+    pub if_running: bool,
 }
 
 impl Stop {

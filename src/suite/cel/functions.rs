@@ -1,13 +1,15 @@
 //! The functions that suites have beside CEL's own.
 
 use super::values::{from_json, to_json, to_text};
-use super::{allowance, guards, numbers};
+use super::{allowance, guards, numbers, regexes};
 use crate::journal::json;
 use crate::journal::numbers::Precision;
 use cel::common::types::{CelList, CelMap, DYN_TYPE};
 use cel::common::value::CowVal;
+use cel::extractors::This;
 use cel::objects::{Key, Map};
 use cel::{Context, Env, ExecutionError, ResolveResult, Value as Cel};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use std::sync::{Arc, OnceLock};
 
 pub(super) const MAX_RANGE: i64 = 1_000_000;
@@ -106,6 +108,33 @@ fn functions(precision: Precision) -> Context<'static, 'static> {
                 .map(Cel::from)
                 .map_err(|cause| fail("toJson", &cause.to_string()))
         }),
+        root.add_function(
+            "capture",
+            move |This(text): This<Text>, pattern: Text| -> ResolveResult {
+                let regex = regexes::compiled(&pattern)
+                    .map_err(|error| fail("capture", &error.to_string()))?;
+                let found = regex.captures(&text).ok_or_else(|| {
+                    fail("capture", &format!("the text does not match `{pattern}`"))
+                })?;
+                let groups = regex
+                    .capture_names()
+                    .zip(found.iter())
+                    .zip(0_i64..)
+                    .flat_map(|((name, group), number)| {
+                        let value = group.map_or(Cel::Null, |group| group.as_str().into());
+                        [Some(Key::from(number)), name.map(Key::from)]
+                            .into_iter()
+                            .flatten()
+                            .map(move |key| (key, value.clone()))
+                    });
+                Ok(Cel::Map(Map {
+                    map: Arc::new(groups.collect()),
+                }))
+            },
+        ),
+        root.add_function("fileUri", |path: Text| -> ResolveResult {
+            Ok(file_uri(&path).into())
+        }),
         root.add_function("path", |base: Text, path: Text| -> ResolveResult {
             Ok(join_path(&base, &path).into())
         }),
@@ -121,4 +150,20 @@ fn join_path(base: &str, path: &str) -> String {
     } else {
         format!("{base}/{path}")
     }
+}
+
+/// As language servers take a path.
+fn file_uri(path: &str) -> String {
+    const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
+        .remove(b'/')
+        .remove(b'-')
+        .remove(b'_')
+        .remove(b'.')
+        .remove(b'~');
+    let path = if path.starts_with('/') {
+        path.to_owned()
+    } else {
+        format!("/{}", path.replace('\\', "/"))
+    };
+    format!("file://{}", utf8_percent_encode(&path, ESCAPED))
 }

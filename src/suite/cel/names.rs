@@ -6,12 +6,14 @@ use crate::suite::error::suggestion;
 pub(super) const FUNCTIONS: &[&str] = &[
     "bool",
     "bytes",
+    "capture",
     "charAt",
     "contains",
     "distinct",
     "double",
     "dyn",
     "endsWith",
+    "fileUri",
     "flatten",
     "format",
     "hasValue",
@@ -54,7 +56,7 @@ const ELSEWHERE: &[(&[&str], &str)] = &[
     (&["includes"], "`text.contains(part)` or `item in list`"),
     (
         &["find", "findAll", "match", "search", "test"],
-        "`text.matches(regex)` or `list.filter(x, ...)`",
+        "`text.matches(regex)`, `text.capture(regex)` or `list.filter(x, ...)`",
     ),
     (&["len", "length", "count", "isEmpty"], "`size(x)`"),
     (&["toLowerCase", "lower"], "`text.lowerAscii()`"),

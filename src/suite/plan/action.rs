@@ -1,6 +1,6 @@
 //! Plans one step that has an action: its request, timing, checks, claim and identity.
 
-use super::planner::Planner;
+use super::planner::{Planner, ResultShape};
 use super::step::{Claim, Fields, Repeat, Step};
 use super::whole::Flow;
 use crate::journal::json::stringify;
@@ -59,7 +59,11 @@ impl Planner<'_> {
             step.proves.push(*claims.get(&text).ok_or_else(unknown)?);
         }
 
-        self.result = Some((action.about().fields, step.provenance()));
+        self.result = Some(ResultShape {
+            fields: action.about().fields,
+            more: with_action!(action, A => A::more_fields(&step.request)),
+            provenance: step.provenance(),
+        });
         step.checks = self.checks(node, action.about())?;
         for field in &self.checked {
             step.checked.add(action, Some(field));
@@ -115,6 +119,8 @@ impl Planner<'_> {
             checked: Fields::default(),
             read: Fields::default(),
             last_reader: None,
+            is_marked: false,
+            expects_exit: Vec::new(),
         }
     }
 
@@ -139,8 +145,15 @@ fn label(action: Action, request: &Template) -> String {
     let keys = [
         "tool", "method", "name", "command", "actor", "service", "url", "path",
     ];
+    // Labels are stored, so those of `copy` stay without their `from`.
+    let connection = action
+        .about()
+        .links
+        .connection
+        .map_or(&[][..], |_| &["from", "to"]);
     let target = keys
         .into_iter()
+        .chain(connection.iter().copied())
         .find_map(|key| word(request.field(key)?).filter(|word| !word.is_empty()))
         .or_else(|| word(request.clone()));
     target.map_or(action.name().to_owned(), |target| {

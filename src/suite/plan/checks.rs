@@ -29,12 +29,12 @@ impl Planner<'_> {
         }
         if let Some(expect) = node.get("expect") {
             for pair in expect.pairs().iter().filter(|pair| !is_operator(pair)) {
-                if !action.fields.contains(&pair.key.as_str()) {
+                if let Some(shape) = self.result.as_ref().filter(|shape| !shape.has(&pair.key)) {
                     let problem = pair.span.problem(format!(
                         "the result of `{}` has no `{}`",
                         action.name, pair.key
                     ));
-                    let mut problem = problem.suggest(&pair.key, action.fields.iter().copied());
+                    let mut problem = problem.suggest(&pair.key, shape.names());
                     let body = ["data", "json"]
                         .into_iter()
                         .find(|body| action.fields.contains(body));

@@ -1,4 +1,4 @@
-//! Resolves what a step refers to: a service, a recorder's actor, an earlier step.
+//! Resolves what a step refers to: a service, a connection, a recorder's actor, an earlier step.
 
 use super::planner::{Planner, unknown_yet};
 use super::step::Step;
@@ -6,7 +6,7 @@ use super::whole::Flow;
 use crate::journal::json::read;
 use crate::suite::actions::mcp::Options;
 use crate::suite::actions::service::ServiceSpec;
-use crate::suite::actions::{Action, ServiceUse};
+use crate::suite::actions::{Action, ConnectionUse, ServiceUse};
 use crate::suite::error::Problem;
 use crate::suite::template::Template;
 use crate::suite::yaml::Numbers;
@@ -38,12 +38,28 @@ impl Planner<'_> {
         if let Some(how) = links.service {
             self.link_service(step, how, span, flow)?;
         }
+        if let Some(how) = links.connection {
+            self.link_connection(step, how, span, flow)?;
+        }
         if links.recorder {
             self.link_recorder(step, span)?;
         }
         if let Some(key) = links.earlier {
             let id = name_in(step, key, span)?;
             step.earlier = id.map(|id| self.step(&id, span)).transpose()?;
+        }
+        if links.service == Some(ServiceUse::AwaitsExit) {
+            self.expect_exit(step, span)?;
+        } else if let Some(since) = step
+            .earlier
+            .as_ref()
+            .filter(|_| links.service.is_some() || links.connection.is_some())
+        {
+            // An empty group has no step, and then the wait itself is the next to begin.
+            match self.plan.steps.get_mut(since.first) {
+                Some(first) => first.is_marked = true,
+                None => step.is_marked = true,
+            }
         }
         (links.known.iter()).try_for_each(|key| name_in(step, key, span).map(drop))
     }
@@ -69,6 +85,7 @@ impl Planner<'_> {
             (ServiceUse::Starts, None) => return Err(unknown_yet(span)),
             (_, Some(name)) => {
                 self.need_service(&name, span, flow)?;
+                self.walk.relied_on.extend(self.walk.restarted.get(&name));
                 let start = self.walk.started.get(&name).copied();
                 let is_beside = |start: &usize| self.plan.steps[*start].is_beside(&step.branches);
                 if self.plan.rules.has(rules::SHARED_START) {
@@ -79,6 +96,58 @@ impl Planner<'_> {
                 }
             }
             (_, None) => {}
+        }
+        Ok(())
+    }
+
+    /// A service may exit before its `wait` begins, so the exit is expected from an earlier step on.
+    fn expect_exit(&mut self, wait: &mut Step, span: Span) -> Result<(), Problem> {
+        let bare = wait
+            .request
+            .literal()
+            .and_then(Value::as_str)
+            .map(str::to_owned);
+        let service = bare
+            .or(name_in(wait, "service", span)?)
+            .ok_or_else(|| unknown_yet(span))?;
+        let since = wait.earlier.as_ref().map_or(0, |since| since.first);
+        let start = self.walk.restarted.get(&service).copied().unwrap_or(0);
+        let from = since.max(start).max(self.walk.phase_start);
+        self.plan
+            .steps
+            .get_mut(from)
+            .unwrap_or(wait)
+            .expects_exit
+            .push(service);
+        Ok(())
+    }
+
+    fn link_connection(
+        &mut self,
+        step: &mut Step,
+        how: ConnectionUse,
+        span: Span,
+        flow: &mut Vec<Flow>,
+    ) -> Result<(), Problem> {
+        let bare = step
+            .request
+            .literal()
+            .and_then(Value::as_str)
+            .map(str::to_owned);
+        let ConnectionUse::Needs(key) = how else {
+            let name = bare.ok_or_else(|| unknown_yet(span))?;
+            *step = Step {
+                span: step.span,
+                ..self.connect(&name, span, flow)?
+            };
+            return Ok(());
+        };
+        if let Some(name) = bare.or(name_in(step, key, span)?) {
+            self.need_connection(&name, span, flow)?;
+            let opening = self.walk.connected.get(&name).copied();
+            self.walk.relied_on.extend(opening);
+            step.shared_start =
+                opening.filter(|opening| self.plan.steps[*opening].is_beside(&step.branches));
         }
         Ok(())
     }
@@ -137,6 +206,9 @@ impl Planner<'_> {
             .started
             .entry(name.to_owned())
             .or_insert(self.plan.steps.len());
+        self.walk
+            .restarted
+            .insert(name.to_owned(), self.plan.steps.len());
         let spec = self.template(node, Numbers::Json)?;
         let parsed = spec.literal().map(read::<ServiceSpec>);
         parsed

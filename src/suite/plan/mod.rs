@@ -5,6 +5,7 @@
 
 mod action;
 mod checks;
+mod connections;
 mod lanes;
 mod links;
 mod names;
@@ -13,8 +14,10 @@ mod reads;
 mod step;
 mod steps;
 mod top;
+mod waivers;
 mod whole;
 
 pub use lanes::Lane;
 pub use step::*;
+pub use waivers::WAIVE;
 pub use whole::*;

@@ -37,6 +37,7 @@ const ROOTS: &[&str] = &[
     "lane",
     "tools",
     "pathsep",
+    "caches",
 ];
 
 impl Planner<'_> {
@@ -259,23 +260,26 @@ impl Planner<'_> {
             ("result", None) => {
                 return self
                     .result
-                    .map(|(_, provenance)| Bound::Whole(Template::Result(None, provenance)))
+                    .as_ref()
+                    .map(|shape| Bound::Whole(Template::Result(None, shape.provenance)))
                     .ok_or_else(|| outside("in a step's checks"));
             }
             ("result", Some(key)) => {
                 if !is_tested {
                     self.checked.insert(key.to_owned());
                 }
-                let (fields, provenance) =
-                    self.result.ok_or_else(|| outside("in a step's checks"))?;
-                if !fields.contains(&key) {
+                let shape = self
+                    .result
+                    .as_ref()
+                    .ok_or_else(|| outside("in a step's checks"))?;
+                if !shape.has(key) {
                     return Err(span
                         .problem(format!("this step's result has no `{key}`"))
-                        .suggest(key, fields.iter().copied()));
+                        .suggest(key, shape.names()));
                 }
                 vec![(
                     key.to_owned(),
-                    Template::Result(Some(key.to_owned()), provenance),
+                    Template::Result(Some(key.to_owned()), shape.provenance),
                 )]
             }
             ("ports", Some(key)) => {
@@ -323,6 +327,12 @@ impl Planner<'_> {
                 self.plan.secrets.extend(read.map(str::to_owned));
                 self.suite.secrets().map(context("secrets")).collect()
             }
+            ("caches", _) => self
+                .plan
+                .caches
+                .iter()
+                .map(|name| context("caches")(name))
+                .collect(),
             ("suite", _) => ["dir", "name"].map(context("suite")).into(),
             ("tools", _) => self
                 .suite

@@ -4,7 +4,7 @@ use super::step::{Branch, Named};
 use super::whole::{Inputs, Plan};
 use crate::suite::cel::Program;
 use crate::suite::error::Problem;
-use crate::suite::template::{Provenance, Template};
+use crate::suite::template::{ELAPSED, Provenance, Template};
 use crate::suite::yaml::{Node, Numbers};
 use crate::suite::{Span, Suite};
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
@@ -21,6 +21,14 @@ pub(super) struct Walk {
     pub claims: HashMap<String, usize>,
     /// The first step to start each service.
     pub started: BTreeMap<String, usize>,
+    /// The latest step to do so.
+    pub restarted: BTreeMap<String, usize>,
+    /// The latest step to open each connection.
+    pub connected: BTreeMap<String, usize>,
+    /// The starts and openings that the steps of this phase rely on.
+    pub relied_on: BTreeSet<usize>,
+    /// The first step of this phase.
+    pub phase_start: usize,
     /// The branches that the next step is in.
     pub branches: Vec<Branch>,
     /// How many `parallel` steps have been planned.
@@ -30,6 +38,26 @@ pub(super) struct Walk {
     pub visited: usize,
     /// The memory that the values of expressions take in the plan.
     pub folded: usize,
+}
+
+pub(super) struct ResultShape {
+    pub fields: &'static [&'static str],
+    /// Those that the request adds.
+    pub more: Vec<String>,
+    pub provenance: Provenance,
+}
+
+impl ResultShape {
+    pub fn names(&self) -> impl Iterator<Item = &str> + Clone {
+        self.fields
+            .iter()
+            .copied()
+            .chain(self.more.iter().map(String::as_str))
+    }
+
+    pub fn has(&self, field: &str) -> bool {
+        field == ELAPSED || self.names().any(|name| name == field)
+    }
 }
 
 /// The planner's state as it walks the suite in order.
@@ -43,10 +71,11 @@ pub(super) struct Planner<'a> {
     pub args: Option<Vec<(String, Template)>>,
     pub item: Option<Template>,
     /// The current step's result fields and where they come from, while its checks are compiled.
-    pub result: Option<(&'static [&'static str], Provenance)>,
+    pub result: Option<ResultShape>,
     /// The result fields that those checks read.
     pub checked: HashSet<String>,
     pub services: BTreeMap<String, &'a Node>,
+    pub connections: BTreeMap<String, &'a Node>,
     pub walk: Walk,
     pub programs: HashMap<String, Arc<Program>>,
 }
@@ -67,6 +96,7 @@ impl<'a> Planner<'a> {
             result: None,
             checked: HashSet::new(),
             services: BTreeMap::new(),
+            connections: BTreeMap::new(),
             walk: Default::default(),
             programs: HashMap::new(),
         };

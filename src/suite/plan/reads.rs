@@ -75,8 +75,14 @@ impl Step {
         }
     }
 
+    pub fn reads_earlier_steps(&self) -> bool {
+        let mut reads = false;
+        self.each_needed(&mut |_| reads = true);
+        reads
+    }
+
     /// Visits each earlier step whose result it needs.
-    fn each_needed(&self, visit: &mut dyn FnMut(usize)) {
+    pub fn each_needed(&self, visit: &mut dyn FnMut(usize)) {
         for check in &self.checks {
             match check {
                 Check::Default(_) => {}

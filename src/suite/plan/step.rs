@@ -3,7 +3,7 @@
 use crate::suite::Span;
 use crate::suite::actions::{Action, DefaultCheck, ServiceUse, Source};
 use crate::suite::cel::Reads;
-use crate::suite::template::{Provenance, Scope, Template};
+use crate::suite::template::{ELAPSED, Provenance, Scope, Template};
 use serde_json::{Number, Value};
 use std::sync::Arc;
 use std::time::Duration;
@@ -46,6 +46,10 @@ pub struct Step {
     pub read: Fields,
     /// The last step that needs its result.
     pub last_reader: Option<usize>,
+    /// A later step waits for output `since` this one.
+    pub is_marked: bool,
+    /// The services whose exit is expected from its start on, since a `wait` follows.
+    pub expects_exit: Vec<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -73,6 +77,11 @@ impl Fields {
         self.whole || self.named.contains(&field)
     }
 
+    /// Unlike [`Self::includes`], not just as part of the whole.
+    pub fn names(&self, field: &str) -> bool {
+        self.named.contains(&field)
+    }
+
     /// None if nothing reads `json` or `data`.
     pub fn of_parsed(&self) -> Option<&Reads> {
         if self.whole {
@@ -89,6 +98,7 @@ impl Fields {
             .about()
             .fields
             .iter()
+            .chain([&ELAPSED])
             .find(|known| Some(**known) == field);
         self.named
             .extend(known.filter(|known| !self.named.contains(known)));

@@ -2,15 +2,15 @@
 
 use super::planner::Planner;
 use super::reads;
-use super::whole::{Flow, Inputs, Phase, Plan, Requirement, Witness};
+use super::whole::{Flow, Inputs, Phase, Plan, Requirement, Role, Witness};
 use crate::journal::json::{read, stringify};
-use crate::suite::actions::Action;
 use crate::suite::actions::wire::RecorderSpec;
+use crate::suite::actions::{Action, Definition, with_action};
 use crate::suite::error::Problem;
 use crate::suite::probe::Probe;
 use crate::suite::version::Range;
 use crate::suite::yaml::{Node, Numbers};
-use crate::suite::{Error, Span, Suite, rules};
+use crate::suite::{Error, Span, Suite};
 use std::collections::HashSet;
 
 pub const SETUP: &str = "setup";
@@ -29,24 +29,26 @@ impl Planner<'_> {
         self.plan.independent = self.typed(root.get("independent"))?;
         self.needs(root)?;
         self.requirements(root)?;
-        self.rules(root)?;
+        self.paths_and_caches(root)?;
+        self.waivers(root)?;
         self.services(root)?;
-        self.phase(SETUP.to_owned(), None, |planner, flow| {
-            planner.steps(root.items_of("setup"), flow)?;
-            planner.subject(flow)?;
-            for pair in root.pairs_of("services") {
-                let is_manual = pair
-                    .value
-                    .get("start")
-                    .map(|mode| planner.constant(mode))
-                    .transpose()?
-                    .is_some_and(|mode| mode == "manual");
-                if !is_manual && planner.services.contains_key(&pair.key) {
-                    planner.need_service(&pair.key, pair.span, flow)?;
+        self.declare_connections()?;
+        self.phase(
+            SETUP.to_owned(),
+            Role::Frame,
+            Span::default(),
+            |planner, flow| {
+                planner.steps(root.items_of("setup"), flow)?;
+                planner.subject(flow)?;
+                for pair in root.pairs_of("services") {
+                    if !planner.is_manual(&pair.value)? && planner.services.contains_key(&pair.key)
+                    {
+                        planner.need_service(&pair.key, pair.span, flow)?;
+                    }
                 }
-            }
-            Ok(())
-        })?;
+                planner.open_connections(flow)
+            },
+        )?;
         let mut names = HashSet::from([SETUP.to_owned()]);
         for node in root.items_of("scenarios") {
             let items = self
@@ -70,8 +72,23 @@ impl Planner<'_> {
                 .span
                 .problem("there is no scenario, so nothing would be checked"));
         }
-        self.phase("closing".to_owned(), None, Self::subject)?;
+        self.phase(
+            "closing".to_owned(),
+            Role::Frame,
+            Span::default(),
+            Self::subject,
+        )?;
+        self.teardown(root, "teardown", None)?;
+        self.check_waivers(root)?;
         self.pipe_inputs();
+        for step in &self.plan.steps {
+            if let Some(reason) =
+                with_action!(step.action, A => A::unavailable(&step.request, self.inputs.os))
+            {
+                let help = format!("leave it out there, with `if: os != '{}'`", self.inputs.os);
+                return Err(step.request_span.problem(reason).help(help));
+            }
+        }
         reads::mark(&mut self.plan.steps);
         reads::mark_readers(&mut self.plan.steps);
         self.witnesses(root, &names)?;
@@ -88,24 +105,76 @@ impl Planner<'_> {
         Ok(())
     }
 
-    /// `scenario` is where its name stands, if it is one.
+    fn paths_and_caches(&mut self, root: &Node) -> Result<(), Problem> {
+        self.plan.paths = self.typed(root.get("paths"))?;
+        self.plan.caches = self.typed(root.get("caches"))?;
+        let is_plain = |name: &String| {
+            !name.is_empty()
+                && name
+                    .bytes()
+                    .all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte))
+        };
+        match self.plan.caches.iter().find(|name| !is_plain(name)) {
+            Some(name) => Err((root.get("caches").unwrap_or(root).span).problem(format!(
+                "the cache `{name}` needs a name of letters, digits, - and _"
+            ))),
+            None => Ok(()),
+        }
+    }
+
+    /// Each entry is a phase of its own, so that it runs whatever became of the others.
+    fn teardown(
+        &mut self,
+        node: &Node,
+        name: &str,
+        scenario: Option<usize>,
+    ) -> Result<(), Problem> {
+        node.items_of("teardown").iter().try_for_each(|entry| {
+            self.phase(
+                name.to_owned(),
+                Role::Teardown(scenario),
+                entry.span,
+                |planner, flow| planner.steps(std::slice::from_ref(entry), flow),
+            )
+        })
+    }
+
     fn phase(
         &mut self,
         name: String,
-        scenario: Option<Span>,
+        role: Role,
+        span: Span,
         fill: impl FnOnce(&mut Self, &mut Vec<Flow>) -> Result<(), Problem>,
     ) -> Result<(), Problem> {
         let (first, mut flow) = (self.plan.steps.len(), Vec::new());
         self.walk.last = Default::default();
+        self.walk.phase_start = first;
         // A later scenario may use an id again; from then on it means the later step.
         let ids = self.scoped(|planner| fill(planner, &mut flow))?;
         if let Some(visible) = self.ids.last_mut() {
             visible.extend(ids);
         }
+        let mut needs = std::mem::take(&mut self.walk.relied_on);
+        for step in &self.plan.steps[first..] {
+            step.each_needed(&mut |index| needs.extend((index < first).then_some(index)));
+        }
+        // A witness's own scenario runs as far as it can, since it may fail before it needs a step.
+        let is_sabotaged = self
+            .inputs
+            .witness
+            .is_some_and(|witness| witness.fails == name);
+        needs.retain(|&index| index < first && !is_sabotaged);
+        let is_waived = match role {
+            Role::Scenario => self.waives_scenario(&name),
+            Role::Teardown(Some(scenario)) => self.plan.phases[scenario].is_waived,
+            Role::Teardown(None) | Role::Frame => false,
+        };
         self.plan.phases.push(Phase {
             name,
-            span: scenario.unwrap_or_default(),
-            is_scenario: scenario.is_some(),
+            span,
+            role,
+            is_waived,
+            needs,
             flow,
             steps: first..self.plan.steps.len(),
         });
@@ -124,9 +193,11 @@ impl Planner<'_> {
                 .problem(format!("the name `{name}` is empty or taken"))
                 .help("each scenario needs its own, and `setup` is reserved"));
         }
-        self.phase(name, Some(named.span), |planner, flow| {
+        let (index, after) = (self.plan.phases.len(), format!("teardown of {name}"));
+        self.phase(name, Role::Scenario, named.span, |planner, flow| {
             planner.steps(node.items_of("steps"), flow)
-        })
+        })?;
+        self.teardown(node, &after, Some(index))
     }
 
     fn subject(&mut self, flow: &mut Vec<Flow>) -> Result<(), Problem> {
@@ -183,38 +254,6 @@ impl Planner<'_> {
                 ));
             }
             self.plan.requires.push(requirement);
-        }
-        Ok(())
-    }
-
-    fn rules(&mut self, root: &Node) -> Result<(), Problem> {
-        self.plan.waive = self.typed(root.get("waive"))?;
-        self.plan.fatal = self.typed(root.get("fatal"))?;
-        let adjustable = || {
-            let rows = rules::TABLE
-                .iter()
-                .filter(|rule| self.plan.rules.has(**rule));
-            rows.filter(|rule| rule.is_adjustable())
-                .map(|rule| rule.name)
-        };
-        let waived = self.plan.waive.keys().map(|name| ("waive", name));
-        for (key, name) in waived.chain(self.plan.fatal.iter().map(|name| ("fatal", name))) {
-            let span = root.get(key).unwrap_or(root).span;
-            if adjustable().all(|known| known != name) {
-                return Err(span
-                    .problem(format!("there is no rule `{name}`"))
-                    .suggest(name, adjustable()));
-            }
-            if self
-                .plan
-                .waive
-                .get(name)
-                .is_some_and(|reason| reason.trim().is_empty() || key == "fatal")
-            {
-                return Err(span.problem(format!(
-                    "a waiver of `{name}` needs a reason, and the rule cannot also be fatal"
-                )));
-            }
         }
         Ok(())
     }
@@ -290,6 +329,10 @@ impl Planner<'_> {
                     .span
                     .problem(format!("there is no scenario `{fails}`"));
                 return Err(problem.suggest(&fails, scenarios.iter().map(String::as_str)));
+            }
+            // A scenario that fails anyway shows nothing by failing.
+            if self.waives_scenario(&fails) {
+                continue;
             }
             let pairs = node.pairs_of("set");
             if let Some(pair) = pairs

@@ -1,6 +1,7 @@
 //! A plan as a whole, and what it is made from.
 
 use super::step::Step;
+use crate::journal::Paths;
 use crate::suite::Span;
 use crate::suite::actions::wire::RecorderSpec;
 use crate::suite::cel::Program;
@@ -40,7 +41,7 @@ impl<'a> Inputs<'a> {
 pub struct Plan {
     pub rules: Rulebook,
     pub steps: Vec<Step>,
-    /// `setup`, each scenario, and the closing look at the subject.
+    /// `setup`, each scenario with its teardown, the closing look at the subject, and the teardown.
     pub phases: Vec<Phase>,
     pub independent: bool,
     pub requires: Vec<Requirement>,
@@ -50,6 +51,10 @@ pub struct Plan {
     pub secrets: BTreeSet<String>,
     pub ports: BTreeSet<String>,
     pub recorders: BTreeMap<String, RecorderSpec>,
+    /// The kinds of path that the suite asks for.
+    pub paths: Vec<Paths>,
+    pub caches: BTreeSet<String>,
+    /// The reason for each rule and scenario that is waived.
     pub waive: BTreeMap<String, String>,
     pub fatal: BTreeSet<String>,
     pub witnesses: Vec<Witness>,
@@ -71,7 +76,7 @@ impl Plan {
     }
 
     pub fn scenarios(&self) -> impl Iterator<Item = &Phase> {
-        self.phases.iter().filter(|phase| phase.is_scenario)
+        self.phases.iter().filter(|phase| phase.is_scenario())
     }
 
     /// What the vars lack, as in `needs --set url=URL`.
@@ -85,9 +90,32 @@ pub struct Phase {
     pub name: String,
     /// Where a scenario's name stands.
     pub span: Span,
-    pub is_scenario: bool,
+    pub role: Role,
+    /// Whether it is a known failure, or the teardown of one.
+    pub is_waived: bool,
+    /// The steps of earlier phases without which it cannot run.
+    pub needs: BTreeSet<usize>,
     pub flow: Vec<Flow>,
     pub steps: std::ops::Range<usize>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    /// `setup`, or the closing look at the subject.
+    Frame,
+    Scenario,
+    /// One entry of a `teardown`: of the scenario with this index, or of the lane.
+    Teardown(Option<usize>),
+}
+
+impl Phase {
+    pub fn is_scenario(&self) -> bool {
+        self.role == Role::Scenario
+    }
+
+    pub fn is_teardown(&self) -> bool {
+        matches!(self.role, Role::Teardown(_))
+    }
 }
 
 #[derive(Debug)]

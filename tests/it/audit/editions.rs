@@ -91,6 +91,13 @@ fn a_newer_edition_is_refused_with_what_to_do() {
     audit(&sandbox, &newer).exits(1).says(advice);
 }
 
+fn claim_first_edition(lane: &Path) {
+    super::edit_json(&lane.join("evidence.json"), |evidence| {
+        evidence.as_object_mut().unwrap().remove("paths");
+    });
+    restate(lane, "/edition", json!(1));
+}
+
 #[test]
 fn claiming_an_older_edition_dodges_no_policy() {
     let sandbox = project();
@@ -105,8 +112,7 @@ fn claiming_an_older_edition_dodges_no_policy() {
         .exits(1)
         .says("`edition`");
     let older = copy(&sandbox, &lane);
-    restate(&older, "/edition", json!(1));
-    recompute(&older);
+    claim_first_edition(&older);
     audit(&sandbox, &older).exits(0);
     gate(&older).exits(1).says("`min_edition` is 2");
     for bad in ["0", "3", "two", ""] {
@@ -134,7 +140,7 @@ witnesses: [{ name: w, set: { text: rotten }, fails: s, because: rotten }]
         &proofmark(&sandbox, "run --witnesses").exits(0).lane(0),
     );
     let witness = lane.join("witnesses/w");
-    restate(&lane, "/edition", json!(1));
+    claim_first_edition(&lane);
     edit_journal(&witness, |entries| {
         entries[0]["event"]["begin"]["edition"] = json!(1)
     });

@@ -74,7 +74,7 @@ fn a_repeated_attempt_stores_what_changed_and_is_judged_whole() {
         (r#""changed":[[0,11],"oops",[11,"#, "line"),
         (
             r#""changed":["{\"stdout\":\"oops\",\"stderr\":\"\"}"]"#,
-            "does not support",
+            "the assertion `!result.stdout.contains('oops')` does not hold",
         ),
     ] {
         let (start, rest) = journal.rsplit_once(r#""changed":"#).unwrap();
@@ -87,7 +87,6 @@ fn a_repeated_attempt_stores_what_changed_and_is_judged_whole() {
         sandbox
             .run(&["audit", lane.to_str().unwrap()])
             .exits(1)
-            .says("invalid")
             .says(words);
     }
 }

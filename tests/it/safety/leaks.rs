@@ -136,7 +136,7 @@ fn a_folder_that_cannot_be_removed_is_named() {
 #[test]
 fn sighup_is_an_interrupt_unless_it_is_ignored() {
     for (start, code) in [
-        (r#"exec "$0" run"#, 130),
+        (r#"exec env --default-signal=HUP "$0" run"#, 130),
         (r#"trap '' HUP; exec "$0" run"#, 0),
     ] {
         let write = json!({ "write": { "path": "conf.env", "text": "${{ secrets.TOKEN }}" } });

@@ -1,14 +1,20 @@
-//! Digests of a build's output, taken before and after it runs.
+//! The digests and times of files: for `tree`, and before and after a `build` or a `run`.
 
-use super::error;
+use super::disk::Disk;
+use super::file_error as error;
 use crate::drivers::disk::Patience;
 use crate::drivers::host::unix_ms;
+use crate::journal::replies::Figure;
+use crate::journal::replies::command::Changes;
+use crate::journal::replies::file::Tree;
 use crate::journal::{Fault, sha256_hex};
+use crate::suite::values::Ignored;
 use sha2::{Digest, Sha256};
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::io;
 use std::path::{Component, Path, PathBuf};
+use std::time::Duration;
 use walkdir::{DirEntry, WalkDir};
 
 /// Where a build's output is.
@@ -18,6 +24,8 @@ pub enum Roots {
     Named(Vec<PathBuf>),
     /// Every folder of this name in the project, outside sources and hidden folders.
     EveryFolder(&'static str),
+    /// All of the project, but for these.
+    Except(Ignored),
 }
 
 struct Entry {
@@ -33,8 +41,10 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
-    pub fn take(project: &Path, roots: &Roots, patience: &Patience) -> Result<Self, Fault> {
+    fn take(project: &Path, roots: &Roots, patience: &Patience) -> Result<Self, Fault> {
+        let is_ignored = |entry: &DirEntry| matches!(roots, Roots::Except(ignored) if ignored.covers(project, entry));
         let roots = match roots {
+            Roots::Except(_) => vec![project.to_owned()],
             Roots::Named(paths) => paths.iter().map(|path| project.join(path)).collect(),
             Roots::EveryFolder(name) => folders_named(project, name)?,
         };
@@ -44,12 +54,23 @@ impl Snapshot {
                 snapshot.absent.insert(root);
                 continue;
             }
-            for entry in WalkDir::new(&root) {
-                let entry = entry.map_err(error::walk(&root))?;
+            for entry in WalkDir::new(&root)
+                .into_iter()
+                .filter_entry(|entry| !is_ignored(entry))
+            {
+                // A watcher may remove a file while we walk.
+                let entry = match entry {
+                    Err(error) if error.depth() > 0 && error.io_error().is_some_and(is_gone) => {
+                        continue;
+                    }
+                    entry => entry.map_err(error::walk(&root))?,
+                };
                 // A link given as a root is followed, though its own type says "link".
                 if !(entry.file_type().is_dir() || entry.depth() == 0 && root.is_dir()) {
-                    let read =
-                        read_entry(&entry, patience).map_err(error::io("read", entry.path()))?;
+                    let read = match read_entry(&entry, patience) {
+                        Err(error) if is_gone(&error) => continue,
+                        read => read.map_err(error::io("read", entry.path()))?,
+                    };
                     // Two roots may overlap, but two names must not read as one.
                     let (name, path) = (key(project, entry.path()), entry.path());
                     if path.to_str().is_none() && project.join(&name).exists() {
@@ -66,7 +87,70 @@ impl Snapshot {
         Ok(snapshot)
     }
 
-    pub fn digests(&self) -> BTreeMap<&str, &str> {
+    /// Off the lane's thread, and within `limit`.
+    pub async fn within(
+        limit: Duration,
+        disk: &Disk,
+        project: &Path,
+        roots: &Roots,
+    ) -> Result<Self, Fault> {
+        let (project, roots) = (project.to_owned(), roots.clone());
+        let taken = disk.work(move |patience| Self::take(&project, &roots, patience));
+        let late = |_| {
+            Fault::timed_out(format!(
+                "the files were not read within {}",
+                humantime::format_duration(limit)
+            ))
+        };
+        tokio::time::timeout(limit, taken).await.map_err(late)?
+    }
+
+    pub fn into_tree(self) -> Tree {
+        Tree {
+            digest: self.digest(),
+            modified_ms: self
+                .files
+                .iter()
+                .map(|(path, entry)| (path.clone(), Figure::Plain(entry.modified_ms)))
+                .collect(),
+            files: self
+                .files
+                .into_iter()
+                .map(|(path, entry)| (path, entry.sha256))
+                .collect(),
+        }
+    }
+
+    /// What a command did. If it `succeeded`, an output that never existed is a slip of the suite.
+    pub fn changes_since(&self, before: &Self, succeeded: bool) -> Result<Changes, Fault> {
+        if let Some(path) = self.never_present(before).filter(|_| succeeded) {
+            let path = path.display();
+            return Err(Fault::invalid(format!(
+                "`outputs` names {path}, which exists neither before nor after a good build"
+            )));
+        }
+        Ok(Changes {
+            changed: self
+                .changed_since(before)
+                .into_iter()
+                .map(str::to_owned)
+                .collect(),
+            written: self
+                .written_since(before)
+                .into_iter()
+                .map(|(path, ms)| (path.to_owned(), Figure::Plain(ms)))
+                .collect(),
+            outputs: self
+                .digests()
+                .into_iter()
+                .map(|(path, sha256)| (path.to_owned(), sha256.to_owned()))
+                .collect(),
+            digest: self.digest(),
+            digest_before: before.digest(),
+        })
+    }
+
+    fn digests(&self) -> BTreeMap<&str, &str> {
         self.files
             .iter()
             .map(|(path, entry)| (path.as_str(), entry.sha256.as_str()))
@@ -74,7 +158,7 @@ impl Snapshot {
     }
 
     /// One digest of all names and contents. Times and empty folders are no part of it.
-    pub fn digest(&self) -> String {
+    fn digest(&self) -> String {
         let mut tree = Sha256::new();
         for (path, entry) in &self.files {
             tree.update(format!("{} {path}\0", entry.sha256));
@@ -83,7 +167,7 @@ impl Snapshot {
     }
 
     /// The paths that were added, altered or removed, sorted.
-    pub fn changed_since<'a>(&'a self, before: &'a Self) -> Vec<&'a str> {
+    fn changed_since<'a>(&'a self, before: &'a Self) -> Vec<&'a str> {
         let paths: BTreeSet<&String> = self.files.keys().chain(before.files.keys()).collect();
         let digest =
             |side: &'a Self, path: &String| side.files.get(path).map(|entry| &entry.sha256);
@@ -95,7 +179,7 @@ impl Snapshot {
     }
 
     /// The files that were written, even with the same bytes, and when (Unix milliseconds).
-    pub fn written_since(&self, before: &Self) -> BTreeMap<&str, u64> {
+    fn written_since(&self, before: &Self) -> BTreeMap<&str, u64> {
         let untouched = |path: &String, now: &Entry| {
             before.files.get(path).is_some_and(|then| {
                 then.sha256 == now.sha256 && then.modified_ms == now.modified_ms
@@ -109,9 +193,13 @@ impl Snapshot {
     }
 
     /// A named output that existed at neither time.
-    pub fn never_present<'a>(&'a self, before: &'a Self) -> Option<&'a PathBuf> {
+    fn never_present<'a>(&'a self, before: &'a Self) -> Option<&'a PathBuf> {
         self.absent.intersection(&before.absent).next()
     }
+}
+
+fn is_gone(error: &io::Error) -> bool {
+    error.kind() == io::ErrorKind::NotFound
 }
 
 fn folders_named(project: &Path, name: &str) -> Result<Vec<PathBuf>, Fault> {

@@ -1,0 +1,243 @@
+//! One open connection: what it has received, and which of that steps have taken.
+
+use super::framing::{Channel, Outgoing};
+use crate::drivers::Host;
+use crate::drivers::arrival::PassedOver;
+use crate::drivers::process::Capture;
+use crate::journal::Fault;
+use crate::journal::replies::arrival::Arrival;
+use crate::suite::actions::arrival::Wanted;
+use futures_util::{SinkExt, Stream, StreamExt};
+use serde_json::{Map, Value, json};
+use std::cell::Cell;
+use std::io;
+use std::rc::Rc;
+use std::time::Duration;
+use tokio::sync::{Mutex, watch};
+use tokio::time::{Instant, timeout, timeout_at};
+
+/// A silence may look back over all that came, so all is held.
+const MAX_HELD: usize = 256 << 20;
+/// What a message costs beside its text.
+const ENTRY_SIZE: usize = 64;
+/// For the other side to take our goodbye.
+const CLOSE_WAIT: Duration = Duration::from_secs(1);
+
+struct Held {
+    text: String,
+    period: u64,
+    is_taken: Cell<bool>,
+}
+
+#[derive(Default)]
+struct Inbox {
+    messages: Vec<Held>,
+    size: usize,
+    ended: Option<End>,
+}
+
+#[derive(Debug, Clone, thiserror::Error)]
+enum End {
+    #[error("it was closed")]
+    Closed,
+    #[error("it broke: {0}")]
+    Broke(String),
+}
+
+pub(super) struct Link {
+    name: String,
+    host: Rc<Host>,
+    outgoing: Mutex<Option<Outgoing>>,
+    inbox: watch::Sender<Inbox>,
+    log: Rc<Capture>,
+    last_id: Cell<u64>,
+}
+
+impl Link {
+    pub fn open(
+        host: &Rc<Host>,
+        name: &str,
+        channel: Channel,
+        answers: Map<String, Value>,
+        log: Rc<Capture>,
+    ) -> Rc<Self> {
+        let link = Rc::new(Self {
+            name: name.to_owned(),
+            host: host.clone(),
+            outgoing: Mutex::new(Some(channel.outgoing)),
+            inbox: watch::Sender::default(),
+            log,
+            last_id: Cell::new(0),
+        });
+        let reader = link.clone();
+        tokio::task::spawn_local(async move {
+            let mut inbox = reader.inbox.subscribe();
+            let end = tokio::select! {
+                end = reader.read(channel.incoming, &answers) => end,
+                _ = async { inbox.wait_for(|inbox| inbox.ended.is_some()).await.map(drop) } => End::Closed,
+            };
+            reader.end(end);
+        });
+        link
+    }
+
+    fn end(&self, end: End) {
+        self.host.marks.stamp();
+        self.inbox.send_modify(|inbox| {
+            inbox.ended.get_or_insert(end);
+        });
+    }
+
+    async fn read(
+        self: &Rc<Self>,
+        mut incoming: impl Stream<Item = io::Result<String>> + Unpin,
+        answers: &Map<String, Value>,
+    ) -> End {
+        loop {
+            let text = match incoming.next().await {
+                Some(Ok(text)) => text,
+                Some(Err(error)) if error.kind() == io::ErrorKind::InvalidData => {
+                    return End::Broke(error.to_string());
+                }
+                _ => return End::Closed,
+            };
+            self.log.log(&format!("< {text}\n"));
+            if let Some(answer) = answer(&text, answers) {
+                // Not awaited here: the other side may not read before we do.
+                let link = self.clone();
+                tokio::task::spawn_local(async move { link.send(answer.to_string()).await });
+            }
+            let period = self.host.marks.stamp();
+            self.inbox.send_modify(|inbox| {
+                inbox.size += text.len() + ENTRY_SIZE;
+                inbox.messages.push(Held {
+                    text,
+                    period,
+                    is_taken: Cell::new(false),
+                });
+            });
+            if self.inbox.borrow().size > MAX_HELD {
+                return End::Broke(format!("it has brought more than {} MiB", MAX_HELD >> 20));
+            }
+        }
+    }
+
+    fn lost(&self, cause: impl std::fmt::Display) -> Fault {
+        Fault::broke(format!("the connection `{}` is lost: {cause}", self.name))
+    }
+
+    pub async fn send(&self, text: String) -> Result<(), Fault> {
+        let mut outgoing = self.outgoing.lock().await;
+        let outgoing = outgoing.as_mut().ok_or_else(|| self.lost(End::Closed))?;
+        self.log.log(&format!("> {text}\n"));
+        outgoing
+            .send(text)
+            .await
+            .map_err(|error| match error.kind() {
+                io::ErrorKind::InvalidData => Fault::invalid(error),
+                _ => self.lost(error),
+            })
+    }
+
+    pub async fn close(&self) {
+        let goodbye = async {
+            let outgoing = self.outgoing.lock().await.take();
+            outgoing?.close().await.ok()
+        };
+        let _ = timeout(CLOSE_WAIT, goodbye).await;
+        self.end(End::Closed);
+        self.log.end();
+    }
+
+    /// Takes the first message from `next` on that `accepts` is true of. Without one, gives the end.
+    async fn take(
+        &self,
+        mut next: usize,
+        mut accepts: impl FnMut(&Held) -> bool,
+    ) -> Result<String, End> {
+        let mut changes = self.inbox.subscribe();
+        loop {
+            {
+                let inbox = changes.borrow_and_update();
+                if let Some(message) = inbox.messages[next..]
+                    .iter()
+                    .find(|message| !message.is_taken.get() && accepts(message))
+                {
+                    message.is_taken.set(true);
+                    return Ok(message.text.clone());
+                }
+                inbox.ended.clone().map_or(Ok(()), Err)?;
+                next = inbox.messages.len();
+            }
+            changes.changed().await.map_err(|_| End::Closed)?;
+        }
+    }
+
+    fn first_of(&self, period: u64) -> usize {
+        self.inbox
+            .borrow()
+            .messages
+            .partition_point(|message| message.period < period)
+    }
+
+    pub async fn receive(
+        &self,
+        period: u64,
+        wanted: &Wanted,
+        deadline: Instant,
+    ) -> Result<Arrival, Fault> {
+        let mut passed = PassedOver::default();
+        let accepts = |message: &Held| {
+            let is_wanted = wanted.accepts(&message.text);
+            if !is_wanted {
+                passed.add(&message.text);
+            }
+            is_wanted
+        };
+        let ended = match timeout_at(deadline, self.take(self.first_of(period), accepts)).await {
+            Ok(Ok(text)) => return Ok(passed.found(text, None)),
+            Ok(Err(broke @ End::Broke(_))) => return Err(self.lost(broke)),
+            Ok(Err(closed)) => Some(closed.to_string()),
+            Err(_) => None,
+        };
+        Ok(passed.none(ended, &self.host.redactor.borrow()))
+    }
+
+    /// Looks at all that has come, taken or not.
+    pub fn look(&self, period: u64, wanted: &Wanted) -> Arrival {
+        let inbox = self.inbox.borrow();
+        match inbox.messages[self.first_of(period)..]
+            .iter()
+            .find(|message| wanted.accepts(&message.text))
+        {
+            Some(message) => PassedOver::default().found(message.text.clone(), None),
+            None => PassedOver::default().none(
+                inbox.ended.as_ref().map(End::to_string),
+                &self.host.redactor.borrow(),
+            ),
+        }
+    }
+
+    /// Sends a JSON-RPC request, and gives the response with its id.
+    pub async fn call(&self, mut request: Value) -> Result<Map<String, Value>, Fault> {
+        self.last_id.update(|id| id + 1);
+        request["id"] = self.last_id.get().into();
+        let (next, mut response) = (self.inbox.borrow().messages.len(), Map::new());
+        self.send(request.to_string()).await?;
+        let accepts = |message: &Held| {
+            response = serde_json::from_str(&message.text).unwrap_or_default();
+            response.get("id") == request.get("id") && !response.contains_key("method")
+        };
+        self.take(next, accepts)
+            .await
+            .map_err(|end| self.lost(end))?;
+        Ok(response)
+    }
+}
+
+/// The response to a request of the other side, if the suite has one for its method.
+fn answer(text: &str, answers: &Map<String, Value>) -> Option<Value> {
+    let request: Value = (!answers.is_empty()).then(|| serde_json::from_str(text).ok())??;
+    let result = answers.get(request["method"].as_str()?)?;
+    Some(json!({ "jsonrpc": "2.0", "id": request.get("id")?, "result": result }))
+}

@@ -1,0 +1,156 @@
+//! The processes below a keeper, as the keeper sees them.
+
+use super::orders::{Exit, Member};
+use crate::suite::actions::process::{Recipients, SignalName};
+use nix::errno::Errno;
+use nix::sys::signal::{Signal, kill, killpg};
+use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
+use nix::unistd::Pid;
+
+pub(super) struct Family {
+    /// The command's own process, or the daemon that is followed in its place.
+    first: Pid,
+    has_ended: bool,
+    is_daemon: bool,
+}
+
+fn pid(number: u32) -> Pid {
+    Pid::from_raw(number.cast_signed())
+}
+
+fn signal(name: SignalName) -> Signal {
+    match name {
+        SignalName::Int => Signal::SIGINT,
+        SignalName::Term => Signal::SIGTERM,
+        SignalName::Kill => Signal::SIGKILL,
+        SignalName::Hup => Signal::SIGHUP,
+        SignalName::Quit => Signal::SIGQUIT,
+        SignalName::Usr1 => Signal::SIGUSR1,
+        SignalName::Usr2 => Signal::SIGUSR2,
+        SignalName::Stop => Signal::SIGSTOP,
+        SignalName::Cont => Signal::SIGCONT,
+        SignalName::Winch => Signal::SIGWINCH,
+    }
+}
+
+impl Family {
+    pub fn new(first: u32) -> Self {
+        Self {
+            first: pid(first),
+            has_ended: false,
+            is_daemon: false,
+        }
+    }
+
+    /// Whether an end may come with no signal to us: that of a daemon which is not our own child,
+    /// or of any orphan where there is no subreaper.
+    pub fn needs_polling(&self) -> bool {
+        if self.has_ended {
+            !cfg!(target_os = "linux")
+        } else {
+            self.is_daemon
+        }
+    }
+
+    /// Collects the dead. Gives the first process's exit if it came now, and whether any lives.
+    pub fn reap(&mut self) -> (Option<Exit>, bool) {
+        // Asked first: if it is gone and no status follows, then its own parent took that.
+        let is_missing =
+            self.is_daemon && !self.has_ended && kill(self.first, None) == Err(Errno::ESRCH);
+        let mut exit = is_missing.then_some(Exit::Unknown);
+        loop {
+            self.has_ended |= exit.is_some();
+            match waitpid(None, Some(WaitPidFlag::WNOHANG)) {
+                Ok(WaitStatus::Exited(pid, code)) if pid == self.first && !self.has_ended => {
+                    exit = Some(Exit::Code(code))
+                }
+                Ok(WaitStatus::Signaled(pid, signal, _))
+                    if pid == self.first && !self.has_ended =>
+                {
+                    exit = Some(Exit::Signal(signal as i32));
+                }
+                Ok(WaitStatus::StillAlive) => return (exit, true),
+                Err(Errno::ECHILD) => {
+                    return (
+                        exit,
+                        !cfg!(target_os = "linux") && killpg(self.first, None).is_ok(),
+                    );
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// A group's id is not reused while its leader is unreaped or it has members.
+    fn signal_group(&self, signal: Signal) {
+        if !self.is_daemon && (!self.has_ended || !cfg!(target_os = "linux")) {
+            let _ = killpg(self.first, signal);
+        }
+    }
+
+    /// A daemon has left the group that we made.
+    pub fn terminate(&self) {
+        match self.is_daemon {
+            true => drop(self.signal(SignalName::Term, Recipients::Tree)),
+            false => self.signal_group(Signal::SIGTERM),
+        }
+    }
+
+    /// Gives those that it reached.
+    pub fn signal(&self, name: SignalName, to: Recipients) -> Vec<Member> {
+        if to == Recipients::Tree && !cfg!(target_os = "linux") {
+            self.signal_group(signal(name));
+            return self.members();
+        }
+        let mut members = self.members();
+        members.retain(|member| {
+            let is_meant =
+                to == Recipients::Tree || !self.has_ended && pid(member.pid) == self.first;
+            is_meant && kill(pid(member.pid), signal(name)).is_ok()
+        });
+        members
+    }
+
+    /// Kills one generation; their orphans become our children for the next round.
+    pub fn kill(&self) {
+        self.signal_group(Signal::SIGKILL);
+        #[cfg(target_os = "linux")]
+        for child in super::procfs::children(std::process::id()) {
+            let _ = kill(pid(child), Signal::SIGKILL);
+        }
+    }
+
+    /// None if it is no member.
+    pub fn follow(&mut self, daemon: u32) -> Option<Member> {
+        let member = self
+            .members()
+            .into_iter()
+            .find(|member| member.pid == daemon)?;
+        if pid(daemon) != self.first {
+            *self = Self {
+                is_daemon: true,
+                ..Self::new(daemon)
+            };
+        }
+        Some(member)
+    }
+
+    #[cfg(target_os = "linux")]
+    pub fn members(&self) -> Vec<Member> {
+        let all = super::procfs::descendants(std::process::id()).into_iter();
+        all.map(|pid| Member {
+            pid,
+            description: super::procfs::describe(pid),
+        })
+        .collect()
+    }
+
+    #[cfg(not(target_os = "linux"))]
+    pub fn members(&self) -> Vec<Member> {
+        let description = format!("a member of process group {}", self.first);
+        vec![Member {
+            pid: self.first.as_raw().unsigned_abs(),
+            description,
+        }]
+    }
+}

@@ -1,0 +1,59 @@
+//! Streams of bytes to a subject: TCP and Unix sockets.
+
+use std::io;
+use std::net::{Ipv4Addr, Ipv6Addr};
+use std::path::Path;
+use std::pin::Pin;
+use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::net::TcpStream;
+
+/// Both directions of a stream, whatever carries it.
+pub struct Duplex {
+    pub from: Pin<Box<dyn AsyncRead>>,
+    pub to: Pin<Box<dyn AsyncWrite>>,
+}
+
+impl Duplex {
+    pub fn new((from, to): (impl AsyncRead + 'static, impl AsyncWrite + 'static)) -> Self {
+        Self {
+            from: Box::pin(from),
+            to: Box::pin(to),
+        }
+    }
+}
+
+/// Connects to a port of this machine, on whichever address family it is bound.
+pub async fn local(port: u16) -> io::Result<TcpStream> {
+    let stream = match TcpStream::connect((Ipv4Addr::LOCALHOST, port)).await {
+        Ok(stream) => stream,
+        Err(error) => TcpStream::connect((Ipv6Addr::LOCALHOST, port))
+            .await
+            .map_err(|_| error)?,
+    };
+    stream.set_nodelay(true)?;
+    Ok(stream)
+}
+
+/// `target` is a port, or `host:port`.
+pub async fn tcp(target: &str) -> io::Result<Duplex> {
+    let stream = match target.trim_start_matches("localhost:").parse() {
+        Ok(port) => local(port).await?,
+        Err(_) => TcpStream::connect(target).await?,
+    };
+    stream.set_nodelay(true)?;
+    Ok(Duplex::new(stream.into_split()))
+}
+
+#[cfg(unix)]
+pub async fn unix(path: &Path) -> io::Result<Duplex> {
+    Ok(Duplex::new(
+        tokio::net::UnixStream::connect(path).await?.into_split(),
+    ))
+}
+
+#[cfg(windows)]
+pub async fn unix(_: &Path) -> io::Result<Duplex> {
+    Err(io::Error::other(
+        "on Windows, Proofmark cannot use Unix sockets",
+    ))
+}

@@ -1,0 +1,91 @@
+//! Plans `waive` and `fatal`. A name in `waive` is a rule, or else a scenario that is known to fail.
+
+use super::planner::Planner;
+use crate::journal::json::read;
+use crate::suite::error::Problem;
+use crate::suite::rules;
+use crate::suite::yaml::Node;
+use std::collections::BTreeMap;
+
+/// The var that `--set` can give to any suite. It adds to the suite's own `waive`.
+pub const WAIVE: &str = "waive";
+
+impl Planner<'_> {
+    fn adjustable(&self) -> impl Iterator<Item = &str> {
+        let rows = rules::TABLE
+            .iter()
+            .filter(|rule| self.plan.rules.has(**rule) && rule.is_adjustable());
+        rows.map(|rule| rule.name)
+    }
+
+    pub(super) fn waives_scenario(&self, name: &str) -> bool {
+        self.plan.waive.contains_key(name) && self.adjustable().all(|rule| rule != name)
+    }
+
+    pub(super) fn waivers(&mut self, root: &Node) -> Result<(), Problem> {
+        self.plan.waive = self.typed(root.get(WAIVE))?;
+        self.plan.fatal = self.typed(root.get("fatal"))?;
+        let is_declared = root
+            .get("vars")
+            .is_some_and(|vars| vars.get(WAIVE).is_some());
+        if let Some(given) = self.inputs.vars.get(WAIVE).filter(|_| !is_declared) {
+            let mut given: BTreeMap<_, _> =
+                read(given).map_err(|cause| root.span.problem(format!("--set waive: {cause}")))?;
+            self.plan.waive.append(&mut given);
+        }
+        Ok(())
+    }
+
+    /// Once the scenarios are known. A waiver of one that only other lanes have is dropped.
+    pub(super) fn check_waivers(&mut self, root: &Node) -> Result<(), Problem> {
+        let span = |key| root.get(key).unwrap_or(root).span;
+        if let Some(name) = self
+            .plan
+            .fatal
+            .iter()
+            .find(|name| self.adjustable().all(|rule| rule != *name))
+        {
+            return Err(span("fatal")
+                .problem(format!("there is no rule `{name}`"))
+                .suggest(name, self.adjustable()));
+        }
+        let spelled = root
+            .items_of("scenarios")
+            .iter()
+            .filter_map(|node| Some(node.get("name")?.text()));
+        let spelled: Vec<&str> = spelled.collect();
+        let own = || {
+            self.adjustable()
+                .chain(self.plan.scenarios().map(|phase| phase.name.as_str()))
+        };
+        let mut of_other_lanes = Vec::new();
+        for (name, reason) in &self.plan.waive {
+            if reason.trim().is_empty() || self.plan.fatal.contains(name) {
+                let key = if reason.trim().is_empty() {
+                    WAIVE
+                } else {
+                    "fatal"
+                };
+                return Err(span(key).problem(format!(
+                    "a waiver of `{name}` needs a reason, and the rule cannot also be fatal"
+                )));
+            }
+            match (
+                own().any(|known| known == name),
+                spelled.contains(&name.as_str()),
+            ) {
+                (true, _) => {}
+                (false, true) => of_other_lanes.push(name.clone()),
+                (false, false) => {
+                    return Err(span(WAIVE)
+                        .problem(format!("there is no rule `{name}`, and no such scenario"))
+                        .suggest(name, own()));
+                }
+            }
+        }
+        self.plan
+            .waive
+            .retain(|name, _| !of_other_lanes.contains(name));
+        Ok(())
+    }
+}

@@ -1,19 +1,12 @@
 //! The `live-reload` suite, on the reference agent and on reloaders that we did not write.
 
-use crate::common::builds::{column, run_in, succeed};
-use crate::common::{Ran, Sandbox, repo};
+use crate::common::builds::{column, run_in};
+use crate::common::{Ran, Sandbox};
 use serde_json::json;
 use sha2::{Digest, Sha256};
 use std::{env, fs};
 
 const CAUGHT_BY: [&str; 3] = ["new-value", "same-process", "same-instance"];
-const EDITS: [&str; 5] = [
-    "rename",
-    "same-second",
-    "older-time",
-    "revert",
-    "clean-build",
-];
 
 fn run(sandbox: &Sandbox, args: &[&str]) -> Ran {
     run_in(sandbox, &[&["live-reload"], args].concat(), |_| {})
@@ -31,6 +24,14 @@ fn the_reference_agent_passes_and_every_witness_is_caught() {
 #[test]
 #[cfg(unix)]
 fn each_kind_of_edit_catches_the_reloader_that_overlooks_it() {
+    use crate::common::{builds::succeed, repo};
+    const EDITS: [&str; 5] = [
+        "rename",
+        "same-second",
+        "older-time",
+        "revert",
+        "clean-build",
+    ];
     let made = Sandbox::new();
     made.write(
         "manifest",

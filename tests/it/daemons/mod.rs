@@ -8,6 +8,7 @@ mod logs;
 mod processes;
 mod real_tools;
 mod surroundings;
+#[cfg(target_os = "linux")]
 mod watchers;
 
 use crate::common::{Ran, Sandbox};

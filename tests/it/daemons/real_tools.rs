@@ -113,3 +113,9 @@ fn the_examples_for_vite_pyright_and_dmypy_pass_with_their_witnesses() {
         .map(|lane| lane["witnesses"].as_array().unwrap().len());
     assert_eq!(witnesses.collect::<Vec<_>>(), [1, 1, 0]);
 }
+
+#[test]
+fn what_is_missing_is_named_before_anything_starts() {
+    let ran = Sandbox::new().run(&["run", "watch-contract", "--set", "command=tsc --watch"]);
+    ran.exits(2).says("--set file=PATH");
+}

@@ -85,7 +85,6 @@ const FLAWS: [(&str, &[&str]); 11] = [
 ];
 
 #[test]
-#[cfg(target_os = "linux")]
 fn the_sound_watcher_passes_each_witness_is_caught_and_so_is_each_flaw() {
     // Side by side, since they spend their time waiting.
     std::thread::scope(|scope| {
@@ -94,10 +93,4 @@ fn the_sound_watcher_passes_each_witness_is_caught_and_so_is_each_flaw() {
         }
         contract("none", &["--witnesses", "--jobs", "6"]).exits(0);
     });
-}
-
-#[test]
-fn what_is_missing_is_named_before_anything_starts() {
-    let ran = Sandbox::new().run(&["run", "watch-contract", "--set", "command=tsc --watch"]);
-    ran.exits(2).says("--set file=PATH");
 }

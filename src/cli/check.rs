@@ -111,6 +111,17 @@ fn as_text(job: &Job) -> String {
     );
     for phase in plan.phases.iter().filter(|phase| !phase.steps.is_empty()) {
         lines.push(format!("  {}", phase.name));
+        if let Some(own) = plan
+            .covered
+            .iter()
+            .find(|covered| covered.scenario == phase.name)
+        {
+            lines.push(format!(
+                "    {} moves of `{}`, which has {} states: {} of its {} transitions",
+                own.moves, own.model, own.states, own.taken, own.transitions
+            ));
+            continue;
+        }
         for same in steps(job, phase).chunk_by(PartialEq::eq) {
             lines.push(format!(
                 "    {}{}",
@@ -142,6 +153,7 @@ fn as_json(job: &Job) -> Value {
         "requires": requirements(job),
         "waive": plan.waive,
         "warnings": warnings(job),
+        "models": plan.covered,
         "steps": plan.steps.iter().map(|step| json!({
             "action": step.action.name(),
             "label": step.label,

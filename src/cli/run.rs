@@ -40,6 +40,9 @@ pub struct Args {
     /// Run only these scenarios, and write no evidence
     #[arg(long, value_name = "GLOB", conflicts_with = "witnesses")]
     only: Vec<String>,
+    /// Take just these moves, in place of the tour or walk of the scenario in --only
+    #[arg(long, value_name = "MOVE,MOVE", requires = "only")]
+    route: Option<String>,
     /// Also run each witness, which must be caught
     #[arg(long)]
     witnesses: bool,
@@ -164,7 +167,25 @@ fn publish(dir: &Path, outcomes: &[FinishedLane], is_stdout_taken: bool) -> Resu
 }
 
 fn choose(args: &Args) -> Result<Vec<Job>, Error> {
-    let mut jobs = args.selection.jobs(std::env::consts::OS)?;
+    let route = (args.route.as_ref())
+        .map(|moves| serde_json::json!({ "scenario": args.only.last(), "moves": moves }));
+    let mut jobs = Selection {
+        route,
+        skips_witnesses: !args.witnesses,
+        ..args.selection.clone()
+    }
+    .jobs(std::env::consts::OS)?;
+    let is_routed = |job: &Job| {
+        job.plan
+            .covered
+            .iter()
+            .any(|covered| Some(&covered.scenario) == args.only.last())
+    };
+    if args.route.is_some() && !jobs.iter().any(is_routed) {
+        return Err(Error::Usage(
+            "--route needs --only with the name of a scenario that has a tour or a walk".to_owned(),
+        ));
+    }
     for glob in &args.require {
         let required = jobs
             .iter_mut()

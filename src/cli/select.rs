@@ -5,7 +5,7 @@ use crate::engine::Job;
 use crate::journal::Paths;
 use crate::journal::redact::Redactor;
 use crate::suite::error::suggestion;
-use crate::suite::plan::WAIVE;
+use crate::suite::plan::{ROUTE, WAIVE};
 use crate::suite::{self, Suite};
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -13,7 +13,7 @@ use wildmatch::WildMatch;
 
 pub const DEFAULT_SUITE: &str = "proofmark.yaml";
 
-#[derive(Debug, Default, clap::Args)]
+#[derive(Debug, Default, Clone, clap::Args)]
 pub struct Selection {
     /// Suite files or built-in names; by default ./proofmark.yaml
     #[arg(value_name = "SUITE")]
@@ -27,6 +27,12 @@ pub struct Selection {
     /// How awkward the path of the work folder is; with several, each lane runs once for each
     #[arg(long, value_enum, value_delimiter = ',', value_name = "KIND")]
     pub paths: Vec<Paths>,
+    /// What `run` makes of its `--route`.
+    #[arg(skip)]
+    pub route: Option<serde_json::Value>,
+    /// This is a `run` without `--witnesses`.
+    #[arg(skip)]
+    pub skips_witnesses: bool,
 }
 
 pub fn matches(glob: &str, suite: &str, lane: &str) -> bool {
@@ -70,6 +76,7 @@ impl Selection {
             .map(String::as_str)
             .chain(self.suites.is_empty().then_some(DEFAULT_SUITE));
         let suites = names
+            .clone()
             .map(|name| Suite::open(name).map(Arc::new))
             .collect::<Result<Vec<_>, _>>()?;
         let mut all_vars: Vec<_> = suites.iter().map(|suite| suite.vars()).collect();
@@ -104,8 +111,14 @@ impl Selection {
             }
         }
 
+        if let Some(route) = &self.route {
+            all_vars
+                .iter_mut()
+                .for_each(|vars| drop(vars.insert(ROUTE.to_owned(), route.clone())));
+        }
+
         let (mut jobs, mut titles, mut lanes) = (Vec::new(), HashSet::new(), Vec::new());
-        for (suite, vars) in suites.iter().zip(&all_vars) {
+        for ((suite, vars), name) in suites.iter().zip(&all_vars).zip(names) {
             for lane in suite.lanes(vars, os)? {
                 if !titles.insert((&suite.name, lane.name.clone())) {
                     return Err(Error::Usage(format!(
@@ -122,7 +135,11 @@ impl Selection {
                         .any(|glob| matches(glob, &suite.name, &lane.name))
                 };
                 if self.lane.is_empty() || self.lane.iter().any(is_named) {
-                    jobs.extend(Job::plan(suite, lane, vars, os)?.for_each_path(&self.paths));
+                    let job = Job {
+                        arguments: self.arguments(name, vars),
+                        ..Job::plan(suite, lane, vars, os, !self.skips_witnesses)?
+                    };
+                    jobs.extend(job.for_each_path(&self.paths));
                 }
             }
         }
@@ -142,6 +159,31 @@ impl Selection {
             }
         }
         Ok(jobs)
+    }
+
+    /// This command line, narrowed to one of its suites.
+    fn arguments(
+        &self,
+        suite: &str,
+        vars: &serde_json::Map<String, serde_json::Value>,
+    ) -> Vec<String> {
+        let own = |setting: &&String| {
+            setting
+                .split_once('=')
+                .is_some_and(|(key, _)| vars.contains_key(key))
+        };
+        let settings = self
+            .set
+            .iter()
+            .filter(own)
+            .flat_map(|setting| ["--set", setting]);
+        let paths = self.paths.iter().flat_map(|kind| ["--paths", kind.name()]);
+        [suite]
+            .into_iter()
+            .chain(settings)
+            .chain(paths)
+            .map(str::to_owned)
+            .collect()
     }
 
     /// An invalid suite cannot say which variables are its secrets, so this hides the value of any

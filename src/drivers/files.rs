@@ -8,7 +8,7 @@ use crate::journal::replies::file::{Found, Tree};
 use crate::journal::replies::{Done, Figure};
 use crate::journal::{Fault, MAX_MESSAGE, sha256_hex, sha256_stream};
 use crate::suite::actions::files::{
-    CONTENTS, EXECUTABLE, FileAction, TreeAction, TreeOptions, Write, WriteAction,
+    CONTENTS, EXECUTABLE, FileAction, MODE, TreeAction, TreeOptions, Write, WriteAction,
 };
 use crate::suite::user_files::walk_cause;
 use crate::suite::values::{Moment, ShortOr, Text};
@@ -133,6 +133,16 @@ fn is_executable(path: &Path) -> bool {
     return which::which(path).is_ok_and(|found| found == path);
 }
 
+fn mode(path: &Path) -> Option<String> {
+    #[cfg(unix)]
+    return Some(format!(
+        "{:o}",
+        fs::metadata(path).ok()?.permissions().mode() & 0o777
+    ));
+    #[cfg(windows)]
+    return Some(path).and(None);
+}
+
 impl Perform for TreeAction {
     const KEEPS_TIME: bool = true;
 
@@ -189,12 +199,13 @@ fn when_read<T>(
 impl Perform for FileAction {
     async fn perform(drivers: &Drivers, path: Text, terms: Terms<'_>) -> Result<Found, Fault> {
         let (path, wants_contents) = (drivers.host.path(&*path), terms.read.includes(CONTENTS));
-        let wants_mode = terms.read.names(EXECUTABLE);
+        let (wants_executable, wants_mode) = (terms.read.names(EXECUTABLE), terms.read.names(MODE));
         let work = move |patience: &Patience| {
             let found = look(&path, wants_contents, patience)
                 .map_err(|error| Fault::io("read", &path, error))?;
             Ok(Found {
-                executable: (wants_mode && found.exists).then(|| is_executable(&path)),
+                executable: (wants_executable && found.exists).then(|| is_executable(&path)),
+                mode: wants_mode.then(|| mode(&path)).flatten(),
                 ..found
             })
         };

@@ -7,6 +7,7 @@ use crate::journal::redact::Redactor;
 use crate::judge::lints;
 use crate::suite::actions::{Definition, with_action};
 use crate::suite::plan::{Inputs, Lane, Plan, Requirement, Witness};
+use crate::suite::source::Origin;
 use crate::suite::{self, Suite};
 use serde_json::{Map, Value};
 use std::collections::BTreeSet;
@@ -22,6 +23,8 @@ pub struct Job {
     pub paths: Paths,
     /// Its folder, below the run's.
     pub folder: String,
+    /// The words after `proofmark run` that give its suite and vars again.
+    pub arguments: Vec<String>,
     /// `--require` names it, so it may not be skipped.
     pub required: bool,
     /// Its witnesses could disturb each other, so they run one at a time.
@@ -29,16 +32,19 @@ pub struct Job {
 }
 
 impl Job {
-    /// Plans a lane, and checks that each of its witnesses can be planned too.
+    /// Plans a lane, and checks that each of its witnesses can be planned too. A built-in suite's
+    /// are many and known to plan, so they are left alone without `with_witnesses`.
     pub fn plan(
         suite: &Arc<Suite>,
         lane: Lane,
         vars: &Map<String, Value>,
         os: &str,
+        with_witnesses: bool,
     ) -> Result<Self, suite::Error> {
         let plan = plan(suite, &lane, vars, None, os)?;
         let mut witnesses_share = false;
-        for witness in &plan.witnesses {
+        let is_checked = with_witnesses || matches!(suite.sources.origin, Origin::Disk(_));
+        for witness in plan.witnesses.iter().filter(|_| is_checked) {
             let sabotaged = self::plan(suite, &lane, &witness.vars(vars), Some(witness), os)
                 .map_err(|mut error| {
                     error.message =
@@ -56,6 +62,7 @@ impl Job {
             plan,
             paths: Paths::default(),
             folder,
+            arguments: Vec::new(),
             required: false,
             witnesses_share,
         })

@@ -101,7 +101,7 @@ impl Walker<'_> {
                 }
                 matches!(
                     judge.phase_status(step.phase),
-                    ScenarioStatus::Failed | ScenarioStatus::Waived
+                    ScenarioStatus::Failed | ScenarioStatus::Waived | ScenarioStatus::NotApplicable
                 )
             };
             if is_over || self.journal.records.is_spoiled() {

@@ -5,7 +5,7 @@ use super::format::{
     ToolVersion, Waiver, WitnessOutcome,
 };
 use crate::journal::replies::subject::has_reference;
-use crate::journal::{Begin, FORMAT, LaneStatus};
+use crate::journal::{Begin, FORMAT, LaneStatus, ScenarioStatus};
 use crate::judge::{self, Missed, ScenarioVerdict, Verdict, Words};
 use crate::suite::plan::Witness;
 use crate::suite::rules::PATH_KIND;
@@ -43,6 +43,7 @@ impl Failure {
             expected,
             actual,
             detail: failure.detail(),
+            route: failure.turn.as_ref().map(|turn| turn.route()),
             places: failure.places.clone(),
         }
     }
@@ -126,6 +127,16 @@ impl Evidence {
                 },
             )
         });
+        let has_passed = |name: &str| {
+            let mut scenarios = verdict.scenarios.iter();
+            scenarios.any(|own| own.name == name && own.status == ScenarioStatus::Passed)
+        };
+        let models = plan
+            .covered
+            .iter()
+            .filter(|covered| has_passed(&covered.scenario))
+            .cloned()
+            .collect();
         let results = verdict.results.into_iter().map(|(index, result)| {
             let step = &plan.steps[index];
             StepResult {
@@ -158,6 +169,7 @@ impl Evidence {
             subject: verdict.domains.subject,
             identity: verdict.identity,
             scenarios: verdict.scenarios.into_iter().map(Scenario::from).collect(),
+            models,
             metrics,
             waivers,
             warnings: verdict.warnings,

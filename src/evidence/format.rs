@@ -43,6 +43,9 @@ pub struct Evidence {
     /// What named the running subject, such as its PID and session.
     pub identity: BTreeMap<String, Value>,
     pub scenarios: Vec<Scenario>,
+    /// Each tour and walk that passed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub models: Vec<crate::suite::model::Covered>,
     pub metrics: Metrics,
     pub waivers: Vec<Waiver>,
     pub warnings: Vec<Anomaly>,
@@ -106,6 +109,9 @@ pub struct Failure {
     pub actual: Option<String>,
     /// More of the result, such as the end of a command's output.
     pub detail: Option<String>,
+    /// In a tour or walk: the shortest route to the failed move, for `run --route`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub route: Option<String>,
     /// The check or step, then the `use` that led to it.
     pub places: Vec<crate::suite::Place>,
 }

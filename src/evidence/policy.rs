@@ -3,7 +3,7 @@
 use super::lane::Facts;
 use super::signers::Signers;
 use crate::journal::json::stringify;
-use crate::journal::{Edition, Paths};
+use crate::journal::{Edition, Paths, ScenarioStatus};
 use crate::suite::values::Text;
 use crate::suite::version::{BadRange, Range};
 use crate::suite::{Error, shape};
@@ -76,6 +76,9 @@ pub struct Rule {
     /// `true` for all of the lane's witnesses, at least one; or the names that must be among them.
     #[serde(default, deserialize_with = "given")]
     pub witnesses: Option<Witnesses>,
+    /// Scenarios that must have passed, so that none was left out by its `if` or `when`.
+    #[serde(default, deserialize_with = "given")]
+    pub scenarios: Option<Several<Text>>,
     /// The rules and scenarios that the suite may waive; by default none.
     #[serde(default)]
     pub waivers: Vec<Text>,
@@ -309,6 +312,20 @@ impl Rule {
         {
             return Some(format!(
                 "it waives `{rule}`, which the policy does not allow"
+            ));
+        }
+        let has_passed = |name: &Text| {
+            let mut scenarios = facts.evaluation.scenarios.iter();
+            scenarios.any(|own| own.name == **name && own.status == ScenarioStatus::Passed)
+        };
+        if let Some(name) = self
+            .scenarios
+            .iter()
+            .flat_map(Several::all)
+            .find(|name| !has_passed(name))
+        {
+            return Some(format!(
+                "the scenario `{name}` is not among those that passed"
             ));
         }
         let unverifiable = facts.evaluation.metrics.unverifiable;

@@ -4,7 +4,7 @@ use super::folder::{Flaw, Folder, Version};
 use crate::journal::limits::MAX_SUITE;
 use crate::journal::{Begin, Edition, Event, Paths, StoredFile, file};
 use crate::judge::{Judge, Verdict, lints};
-use crate::suite::plan::{Inputs, Plan, WAIVE, Witness};
+use crate::suite::plan::{Inputs, Plan, ROUTE, WAIVE, Witness};
 use crate::suite::rules::{Rule, Rulebook};
 use crate::suite::source::Files;
 use crate::suite::{self, Suite};
@@ -118,6 +118,7 @@ impl Replayer {
         key += &serde_json::json!([
             begin.vars,
             begin.lane,
+            begin.only.is_empty(),
             begin.platform.os,
             witness,
             format!("{rules:?}")
@@ -214,7 +215,13 @@ fn plan(
     witness: Option<&Witness>,
 ) -> Result<Planned, Flaw> {
     let (vars, defaults) = (&begin.vars, suite.vars());
-    let is_known = |key: &String| defaults.contains_key(key) || key == WAIVE;
+    let is_known = |key: &String| defaults.contains_key(key) || key == WAIVE || key == ROUTE;
+    // A route stands in for a whole tour, which only a run that gives no evidence may do.
+    if vars.contains_key(ROUTE) && begin.only.is_empty() {
+        return Err(Flaw::Unsupported(
+            "the journal has a route in place of a whole scenario".to_owned(),
+        ));
+    }
     if !vars.keys().all(is_known) || defaults.keys().any(|key| !vars.contains_key(key)) {
         return Err(Flaw::Unsupported(
             "the journal's vars are not those of the stored suite".to_owned(),

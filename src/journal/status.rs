@@ -22,6 +22,8 @@ pub enum ScenarioStatus {
     NotRun,
     /// It failed, and the suite's `waive` names it.
     Waived,
+    /// Its `when` was false.
+    NotApplicable,
 }
 
 impl LaneStatus {

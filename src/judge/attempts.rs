@@ -3,13 +3,13 @@
 use super::actions::{self, Effects, Judging, Seen};
 use super::causes::{Departure, OffPlan, StepFailure};
 use super::checks::{NotEvaluated, Reading};
-use super::failure::Failure;
+use super::failure::{Failure, show};
 use super::identity::Restart;
 use super::state::{Judge, Progress};
 use super::stored_results;
 use crate::journal::json::stringify;
 use crate::journal::redact::MARK;
-use crate::journal::{Attempt, FaultKind, Outcome};
+use crate::journal::{Attempt, Fault, FaultKind, Outcome};
 use crate::suite::actions::with_action;
 use crate::suite::plan::{Repeat, Step};
 use crate::suite::rules;
@@ -162,10 +162,14 @@ impl Judge {
             domains: &mut self.domains,
             anomalies: Vec::new(),
             stopped: None,
+            forget: false,
         };
         let result = actions::take_in(seen, &mut effects)?;
         let Effects {
-            anomalies, stopped, ..
+            anomalies,
+            stopped,
+            forget,
+            ..
         } = effects;
         let result = self.with_elapsed(step, (attempt.started_ms, self.now_ms), result);
         let checked = match (
@@ -178,7 +182,7 @@ impl Judge {
         };
         self.find(anomalies);
         if let Some(service) = stopped {
-            self.identity.release(&service);
+            self.identity.release(&service, forget);
         }
         let claimed = self.read_claim(step, &result, checked.is_ok());
         match (
@@ -247,6 +251,17 @@ impl Judge {
     }
 
     fn pass(&mut self, step: &Step, request: &Value, result: Value) {
+        let phase = &self.plan.phases[step.phase];
+        if phase.has_condition && step.index == phase.steps.start {
+            let Value::Bool(applies) = result["value"] else {
+                let slip = format!(
+                    "`when` must be true or false, but is {}",
+                    show(&result["value"])
+                );
+                return self.fail(Some(step.index), Fault::invalid(slip).into());
+            };
+            self.phases[step.phase].is_left_out = !applies;
+        }
         self.steps[step.index].progress = Progress::Passed;
         self.phases[step.phase].passed_steps += 1;
         if step.action.about().in_evidence {

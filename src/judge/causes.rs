@@ -116,7 +116,7 @@ pub enum Unshown {
         "`{0}` did not run, since it needs a step of a waived scenario that failed; waive it too"
     )]
     NotRun(String),
-    #[error("every scenario is a known failure, so nothing has passed")]
+    #[error("every scenario is a known failure or not applicable, so nothing has passed")]
     Nothing,
 }
 

@@ -90,7 +90,7 @@ impl Judge {
         unproven
     }
 
-    /// A lane of known failures alone shows nothing, and a waiver that is not needed should go.
+    /// A lane in which no scenario passed shows nothing, and a waiver that is not needed should go.
     fn review_waivers(&mut self) {
         let plan = self.plan.clone();
         let scenarios = plan
@@ -102,7 +102,9 @@ impl Judge {
             .filter(|(index, _)| self.phase_status(*index) == ScenarioStatus::Passed)
             .map(|(_, phase)| phase)
             .collect();
-        if passed.is_empty() && self.known_failures > 0 && self.only().is_empty() {
+        let is_excused =
+            self.known_failures > 0 || self.phases.iter().any(|phase| phase.is_left_out);
+        if passed.is_empty() && is_excused && self.only().is_empty() {
             self.fail(None, Unshown::Nothing.into());
         }
         for phase in passed.into_iter().filter(|phase| phase.is_waived) {

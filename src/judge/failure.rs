@@ -2,9 +2,11 @@
 //! compare them, so they can be improved in any release.
 
 use crate::journal::{FailureKind, excerpt};
+use crate::suite::model::Turn;
 use crate::suite::{Place, Span};
 use serde_json::Value;
 use std::fmt;
+use std::sync::Arc;
 use std::time::Duration;
 
 const SHOWN: usize = 600;
@@ -68,6 +70,8 @@ pub struct Circumstances {
     pub waited: Option<Duration>,
     /// More of the result, such as the end of a command's output.
     pub context: Option<String>,
+    /// The move of a tour or walk.
+    pub turn: Option<Arc<Turn>>,
     /// The check or step, then the `use` that led to it.
     pub spans: Vec<Span>,
     /// The same, once the lane is concluded.
@@ -83,6 +87,7 @@ impl<C: Cause> From<C> for Failure {
             step: None,
             waited: None,
             context: None,
+            turn: None,
             spans: Vec::new(),
             places: Vec::new(),
         }))
@@ -148,7 +153,11 @@ impl Failure {
     }
 
     pub fn detail(&self) -> Option<String> {
-        self.cause.detail().or_else(|| self.context.clone())
+        let own = self.cause.detail().or_else(|| self.context.clone());
+        let parts = own
+            .into_iter()
+            .chain(self.turn.as_ref().map(ToString::to_string));
+        parts.reduce(|own, turn| format!("{own}\n{turn}"))
     }
 
     /// Everything that it says, on lines of its own.

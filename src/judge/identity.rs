@@ -26,6 +26,8 @@ struct Key {
     by_request: BTreeSet<String>,
     /// The suite stopped its service, so the next reading may differ.
     may_change: bool,
+    /// That `stop` said `forget`, so the next reading is of a new subject.
+    forgotten: bool,
 }
 
 /// What one step's reading shows.
@@ -85,7 +87,9 @@ impl Identity {
                 .extend(if own.is_empty() { &beside } else { &own }.iter().cloned());
             key.by_request.extend(asked.iter().copied().cloned());
             let may_change = std::mem::take(&mut key.may_change);
-            if let Some(old) = key.value.replace(value.clone()).filter(|old| old != value) {
+            let forgotten = std::mem::take(&mut key.forgotten);
+            let old = key.value.replace(value.clone());
+            if let Some(old) = old.filter(|old| old != value && !forgotten) {
                 reading.restarted = true;
                 let change = || Change {
                     key: (*name).clone(),
@@ -99,11 +103,13 @@ impl Identity {
     }
 
     /// The suite stopped this service, so each key that is tied to it may change once.
-    pub fn release(&mut self, service: &str) {
+    pub fn release(&mut self, service: &str, forget: bool) {
         for key in self.0.values_mut() {
             let ties = [&key.by_pid, &key.by_request];
             let tie = ties.into_iter().find(|services| !services.is_empty());
-            key.may_change |= tie.is_none_or(|services| services.contains(service));
+            let is_tied = tie.is_none_or(|services| services.contains(service));
+            key.may_change |= is_tied;
+            key.forgotten |= is_tied && forget;
         }
     }
 

@@ -46,6 +46,8 @@ pub(super) struct PhaseState {
     failed: bool,
     /// It failed, as the suite says that it does.
     failed_as_known: bool,
+    /// Its `when` was false.
+    pub is_left_out: bool,
 }
 
 pub struct Judge {
@@ -155,6 +157,7 @@ impl Judge {
         failure.scenario = Some(self.plan.phases[step.phase].name.clone());
         failure.step = Some(step.label.clone());
         failure.spans.extend(step.via);
+        failure.turn.clone_from(&step.turn);
         failure
     }
 
@@ -188,7 +191,9 @@ impl Judge {
         if is_joined && step.after.len() > 1 {
             self.joined.replace(step.after.clone());
         }
-        is_joined && step.shared_start.iter().all(has_passed)
+        is_joined
+            && step.shared_start.iter().all(has_passed)
+            && !self.phases[step.phase].is_left_out
     }
 
     /// Whether the phase needs a step that has not passed, after a failure.
@@ -213,7 +218,7 @@ impl Judge {
     pub(super) fn is_selected(&self, phase: usize) -> bool {
         let phase = &self.plan.phases[phase];
         if let Role::Teardown(Some(scenario)) = phase.role {
-            return self.phases[scenario].span_ms.is_some();
+            return self.phases[scenario].span_ms.is_some() && !self.phases[scenario].is_left_out;
         }
         let matches = |glob: &String| wildmatch::WildMatch::new(glob).matches(&phase.name);
         !phase.is_scenario() || self.only().is_empty() || self.only().iter().any(matches)
@@ -223,6 +228,7 @@ impl Judge {
         match &self.phases[phase] {
             state if state.failed => ScenarioStatus::Failed,
             state if state.failed_as_known => ScenarioStatus::Waived,
+            state if state.is_left_out => ScenarioStatus::NotApplicable,
             state if state.passed_steps == self.plan.phases[phase].steps.len() => {
                 ScenarioStatus::Passed
             }

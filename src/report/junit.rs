@@ -106,6 +106,9 @@ fn suite((title, lane): &Titled<'_>) -> TestSuite {
                 own.first().map_or(reason, |failure| &failure.message),
                 &own,
             ),
+            ScenarioStatus::NotApplicable => {
+                explained(TestCaseStatus::skipped(), "its `when` was false", &[])
+            }
             ScenarioStatus::Waived => {
                 let waiver = lane
                     .waivers

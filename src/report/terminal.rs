@@ -16,6 +16,29 @@ const GREEN: u8 = 32;
 const RED: u8 = 31;
 const YELLOW: u8 = 33;
 
+/// The command that takes the shortest route to a failed move.
+fn replay(job: &Job, failure: &Failure) -> Option<String> {
+    let more = [
+        "--lane",
+        &job.lane.name,
+        "--only",
+        failure.scenario.as_ref()?,
+        "--route",
+        failure.route.as_ref()?,
+    ];
+    let redactor = job.redactor();
+    let words = job
+        .arguments
+        .iter()
+        .map(String::as_str)
+        .chain(more)
+        .map(|word| redactor.text(word));
+    Some(format!(
+        "  replay:   proofmark run {}\n",
+        inert(&shell_words::join(words))
+    ))
+}
+
 pub struct Terminal {
     /// Standard output is taken by `--json`.
     to_stderr: bool,
@@ -58,6 +81,7 @@ impl Terminal {
                 let (word, colour) = match scenario.status {
                     ScenarioStatus::Passed => ("ok", GREEN),
                     ScenarioStatus::Waived => ("known", YELLOW),
+                    ScenarioStatus::NotApplicable => ("n/a", YELLOW),
                     ScenarioStatus::Failed | ScenarioStatus::NotRun => ("FAILED", RED),
                 };
                 self.print(&self.line(
@@ -90,7 +114,7 @@ impl Terminal {
             }),
             Update::Finished(outcome) => {
                 self.spin(job, None);
-                self.print(&self.lane(&job.title(), outcome).join("\n"));
+                self.print(&self.lane(job, outcome).join("\n"));
             }
         }
     }
@@ -135,12 +159,12 @@ impl Terminal {
         format!("\n{head}\n{rest}")
     }
 
-    fn lane(&self, title: &str, outcome: &FinishedLane) -> Vec<String> {
-        let lane = &outcome.evaluation;
+    fn lane(&self, job: &Job, outcome: &FinishedLane) -> Vec<String> {
+        let (title, lane) = (job.title(), &outcome.evaluation);
         let mut lines: Vec<String> = lane
             .failures
             .iter()
-            .map(|failure| self.failure(failure))
+            .map(|failure| self.failure(failure) + &replay(job, failure).unwrap_or_default())
             .collect();
         let mut say = |word, colour, rest: String| lines.push(self.line(word, colour, &rest));
         for warning in &lane.warnings {
@@ -200,6 +224,9 @@ impl Terminal {
         );
         if count(ScenarioStatus::Waived) > 0 {
             tally += &format!(", {} waived", count(ScenarioStatus::Waived));
+        }
+        if count(ScenarioStatus::NotApplicable) > 0 {
+            tally += &format!(", {} not applicable", count(ScenarioStatus::NotApplicable));
         }
         if count(ScenarioStatus::NotRun) > 0 {
             tally += &format!(", {} not run", count(ScenarioStatus::NotRun));

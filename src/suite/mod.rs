@@ -4,6 +4,8 @@ pub mod actions;
 pub mod cel;
 pub mod clients;
 pub mod error;
+mod graph;
+pub mod model;
 pub mod plan;
 pub mod probe;
 pub mod rules;
@@ -34,6 +36,7 @@ pub struct Suite {
     pub sources: Sources,
     root: Node,
     groups: BTreeMap<String, Node>,
+    models: BTreeMap<String, yaml::Pair>,
     data: BTreeMap<String, Arc<Value>>,
     /// Each YAML file's path and text, by [`Span::file`].
     texts: Vec<(String, String)>,
@@ -127,6 +130,7 @@ impl Suite {
                 span: Span::default(),
             },
             groups: BTreeMap::new(),
+            models: BTreeMap::new(),
             data: BTreeMap::new(),
             texts: Vec::new(),
             shown: shown.to_owned(),
@@ -221,6 +225,13 @@ impl Suite {
                 return Err(pair
                     .span
                     .problem(format!("the group `{}` is defined twice", pair.key)));
+            }
+        }
+        for pair in node.pairs_of("models") {
+            if self.models.insert(pair.key.clone(), pair.clone()).is_some() {
+                return Err(pair
+                    .span
+                    .problem(format!("the model `{}` is defined twice", pair.key)));
             }
         }
         Ok(node)

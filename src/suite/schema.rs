@@ -71,6 +71,8 @@ pub struct SuiteFile {
     pub files: Option<Vec<String>>,
     /// Reusable steps, for `use`.
     pub groups: Option<BTreeMap<String, Group>>,
+    /// States and moves, for a scenario's `tour` or `walk`.
+    pub models: Option<BTreeMap<String, ModelSpec>>,
     pub services: Option<BTreeMap<String, Dynamic<ServiceSpec>>>,
     pub recorders: Option<BTreeMap<String, Dynamic<RecorderSpec>>>,
     pub connections: Option<BTreeMap<String, Dynamic<ConnectionSpec>>>,
@@ -109,6 +111,41 @@ pub struct LibraryFile {
     pub data: Option<BTreeMap<String, String>>,
     pub files: Option<Vec<String>>,
     pub groups: Option<BTreeMap<String, Group>>,
+    pub models: Option<BTreeMap<String, ModelSpec>>,
+}
+
+#[derive(JsonSchema)]
+#[schemars(deny_unknown_fields)]
+pub struct ModelSpec {
+    pub description: Option<String>,
+    /// The first state.
+    pub state: BTreeMap<String, Value>,
+    pub moves: BTreeMap<String, MoveSpec>,
+    /// Steps that hold the subject against `state`, at first and after every move.
+    pub always: Option<Vec<StepSpec>>,
+    /// Steps that bring the subject to the first state, where no move leads on.
+    pub reset: Option<Vec<StepSpec>>,
+}
+
+#[derive(JsonSchema)]
+#[schemars(deny_unknown_fields)]
+pub struct MoveSpec {
+    /// One move for each `item` of this list.
+    pub each: Option<Dynamic<Vec<Value>>>,
+    /// CEL over `state` and `item`: whether the move can be taken.
+    pub r#if: Option<Text>,
+    pub steps: Vec<StepSpec>,
+    /// The fields of the state that it changes.
+    pub next: Option<Dynamic<BTreeMap<String, Value>>>,
+}
+
+#[derive(JsonSchema)]
+#[schemars(deny_unknown_fields)]
+pub struct WalkSpec {
+    pub model: String,
+    pub moves: Dynamic<u32>,
+    /// Any number or text; 1 by default.
+    pub seed: Option<Text>,
 }
 
 #[derive(JsonSchema)]
@@ -157,7 +194,13 @@ pub struct ScenarioSpec {
     pub r#if: Option<Text>,
     /// One scenario for each `item` of this list.
     pub each: Option<Dynamic<Vec<Value>>>,
-    pub steps: Vec<StepSpec>,
+    /// CEL over earlier results. If it is false, the scenario is `not_applicable`.
+    pub when: Option<Text>,
+    pub steps: Option<Vec<StepSpec>>,
+    /// After `steps`, takes every transition of this model.
+    pub tour: Option<String>,
+    /// After `steps`, takes random moves of a model.
+    pub walk: Option<WalkSpec>,
     /// Steps that run after it, each of them, however it ends.
     pub teardown: Option<Vec<StepSpec>>,
 }
@@ -174,6 +217,8 @@ pub struct WitnessSpec {
     pub because: Option<String>,
     /// `crash` also accepts a subject that crashes or hangs in that scenario.
     pub by: Option<CaughtBy>,
+    /// Runs only these scenarios before it, to save time.
+    pub after: Option<Vec<String>>,
     pub r#if: Option<Text>,
 }
 

@@ -38,7 +38,7 @@ fn every_whole_suite_in_the_manual_is_valid() {
 #[test]
 fn the_suites_of_the_reference_pass() {
     let page = |name: &str| std::fs::read_to_string(repo(&format!("docs/{name}.md"))).unwrap();
-    let text = ["suites", "services", "files"].map(page).concat();
+    let text = ["suites", "services", "files", "models"].map(page).concat();
     for suite in blocks(&text, "yaml") {
         Sandbox::with_suite(&suite.replace("[proofmark,", &format!("['{}',", PROOFMARK)))
             .run(&["run", "--witnesses"])

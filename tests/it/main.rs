@@ -20,6 +20,7 @@ mod mcp_client;
 mod mcp_conformance;
 mod mcp_rules;
 mod mcp_suites;
+mod models;
 mod paths;
 mod processes;
 mod properties;

@@ -55,6 +55,15 @@ fn server_memory_passes_with_every_tool_called() {
 
 #[test]
 #[ignore = "needs the pinned tools: scripts/test"]
+fn server_memory_keeps_to_its_model() {
+    let lanes = npm_example("server-memory-model").passed();
+    let covered = &lanes[0]["models"][0];
+    assert_eq!([&covered["states"], &covered["taken"]], [5, 32]);
+    assert_eq!(lanes[0]["witnesses"][0]["caught_by"], "every-transition");
+}
+
+#[test]
+#[ignore = "needs the pinned tools: scripts/test"]
 fn server_filesystem_passes_and_catches_its_witness() {
     let lanes = npm_example("server-filesystem").passed();
     assert_eq!(lanes[0]["witnesses"][0]["caught_by"], "stays-in-its-folder");

@@ -161,7 +161,6 @@ fn a_stop_excuses_a_restart_of_that_service_alone() {
 scenarios: [{{ name: s, steps: [{read}, {between}, {read}] }}]
 "#
         ).replace("  outside:", &format!("  web: {{ command: ['{PROOFMARK}', gateway, --port, '${{{{ ports.web }}}}'], url: 'http://127.0.0.1:${{{{ ports.web }}}}' }}\n  outside:")))
-        .run(&["run"])
     };
     let asked = "{ send: { service: a, line: x }, assert: result.text != '', identity: { session: result.text } }";
     let relayed = "{ send: { service: b, line: '${{ services.a.pid }}' }, assert: result.text != '', identity: { pid: result.text } }";
@@ -170,14 +169,25 @@ scenarios: [{{ name: s, steps: [{read}, {between}, {read}] }}]
     let (restart_a, restart_b) = ("{ stop: a }, { start: a }", "{ stop: b }, { start: b }");
 
     for read in [asked, relayed, untied] {
-        lane(read, restart_a).exits(0);
+        lane(read, restart_a).run(&["run"]).exits(0);
+    }
+    let forget_a = "{ stop: { service: a, forget: true } }, { start: a }";
+    for (between, count) in [(restart_a, 1), (forget_a, 0)] {
+        let sandbox = lane(asked, between);
+        let evaluation = sandbox.run(&["run"]).exits(0).evaluation();
+        assert_eq!(evaluation["metrics"]["restarts"]["count"], count);
     }
     for (read, between) in [
         (asked, restart_b),
+        (
+            asked,
+            "{ stop: { service: b, forget: true } }, { start: b }",
+        ),
         (asked, "{ stop: outside }"),
         (by_port, restart_a),
     ] {
         lane(read, between)
+            .run(&["run"])
             .exits(1)
             .says("a restart, with lost state")
             .has_no_evidence();

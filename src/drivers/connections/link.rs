@@ -6,6 +6,7 @@ use crate::drivers::arrival::PassedOver;
 use crate::drivers::process::Capture;
 use crate::journal::Fault;
 use crate::journal::replies::arrival::Arrival;
+use crate::journal::replies::connection::Ending;
 use crate::suite::actions::arrival::Wanted;
 use futures_util::{SinkExt, Stream, StreamExt};
 use serde_json::{Map, Value, json};
@@ -201,6 +202,25 @@ impl Link {
             Err(_) => None,
         };
         Ok(passed.none(ended, &self.host.redactor.borrow()))
+    }
+
+    pub async fn ending(&self, limit: Duration) -> Result<Ending, Fault> {
+        if self.outgoing.lock().await.is_none() {
+            return Err(Fault::invalid(format!(
+                "the suite itself has closed `{}`",
+                self.name
+            )));
+        }
+        let closed = match timeout(limit, self.take(0, |_| false)).await {
+            Ok(Err(broke @ End::Broke(_))) => return Err(self.lost(broke)),
+            waited => waited.is_ok(),
+        };
+        let inbox = self.inbox.borrow();
+        let texts = inbox.messages.iter().map(|message| message.text.clone());
+        Ok(Ending {
+            closed,
+            messages: texts.collect(),
+        })
     }
 
     /// Looks at all that has come, taken or not.

@@ -11,10 +11,10 @@ use super::{Drivers, Perform, Terms, http, transport, websocket};
 use crate::journal::Fault;
 use crate::journal::replies::Done;
 use crate::journal::replies::arrival::Arrival;
-use crate::journal::replies::connection::{Answered, Connected};
+use crate::journal::replies::connection::{Answered, Connected, Ending};
 use crate::suite::actions::connection::{
-    Connect, ConnectAction, ConnectionSpec, DisconnectAction, Receive, ReceiveAction, Rpc,
-    RpcAction,
+    ClosedAction, Connect, ConnectAction, ConnectionSpec, DisconnectAction, Receive, ReceiveAction,
+    Rpc, RpcAction,
 };
 use framing::Channel;
 use futures_util::{SinkExt, StreamExt, TryStreamExt, future};
@@ -159,6 +159,14 @@ impl Perform for DisconnectAction {
     async fn perform(drivers: &Drivers, name: String, _: Terms<'_>) -> Result<Done, Fault> {
         drivers.connections.link(&name)?.close().await;
         Ok(Done {})
+    }
+}
+
+impl Perform for ClosedAction {
+    const KEEPS_TIME: bool = true;
+
+    async fn perform(drivers: &Drivers, name: String, terms: Terms<'_>) -> Result<Ending, Fault> {
+        drivers.connections.link(&name)?.ending(terms.limit).await
     }
 }
 

@@ -1,4 +1,4 @@
-//! What `connect` and `rpc` saw.
+//! What `connect`, `rpc` and `closed` saw.
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -13,4 +13,11 @@ pub struct Connected {
 pub struct Answered {
     /// The whole response; none for a notification.
     pub response: Option<Map<String, Value>>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Ending {
+    /// Whether the other side has closed it.
+    pub closed: bool,
+    pub messages: Vec<String>,
 }

@@ -23,6 +23,9 @@ pub struct Found {
     /// If the suite names this field.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub executable: Option<bool>,
+    /// In octal, as in `600`; likewise, and not on Windows.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mode: Option<String>,
 }
 
 /// The files below a folder, by their paths from there.

@@ -1,15 +1,15 @@
-//! How `connect`, `receive` and `rpc` are judged.
+//! How `connect`, `closed`, `receive` and `rpc` are judged.
 
 use super::arrival;
 use super::judging::{Judging, Lint, Seen};
 use crate::journal::Fault;
 use crate::journal::replies::arrival::Arrival;
-use crate::journal::replies::connection::{Answered, Connected};
+use crate::journal::replies::connection::{Answered, Connected, Ending};
 use crate::judge::causes::{Departure, OffPlan};
 use crate::judge::domains::Domains;
-use crate::judge::failure::{Failure, show};
+use crate::judge::failure::{Cause, Failure, show};
 use crate::suite::actions::asks_for;
-use crate::suite::actions::connection::{ConnectAction, ReceiveAction, RpcAction};
+use crate::suite::actions::connection::{ClosedAction, ConnectAction, ReceiveAction, RpcAction};
 use crate::suite::plan::Step;
 use crate::suite::template::Template;
 use serde_json::{Value, json};
@@ -19,6 +19,35 @@ impl Judging for ConnectAction {
 
     fn result(_: Seen<'_>, reply: Connected, _: &Domains) -> Result<Value, Departure> {
         Ok(json!(reply))
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("the connection was still open after {}", humantime::format_duration(*.0))]
+struct StillOpen(std::time::Duration);
+
+impl Cause for StillOpen {
+    fn code(&self) -> &str {
+        "still-open"
+    }
+}
+
+impl Judging for ClosedAction {
+    const LINTS: &'static [Lint] = &[];
+
+    fn result(_: Seen<'_>, reply: Ending, _: &Domains) -> Result<Value, Departure> {
+        Ok(json!({ "messages": reply.messages }))
+    }
+
+    fn verify(seen: Seen<'_>, _: &Value, _: &Domains) -> Result<(), Failure> {
+        match seen.reply["closed"] == true {
+            true => Ok(()),
+            false => Err(StillOpen(seen.step.timeout).into()),
+        }
+    }
+
+    fn checks_itself(_: &Step) -> bool {
+        true
     }
 }
 

@@ -87,6 +87,8 @@ pub struct Effects<'a> {
     pub anomalies: Vec<Anomaly>,
     /// The service that the step ended, whose identity may now change.
     pub stopped: Option<String>,
+    /// Whether that change is left out of the count of restarts.
+    pub forget: bool,
 }
 
 impl<'a> Seen<'a> {

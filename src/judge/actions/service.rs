@@ -8,7 +8,7 @@ use crate::journal::replies::service::{Line, Logged, Printed, Started, Stopped};
 use crate::judge::causes::{Departure, OffPlan};
 use crate::judge::domains::Domains;
 use crate::judge::failure::Failure;
-use crate::suite::actions::service::{LogAction, SendAction, StartAction, StopAction};
+use crate::suite::actions::service::{LogAction, SendAction, StartAction, Stop, StopAction};
 use crate::suite::plan::Step;
 use crate::suite::rules;
 use crate::suite::values::ShortOr;
@@ -71,6 +71,7 @@ impl Judging for StopAction {
         effects.domains.mcp.end_sessions(service);
         // A service that is not ours has no exit: nothing was stopped.
         effects.stopped = reply.exit.as_ref().map(|_| service.to_owned());
+        effects.forget = matches!(&request, Stop::Full(options) if options.forget);
         let is_held = seen.plan.rules.has(rules::STOP_EXIT) && !seen.step.checked.includes("exit");
         if let Some(exit) = reply.bad_exit().filter(|_| is_held) {
             let detail = format!(

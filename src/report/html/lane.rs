@@ -310,6 +310,7 @@ impl LaneView {
             Some(ScenarioStatus::Passed) => "passed",
             Some(ScenarioStatus::Failed) => "failed",
             Some(ScenarioStatus::Waived) => "waived",
+            Some(ScenarioStatus::NotApplicable) => "not applicable",
             Some(ScenarioStatus::NotRun) => "not run",
             None if evaluation
                 .failures

@@ -1,4 +1,4 @@
-//! A connection as a suite describes it, and the `connect`, `disconnect`, `receive` and `rpc` actions.
+//! A connection as a suite describes it, and the `connect`, `disconnect`, `closed`, `receive` and `rpc` actions.
 
 use super::arrival::{Wanted, group_names};
 use super::definition::{
@@ -9,7 +9,7 @@ use super::service::StartMode;
 use crate::journal::json::read;
 use crate::journal::replies::Done;
 use crate::journal::replies::arrival::Arrival;
-use crate::journal::replies::connection::{Answered, Connected};
+use crate::journal::replies::connection::{Answered, Connected, Ending};
 use crate::suite::rules;
 use crate::suite::template::Template;
 use crate::suite::values::{Env, Text};
@@ -135,6 +135,23 @@ impl Definition for DisconnectAction {
         timeout: Duration::from_secs(30),
         source: Source::Nothing,
         in_evidence: false,
+        links: on("name"),
+    };
+}
+
+pub struct ClosedAction;
+
+impl Definition for ClosedAction {
+    type Request = String;
+    type Reply = Ending;
+    const ABOUT: About = About {
+        name: "closed",
+        help: "Waits for the other side to close a connection, and gives the messages that no step took.",
+        fields: &["messages"],
+        defaults: &[],
+        timeout: Duration::from_secs(30),
+        source: Source::Subject,
+        in_evidence: true,
         links: on("name"),
     };
 }

@@ -75,6 +75,7 @@ impl Write {
 pub const CONTENTS: &str = "contents_sha256";
 
 pub const EXECUTABLE: &str = "executable";
+pub const MODE: &str = "mode";
 
 pub struct FileAction;
 
@@ -93,6 +94,7 @@ impl Definition for FileAction {
             "modified_ms",
             CONTENTS,
             EXECUTABLE,
+            MODE,
         ],
         defaults: &[],
         timeout: Duration::from_secs(30),

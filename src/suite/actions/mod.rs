@@ -76,6 +76,7 @@ table! {$
     Processes = process::ProcessesAction,
     Connect = connection::ConnectAction,
     Disconnect = connection::DisconnectAction,
+    Closed = connection::ClosedAction,
     Receive = connection::ReceiveAction,
     Rpc = connection::RpcAction,
     Value = value::ValueAction,

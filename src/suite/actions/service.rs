@@ -297,6 +297,9 @@ pub struct StopOptions {
     /// Passes if it has ended already, as a `teardown` needs.
     #[serde(default)]
     pub if_running: bool,
+    /// What starts next is a new subject: its `identity` is not counted as a restart.
+    #[serde(default)]
+    pub forget: bool,
 }
 
 impl Stop {

@@ -104,6 +104,7 @@ impl Planner<'_> {
             request_span: span,
             node_span: span,
             via: self.walk.groups.first().map(|(_, span)| *span),
+            turn: self.walk.turn.clone(),
             phase: self.plan.phases.len(),
             after: Default::default(),
             shared_start: None,

@@ -6,18 +6,22 @@
 mod action;
 mod checks;
 mod connections;
+mod explore;
 mod lanes;
 mod links;
 mod names;
 mod planner;
 mod reads;
+mod scenarios;
 mod step;
 mod steps;
 mod top;
+mod tours;
 mod waivers;
 mod whole;
 
 pub use lanes::Lane;
 pub use step::*;
+pub use tours::ROUTE;
 pub use waivers::WAIVE;
 pub use whole::*;

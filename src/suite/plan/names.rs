@@ -38,6 +38,8 @@ const ROOTS: &[&str] = &[
     "tools",
     "pathsep",
     "caches",
+    "state",
+    "move",
 ];
 
 impl Planner<'_> {
@@ -256,6 +258,24 @@ impl Planner<'_> {
                     .clone()
                     .map(Bound::Whole)
                     .ok_or_else(|| outside("with `each`"));
+            }
+            ("state" | "move", _) => {
+                let own = if root == "state" {
+                    &self.state
+                } else {
+                    &self.current_move
+                };
+                let own = own.clone().ok_or_else(|| {
+                    outside("in a model's steps; `state` also in a move's `if`, `each` and `next`")
+                })?;
+                let fields = own
+                    .literal()
+                    .and_then(Value::as_object)
+                    .into_iter()
+                    .flatten();
+                fields
+                    .map(|(key, value)| (key.clone(), value.clone().into()))
+                    .collect()
             }
             ("result", None) => {
                 return self

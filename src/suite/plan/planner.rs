@@ -4,6 +4,7 @@ use super::step::{Branch, Named};
 use super::whole::{Inputs, Plan};
 use crate::suite::cel::Program;
 use crate::suite::error::Problem;
+use crate::suite::model::{Model, Turn};
 use crate::suite::template::{ELAPSED, Provenance, Template};
 use crate::suite::yaml::{Node, Numbers};
 use crate::suite::{Span, Suite};
@@ -35,6 +36,8 @@ pub(super) struct Walk {
     pub parallels: usize,
     /// Services that some step writes lines to.
     pub sent_to: BTreeSet<String>,
+    /// The move of a model that the next step belongs to.
+    pub turn: Option<Arc<Turn>>,
     pub visited: usize,
     /// The memory that the values of expressions take in the plan.
     pub folded: usize,
@@ -70,6 +73,10 @@ pub(super) struct Planner<'a> {
     pub ids: Vec<HashMap<String, Named>>,
     pub args: Option<Vec<(String, Template)>>,
     pub item: Option<Template>,
+    /// What `state` and `move` stand for, within a model.
+    pub state: Option<Template>,
+    pub current_move: Option<Template>,
+    pub models: HashMap<String, Arc<Model>>,
     /// The current step's result fields and where they come from, while its checks are compiled.
     pub result: Option<ResultShape>,
     /// The result fields that those checks read.
@@ -93,6 +100,9 @@ impl<'a> Planner<'a> {
             ids: vec![HashMap::new()],
             args: None,
             item: None,
+            state: None,
+            current_move: None,
+            models: HashMap::new(),
             result: None,
             checked: HashSet::new(),
             services: BTreeMap::new(),

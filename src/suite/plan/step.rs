@@ -3,6 +3,7 @@
 use crate::suite::Span;
 use crate::suite::actions::{Action, DefaultCheck, ServiceUse, Source};
 use crate::suite::cel::Reads;
+use crate::suite::model::Turn;
 use crate::suite::template::{ELAPSED, Provenance, Scope, Template};
 use serde_json::{Number, Value};
 use std::sync::Arc;
@@ -23,6 +24,7 @@ pub struct Step {
     pub node_span: Span,
     /// The `use` step in the scenario that led here, if this step is in a group.
     pub via: Option<Span>,
+    pub turn: Option<Arc<Turn>>,
     pub phase: usize,
     /// The steps of the same phase that must have passed first. All branches of a `parallel` share them.
     pub after: Arc<[usize]>,

@@ -2,7 +2,8 @@
 
 use super::planner::Planner;
 use super::reads;
-use super::whole::{Flow, Inputs, Phase, Plan, Requirement, Role, Witness};
+use super::scenarios::SETUP;
+use super::whole::{Flow, Inputs, Plan, Requirement, Role};
 use crate::journal::json::{read, stringify};
 use crate::suite::actions::wire::RecorderSpec;
 use crate::suite::actions::{Action, Definition, with_action};
@@ -11,9 +12,6 @@ use crate::suite::probe::Probe;
 use crate::suite::version::Range;
 use crate::suite::yaml::{Node, Numbers};
 use crate::suite::{Error, Span, Suite};
-use std::collections::HashSet;
-
-pub const SETUP: &str = "setup";
 
 impl Suite {
     pub fn plan(&self, inputs: Inputs<'_>) -> Result<Plan, Error> {
@@ -33,6 +31,7 @@ impl Planner<'_> {
         self.waivers(root)?;
         self.services(root)?;
         self.declare_connections()?;
+        self.check_models()?;
         self.phase(
             SETUP.to_owned(),
             Role::Frame,
@@ -49,29 +48,7 @@ impl Planner<'_> {
                 planner.open_connections(flow)
             },
         )?;
-        let mut names = HashSet::from([SETUP.to_owned()]);
-        for node in root.items_of("scenarios") {
-            let items = self
-                .each(node)?
-                .map_or(vec![None], |items| items.into_iter().map(Some).collect());
-            if items.is_empty() {
-                return Err(node
-                    .span
-                    .problem("`each` is empty, so this scenario would check nothing"));
-            }
-            for item in items {
-                self.item = item;
-                self.scenario(node, &mut names)?;
-            }
-            self.item = None;
-        }
-        if self.plan.scenarios().next().is_none() {
-            return Err(root
-                .get("scenarios")
-                .unwrap_or(root)
-                .span
-                .problem("there is no scenario, so nothing would be checked"));
-        }
+        let names = self.scenarios(root)?;
         self.phase(
             "closing".to_owned(),
             Role::Frame,
@@ -120,84 +97,6 @@ impl Planner<'_> {
             ))),
             None => Ok(()),
         }
-    }
-
-    /// Each entry is a phase of its own, so that it runs whatever became of the others.
-    fn teardown(
-        &mut self,
-        node: &Node,
-        name: &str,
-        scenario: Option<usize>,
-    ) -> Result<(), Problem> {
-        node.items_of("teardown").iter().try_for_each(|entry| {
-            self.phase(
-                name.to_owned(),
-                Role::Teardown(scenario),
-                entry.span,
-                |planner, flow| planner.steps(std::slice::from_ref(entry), flow),
-            )
-        })
-    }
-
-    fn phase(
-        &mut self,
-        name: String,
-        role: Role,
-        span: Span,
-        fill: impl FnOnce(&mut Self, &mut Vec<Flow>) -> Result<(), Problem>,
-    ) -> Result<(), Problem> {
-        let (first, mut flow) = (self.plan.steps.len(), Vec::new());
-        self.walk.last = Default::default();
-        self.walk.phase_start = first;
-        // A later scenario may use an id again; from then on it means the later step.
-        let ids = self.scoped(|planner| fill(planner, &mut flow))?;
-        if let Some(visible) = self.ids.last_mut() {
-            visible.extend(ids);
-        }
-        let mut needs = std::mem::take(&mut self.walk.relied_on);
-        for step in &self.plan.steps[first..] {
-            step.each_needed(&mut |index| needs.extend((index < first).then_some(index)));
-        }
-        // A witness's own scenario runs as far as it can, since it may fail before it needs a step.
-        let is_sabotaged = self
-            .inputs
-            .witness
-            .is_some_and(|witness| witness.fails == name);
-        needs.retain(|&index| index < first && !is_sabotaged);
-        let is_waived = match role {
-            Role::Scenario => self.waives_scenario(&name),
-            Role::Teardown(Some(scenario)) => self.plan.phases[scenario].is_waived,
-            Role::Teardown(None) | Role::Frame => false,
-        };
-        self.plan.phases.push(Phase {
-            name,
-            span,
-            role,
-            is_waived,
-            needs,
-            flow,
-            steps: first..self.plan.steps.len(),
-        });
-        Ok(())
-    }
-
-    fn scenario(&mut self, node: &Node, names: &mut HashSet<String>) -> Result<(), Problem> {
-        if !self.applies(node)? {
-            return Ok(());
-        }
-        let named = node.get("name").unwrap_or(node);
-        let name = stringify(&self.constant(named)?).into_owned();
-        if name.is_empty() || !names.insert(name.clone()) {
-            return Err(named
-                .span
-                .problem(format!("the name `{name}` is empty or taken"))
-                .help("each scenario needs its own, and `setup` is reserved"));
-        }
-        let (index, after) = (self.plan.phases.len(), format!("teardown of {name}"));
-        self.phase(name, Role::Scenario, named.span, |planner, flow| {
-            planner.steps(node.items_of("steps"), flow)
-        })?;
-        self.teardown(node, &after, Some(index))
     }
 
     fn subject(&mut self, flow: &mut Vec<Flow>) -> Result<(), Problem> {
@@ -297,69 +196,6 @@ impl Planner<'_> {
             if self.services.contains_key(&spec.service) {
                 self.plan.recorders.insert(pair.key.clone(), spec);
             }
-        }
-        Ok(())
-    }
-
-    fn witnesses(&mut self, root: &Node, scenarios: &HashSet<String>) -> Result<(), Problem> {
-        let mut names = HashSet::new();
-        for node in root.items_of("witnesses") {
-            if !self.applies(node)? {
-                continue;
-            }
-            let (name, fails): (String, String) = (
-                self.typed(node.get("name"))?,
-                self.typed(node.get("fails"))?,
-            );
-            let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_".contains(c);
-            if name.is_empty()
-                || name.len() > 100
-                || !name.chars().all(is_plain)
-                || !names.insert(name.to_lowercase())
-            {
-                return Err(node
-                    .span
-                    .problem("a witness needs a name of its own, of letters, digits, - and _")
-                    .help("it names a folder"));
-            }
-            if !scenarios.contains(&fails) {
-                let problem = node
-                    .get("fails")
-                    .unwrap_or(node)
-                    .span
-                    .problem(format!("there is no scenario `{fails}`"));
-                return Err(problem.suggest(&fails, scenarios.iter().map(String::as_str)));
-            }
-            // A scenario that fails anyway shows nothing by failing.
-            if self.waives_scenario(&fails) {
-                continue;
-            }
-            let pairs = node.pairs_of("set");
-            if let Some(pair) = pairs
-                .iter()
-                .find(|pair| !self.inputs.vars.contains_key(&pair.key))
-            {
-                let problem = pair.span.problem(format!("there is no var `{}`", pair.key));
-                return Err(problem.suggest(&pair.key, self.inputs.vars.keys().map(String::as_str)));
-            }
-            if pairs.is_empty() {
-                return Err(node.span.problem("a witness must `set` at least one var"));
-            }
-            let set = pairs
-                .iter()
-                .map(|pair| (pair.key.clone(), pair.value.value(Numbers::Spelled)))
-                .collect();
-            let (because, by_crash) = (
-                self.typed(node.get("because"))?,
-                node.get("by").is_some_and(|by| by.text() == "crash"),
-            );
-            self.plan.witnesses.push(Witness {
-                name,
-                set,
-                fails,
-                because,
-                by_crash,
-            });
         }
         Ok(())
     }

@@ -5,6 +5,7 @@ use crate::journal::Paths;
 use crate::suite::Span;
 use crate::suite::actions::wire::RecorderSpec;
 use crate::suite::cel::Program;
+use crate::suite::model::Covered;
 use crate::suite::probe::Probe;
 use crate::suite::rules::{Kind, Rulebook};
 use crate::suite::version::Range;
@@ -58,6 +59,8 @@ pub struct Plan {
     pub waive: BTreeMap<String, String>,
     pub fatal: BTreeSet<String>,
     pub witnesses: Vec<Witness>,
+    /// Each tour and walk.
+    pub covered: Vec<Covered>,
     /// Each distinct expression, where it first stands. Most are folded away and in no step.
     pub expressions: Vec<(Arc<Program>, Span)>,
     /// Each `each` that is empty, on a step that has or holds checks.
@@ -95,6 +98,8 @@ pub struct Phase {
     pub is_waived: bool,
     /// The steps of earlier phases without which it cannot run.
     pub needs: BTreeSet<usize>,
+    /// Its first step works out its `when`. If that is false, the others are left out.
+    pub has_condition: bool,
     pub flow: Vec<Flow>,
     pub steps: std::ops::Range<usize>,
 }
@@ -146,9 +151,19 @@ pub struct Witness {
     pub fails: String,
     pub because: Option<String>,
     pub by_crash: bool,
+    /// The only scenarios that its run has beside `fails`; none for all.
+    pub after: Option<Vec<String>>,
 }
 
 impl Witness {
+    pub fn runs(&self, scenario: &str) -> bool {
+        self.fails == scenario
+            || self
+                .after
+                .as_ref()
+                .is_none_or(|names| names.iter().any(|name| name == scenario))
+    }
+
     /// The lane's vars, with this witness's changes.
     pub fn vars(&self, lane: &Map<String, Value>) -> Map<String, Value> {
         lane.iter()

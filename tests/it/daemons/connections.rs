@@ -99,6 +99,23 @@ fn a_closed_connection_is_not_a_silent_one() {
 }
 
 #[test]
+fn closed_waits_for_the_other_side_and_gives_all_that_came() {
+    passes(
+        &tcp(),
+        r#"
+        - receive: { from: c, match: hello }
+        - send: { to: c, json: { n: 1 } }
+        - rpc: { to: c, method: leave, notify: true }
+        - { closed: c, assert: "result.messages.map(text, parseJson(text).type) == ['hello', 'echo', 'echo']" }"#,
+    );
+    fails("still-open", &tcp(), "- { closed: c, timeout: 200ms }");
+    suite(&tcp(), "- disconnect: c\n  - closed: c")
+        .run(&["run"])
+        .exits(1)
+        .says("the suite itself has closed `c`");
+}
+
+#[test]
 fn a_connection_is_opened_anew_and_its_refusal_can_be_expected() {
     passes(
         &tcp(),

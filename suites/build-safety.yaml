@@ -23,8 +23,8 @@ requires:
   maven: { version: "${{ vars.maven_plugin == '' ? '>=3.8' : '>=3.9' }}", if: "matrix.tool == 'maven'", optional: true }
   gradle: { version: ">=8.10", if: "matrix.tool == 'gradle'", optional: true }
 
-include: [lib/reference.yaml, lib/build-steps.yaml]
-files: [../projects/maven, ../projects/gradle, ../projects/build-probe]
+include: [lib/reference.yaml, lib/build-steps.yaml, lib/wrapper-steps.yaml]
+files: [../projects/maven, ../projects/gradle, ../projects/build-probe, ../projects/helpers]
 
 subject: >-
   ${{ [{'name': 'agent', 'path': work + '/installed jars/agent.jar', 'reference': vars.agent == ''},
@@ -36,6 +36,7 @@ setup:
     with: { agent: "${{ vars.agent }}", mcp: "${{ vars.mcp }}", into: installed jars }
   - copy: { from: "${{ suite.dir }}/../projects/${{ matrix.tool }}", to: two modules }
   - copy: { from: "${{ suite.dir }}/../projects/build-probe", to: probe }
+  - copy: { from: "${{ suite.dir }}/../projects/helpers", to: probe/src }
   - build: { tool: javac, dir: probe, sources: [src], output: classes, args: [-proc:none] }
   - name: build before there is any agent, and fill the download cache
     id: unaided
@@ -52,12 +53,26 @@ services:
       - "-javaagent:${{ work }}/installed jars/agent.jar=\
          watchDirs=${{ work }}/two modules/alpha/${{ matrix.project.classes }};\
          ${{ work }}/two modules/beta/${{ matrix.project.classes }},\
-         portFile=${{ work }}/agent.port,startupDelaySec=0,debounceMs=50"
+         portFile=${{ work }}/agent.port,startupDelaySec=0,debounceMs=100"
       - -cp
       - "${{ ['../probe/classes', 'alpha/' + matrix.project.classes, 'beta/' + matrix.project.classes].join(pathsep) }}"
       - probe.App
     port: { file: agent.port }
     ready: { log: "] Watching " }
+    timeout: 10s
+    stdin: open
+  meddler:
+    cwd: probe
+    command: [java, -XX:TieredStopAtLevel=1, -cp, classes, helper.Meddler, ../agent.port]
+    ready: { log: ready }
+    stdin: open
+    start: manual
+  # The wrapper in the middle of a build, which ends once the file `go` exists.
+  building:
+    command: [java, "-Dproofmark.fault=${{ vars.fault }}", -cp, installed jars/mcp.jar, "${{ vars.wrapper_class }}",
+              --port-file, "${{ work }}/agent.port", --owner, rules, --, "${{ tools.java.path }}", -cp, probe/classes, helper.Chore, stall, go]
+    ready: { log: stalled }
+    start: manual
 
 # Builds reach the agent only through this, so their own output is never taken on trust.
 recorders:
@@ -77,6 +92,7 @@ scenarios:
       - name: the agent has every capability that the suite needs
         id: doctor
         agent: { service: app, doctor: {}, within: 5s }
+        until: 5s
         expect: { data: { status: observed, watcherState: watching, buildOwnershipSupported: true, verifySupported: true } }
         assert: [result.data.sessionId != '', result.data.watchedDirectoryCount >= 2]
         identity: { pid: result.data.pid, session: result.data.sessionId }
@@ -90,6 +106,11 @@ scenarios:
       - { use: hold-is, with: { hold: none } }
       # Also the control for every "nothing goes live" below.
       - { use: goes-live, with: { alpha: ordinary, beta: ordinary } }
+      - { touch: live }
+      - { id: live, file: live }
+      - name: from the last class written until it was seen live, in milliseconds
+        id: pace
+        value: "${{ steps.live.modified_ms - steps.ordinary.run.written['beta/' + matrix.project.classes + '/beta/Beta.class'] }}"
 
   - name: partial-failure
     steps:
@@ -161,6 +182,9 @@ scenarios:
       - { use: build, with: { owner: builder } }
       - { use: goes-live, with: { alpha: third, beta: second } }
 
+  - { name: wrapper-exits, if: matrix.project.plugin == '', steps: [{ use: wrapper-exits }] }
+  - { name: wrapper-killed, if: matrix.project.plugin == '', steps: [{ use: wrapper-killed }] }
+
 witnesses:
   - { name: compile-before-ack, set: { fault: compile-before-ack }, if: "vars.mcp == '' && matrix.project.plugin == ''",
       fails: partial-failure, because: every class was written under the hold }
@@ -172,3 +196,7 @@ witnesses:
       fails: up-to-date-barrier, because: the agent acknowledged the start and the end }
   - { name: build-without-agent, set: { fault: build-without-agent }, if: "vars.mcp == '' && matrix.project.plugin == ''",
       fails: offline-before-output, because: the build is refused or fails }
+  - { name: exit-status-lost, set: { fault: exit-status-lost }, if: "vars.mcp == '' && matrix.project.plugin == ''",
+      fails: wrapper-exits, after: [], because: the command's own }
+  - { name: ok-when-terminated, set: { fault: ok-when-terminated }, if: "vars.mcp == '' && matrix.project.plugin == '' && os != 'windows'",
+      fails: wrapper-killed, after: [], because: keeps the hold }

@@ -5,7 +5,10 @@ vars:
   agent: ""        # the agent jar under test; empty for the reference
   mcp: ""          # the MCP jar under test; empty for the reference
   sdk: ""          # a folder whose node_modules has the official MCP SDK; adds the lane `sdk`
-  window: 500ms    # how long held output is watched, beside the 1.5 s after a failed build
+  window: 500ms    # how long held output is watched at least, beside the 1.5 s after a failed build
+  long_hold: none  # a duration: also watches a hold, and then a pause, for that long
+  walk: 0          # also takes this many random moves of the model `gate`
+  seed: "1"        # of that walk
   hold: true       # false leaves out the hold around the failed build, for a witness
   fault: none      # a defect to switch on in the reference pair
   protocol: 1      # the reference agent's socket protocol
@@ -18,24 +21,33 @@ requires:
   javac: ">=17"
   node: { version: ">=22", if: "matrix.client == 'sdk'" }
 
-include: [lib/reference.yaml, lib/reload-steps.yaml]
-files: [../projects/plain, ../fixtures/sdk-client/bridge.mjs]
+include: [lib/reference.yaml, lib/reload-steps.yaml, lib/reload-gate.yaml, lib/reload-classes.yaml,
+          lib/reload-socket.yaml, lib/reload-mcp.yaml, lib/reload-later.yaml, lib/reload-restarts.yaml]
+files: [../projects/plain, ../projects/shapes, ../projects/shapes-changed, ../projects/helpers, ../fixtures/sdk-client/bridge.mjs]
 
 subject:
   - { name: agent, path: "${{ work }}/installed jars/agent.jar", reference: "${{ vars.agent == '' }}" }
   - { name: mcp, path: "${{ work }}/installed jars/mcp.jar", reference: "${{ vars.mcp == '' }}" }
 
-fatal: [error-output-schema, text-mirrors-structured, schema-rejects-missing]
+fatal: [error-output-schema, text-mirrors-structured, schema-rejects-missing, tool-coverage]
 
 setup:
-  - use: install-subject
-    with: { agent: "${{ vars.agent }}", mcp: "${{ vars.mcp }}", into: installed jars }
   - copy: { from: "${{ suite.dir }}/../projects/plain", to: my project }
+  - { each: [shapes, helpers], copy: { from: "${{ suite.dir }}/../projects/${{ item }}", to: my project/more sources } }
+  - use: write-crowd
   - write: { path: my project/marker, text: "${{ nonce }}" }
   - write: { path: elsewhere/marker, text: not the project }
-  - name: compile the application
-    id: original
-    build: { tool: javac, dir: my project, sources: [src], output: classes, args: [-proc:none] }
+  - write: { path: pace, text: "0" }
+  - parallel:
+      - use: install-subject
+        with: { agent: "${{ vars.agent }}", mcp: "${{ vars.mcp }}", into: installed jars }
+      - name: compile the application
+        id: original
+        build: { tool: javac, dir: my project, sources: [src, more sources], output: classes, args: [-proc:none] }
+  - copy: { from: my project/classes, to: pristine }
+  - move: { from: my project/classes/second, to: my project/more classes/second }
+  - remove: my project/classes/late
+  - { name: "the agent says that it is watching, as Reclazz does", start: app }
 
 services:
   app:
@@ -45,12 +57,15 @@ services:
       - -XX:TieredStopAtLevel=1
       - -Dproofmark.fault=${{ vars.fault }}
       - -Dproofmark.protocol=${{ vars.protocol }}
-      - "-javaagent:${{ work }}/installed jars/agent.jar=watchDirs=${{ work }}/my project/classes,portFile=${{ work }}/my project/run/agent.port,startupDelaySec=0,debounceMs=50"
+      - "-javaagent:${{ work }}/installed jars/agent.jar=watchDirs=${{ work }}/my project/classes;${{ work }}/my project/more classes,\
+         portFile=${{ work }}/my project/run/agent.port,startupDelaySec=0,debounceMs=100"
       - -cp
-      - classes
+      - classes${{ pathsep }}more classes
       - app.Main
     port: { file: my project/run/agent.port }
     ready: { log: "] Watching " }
+    timeout: 10s
+    stdin: open
   mcp:
     cwd: elsewhere
     command:
@@ -67,6 +82,37 @@ services:
       transport: stdio
       revision: "${{ matrix.client == 'sdk' ? '2025-06-18' : matrix.client }}"
       bridge: "${{ matrix.client == 'sdk' ? ['node', suite.dir + '/../fixtures/sdk-client/bridge.mjs', path(cwd, vars.sdk)] : [] }}"
+  # The application again, with the agent's options in launch.args.
+  spare:
+    cwd: spare
+    command:
+      - java
+      - -XX:TieredStopAtLevel=1
+      - -Dproofmark.fault=${{ vars.fault }}
+      - -Dproofmark.protocol=${{ vars.protocol }}
+      - "@launch.args"
+      - -cp
+      - classes${{ pathsep }}a,b=c
+      - app.Main
+    start: manual
+  bare:
+    cwd: bare
+    command: [java, -XX:TieredStopAtLevel=1, "-Dproofmark.fault=${{ vars.fault }}", -jar, "${{ work }}/installed jars/mcp.jar"]
+    start: manual
+  meddler:
+    cwd: meddler
+    command: [java, -XX:TieredStopAtLevel=1, -cp, ../pristine, helper.Meddler, ../my project/run/agent.port]
+    ready: { log: ready }
+    stdin: open
+    start: manual
+
+connections:
+  listener: { tcp: "${{ services.app.port }}", start: manual }
+  raw: { tcp: "${{ services.app.port }}", start: manual }
+  late: { tcp: "${{ services.app.port }}", start: manual }
+  outside: { tcp: "127.0.0.2:${{ services.app.port }}", start: manual }
+  sixth: { tcp: "${{ ports.spare }}", start: manual }
+  bare: { service: bare, start: manual }
 
 scenarios:
   - name: discovery
@@ -90,6 +136,8 @@ scenarios:
             reloadConfirmed: false
         assert: [result.data.sessionId != '', result.data.watchedDirectoryCount > 0]
         identity: { session: result.data.sessionId, jvm: result.data.javaVersion }
+      - { use: doctor-is-whole, with: { report: "${{ steps.doctor }}" } }
+      - { use: greeted, with: { connection: listener } }
       - name: it runs in the application's process
         value: "${{ steps.doctor.data.pid }}"
         expect: { value: "${{ steps.first.json.pid }}" }
@@ -99,7 +147,19 @@ scenarios:
       - name: handshake
         id: session
         mcp: { service: mcp, connect: {} }
-        expect: { data: { serverInfo: { name: reclazz-mcp } } }
+        expect: { data: { serverInfo: { name: reclazz-mcp, version: { $matches: '^\d+\.\d+\.\d+' } } } }
+      - name: a release from 1.6 on offers what 1.6 added
+        id: level
+        value:
+          agent_1_6: "${{ has(steps.doctor.data.scanCompletionSupported) && steps.doctor.data.scanCompletionSupported }}"
+          mcp_1_6: "${{ steps.session.data.tools.exists(tool, tool.name in ['reclazz_await_reload', 'reclazz_events']) }}"
+        assert:
+          - result.value.agent_1_6 || !steps.doctor.greeting.agent.matches('^1[.]([6-9]|[1-9][0-9])[.]')
+          - result.value.mcp_1_6 || !steps.session.data.serverInfo.version.matches('^1[.]([6-9]|[1-9][0-9])[.]')
+        identity:
+          level: >-
+            'agent ' + (result.value.agent_1_6 ? '1.6' : '1.4') + ', MCP ' + (result.value.mcp_1_6 ? '1.6' : '1.4')
+              + ', protocol ' + string(steps.doctor.greeting.version)
       - mcp: { service: mcp, method: ping }
       - name: "reclazz_${{ item }} is listed"
         each: [status, doctor, scan, pending, diagnose, build, verify, verify_batch, reload_control]
@@ -142,6 +202,11 @@ scenarios:
       - { id: edited, use: compile, with: { value: edited } }
       - { use: signal, with: { state: ok } }
       - { use: goes-live, with: { value: edited, sha256: "${{ steps.edited.sha256.value }}" } }
+      # With no signal a reload also waits for the debounce, which the windows below must outlast.
+      - { use: ask, with: { class: shape.Plain } }
+      - use: hold-ends
+      - { id: unsignalled, use: put, with: { class: shape.Plain, value: no signal } }
+      - { use: is-live, with: { class: shape.Plain, sha256: "${{ steps.unsignalled.sha256.value }}", value: no signal } }
 
   - name: mixed-batch
     steps:
@@ -191,13 +256,15 @@ scenarios:
           - name: the hold survives a disconnect
             agent: { service: app, doctor: {} }
             expect: { data: { buildHold: named } }
-      - mcp: { service: mcp, tool: reclazz_scan }
+      - use: scan
       - parallel:
           - { use: stays-out, with: { value: edited, sha256: "${{ steps.partial.sha256.value }}", window: 1500ms } }
           # Each of these listens for half a second, which the window has to spare.
           - steps:
               - mcp: { service: mcp, tool: reclazz_pending }
+                assert: "!has(result.data) || result.data.status == 'observed' && !result.data.complete && result.data.lines.size() > 0"
               - mcp: { service: mcp, tool: reclazz_diagnose, args: { className: app.Value } }
+                assert: "!has(result.data) || result.data.className == 'app.Value' && !result.data.complete && result.data.lines.size() > 0"
 
   # MCP reports a refusal just as it does a dead agent, so each is shown on the socket.
   - name: competing-owner
@@ -219,13 +286,20 @@ scenarios:
           - { use: stays-out, with: { value: edited, sha256: "${{ steps.partial.sha256.value }}" } }
           # This one listens for half a second too.
           - mcp: { service: mcp, tool: reclazz_status }
-            expect: { data: { attached: true, agent: "${{ steps.doctor.greeting.agent }}" } }
+            expect:
+              data:
+                attached: true
+                agent: "${{ steps.doctor.greeting.agent }}"
+                protocol: "${{ steps.doctor.greeting.version }}"
+                port: "${{ services.app.port }}"
+            assert: result.data.health.size() > 0
 
   - name: recovery
     steps:
       - { use: signal, with: { state: started } }
       - copy: { from: "${{ suite.dir }}/../projects/plain/src/app/Service.java", to: my project/src/app/Service.java }
       - { id: recovered, use: compile, with: { value: recovered, sources: src } }
+      - { use: outwait, with: { line: probe, from: "edited ${{ nonce }}" } }
       - { use: signal, with: { state: ok } }
       - { use: goes-live, with: { value: recovered, sha256: "${{ steps.recovered.sha256.value }}" } }
       - name: the hold is released
@@ -237,7 +311,7 @@ scenarios:
       - mcp: { service: mcp, tool: reclazz_reload_control, args: { action: pause } }
         expect: { data: { status: acknowledged, paused: true, buildHold: none, reloadConfirmed: false } }
       - { id: paused, use: compile, with: { value: paused } }
-      - mcp: { service: mcp, tool: reclazz_scan }
+      - use: scan
       - { use: stays-out, with: { value: recovered, sha256: "${{ steps.paused.sha256.value }}" } }
       - name: the change is pending
         agent: { service: app, reload: status }
@@ -255,6 +329,7 @@ scenarios:
         mcp: { service: mcp, tool: reclazz_reload_control, args: { action: status } }
         until: 10s
         expect: { data: { paused: true, buildHold: none, pendingClasses: 1 } }
+      - { use: outwait, with: { line: probe, from: "recovered ${{ nonce }}" } }
       - mcp: { service: mcp, tool: reclazz_reload_control, args: { action: resume } }
         expect: { data: { paused: false, reloadConfirmed: false } }
       - { use: goes-live, with: { value: paused, sha256: "${{ steps.paused.sha256.value }}" } }
@@ -267,46 +342,42 @@ scenarios:
         claim: { name: stale-bytes, when: "result.data.status == 'applied'" }
         identity: { session: result.data.sessionId }
 
-  - name: unavailable-target
+  - { name: unavailable-target, steps: [{ use: unavailable-target }] }
+  - { name: malformed-input, steps: [{ use: malformed-input }] }
+  - { name: many-classes, steps: [{ use: many-classes }] }
+  - { name: state-in-the-class, steps: [{ use: state-is-kept }] }
+  - { name: kinds-of-edit, steps: [{ use: kinds-of-edit }] }
+  - { name: failed-reloads, steps: [{ use: failed-reloads }] }
+  - { name: near-misses, steps: [{ use: near-misses }] }
+  - { name: gate-tour, steps: [{ use: gate-begins }], tour: gate, teardown: [{ use: gate-ends }] }
+  - name: gate-walk
+    if: vars.walk > 0
+    steps: [{ use: gate-begins }]
+    walk: { model: gate, moves: "${{ vars.walk }}", seed: "${{ vars.seed }}" }
+    teardown: [{ use: gate-ends }]
+  - name: long-hold
+    if: vars.long_hold != 'none'
     steps:
-      - write: { path: my project/run/dead.port, text: "${{ ports.dead }}" }
-      - name: "status finds no agent by ${{ item }}"
-        each: [run/dead.port, run/missing.port]
-        mcp: { service: mcp, tool: reclazz_status, args: { portFile: "${{ item }}" } }
-        expect: { isError: false, data: { attached: false } }
-      - name: "reclazz_${{ item.tool }} reports a dead agent"
-        each:
-          - { tool: doctor, args: {} }
-          - { tool: scan, args: {} }
-          - { tool: pending, args: {} }
-          - { tool: diagnose, args: { className: app.Value } }
-          - { tool: build, args: { state: started, owner: builder } }
-          - { tool: verify, args: { className: app.Value, sha256: "${{ sha256('any') }}" } }
-          - { tool: verify_batch, args: { items: [{ className: app.Value, sha256: "${{ sha256('any') }}" }] } }
-          - { tool: reload_control, args: { action: pause } }
-        mcp: { service: mcp, tool: "reclazz_${{ item.tool }}", args: "${{ merge(item.args, {'port': string(ports.dead)}) }}" }
-        expect: { isError: true }
-        assert: result.revision == '2024-11-05' && !has(result.data) || result.data.status == 'unavailable'
-      - name: none of it reached the live agent
-        agent: { service: app, reload: status }
-        expect: { data: { paused: false, buildHold: none } }
-
-  - name: malformed-input
-    steps:
-      - name: a bad state is refused
-        mcp: { service: mcp, tool: reclazz_build, args: { state: finished, owner: builder } }
-        expect: { error: { code: -32602 } }
-      - name: a bad hash is refused
-        mcp: { service: mcp, tool: reclazz_verify, args: { className: app.Value, sha256: not-a-hash } }
-        expect: { error: { code: -32602 } }
-      - name: a class name with a newline is refused
-        mcp: { service: mcp, tool: reclazz_diagnose, args: { className: "app.Value\nHEALTH" } }
-        expect: { error: { code: -32602 } }
-      - mcp: { service: mcp, method: ping }
-      - name: the application is still the one that was started
-        send: { service: app, line: probe, match: '^\{"pid"' }
-        expect: { json: { value: "paused ${{ nonce }}", pid: "${{ steps.first.json.pid }}", nonce: "${{ steps.first.json.nonce }}" } }
-        identity: { pid: result.json.pid, nonce: result.json.nonce }
+      - use: kept-out
+        with:
+          close: [{ build: { state: started, owner: builder } }, { build: { state: failed, owner: builder } }]
+          open: { build: { state: ok, owner: builder } }
+          value: long hold
+          window: "${{ vars.long_hold }}"
+      - { use: kept-out, with: { close: [{ reload: pause }], open: { reload: resume }, value: long pause, window: "${{ vars.long_hold }}" } }
+  - { name: commands, steps: [{ use: commands }] }
+  - { name: launch-options, steps: [{ use: launch-options }] }
+  - { name: authentication, when: steps.doctor.greeting.version == 2, steps: [{ use: authentication }] }
+  - { name: mcp-targets, steps: [{ use: targets }] }
+  - { name: mcp-arguments, steps: [{ use: arguments }] }
+  - { name: mcp-json-rpc, steps: [{ use: json-rpc }] }
+  - { name: mcp-odd-replies, steps: [{ use: odd-replies }] }
+  - { name: scan-receipts, when: steps.level.value.agent_1_6, steps: [{ use: scan-receipts }] }
+  - { name: await-reload, when: steps.level.value.mcp_1_6, steps: [{ use: await-reload }] }
+  - { name: resources-and-prompt, when: steps.level.value.mcp_1_6, steps: [{ use: resources-and-prompt }] }
+  - { name: server-killed, steps: [{ use: server-killed }] }
+  - { name: event-stream, steps: [{ use: event-stream }] }
+  - { name: jvm-killed, steps: [{ use: jvm-killed }] }
 
 witnesses:
   # This one needs no help from the subject, so it also runs on a real release. The probe must
@@ -346,6 +417,36 @@ witnesses:
       fails: pause-resume, because: resume does not release a build hold }
   - { name: stale-receipt-applied, set: { fault: stale-receipt-applied }, if: "vars.agent == ''",
       fails: stale-receipt, because: a mismatch now }
+  - { name: first-class-only, set: { fault: first-class-only }, if: "vars.agent == ''",
+      fails: many-classes, after: [discovery], because: runs those bytes }
+  - { name: static-state-lost, set: { fault: static-state-lost }, if: "vars.agent == ''",
+      fails: state-in-the-class, after: [discovery], because: runs those bytes }
+  - { name: newer-only, set: { fault: newer-only }, if: "vars.agent == ''",
+      fails: kinds-of-edit, after: [discovery], because: has a receipt for its exact bytes }
+  - { name: scan-ignored, set: { fault: scan-ignored }, if: "vars.agent == ''",
+      fails: kinds-of-edit, after: [discovery], because: has a receipt for its exact bytes }
+  - { name: refusal-is-applied, set: { fault: refusal-is-applied }, if: "vars.agent == ''",
+      fails: failed-reloads, after: [discovery], because: does what its receipt says }
+  - { name: owner-ignores-case, set: { fault: owner-ignores-case }, if: "vars.agent == ''",
+      fails: near-misses, after: [discovery], because: nearly the holder }
+  - { name: pause-ends-with-legacy-hold, set: { fault: pause-ends-with-legacy-hold }, if: "vars.agent == ''",
+      fails: gate-tour, after: [discovery, successful-reload], because: the state that the contract gives }
+  - { name: hold-lapses, set: { fault: hold-lapses, long_hold: 5s }, if: "vars.agent == '' && vars.long_hold != 'none'",
+      fails: long-hold, after: [discovery, successful-reload], because: the old value holds }
+  - { name: repeated-option-accepted, set: { fault: repeated-option-accepted }, if: "vars.agent == ''",
+      fails: commands, after: [discovery], because: a bad command gets no reply }
+  - { name: replies-to-all, set: { fault: replies-to-all }, if: "vars.agent == ''",
+      fails: commands, after: [discovery], because: its sender alone }
+  - { name: six-seats, set: { fault: six-seats }, if: "vars.agent == ''",
+      fails: launch-options, after: [discovery], because: a sixth is closed }
+  - { name: any-token, set: { fault: any-token, protocol: 2 }, if: "vars.agent == ''",
+      fails: authentication, after: [discovery], because: a wrong first line }
+  - { name: scan-receipt-confirms, set: { fault: scan-receipt-confirms }, if: "vars.agent == ''",
+      fails: scan-receipts, after: [discovery], because: claims no reload }
+  - { name: port-file-stays, set: { fault: port-file-stays }, if: "vars.agent == '' && os != 'windows'",
+      fails: event-stream, after: [discovery, successful-reload], because: removes the port file }
+  - { name: same-session, set: { fault: same-session }, if: "vars.agent == ''",
+      fails: jvm-killed, after: [discovery], because: a new session }
 
   # Faults in the reference MCP server.
   - { name: tool-missing, set: { fault: tool-missing }, if: "vars.mcp == ''",
@@ -358,6 +459,28 @@ witnesses:
       fails: unavailable-target, because: reclazz_build reports a dead agent }
   - { name: newline-accepted, set: { fault: newline-accepted }, if: "vars.mcp == ''",
       fails: malformed-input, because: a newline is refused }
+  - { name: project-by-prefix, set: { fault: project-by-prefix }, if: "vars.mcp == ''",
+      fails: mcp-targets, after: [discovery], because: is not the project }
+  - { name: batch-too-long, set: { fault: batch-too-long }, if: "vars.mcp == ''",
+      fails: mcp-arguments, after: [discovery], because: refuses 33 items }
+  - { name: fraction-as-id, set: { fault: fraction-as-id }, if: "vars.mcp == ''",
+      fails: mcp-json-rpc, after: [discovery], because: a fraction as id }
+  - { name: old-version, set: { fault: old-version }, if: "vars.mcp == ''",
+      fails: mcp-json-rpc, after: [discovery], because: the jar's release }
+  - { name: running-is-success, set: { fault: running-is-success }, if: "vars.mcp == ''",
+      fails: mcp-odd-replies, after: [discovery], because: takes no `running` reply }
+  - { name: never-busy, set: { fault: never-busy }, if: "vars.mcp == ''",
+      fails: mcp-odd-replies, after: [discovery], because: a call is not }
+  - { name: await-ignores-cursor, set: { fault: await-ignores-cursor }, if: "vars.mcp == ''",
+      fails: await-reload, after: [discovery], because: afterCursor is not this reload }
+  - { name: page-repeats, set: { fault: page-repeats }, if: "vars.mcp == ''",
+      fails: await-reload, after: [discovery], because: each once }
+  - { name: resource-not-json, set: { fault: resource-not-json }, if: "vars.mcp == ''",
+      fails: resources-and-prompt, after: [discovery], because: one item of JSON }
+  - { name: prompt-wrong-role, set: { fault: prompt-wrong-role }, if: "vars.mcp == ''",
+      fails: resources-and-prompt, after: [discovery], because: one message of the user }
+  - { name: resumes-at-exit, set: { fault: resumes-at-exit }, if: "vars.mcp == ''",
+      fails: server-killed, after: [discovery], because: outlive the server }
 
   # These show only in structured content.
   - { name: result-breaks-schema, set: { fault: result-breaks-schema }, if: "vars.mcp == '' && matrix.client != '2024-11-05'",

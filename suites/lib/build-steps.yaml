@@ -80,6 +80,7 @@ groups:
               - -DsafeBuild.version=${{ steps.place.value[1].split('/')[0] }}
               - -Dreclazz.mcpJar=${{ work }}/installed jars/mcp.jar
               - -Dreclazz.port=${{ args.port }}
+              - -Dreclazz.portFile=${{ work }}/two modules/.reclazz/agent.port
               - -Dreclazz.owner=${{ args.owner }}-${{ nonce }}
               - -Dreclazz.timeoutMs=30000
               - -Dreclazz.mavenExecutable=${{ tools.maven.path }}
@@ -97,6 +98,7 @@ groups:
               - -PsafeBuildPlugin=${{ path(cwd, matrix.project.plugin) }}
               - -PsafeBuildMcpJar=${{ work }}/installed jars/mcp.jar
               - -PsafeBuildPort=${{ args.port }}
+              - -PsafeBuildPortFile=${{ work }}/two modules/.reclazz/agent.port
               - -PsafeBuildOwner=${{ args.owner }}-${{ nonce }}
               - --no-configuration-cache
           - id: how
@@ -174,6 +176,13 @@ groups:
         holds: "${{ args.window }}"
         expect: { json: { alpha: "ordinary ${{ nonce }}", beta: "ordinary ${{ nonce }}" } }
         identity: { pid: result.json.pid, nonce: result.json.nonce }
+        id: watched
+      - name: watch for twice as long as a good reload took
+        id: longer
+        send: { service: app, line: probe, match: '^\{"pid"' }
+        until: 2m
+        assert: result.json.alpha != 'ordinary ' + nonce || result.elapsed_ms + steps.watched.elapsed_ms >= 2 * steps.pace.value
+      - { name: nothing goes live, value: "${{ steps.longer.json.alpha }}", expect: { value: "ordinary ${{ nonce }}" } }
       - name: no receipt says that module A's new bytes are applied
         agent:
           service: app

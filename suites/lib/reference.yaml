@@ -7,7 +7,7 @@ groups:
   install-subject:
     args: { agent: "", mcp: "", into: }
     steps:
-      - name: install the given jars
+      - name: "install the jar of --set ${{ item }}=${{ args[item] }}"
         each: "${{ ['agent', 'mcp'].filter(part, args[part] != '') }}"
         copy: { from: "${{ path(cwd, args[item]) }}", to: "${{ args.into }}/${{ item }}.jar" }
       - if: args.agent == '' || args.mcp == ''

@@ -7,7 +7,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-const SCENARIOS: [&str; 7] = [
+const SCENARIOS: [&str; 9] = [
     "opt-out",
     "partial-failure",
     "competing-owner",
@@ -15,6 +15,8 @@ const SCENARIOS: [&str; 7] = [
     "exact-byte-receipts",
     "up-to-date-barrier",
     "offline-before-output",
+    "wrapper-exits",
+    "wrapper-killed",
 ];
 
 #[test]
@@ -60,8 +62,8 @@ fn both_tools_pass_and_catch_every_witness() {
     assert_eq!(column(&json!(lanes), "lane"), ["maven", "gradle"]);
     for evidence in &lanes {
         assert_eq!(column(&evidence["scenarios"], "name"), SCENARIOS);
-        assert_eq!(column(&evidence["scenarios"], "status"), ["passed"; 7]);
-        let caught_by = [1, 1, 2, 5, 6].map(|scenario| SCENARIOS[scenario]);
+        assert_eq!(column(&evidence["scenarios"], "status"), ["passed"; 9]);
+        let caught_by = [1, 1, 2, 5, 6, 7, 8].map(|scenario| SCENARIOS[scenario]);
         assert_eq!(column(&evidence["witnesses"], "caught_by"), caught_by);
         assert_eq!(evidence["metrics"]["restarts"]["count"], 0);
         assert_eq!(

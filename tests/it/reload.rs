@@ -7,7 +7,7 @@ use proofmark::journal::sha256_file;
 use serde_json::{Value, json};
 use std::fs;
 
-const SCENARIOS: [&str; 10] = [
+const SCENARIOS: [&str; 29] = [
     "discovery",
     "successful-reload",
     "mixed-batch",
@@ -18,6 +18,25 @@ const SCENARIOS: [&str; 10] = [
     "stale-receipt",
     "unavailable-target",
     "malformed-input",
+    "many-classes",
+    "state-in-the-class",
+    "kinds-of-edit",
+    "failed-reloads",
+    "near-misses",
+    "gate-tour",
+    "commands",
+    "launch-options",
+    "authentication",
+    "mcp-targets",
+    "mcp-arguments",
+    "mcp-json-rpc",
+    "mcp-odd-replies",
+    "scan-receipts",
+    "await-reload",
+    "resources-and-prompt",
+    "server-killed",
+    "event-stream",
+    "jvm-killed",
 ];
 
 fn column<'a>(rows: &'a Value, key: &str) -> Vec<&'a Value> {
@@ -83,12 +102,12 @@ fn with_only_a_jdk_both_lanes_pass_on_the_reference_and_the_build_lanes_are_skip
         let metrics = &read_json(&lane.join("evaluation.json"))["metrics"];
         assert_eq!(
             metrics["tool_calls"].as_object().unwrap().len(),
-            9,
+            12,
             "{metrics}"
         );
         assert_eq!(
             metrics["false_completions"],
-            json!({"count": 0, "claims": 3, "rate": 0.0})
+            json!({"count": 0, "claims": 73, "rate": 0.0})
         );
         assert_eq!(metrics["restarts"]["count"], 0);
         assert!(
@@ -127,7 +146,7 @@ fn a_receipt_without_a_reload_is_a_false_completion() {
         &["--set", "fault=applied-without-redefining"],
     );
     let evaluation = ran.exits(1).has_no_evidence().evaluation();
-    let mut statuses = ["not_run"; 10];
+    let mut statuses = ["not_run"; SCENARIOS.len()];
     statuses[..2].copy_from_slice(&["passed", "failed"]);
     assert_eq!(column(&evaluation["scenarios"], "status"), statuses);
     assert_eq!(
@@ -211,7 +230,7 @@ fn every_witness_is_caught_and_every_scenario_has_one() {
         .exits(0)
         .evidence();
     let caught_by = column(&evidence["witnesses"], "caught_by");
-    assert_eq!(caught_by.len(), 27);
+    assert_eq!(caught_by.len(), 52);
     for scenario in SCENARIOS {
         assert!(
             caught_by.contains(&&json!(scenario)),

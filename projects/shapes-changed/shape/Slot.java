@@ -1,0 +1,6 @@
+package shape;
+
+/** As in `shapes`. */
+interface Slot {
+    String VALUE = "unedited~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~";
+}

@@ -1,0 +1,193 @@
+description: What release 1.6 added to the agent and the MCP server.
+
+groups:
+  scan-receipts:
+    - id: socket
+      agent: { service: app, line: SCAN request=asked, match: "^SCAN_RESULT asked " }
+      timeout: 10s
+    - name: a scan is acknowledged, and claims no reload
+      value: "${{ parseJson(steps.socket.reply.substring('SCAN_RESULT asked '.size())) }}"
+      expect:
+        value: { requestId: asked, sessionId: "${{ steps.doctor.data.sessionId }}", status: queued, reloadConfirmed: false, detail: { $matches: "" } }
+      assert: result.value.enqueued >= 0
+    - name: MCP passes that on
+      mcp: { service: mcp, tool: reclazz_scan }
+      assert: >-
+        !has(result.data) || !steps.level.value.mcp_1_6
+          || result.data.status == 'queued' && result.data.sessionId == steps.doctor.data.sessionId
+             && result.data.enqueued >= 0 && result.data.reloadConfirmed == false
+
+  # Every result of these two tools says how little an event shows.
+  observe:
+    args: { tool:, args:, status:, until: 1ms }
+    steps:
+      - name: "reclazz_${{ args.tool }} gives `${{ args.status }}`"
+        id: call
+        mcp: { service: mcp, tool: "reclazz_${{ args.tool }}", args: "${{ args.args }}" }
+        until: "${{ args.until }}"
+        expect:
+          isError: "${{ !(args.status in ['ready', 'applied', 'observed']) }}"
+          data:
+            status: "${{ args.status }}"
+            reloadConfirmed: "${{ args.status == 'applied' }}"
+            reasonCode: { $matches: "" }
+            detail: { $matches: "" }
+            correlationScope: received_events
+            sourcePathConfirmed: false
+            editRevisionConfirmed: false
+
+  await-reload:
+    - { each: [shape.Plain, Bare], use: ask, with: { class: "${{ item }}" } }
+    - use: hold-ends
+    - { id: ready, use: observe, with: { tool: await_reload, args: { action: checkpoint }, status: ready } }
+    - name: the checkpoint is of this JVM
+      id: point
+      value: "${{ steps.ready.call.data }}"
+      expect: { value: { action: checkpoint, sessionId: "${{ steps.doctor.data.sessionId }}", cursor: { $matches: '^\d+$' }, diagnosticsTruncated: false } }
+    - { id: of, value: { sessionId: "${{ steps.point.value.sessionId }}", subscriptionId: "${{ steps.point.value.subscriptionId }}" } }
+    - { id: wait, value: "${{ merge(steps.of.value, {'action': 'wait', 'afterCursor': steps.point.value.cursor, 'className': 'shape.Plain'}) }}" }
+    - name: an unknown argument is refused
+      mcp: { service: mcp, tool: reclazz_await_reload, args: "${{ merge(steps.wait.value, {'novel': 'a'}) }}" }
+      expect: { error: { code: -32602 } }
+    - agent: { service: app, reload: pause }
+    - { id: paused, use: observe, with: { tool: await_reload, args: "${{ steps.wait.value }}", status: held } }
+    - agent: { service: app, build: { state: started, owner: builder } }
+    - agent: { service: app, reload: resume }
+    - { id: plain, use: put, with: { class: shape.Plain, value: awaited } }
+    - { id: bare, use: put, with: { class: Bare, value: awaited } }
+    - { id: held, use: observe, with: { tool: await_reload, args: "${{ steps.wait.value }}", status: held } }
+    - name: it says what keeps the change out
+      value: ["${{ steps.paused.call.data.admission }}", "${{ steps.held.call.data.admission }}"]
+      expect: { value: [{ paused: true, buildHold: none }, { paused: false, buildHold: named }] }
+    - agent: { service: app, build: { state: ok, owner: builder } }
+    # `held` can still come just after the release is acknowledged.
+    - id: applied
+      use: observe
+      with: { tool: await_reload, args: "${{ merge(steps.wait.value, {'sha256': steps.plain.sha256.value}) }}", status: applied, until: 10s }
+    - name: it has the receipt of those bytes
+      value: "${{ steps.applied.call.data }}"
+      expect:
+        value:
+          hashSource: caller
+          ownerClassName: shape.Plain
+          observedSha256: "${{ steps.plain.sha256.value }}"
+          receipt: { status: applied, className: shape.Plain, observedSha256: "${{ steps.plain.sha256.value }}" }
+      claim: awaited
+    - name: they are live
+      send: { service: app, line: ask shape.Plain, match: '^\{"pid"' }
+      expect: { json: { value: "awaited ${{ nonce }}" } }
+      proves: awaited
+    - { id: any, use: observe, with: { tool: await_reload, args: "${{ merge(steps.wait.value, {'className': 'Bare'}) }}", status: applied, until: 10s } }
+    - name: with no hash given it takes the receipt's
+      value: "${{ steps.any.call.data }}"
+      expect: { value: { hashSource: receipt, ownerClassName: Bare, observedSha256: "${{ steps.bare.sha256.value }}" } }
+    - use: hold-ends
+    - { id: events, use: event-pages, with: { of: "${{ steps.of.value }}", since: "${{ steps.point.value.cursor }}" } }
+    - name: "${{ item }} is not this reload"
+      each: [afterCursor, className, sha256, subscriptionId, sessionId]
+      mcp:
+        service: mcp
+        tool: reclazz_await_reload
+        args: >-
+          ${{ merge(merge(steps.wait.value, {'timeoutMs': '100'}),
+                    {item: {'afterCursor': steps.events.all.call.data.nextCursor, 'className': 'shape.Plai', 'sha256': sha256('other'),
+                            'subscriptionId': 'another', 'sessionId': 'another'}[item]}) }}
+      expect: { isError: true, data: { reloadConfirmed: false } }
+    - { id: next, value: "${{ merge(steps.wait.value, {'afterCursor': steps.events.all.call.data.nextCursor, 'className': 'Bare'}) }}" }
+    - agent: { service: app, build: { state: started, owner: builder } }
+    - write: { path: my project/classes/Bare.class, base64: yv66vgAAAD0A }
+    - { id: corrupt, file: my project/classes/Bare.class }
+    - agent: { service: app, build: { state: ok, owner: builder } }
+    - { use: receipt-is, with: { class: Bare, sha256: "${{ steps.corrupt.sha256 }}", statuses: [failed, unverified] } }
+    - use: hold-ends
+    # Before 1.6 an agent may word its refusal otherwise, and the wait then times out.
+    - name: a reload that fails is refused
+      mcp: { service: mcp, tool: reclazz_await_reload, args: "${{ merge(steps.next.value, {'timeoutMs': steps.level.value.agent_1_6 ? '5000' : '100'}) }}" }
+      expect: { isError: true, data: { reloadConfirmed: false } }
+      assert: result.data.status == 'refused' || !steps.level.value.agent_1_6
+    - name: a wait can be cancelled
+      mcp:
+        service: mcp
+        tool: reclazz_await_reload
+        args: "${{ merge(steps.wait.value, {'className': 'shape.Untouched', 'timeoutMs': '60000'}) }}"
+        cancel: 100ms
+      expect: { cancelled: true }
+    - use: observe
+      with: { tool: events, args: "${{ merge(steps.of.value, {'sinceCursor': steps.point.value.cursor}) }}", status: unavailable, until: 10s }
+
+  event-pages:
+    args: { of:, since: }
+    steps:
+      - { id: query, value: "${{ merge(args.of, {'sinceCursor': args.since}) }}" }
+      - { id: all, use: observe, with: { tool: events, args: "${{ merge(steps.query.value, {'limit': '100'}) }}", status: observed } }
+      - name: the events have both reloads, in ascending order
+        id: rows
+        value: "${{ steps.all.call.data.events }}"
+        expect:
+          value:
+            $some: { level: RELOAD, type: reload, ownerClassName: shape.Plain, messageTruncated: false }
+            $contains: { level: RELOAD, type: reload, ownerClassName: Bare }
+        assert:
+          - "range(result.value.size()).all(n, int(result.value[n].sequence) > int(n == 0 ? args.since : result.value[n - 1].sequence))"
+          - "!steps.all.call.data.hasMore && steps.all.call.data.nextCursor == steps.all.call.data.snapshotHead"
+      - { id: first, use: observe, with: { tool: events, args: "${{ merge(steps.query.value, {'limit': '1'}) }}", status: observed } }
+      - id: second
+        use: observe
+        with: { tool: events, args: "${{ merge(args.of, {'limit': '1', 'sinceCursor': steps.first.call.data.nextCursor}) }}", status: observed }
+      - { id: rest, use: observe, with: { tool: events, args: "${{ merge(args.of, {'sinceCursor': steps.second.call.data.nextCursor}) }}", status: observed } }
+      # A heartbeat may have come since the big page.
+      - name: small pages give the rows of one big page, each once
+        value: "${{ (steps.first.call.data.events + steps.second.call.data.events + steps.rest.call.data.events).slice(0, steps.rows.value.size()) }}"
+        expect: { value: { $exactly: "${{ steps.rows.value }}" } }
+        assert: steps.first.call.data.events.size() == 1 && steps.first.call.data.hasMore
+      - name: "every filter must match: ${{ toJson(item[0]) }}"
+        each:
+          - [{ level: RELOAD, ownerClassName: Bare }, 1]
+          - [{ level: ERROR, ownerClassName: Bare }, 0]
+          - [{ ownerClassName: Bar }, 0]
+          - [{ fileBasename: None.java }, 0]
+        mcp: { service: mcp, tool: reclazz_events, args: "${{ merge(steps.query.value, item[0]) }}" }
+        assert: result.data.events.size() == item[1] && int(result.data.nextCursor) >= int(steps.all.call.data.nextCursor)
+      - name: "${{ toJson(item) }} gives no rows"
+        each: [{ subscriptionId: another }, { sessionId: another }, { sinceCursor: "1000000" }]
+        mcp: { service: mcp, tool: reclazz_events, args: "${{ merge(steps.query.value, item) }}" }
+        expect: { isError: true, data: { status: unavailable, events: [] } }
+      - name: "a limit of ${{ item }} is refused"
+        each: ["0", "101"]
+        mcp: { service: mcp, tool: reclazz_events, args: "${{ merge(steps.query.value, {'limit': item}) }}" }
+        expect: { error: { code: -32602 } }
+      - id: resource
+        use: read-resource
+        with: { uri: "reclazz://events/${{ args.of.sessionId }}/${{ args.of.subscriptionId }}?since=${{ args.since }}&limit=1" }
+      - name: the resource is the same page
+        value: "${{ steps.resource.json.value }}"
+        expect: { value: { status: observed, hasMore: true, events: "${{ steps.first.call.data.events }}" } }
+
+  read-resource:
+    args: { uri: }
+    steps:
+      - name: a resource is one item of JSON
+        id: read
+        mcp: { service: mcp, resource: "${{ args.uri }}" }
+        expect: { data: { contents: [{ uri: "${{ args.uri }}", mimeType: application/json }] } }
+      - { id: json, value: "${{ parseJson(steps.read.data.contents[0].text) }}" }
+
+  resources-and-prompt:
+    - { value: "${{ steps.session.data.capabilities }}", expect: { value: { resources: {}, prompts: {} } } }
+    - mcp: { service: mcp, list: resources }
+      expect: { data: { resources: [{ uri: "reclazz://status" }, { uri: "reclazz://pending" }] } }
+    - mcp: { service: mcp, list: resourceTemplates }
+      expect: { data: { resourceTemplates: [{ uriTemplate: "reclazz://events/{session}/{subscription}?since={since}{&limit}" }] } }
+    - { id: status, use: read-resource, with: { uri: "reclazz://status" } }
+    - { id: pending, use: read-resource, with: { uri: "reclazz://pending" } }
+    - { id: foreign, use: read-resource, with: { uri: "reclazz://events/another/another?since=0" } }
+    - name: each is its tool's JSON, and unavailability is data
+      value: ["${{ steps.status.json.value }}", "${{ steps.pending.json.value }}", "${{ steps.foreign.json.value }}"]
+      expect: { value: [{ attached: true, port: "${{ services.app.port }}" }, { status: observed, complete: false }, { status: unavailable }] }
+    - { mcp: { service: mcp, resource: "reclazz://novel" }, expect: { error: { code: -32002 } } }
+    - { mcp: { service: mcp, resource: "reclazz://status?a=b" }, expect: { error: { code: -32602 } } }
+    - { mcp: { service: mcp, list: prompts }, expect: { data: { prompts: { $some: { name: verify_my_last_change } } } } }
+    - name: the prompt is one message of the user
+      mcp: { service: mcp, prompt: verify_my_last_change }
+      expect: { data: { messages: [{ role: user, content: { type: text, text: { $matches: '\S' } } }] } }
+    - { mcp: { service: mcp, prompt: novel }, expect: { error: { code: -32602 } } }

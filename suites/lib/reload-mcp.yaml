@@ -9,17 +9,24 @@ groups:
       expect: { isError: false, data: { attached: false, reason: { $matches: . } } }
     - name: "reclazz_${{ item.tool }} reports a dead agent"
       each:
-        - { tool: doctor, args: {} }
-        - { tool: scan, args: {} }
-        - { tool: pending, args: {} }
-        - { tool: diagnose, args: { className: app.Value } }
-        - { tool: build, args: { state: started, owner: builder } }
-        - { tool: verify, args: { className: app.Value, sha256: "${{ sha256('any') }}" } }
-        - { tool: verify_batch, args: { items: [{ className: app.Value, sha256: "${{ sha256('any') }}" }] } }
-        - { tool: reload_control, args: { action: pause } }
+        - { tool: doctor, args: {}, gives: { reloadConfirmed: false } }
+        - { tool: scan, args: {}, gives: { reloadConfirmed: false } }
+        - { tool: pending, args: {}, gives: { complete: false } }
+        - { tool: diagnose, args: { className: app.Value }, gives: { complete: false, className: app.Value } }
+        - { tool: build, args: { state: started, owner: builder }, gives: { state: started, owner: builder, reloadConfirmed: false } }
+        - tool: verify
+          args: { className: app.Value, sha256: "${{ sha256('any') }}" }
+          gives: { className: app.Value, expectedSha256: "${{ sha256('any') }}" }
+        - tool: verify_batch
+          args: { items: [{ className: app.Value, sha256: "${{ sha256('any') }}" }] }
+          gives: { requestedCount: 1, allApplied: false, atomic: false, reloadConfirmed: false }
+        - { tool: reload_control, args: { action: pause }, gives: { action: pause, reloadConfirmed: false } }
       mcp: { service: mcp, tool: "reclazz_${{ item.tool }}", args: "${{ merge(item.args, {'port': string(ports.dead)}) }}" }
       expect: { isError: true }
-      assert: result.revision == '2024-11-05' && !has(result.data) || result.data.status == 'unavailable'
+      assert:
+        - result.revision == '2024-11-05' && !has(result.data) || result.data.status == 'unavailable'
+        - "!has(result.data) || item.gives.all(key, result.data[key] == item.gives[key])"
+        - item.tool != 'verify_batch' || result.data.results.map(one, one.className) == ['app.Value']
     - name: none of it reached the live agent
       agent: { service: app, reload: status }
       expect: { data: { paused: false, buildHold: none } }
@@ -165,6 +172,7 @@ groups:
     - each:
         - [bad JSON, '{"jsonrpc":', -32700]
         - [text after the JSON, '{"jsonrpc":"2.0","id":1,"method":"ping"} a', -32700]
+        - [a NUL, "{\0}", -32700]
         - [an array, '[{"jsonrpc":"2.0","id":1,"method":"ping"}]', -32600]
         - [another version, '{"jsonrpc":"1.0","id":1,"method":"ping"}', -32600]
         - [a method that is no text, '{"jsonrpc":"2.0","id":1,"method":1}', -32600]
@@ -185,11 +193,21 @@ groups:
       with: { what: the longest line is answered, line: '${{ steps.blanks.value }}{"jsonrpc":"2.0","id":1,"method":"ping"}', reply: { id: 1, result: {} } }
     - use: answers
       with: { what: a longer one gets -32600, line: '${{ steps.blanks.value }} {"jsonrpc":"2.0","id":1,"method":"ping"}', reply: { error: { code: -32600 } } }
+    - use: answers
+      with:
+        what: so does one that has a whole request past the limit
+        line: '${{ steps.blanks.value + steps.blanks.value.substring(0, 100) }}{"jsonrpc":"2.0","id":"past the limit","method":"ping"}'
+        reply: { error: { code: -32600 } }
     - rpc: { to: bare, method: notifications/novel, notify: true }
     - use: answers
       with: { what: a notification gets no reply, line: '{"jsonrpc":"2.0","id":"next","method":"ping"}', reply: { id: next, result: {} } }
     - { id: hung-up, disconnect: bare }
     - { name: it exits when its input ends, wait: { service: bare, since: hung-up }, timeout: 10s }
+    - name: the rest of a line that is too long is no request
+      log: bare
+      assert: >-
+        result.stdout.split('\n').filter(line, line.startsWith('{')).map(line, parseJson(line))
+          .all(reply, !has(reply.result) || reply.id != 'past the limit')
 
   # The meddler stands between the server and the real agent. Each of its port files changes replies in one way.
   odd-replies:
@@ -221,7 +239,9 @@ groups:
         tool: "reclazz_${{ item[1] }}"
         args: "${{ merge(steps.calls.value[item[1]], {'portFile': work + '/meddler/' + item[0] + '.port'}) }}"
       expect: { isError: true }
-      assert: "!has(result.data) || result.data.status in ['running', 'incomplete', 'unavailable']"
+      assert:
+        - "!has(result.data) || result.data.status in ['running', 'incomplete', 'unavailable']"
+        - item[1] != 'verify_batch' || !result.data.allApplied
     - agent: { service: app, build: { state: ok, owner: builder } }
     - { id: held, value: { portFile: "${{ work }}/meddler/held.port", timeoutMs: "60000" } }
     - name: a silent agent is given up after timeoutMs, not the default of 5 s

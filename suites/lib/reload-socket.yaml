@@ -97,6 +97,13 @@ groups:
         what: BUILD takes any case, either order, the longest token and CRLF
         lines: ["build STARTED owner=builder request=${{ sha256('any') }}\r"]
         matches: "^BUILD_ACK ${{ sha256('any') }} started owner=builder$"
+    # Whether or not the release came first, there is a hold afterwards.
+    - { each: [BUILD ok request=a owner=builder, BUILD started request=again owner=builder], send: { to: raw, text: "${{ item }}" } }
+    - { each: [BUILD_ACK a ok, BUILD_ACK again started], receive: { from: raw, match: "${{ item }}" }, timeout: 10s }
+    - name: a start right after an `ok` keeps the hold
+      agent: { service: app, reload: status }
+      holds: 250ms
+      expect: { data: { buildHold: named } }
     - agent: { service: app, build: { state: ok, owner: builder } }
     - use: hold-ends
     - use: first-reply
@@ -202,6 +209,9 @@ groups:
       agent: { port_file: spare/.reclazz/agent.port, connection: "seat ${{ item }}", connect: {} }
     - connect: sixth
     - { name: a sixth is closed ungreeted, closed: sixth, timeout: 5s, expect: { messages: [] } }
+    # A release scans at once, which must not switch the debounce off for later changes.
+    - { each: [started, ok], agent: { connection: seat 0, build: { state: "${{ item }}" } } }
+    - { agent: { connection: seat 0, reload: status }, until: 10s, expect: { data: { buildHold: none } } }
     - { each: "${{ range(5) }}", agent: { connection: "seat ${{ item }}", disconnect: {} } }
     - send: { service: spare, line: ask shape.Plain, match: '^\{"pid"' }
     - { use: put, with: { class: shape.Plain, value: too soon, into: "spare/a,b=c" } }

@@ -28,6 +28,9 @@ groups:
         - each: [[--owner, a b], [--novel, a], [--owner]]
           use: wrap
           with: { what: "a usage error exits with 2: ${{ item.join(' ') }}", exit: 2, options: "${{ item }}", runs: false }
+        - name: so does a missing command
+          run: [java, -cp, installed jars/mcp.jar, "${{ vars.wrapper_class }}", --port-file, "${{ work }}/agent.port", --]
+          expect: { exit: 2 }
         - each: ["0", "60001"]
           use: wrap
           with: { what: "a timeout of ${{ item }} exits with 1", exit: 1, options: [--timeout-ms, "${{ item }}"], runs: false }

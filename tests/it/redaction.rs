@@ -169,3 +169,13 @@ fn a_line_that_is_no_secret_by_itself_stays_readable() {
         );
     }
 }
+
+/// Each `+` can be itself or a blank, so trying every reading would never end.
+#[test]
+fn a_long_run_of_plus_signs_is_found() {
+    let secret = format!("key{}", "+".repeat(80));
+    assert_eq!(
+        knowing(&secret).text(&format!("<{secret}>")),
+        format!("<{HIDDEN}>")
+    );
+}

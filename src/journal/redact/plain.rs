@@ -79,11 +79,10 @@ impl Trie {
                         secret,
                     });
                 }
-                // Only an escape can be read in several ways, which may then meet again.
-                let is_escape = bytes
-                    .get(walk.at)
-                    .is_some_and(|&byte| may_open_an_escape(byte));
-                if is_escape && !tried.insert(walk) {
+                // An escape or a `+` can be read in several ways, which may then meet again.
+                let here = bytes.get(walk.at);
+                let is_escape = here.is_some_and(|&byte| may_open_an_escape(byte));
+                if (is_escape || here == Some(&b'+')) && !tried.insert(walk) {
                     continue;
                 }
                 let mut last = None;

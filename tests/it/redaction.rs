@@ -179,3 +179,10 @@ fn a_long_run_of_plus_signs_is_found() {
         format!("<{HIDDEN}>")
     );
 }
+
+#[test]
+fn a_percent_sign_before_an_encoded_secret_keeps_none_of_it() {
+    let secret = "tok_0123456789abcdefghij";
+    let text = format!("100%{}", hex::encode(secret));
+    assert_eq!(knowing(secret).text(&text), format!("100%{HIDDEN}"));
+}

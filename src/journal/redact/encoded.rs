@@ -69,11 +69,12 @@ pub struct Stretches {
     known: FxHashMap<u64, u32>,
 }
 
-/// Visits each stretch of a text with its start and end. Gives the start of the digits that more of
-/// the text could make one with.
+/// Visits each stretch of a text, read through `depth` escapes, with its start and end. Gives the
+/// start of the digits that more of the text could make one with.
 fn each_stretch(
     encoding: Encoding,
     bytes: &[u8],
+    depth: u8,
     mut visit: impl FnMut(u64, usize, usize),
 ) -> usize {
     let (bits, length) = encoding.measures();
@@ -88,7 +89,7 @@ fn each_stretch(
     while let Some(&raw) = bytes.get(at) {
         let (mut byte, mut next) = (raw, at + 1);
         if may_open_an_escape(raw)
-            && let Some((meaning, end)) = text.read(at, DEEPEST)
+            && let Some((meaning, end)) = text.read(at, depth)
         {
             (byte, next) = (meaning.ascii().unwrap_or(0), end);
             if text.ran_out.get() {
@@ -121,7 +122,7 @@ impl Stretches {
 
     pub fn add(&mut self, text: &str, secret: u32) {
         for spelling in self.encoding.spellings(text.as_bytes()) {
-            each_stretch(self.encoding, spelling.as_bytes(), |number, _, _| {
+            each_stretch(self.encoding, spelling.as_bytes(), 0, |number, _, _| {
                 self.known.entry(number).or_insert(secret);
             });
         }
@@ -131,11 +132,15 @@ impl Stretches {
         if self.known.is_empty() {
             return;
         }
-        let open_from = each_stretch(self.encoding, bytes, |number, start, end| {
-            if let Some(&secret) = self.known.get(&number) {
-                found.add(Span { start, end, secret });
-            }
-        });
-        found.open_from = found.open_from.min(open_from);
+        // What looks like an escape may be none: in `100%ab…` the digits can start at `ab`.
+        let has_escapes = bytes.iter().copied().any(may_open_an_escape);
+        for depth in [0].into_iter().chain(has_escapes.then_some(DEEPEST)) {
+            let open_from = each_stretch(self.encoding, bytes, depth, |number, start, end| {
+                if let Some(&secret) = self.known.get(&number) {
+                    found.add(Span { start, end, secret });
+                }
+            });
+            found.open_from = found.open_from.min(open_from);
+        }
     }
 }

@@ -134,7 +134,6 @@ impl Command {
 }
 
 struct Spawned {
-    pid: u32,
     stdin: Option<ChildStdin>,
     stdout: ChildStdout,
     /// None on a pseudo-terminal.
@@ -144,7 +143,10 @@ struct Spawned {
 
 #[derive(Default)]
 struct State {
+    /// 0 until the command has started.
     pid: u32,
+    /// Why it could not start.
+    failure: Option<String>,
     /// Who waits for an answer, in the order of asking.
     asking: VecDeque<oneshot::Sender<Vec<Member>>>,
     exit: Option<Exit>,

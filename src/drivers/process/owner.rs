@@ -4,8 +4,8 @@ use super::{
     Capture, Exit, Inner, Input, Launch, LostKeeper, Order, Process, Report, State, Tee,
     environment, tree,
 };
-use crate::drivers::file_name;
 use crate::drivers::surroundings::{Records, Surroundings};
+use crate::drivers::{file_error, file_name};
 use crate::journal::Fault;
 use crate::journal::replies::Figure;
 use crate::journal::replies::command::Output;
@@ -54,6 +54,17 @@ impl Finished {
 pub struct Processes {
     started: Cell<usize>,
     living: RefCell<Vec<Process>>,
+}
+
+/// A process that no caller holds yet. It is killed if its step ends first.
+struct Starting<'a>(Option<&'a Process>);
+
+impl Drop for Starting<'_> {
+    fn drop(&mut self) {
+        if let Some(process) = self.0 {
+            let _ = process.orders.send(Order::Kill);
+        }
+    }
 }
 
 /// A command that a step waits for. It is killed if the step stops waiting.
@@ -105,16 +116,9 @@ impl Processes {
         );
         let capture = |stream| Capture::new(around, &format!("{stem}.{stream}.log"));
         let (stdout, stderr) = (capture("stdout"), capture("stderr"));
-        let mut spawned = tree::spawn(&command).await.map_err(|error| {
-            let fault = Fault::io("start", &command.program, &error);
-            if error
-                .get_ref()
-                .is_some_and(|cause| cause.is::<LostKeeper>())
-            {
-                around.records.spoil(fault.clone());
-            }
-            fault
-        })?;
+        // No `await` from here until the tree is among the living: a step can be dropped at any one.
+        let mut spawned =
+            tree::spawn(&command).map_err(file_error::io("start", &command.program))?;
 
         let duplex = launch.stdin == Input::Duplex;
         let mut raw_stdout = Some(Tee::new(spawned.stdout, stdout.clone()));
@@ -135,10 +139,7 @@ impl Processes {
         }
 
         let (orders, inbox) = mpsc::unbounded_channel();
-        let state = watch::Sender::new(State {
-            pid: spawned.pid,
-            ..State::default()
-        });
+        let state = watch::Sender::new(State::default());
         spawn_local(follow(
             spawned.tree,
             inbox,
@@ -156,9 +157,18 @@ impl Processes {
             orders,
             state,
         }));
-        let mut living = self.living.borrow_mut();
-        living.retain(|process| !process.state.borrow().gone);
-        living.push(process.clone());
+        self.living.borrow_mut().retain(|other| !other.is_gone());
+        self.living.borrow_mut().push(process.clone());
+
+        let mut starting = Starting(Some(&process));
+        process.reach(|state| state.pid != 0 || state.gone).await;
+        starting.0.take();
+        drop(starting);
+        if process.pid() == 0 {
+            let failure = process.state.borrow().failure.clone();
+            let cause = failure.unwrap_or_else(|| LostKeeper.to_string());
+            return Err(Fault::io("start", &command.program, cause));
+        }
         Ok(process)
     }
 
@@ -215,7 +225,7 @@ async fn follow(
             Report::Answer(members) => {
                 drop(state.asking.pop_front().map(|asker| asker.send(members)))
             }
-            Report::Failed(_) => {}
+            Report::Failed(cause) => state.failure = Some(cause),
         });
     };
     tree.follow(orders, report).await;

@@ -88,7 +88,7 @@ pub fn probe(
     }
 }
 
-pub(super) async fn spawn(command: &Command) -> io::Result<Spawned> {
+pub(super) fn spawn(command: &Command) -> io::Result<Spawned> {
     let (ours, theirs) = command
         .pty
         .then(|| without_forks(open_terminal))
@@ -114,32 +114,18 @@ pub(super) async fn spawn(command: &Command) -> io::Result<Spawned> {
     socket.set_nonblocking(true)?;
     let (reports, orders) = UnixStream::from_std(socket)?.into_split();
     let reports = BufReader::new(reports).lines();
-    let mut tree = Tree {
-        keeper,
-        first: None,
-        reports,
-        orders,
-    };
-    match (next(&mut tree.reports, &mut tree.keeper).await, pipes) {
-        (Some(Report::Started(pid)), (stdin, Some(stdout), stderr)) => Ok(Spawned {
-            pid,
-            stdin: stdin.map(ChildStdin::from_std).transpose()?,
-            stdout: ChildStdout::from_std(stdout)?,
-            stderr: stderr.map(ChildStderr::from_std).transpose()?,
-            tree: Tree {
-                first: Some(pid),
-                ..tree
-            },
-        }),
-        (Some(Report::Failed(cause)), _) => {
-            tree.keeper.dismiss();
-            Err(io::Error::other(cause))
-        }
-        _ => {
-            tree.keeper.kill_with_orphans(None);
-            Err(io::Error::other(super::LostKeeper))
-        }
-    }
+    let (stdin, stdout, stderr) = pipes;
+    Ok(Spawned {
+        stdin: stdin.map(ChildStdin::from_std).transpose()?,
+        stdout: ChildStdout::from_std(stdout.ok_or(ErrorKind::BrokenPipe)?)?,
+        stderr: stderr.map(ChildStderr::from_std).transpose()?,
+        tree: Tree {
+            keeper,
+            first: None,
+            reports,
+            orders,
+        },
+    })
 }
 
 /// None if the keeper has ended, or has been stopped.
@@ -157,7 +143,8 @@ async fn next(
 }
 
 impl Tree {
-    /// Passes orders in and reports out. The last is [`Report::Gone`], unless the keeper is lost.
+    /// Passes orders in and reports out. The first says whether the command started. The last is
+    /// [`Report::Gone`], unless the keeper is lost.
     pub(super) async fn follow(
         mut self,
         mut orders: UnboundedReceiver<Order>,
@@ -170,7 +157,12 @@ impl Tree {
                         self.keeper.dismiss();
                         return report(Report::Gone);
                     }
-                    Some(next) => report(next),
+                    Some(next) => {
+                        if let Report::Started(pid) = next {
+                            self.first.get_or_insert(pid);
+                        }
+                        report(next);
+                    }
                     None => return self.keeper.kill_with_orphans(self.first),
                 },
                 Some(order) = orders.recv() => {

@@ -43,7 +43,7 @@ pub(super) struct Tree {
     job: Job,
 }
 
-pub(super) async fn spawn(command: &Command) -> io::Result<Spawned> {
+pub(super) fn spawn(command: &Command) -> io::Result<Spawned> {
     if command.pty {
         return Err(io::Error::other(
             "on Windows, Proofmark has no pseudo-terminal",
@@ -70,7 +70,6 @@ pub(super) async fn spawn(command: &Command) -> io::Result<Spawned> {
     job.assign(handle)?;
     resume(pid)?;
     Ok(Spawned {
-        pid,
         stdin: first.stdin.take(),
         stdout,
         stderr: Some(stderr),
@@ -136,6 +135,7 @@ impl Tree {
         mut orders: UnboundedReceiver<Order>,
         report: impl Fn(Report),
     ) {
+        report(Report::Started(self.pid));
         let mut exited = false;
         while !(exited && self.job.members().is_ok_and(|members| members.is_empty())) {
             tokio::select! {

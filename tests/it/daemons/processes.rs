@@ -192,6 +192,25 @@ fn teardown_runs_after_an_interrupt() {
 }
 
 #[test]
+fn an_interrupt_while_commands_start_leaves_none_of_them() {
+    // The first branch to run sends the signal, while the others are still starting.
+    let interrupts = "{ run: [sh, -c, 'until [ -s \"$0\" ]; do :; done; kill -INT $(cat \"$0\")', '${{ cwd }}/pid'] }";
+    let sleepers = ", { run: [sleep, '600'] }".repeat(60);
+    let sandbox = Sandbox::with_suite(&format!(
+        "scenarios: [{{ name: only, steps: [{{ parallel: [{interrupts}{sleepers}] }}] }}]"
+    ));
+    let child = sandbox
+        .command(&["run"])
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
+    std::fs::write(sandbox.dir().join("pid"), child.id().to_string()).unwrap();
+    sandbox.finish(child.wait_with_output().unwrap()).exits(130);
+    assert_eq!(sandbox.survivors(), [""; 0]);
+}
+
+#[test]
 fn a_check_in_teardown_is_not_the_scenarios() {
     refused(
         "",

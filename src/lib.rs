@@ -8,6 +8,7 @@ pub mod evidence;
 pub mod journal;
 pub mod judge;
 mod memory;
+pub mod protocol;
 pub mod report;
 pub mod suite;
 mod threads;

@@ -17,7 +17,7 @@ use super::select::DEFAULT_SUITE;
 use super::{Error, Exit, output};
 use crate::journal::redact::Redactor;
 use crate::journal::{Anomaly, Fault, FaultKind};
-use crate::report::text;
+use crate::report::{requirements, text};
 use crate::suite::rules::{self, Kind};
 use crate::suite::schema;
 use crate::suite::values::Period;
@@ -40,6 +40,9 @@ pub struct Args {
     /// The environment variable that holds a bearer token
     #[arg(long, value_name = "NAME", requires = "url")]
     bearer: Option<String>,
+    /// Get a token by OAuth, and let you log in if the server wants that
+    #[arg(long, requires = "url", conflicts_with = "bearer")]
+    oauth: bool,
     /// An environment variable to pass to the command, as a secret
     #[arg(long, value_name = "NAME", requires = "command")]
     env: Vec<String>,
@@ -85,24 +88,23 @@ pub fn run(args: Args) -> Result<Exit, Error> {
     let mut findings = findings(events);
     findings.dedup();
     // The failure itself tells of an exit.
-    findings.retain(|(_, finding)| session.is_ok() || finding.rule != rules::SERVICE_EXIT.name);
-    for (kind, finding) in &mut findings {
+    let exits = [rules::SERVICE_EXIT.name, rules::HANDSHAKE.name];
+    findings.retain(|(_, finding)| session.is_ok() || !exits.contains(&&*finding.rule));
+    for (_, finding) in &mut findings {
         redactor.message(&mut finding.detail);
-        let Anomaly { rule, detail, .. } = finding;
-        let label = match kind {
-            Kind::Fatal => "error",
-            _ => "warning",
-        };
-        text::err(&text::inert(&format!("{label}: [{rule}] {detail}")));
     }
-    let mut session = session.map_err(failed)?;
-    redactor.values(&mut session);
-
     let of_kind = |wanted| {
         let matching = findings.iter().filter(|(kind, _)| *kind == wanted);
         Vec::from_iter(matching.map(|(_, finding)| finding.clone()))
     };
     let (problems, warnings) = (of_kind(Kind::Fatal), of_kind(Kind::Warning));
+    for (label, findings) in [("error", &problems), ("warning", &warnings)] {
+        for Anomaly { rule, detail, .. } in requirements::warnings(findings) {
+            text::err(&text::inert(&format!("{label}: [{rule}] {detail}")));
+        }
+    }
+    let mut session = session.map_err(failed)?;
+    redactor.values(&mut session);
     let starter = Starter {
         args: &args,
         cwd: &if folder == cwd {

@@ -133,6 +133,8 @@ pub fn run(args: Args) -> Result<Exit, Error> {
         terminal.unfit(&cause);
     }
     terminal.summary(&summary, &path);
+    // The process is about to end, and freeing a large plan takes longer than sealing its lane.
+    std::mem::forget(jobs);
     if args.json {
         text::json(&summary);
     }

@@ -5,7 +5,9 @@ use crate::drivers::Records;
 use crate::journal::file::Writer;
 use crate::journal::json::is_too_deep;
 use crate::journal::redact::Redactor;
-use crate::journal::{Anomaly, Attempt, Direction, Entry, Event, Fault, MAX_DEPTH, Outcome};
+use crate::journal::{
+    Anomaly, Attempt, Direction, Entry, Event, Fault, MAX_DEPTH, MAX_STEP_DEPTH, Outcome,
+};
 use crate::judge::{Exchange, Judge, Progress};
 use crate::suite::actions::Source;
 use crate::suite::plan::{Repeat, Step};
@@ -74,17 +76,25 @@ impl LaneJournal {
             return;
         }
         let ms = self.now_ms();
-        let too_deep = || format!("a value is nested more than {MAX_DEPTH} levels deep");
+        let too_deep = |limit| format!("a value is nested more than {limit} levels deep");
+        if let Event::Attempt(Attempt {
+            outcome: Outcome::Reply(reply),
+            ..
+        }) = &event
+        {
+            self.redactor.borrow_mut().learn_codes(reply);
+        }
         match &mut event {
             Event::Attempt(attempt) if attempt.is_too_deep() => {
                 attempt.request = Value::Null;
-                attempt.outcome = Outcome::Fault(Fault::broke(too_deep()));
+                attempt.outcome = Outcome::Fault(Fault::broke(too_deep(MAX_STEP_DEPTH)));
             }
             Event::Attempt(attempt) if self.credentials.may_come_from(attempt.step) => {
                 self.learn_credentials(attempt, ms)
             }
             Event::Note(note) if is_too_deep(&note.data) => {
-                event = Event::Anomaly(Anomaly::new(TOO_DEEP, too_deep()).at(&note.service));
+                event =
+                    Event::Anomaly(Anomaly::new(TOO_DEEP, too_deep(MAX_DEPTH)).at(&note.service));
             }
             Event::Wire(traffic) if traffic.direction == Direction::Request => {
                 traffic

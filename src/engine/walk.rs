@@ -99,9 +99,9 @@ impl Walker<'_> {
                 if judge.is_due(step) {
                     return true;
                 }
-                matches!(
+                !matches!(
                     judge.phase_status(step.phase),
-                    ScenarioStatus::Failed | ScenarioStatus::Waived | ScenarioStatus::NotApplicable
+                    ScenarioStatus::NotRun | ScenarioStatus::Passed
                 )
             };
             if is_over || self.journal.records.is_spoiled() {

@@ -19,11 +19,13 @@ impl From<ScenarioVerdict> for Scenario {
     fn from(
         ScenarioVerdict {
             name,
+            level,
             status,
             elapsed_ms,
         }: ScenarioVerdict,
     ) -> Self {
         Self {
+            level,
             name,
             status,
             elapsed: seconds(elapsed_ms),

@@ -92,7 +92,7 @@ pub fn parse<T: DeserializeOwned>(name: &str, bytes: &[u8]) -> Result<T, Flaw> {
     serde_json::from_slice::<Version>(bytes)
         .map_err(unreadable)?
         .check(name)?;
-    serde_json::from_slice(bytes).map_err(unreadable)
+    crate::journal::json::parse_deep(bytes).map_err(unreadable)
 }
 
 fn open(path: &Path, name: &str, limit: u64) -> Result<(File, u64), Flaw> {

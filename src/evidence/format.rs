@@ -119,6 +119,8 @@ pub struct Failure {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Scenario {
     pub name: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub level: Option<crate::journal::Level>,
     pub status: ScenarioStatus,
     /// In seconds.
     pub elapsed: f64,

@@ -1,9 +1,9 @@
 //! The kinds of journal entry. They hold observations only; verdicts are derived from them.
 
 use super::changes::Piece;
-use super::json::is_too_deep;
+use super::json::is_deeper;
 use super::numbers::{OutOfRange, Precision};
-use super::{Edition, Fault, Paths, Traffic};
+use super::{Edition, Fault, MAX_STEP_DEPTH, Paths, Traffic};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -222,6 +222,7 @@ impl Begin {
 
 impl Attempt {
     pub fn is_too_deep(&self) -> bool {
+        let is_too_deep = |value| is_deeper(value, MAX_STEP_DEPTH);
         is_too_deep(&self.request)
             || matches!(&self.outcome, Outcome::Reply(reply) if is_too_deep(reply))
     }

@@ -149,7 +149,7 @@ struct Parser {
 
 impl Parser {
     fn parse(&mut self, line: &[u8]) -> Result<Entry, BadLine> {
-        let mut entry: Entry = serde_json::from_slice(line)?;
+        let mut entry: Entry = super::json::parse_deep(line)?;
         entry.event.settle_numbers()?;
         let Event::Attempt(attempt @ Attempt { base: true, .. }) = &mut entry.event else {
             return Ok(entry);
@@ -165,7 +165,7 @@ impl Parser {
                 if self.restored > MAX_RESTORED {
                     return Err(BadLine::Restored);
                 }
-                attempt.outcome = Outcome::Reply(serde_json::from_str(&text)?);
+                attempt.outcome = Outcome::Reply(super::json::parse_deep(text.as_bytes())?);
                 text
             }
             Outcome::Reply(reply) => serde_json::to_string(reply)?,

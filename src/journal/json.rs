@@ -1,32 +1,66 @@
 //! Questions about JSON values that more than one layer asks.
 
-use super::MAX_DEPTH;
 use super::numbers::Precision;
+use super::{MAX_DEPTH, MAX_STEP_DEPTH};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use std::borrow::Cow;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-/// Whether a value could not be read back from the journal or the evidence.
+/// Whether a value could not be read back from the evidence.
 pub fn is_too_deep(value: &Value) -> bool {
-    fn exceeds(value: &Value, levels: usize) -> bool {
-        let below = |inner| levels == 0 || exceeds(inner, levels - 1);
-        match value {
-            Value::Array(items) => items.iter().any(below),
-            Value::Object(map) => map.values().any(below),
-            _ => false,
-        }
+    is_deeper(value, MAX_DEPTH)
+}
+
+pub fn is_deeper(value: &Value, levels: usize) -> bool {
+    let below = |inner| levels == 0 || is_deeper(inner, levels - 1);
+    match value {
+        Value::Array(items) => items.iter().any(below),
+        Value::Object(map) => map.values().any(below),
+        _ => false,
     }
-    exceeds(value, MAX_DEPTH)
 }
 
 /// Reads JSON that came from outside.
 pub fn parse(bytes: impl AsRef<[u8]>, precision: Precision) -> serde_json::Result<Value> {
-    let mut value = serde_json::from_slice(bytes.as_ref())?;
+    settled(serde_json::from_slice(bytes.as_ref())?, precision)
+}
+
+pub fn settled(mut value: Value, precision: Precision) -> serde_json::Result<Value> {
     let settled = precision.settle(&mut value);
     settled.map_err(serde::de::Error::custom)?;
     Ok(value)
+}
+
+/// How deep a JSON text goes, found without recursion.
+pub fn nesting(json: &[u8]) -> usize {
+    let (mut depth, mut deepest, mut is_quoted) = (0_usize, 0, false);
+    let mut bytes = json.iter();
+    while let Some(byte) = bytes.next() {
+        match (byte, is_quoted) {
+            (b'"', _) => is_quoted = !is_quoted,
+            (b'\\', true) => drop(bytes.next()),
+            (b'[' | b'{', false) => depth += 1,
+            (b']' | b'}', false) => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        deepest = deepest.max(depth);
+    }
+    deepest
+}
+
+/// Reads past the parser's 128 levels, as far as a step's values and our own around them can go.
+pub fn parse_deep<T: DeserializeOwned>(json: &[u8]) -> serde_json::Result<T> {
+    serde_json::from_slice(json).or_else(|error| {
+        if !(MAX_DEPTH..=MAX_STEP_DEPTH + 10).contains(&nesting(json)) {
+            return Err(error);
+        }
+        let mut parser = serde_json::Deserializer::from_slice(json);
+        parser.disable_recursion_limit();
+        let value = T::deserialize(&mut parser)?;
+        parser.end().map(|()| value)
+    })
 }
 
 /// Equality at every depth, in which 2 is 2.0.

@@ -24,7 +24,7 @@ pub use entry::{
 pub use excerpts::{ending, excerpt, shorten};
 pub use fault::{Fault, FaultKind};
 pub use paths::Paths;
-pub use status::{FailureKind, LaneStatus, ScenarioStatus};
+pub use status::{FailureKind, LaneStatus, Level, ScenarioStatus};
 pub use wire::{Direction, Traffic};
 
 use sha2::{Digest, Sha256};
@@ -37,6 +37,8 @@ pub const MAX_MESSAGE: usize = 40 << 20;
 
 /// JSON parsers stop at 128 levels, and our files put a few of their own around a value.
 pub const MAX_DEPTH: usize = 100;
+/// For a step's request and reply. Only the journal holds these whole, and only we read that.
+pub const MAX_STEP_DEPTH: usize = 200;
 
 pub fn sha256_hex(bytes: impl AsRef<[u8]>) -> String {
     hex::encode(Sha256::digest(bytes))

@@ -24,6 +24,44 @@ pub enum ScenarioStatus {
     Waived,
     /// Its `when` was false.
     NotApplicable,
+    /// It failed, and its `level` makes that a warning.
+    Warned,
+}
+
+/// How binding a scenario's requirement is. Only `must` fails the lane; the others warn.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Level {
+    Must,
+    Should,
+    /// Required, but so widely broken that clients cope.
+    Tolerated,
+    /// Required by nothing, as is surviving input that no sound client sends.
+    Robustness,
+}
+
+impl Level {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Must => "MUST",
+            Self::Should => "SHOULD",
+            Self::Tolerated => "tolerated",
+            Self::Robustness => "robustness",
+        }
+    }
+}
+
+impl ScenarioStatus {
+    pub fn words(self) -> &'static str {
+        match self {
+            Self::Passed => "passed",
+            Self::Failed => "failed",
+            Self::NotRun => "not run",
+            Self::Waived => "waived",
+            Self::NotApplicable => "not applicable",
+            Self::Warned => "warned",
+        }
+    }
 }
 
 impl LaneStatus {

@@ -126,7 +126,7 @@ impl Judge {
         let unfinished = |&phase: &usize| {
             self.is_selected(phase) && self.phase_status(phase) == ScenarioStatus::NotRun
         };
-        let may_be_left = |phase: &Phase| phase.is_waived || phase.is_teardown();
+        let may_be_left = |phase: &Phase| phase.may_fail() || phase.is_teardown();
         let mut missing = (0..plan.phases.len()).filter(unfinished);
         if let Some(index) =
             missing.find(|&phase| !(self.is_blocked(phase) && may_be_left(&plan.phases[phase])))

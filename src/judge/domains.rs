@@ -1,18 +1,20 @@
 //! What each domain remembers of the lane. The core passes events on, and knows none by name.
 
 use super::causes::Departure;
-use super::mcp::Mcp;
+use super::mcp::{Mcp, Recorded};
 use super::recordings::Recordings;
 use super::verdict::DomainFacts;
 use crate::journal::json::read;
 use crate::journal::replies::subject::SubjectFile;
 use crate::journal::{Anomaly, Begin, Note, Topic, Traffic};
 use crate::suite::plan::{Plan, Step};
+use crate::suite::rules::WHOLE_SHAPES;
 
 #[derive(Default)]
 pub struct Domains {
     pub mcp: Mcp,
     pub recordings: Recordings,
+    recorded: Recorded,
     /// The files under test, as they were first hashed.
     pub subject: Option<Vec<SubjectFile>>,
 }
@@ -26,13 +28,20 @@ impl Domains {
         self.recordings.enter(plan, step);
     }
 
-    pub fn traffic(&mut self, traffic: Traffic) {
+    pub fn traffic(&mut self, plan: &Plan, traffic: Traffic) -> Vec<Anomaly> {
+        let found = plan
+            .rules
+            .has(WHOLE_SHAPES)
+            .then(|| self.recorded.add(&traffic));
+        let found = found.flatten().into_iter().flatten();
+        let found = found.map(|anomaly| anomaly.at(&traffic.recorder)).collect();
         self.recordings.add(traffic);
+        found
     }
 
-    pub fn note(&mut self, note: &Note) -> Result<Vec<Anomaly>, Departure> {
+    pub fn note(&mut self, plan: &Plan, note: &Note) -> Result<Vec<Anomaly>, Departure> {
         Ok(match note.topic {
-            Topic::Mcp => self.mcp.note(&note.service, &read(&note.data)?),
+            Topic::Mcp => self.mcp.note(&note.service, &read(&note.data)?, plan.rules),
         })
     }
 

@@ -30,11 +30,14 @@ impl Judge {
             Event::Enter { step } => self.enter(step),
             Event::Attempt(attempt) => self.attempt(attempt),
             Event::Anomaly(anomaly) => self.find(vec![anomaly]),
-            Event::Note(note) => match self.domains.note(&note) {
+            Event::Note(note) => match self.domains.note(&self.plan, &note) {
                 Ok(anomalies) => self.find(anomalies),
                 Err(departure) => self.reject(departure),
             },
-            Event::Wire(traffic) => self.domains.traffic(traffic),
+            Event::Wire(traffic) => {
+                let anomalies = self.domains.traffic(&self.plan, traffic);
+                self.find(anomalies);
+            }
             // `audit` holds it against the folder. No verdict depends on it.
             Event::Stored(_) => {}
             Event::End(end) => self.end = Some(end),

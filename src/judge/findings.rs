@@ -4,7 +4,7 @@ use super::causes::BrokenRule;
 use super::verdict::Waived;
 use crate::journal::Anomaly;
 use crate::suite::plan::Plan;
-use crate::suite::rules::Kind;
+use crate::suite::rules::{self, Kind};
 use std::collections::BTreeMap;
 
 const KEPT_PER_WAIVER: usize = 10;
@@ -36,6 +36,13 @@ impl Findings {
             .extend((waived.seen.len() < KEPT_PER_WAIVER).then_some(failure));
     }
 
+    /// Notes the failure of a scenario that only warns, whose name is the anomaly's `rule`.
+    pub fn warn(&mut self, failure: Anomaly) {
+        if self.warnings.iter().all(|known| known.rule != failure.rule) {
+            self.warnings.push(failure);
+        }
+    }
+
     /// Gives the anomaly back if it fails the lane.
     pub fn add(&mut self, plan: &Plan, anomaly: Anomaly) -> Option<BrokenRule> {
         let kind = plan.kind_of(&anomaly.rule)?;
@@ -55,7 +62,13 @@ impl Findings {
                 waived.count += 1;
                 keep(&mut waived.seen, KEPT_PER_WAIVER, anomaly);
             }
-            (None, Kind::Warning) => keep(&mut self.warnings, KEPT_WARNINGS, anomaly),
+            (None, Kind::Warning) => {
+                // However often one rule is broken, the first of another is still kept.
+                let is_first = plan.rules.has(rules::EVERY_WARNING)
+                    && self.warnings.iter().all(|known| known.rule != anomaly.rule);
+                let limit = if is_first { usize::MAX } else { KEPT_WARNINGS };
+                keep(&mut self.warnings, limit, anomaly);
+            }
             (None, Kind::OptIn) => {}
             (None, _) => return Some(BrokenRule(anomaly)),
         }

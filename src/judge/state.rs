@@ -44,7 +44,7 @@ pub(super) struct PhaseState {
     pub span_ms: Option<(u64, u64)>,
     pub passed_steps: usize,
     failed: bool,
-    /// It failed, as the suite says that it does.
+    /// It failed, as the suite says that it does or may.
     failed_as_known: bool,
     /// Its `when` was false.
     pub is_left_out: bool,
@@ -62,7 +62,7 @@ pub struct Judge {
     /// The phase of the latest step to be entered.
     pub(super) phase: usize,
     pub(super) failures: Vec<Failure>,
-    /// How many failures were waived.
+    /// How many failures were waived, or only warned of.
     pub(super) known_failures: usize,
     pub(super) findings: Findings,
     pub(super) domains: Domains,
@@ -113,7 +113,16 @@ impl Judge {
                 .get(self.phase)
                 .map_or(0..0, |phase| phase.steps.clone());
             let running = phase.find(|&index| self.steps[index].progress == Progress::Running);
-            self.fail(running, broken.into());
+            // A crash may be reported just after the step that it broke.
+            let is_aftermath = running.is_none()
+                && broken.0.rule == rules::SERVICE_EXIT.name
+                && self
+                    .phases
+                    .get(self.phase)
+                    .is_some_and(|phase| phase.failed_as_known);
+            if !is_aftermath {
+                self.fail(running, broken.into());
+            }
         }
     }
 
@@ -125,20 +134,12 @@ impl Judge {
         if failure.kind == FailureKind::NotEvaluated && !self.plan.rules.has(rules::NOT_EVALUATED) {
             failure.kind = FailureKind::Assertion;
         }
-        if let Some(step) = step.map(|index| &self.plan.steps[index]) {
+        let plan = self.plan.clone();
+        if let Some(step) = step.map(|index| &plan.steps[index]) {
             self.steps[step.index].progress = Progress::Failed;
             failure = self.place(step, failure);
-            let phase = &self.plan.phases[step.phase];
-            if phase.is_waived && is_the_subjects(&failure) {
-                let scenario = match phase.role {
-                    Role::Teardown(Some(scenario)) => &self.plan.phases[scenario],
-                    _ => phase,
-                };
-                self.findings
-                    .excuse(Anomaly::new(&scenario.name, failure.text()).at(&step.label));
-                self.phases[step.phase].failed_as_known = true;
-                self.known_failures += 1;
-                return;
+            if self.plan.phases[step.phase].may_fail() && is_the_subjects(&failure) {
+                return self.excuse(step.index, &failure);
             }
             self.phases[step.phase].failed = true;
         }
@@ -150,6 +151,23 @@ impl Judge {
         if (step.is_some() || self.failures.len() < KEPT_FAILURES) && !is_repeated() {
             self.failures.push(failure);
         }
+    }
+
+    /// Notes the failure of a step in a known failure, or in a scenario that only warns.
+    fn excuse(&mut self, step: usize, failure: &Failure) {
+        let step = &self.plan.steps[step];
+        let phase = &self.plan.phases[step.phase];
+        let scenario = match phase.role {
+            Role::Teardown(Some(scenario)) => &self.plan.phases[scenario],
+            _ => phase,
+        };
+        let anomaly = Anomaly::new(&scenario.name, failure.text()).at(&step.label);
+        match phase.is_waived {
+            true => self.findings.excuse(anomaly),
+            false => self.findings.warn(anomaly),
+        }
+        self.phases[step.phase].failed_as_known = true;
+        self.known_failures += 1;
     }
 
     pub(super) fn place(&self, step: &Step, failure: Failure) -> Failure {
@@ -198,8 +216,13 @@ impl Judge {
 
     /// Whether the phase needs a step that has not passed, after a failure.
     pub(super) fn is_blocked(&self, phase: usize) -> bool {
+        // A scenario that does not apply has left its service as it was, and its readers have a `when`.
+        let is_spared = |step: &Step| self.phases[step.phase].is_left_out;
+        let is_lacking = |&step: &usize| {
+            self.progress(step) != Progress::Passed && !is_spared(&self.plan.steps[step])
+        };
         let mut needs = self.plan.phases[phase].needs.iter();
-        self.failure_count() > 0 && needs.any(|&step| self.progress(step) != Progress::Passed)
+        self.failure_count() > 0 && needs.any(is_lacking)
     }
 
     /// Whether the lane should run this phase, now that those before it have ended.
@@ -227,7 +250,10 @@ impl Judge {
     pub fn phase_status(&self, phase: usize) -> ScenarioStatus {
         match &self.phases[phase] {
             state if state.failed => ScenarioStatus::Failed,
-            state if state.failed_as_known => ScenarioStatus::Waived,
+            state if state.failed_as_known => match self.plan.phases[phase].is_waived {
+                true => ScenarioStatus::Waived,
+                false => ScenarioStatus::Warned,
+            },
             state if state.is_left_out => ScenarioStatus::NotApplicable,
             state if state.passed_steps == self.plan.phases[phase].steps.len() => {
                 ScenarioStatus::Passed
@@ -241,6 +267,7 @@ impl Judge {
         let name = self.plan.phases[phase].name.clone();
         ScenarioVerdict {
             name,
+            level: self.plan.phases[phase].basis.level,
             status: self.phase_status(phase),
             elapsed_ms: end.saturating_sub(start),
         }

@@ -2,7 +2,7 @@
 
 use super::failure::Failure;
 use crate::journal::replies::subject::SubjectFile;
-use crate::journal::{Anomaly, LaneStatus, ScenarioStatus, Tool};
+use crate::journal::{Anomaly, LaneStatus, Level, ScenarioStatus, Tool};
 use crate::suite::plan::Plan;
 use serde_json::Value;
 use serde_json::value::RawValue;
@@ -35,6 +35,7 @@ pub struct Verdict {
 #[derive(Debug, Clone)]
 pub struct ScenarioVerdict {
     pub name: String,
+    pub level: Option<Level>,
     pub status: ScenarioStatus,
     pub elapsed_ms: u64,
 }

@@ -109,6 +109,15 @@ fn suite((title, lane): &Titled<'_>) -> TestSuite {
             ScenarioStatus::NotApplicable => {
                 explained(TestCaseStatus::skipped(), "its `when` was false", &[])
             }
+            ScenarioStatus::Warned => {
+                let warning = (lane.warnings.iter()).find(|warning| warning.rule == scenario.name);
+                let detail = warning.map_or("", |warning| &warning.detail);
+                explained(
+                    TestCaseStatus::skipped(),
+                    &format!("only a warning: {detail}"),
+                    &[],
+                )
+            }
             ScenarioStatus::Waived => {
                 let waiver = lane
                     .waivers

@@ -5,6 +5,7 @@ pub mod github;
 pub mod html;
 pub mod in_toto;
 pub mod junit;
+pub mod requirements;
 pub mod sheet;
 pub mod sheets;
 pub mod terminal;

@@ -1,5 +1,6 @@
 //! A run's live progress: a line for each result, and on a terminal a spinner for each lane.
 
+use super::requirements;
 use super::text::{self, diagnostic, inert};
 use crate::engine::{FinishedLane, Job, Update};
 use crate::evidence::Failure;
@@ -81,6 +82,7 @@ impl Terminal {
                 let (word, colour) = match scenario.status {
                     ScenarioStatus::Passed => ("ok", GREEN),
                     ScenarioStatus::Waived => ("known", YELLOW),
+                    ScenarioStatus::Warned => ("warned", YELLOW),
                     ScenarioStatus::NotApplicable => ("n/a", YELLOW),
                     ScenarioStatus::Failed | ScenarioStatus::NotRun => ("FAILED", RED),
                 };
@@ -139,8 +141,8 @@ impl Terminal {
         spinner.set_message(inert(&format!("{} {within}: {label}", job.title())));
     }
 
-    fn failure(&self, failure: &Failure) -> String {
-        let text = failure.text();
+    fn failure(&self, job: &Job, failure: &Failure, others: &[&Failure]) -> String {
+        let text = failure.text() + &requirements::of_failure(&job.plan, failure, others);
         let (headline, rest) = text.split_once('\n').unwrap_or((&text, ""));
         let within = [&failure.scenario, &failure.step]
             .into_iter()
@@ -161,18 +163,20 @@ impl Terminal {
 
     fn lane(&self, job: &Job, outcome: &FinishedLane) -> Vec<String> {
         let (title, lane) = (job.title(), &outcome.evaluation);
-        let mut lines: Vec<String> = lane
-            .failures
-            .iter()
-            .map(|failure| self.failure(failure) + &replay(job, failure).unwrap_or_default())
-            .collect();
+        let mut lines = Vec::new();
+        for (failure, others) in requirements::by_cause(&lane.failures) {
+            let replay = replay(job, failure).unwrap_or_default();
+            lines.push(self.failure(job, failure, &others) + &replay);
+        }
+        lines.extend(requirements::table(&job.plan, lane));
         let mut say = |word, colour, rest: String| lines.push(self.line(word, colour, &rest));
-        for warning in &lane.warnings {
+        for warning in requirements::warnings(&lane.warnings) {
+            let advice = requirements::advice(&job.plan, &warning.rule);
             say(
                 "warning",
                 YELLOW,
                 format!(
-                    "{title} [{}] {}: {}",
+                    "{title} [{}] {}: {}{advice}",
                     warning.rule, warning.service, warning.detail
                 ),
             );
@@ -222,14 +226,15 @@ impl Terminal {
             count(ScenarioStatus::Passed),
             lane.scenarios.len()
         );
-        if count(ScenarioStatus::Waived) > 0 {
-            tally += &format!(", {} waived", count(ScenarioStatus::Waived));
-        }
-        if count(ScenarioStatus::NotApplicable) > 0 {
-            tally += &format!(", {} not applicable", count(ScenarioStatus::NotApplicable));
-        }
-        if count(ScenarioStatus::NotRun) > 0 {
-            tally += &format!(", {} not run", count(ScenarioStatus::NotRun));
+        for status in [
+            ScenarioStatus::Warned,
+            ScenarioStatus::Waived,
+            ScenarioStatus::NotApplicable,
+            ScenarioStatus::NotRun,
+        ] {
+            if count(status) > 0 {
+                tally += &format!(", {} {}", count(status), status.words());
+            }
         }
         tally += &format!(" ({:.1}s)", lane.elapsed);
         let reason = lane.reason.as_deref().unwrap_or("");

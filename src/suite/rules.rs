@@ -118,7 +118,30 @@ table! {
     }
     // docs/compatibility.md lists each of these.
     since 2 {
+        Fatal {
+            MESSAGE_SHAPE = "message-shape",
+            META_KEY = "meta-key",
+            UNDECLARED_CAPABILITY = "undeclared-capability",
+            PROGRESS = "bad-progress",
+            REQUEST_ID = "request-id",
+            CANCELLATION = "bad-cancellation",
+            RESULT_TYPE = "result-type",
+            ERROR_CODE = "error-code",
+            CACHING = "cache-hints",
+            UNASKED_LOG = "unasked-log",
+            INPUT_REQUIRED = "input-required",
+            SUBSCRIPTION = "bad-subscription",
+            HTTP_STATUS = "http-status",
+            GET_STREAM = "get-stream",
+            ACCEPTED_BODY = "accepted-body",
+            SESSION_ID = "session-id",
+            WRONG_STREAM = "wrong-stream",
+            EVENT_ID = "event-id",
+        }
         Fixed {
+            /// `handshake`, `tool-list` and `result-shape` cover every field, and know of tasks.
+            WHOLE_SHAPES = "whole-shapes",
+            ECMASCRIPT_PATTERNS = "ecmascript-patterns",
             /// An expression with no value is neither false nor "no claim".
             NOT_EVALUATED = "not-evaluated",
             /// An error in the suite's own values catches no witness.
@@ -137,6 +160,15 @@ table! {
         Warning {
             /// A scenario that is waived as a known failure has passed.
             STALE_WAIVER = "stale-waiver",
+            UNNEGOTIATED = "unnegotiated",
+            ODD_URI = "odd-uri",
+            LONE_SURROGATE = "lone-surrogate",
+            IGNORES_EOF = "ignores-eof",
+            CLIENT_MESSAGE = "client-message",
+            SDK_REFUSES = "sdk-refuses",
+            PROVIDER_REFUSES = "provider-refuses",
+            OPENAPI_SCHEMA = "openapi-schema",
+            HEAVY_TOOL_LIST = "heavy-tool-list",
         }
         Lint {
             /// `silent` in `log` or `receive` needs `since`, `holds` and a control.
@@ -166,6 +198,7 @@ table! {
             /// A result has `elapsed_ms` if the suite names that field.
             ELAPSED_TIME = "elapsed-time",
             PATH_KIND = "path-kind",
+            EVERY_WARNING = "every-warning",
         }
     }
 }

@@ -196,6 +196,12 @@ pub struct ScenarioSpec {
     pub each: Option<Dynamic<Vec<Value>>>,
     /// CEL over earlier results. If it is false, the scenario is `not_applicable`.
     pub when: Option<Text>,
+    /// With any but `must`, a failure is a warning. Scenarios with a level end the run in a table.
+    pub level: Option<crate::journal::Level>,
+    /// Where its requirement is written down.
+    pub spec: Option<String>,
+    /// One line on how a subject that fails it is mended.
+    pub fix: Option<String>,
     pub steps: Option<Vec<StepSpec>>,
     /// After `steps`, takes every transition of this model.
     pub tour: Option<String>,

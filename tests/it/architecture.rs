@@ -72,12 +72,14 @@ fn no_layer_imports_one_above_it() {
         "crate::report",
         "crate::drivers",
         "crate::judge",
+        "crate::protocol",
     ];
     ["suite", "journal"]
         .into_iter()
         .for_each(|folder| forbid(folder, &above));
+    forbid("protocol", &above[..6]);
     forbid("judge", &above[..5]);
-    forbid("drivers", &[&above[..4], &above[5..]].concat());
+    forbid("drivers", &[&above[..4], &above[5..6]].concat());
     ["engine", "evidence", "report"]
         .into_iter()
         .for_each(|folder| forbid(folder, &above[..1]));
@@ -85,19 +87,21 @@ fn no_layer_imports_one_above_it() {
 
 #[test]
 fn the_judge_has_no_clock_and_no_input_or_output() {
-    forbid(
-        "judge",
-        &[
-            "std::fs",
-            "std::io",
-            "std::env",
-            "std::net",
-            "std::process",
-            "tokio",
-            "Instant",
-            "SystemTime",
-        ],
-    );
+    for folder in ["judge", "protocol"] {
+        forbid(
+            folder,
+            &[
+                "std::fs",
+                "std::io",
+                "std::env",
+                "std::net",
+                "std::process",
+                "tokio",
+                "Instant",
+                "SystemTime",
+            ],
+        );
+    }
 }
 
 /// Drivers hold text that is not redacted yet, and half a secret is found by nothing.

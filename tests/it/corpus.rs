@@ -249,6 +249,17 @@ fn the_released_suites_keep_their_lanes_scenarios_and_witnesses() {
 /// Their stored witnesses are still judged by `audit`.
 const MANY_WITNESSES: [&str; 3] = ["actions/client", "actions/wire", "rules/caught"];
 
+/// The release passed these runs although their server breaks the specification. With these rules
+/// waived, each runs as it did.
+const CORRECTED: [(&str, &str); 3] = [
+    (
+        "actions/mcp",
+        "request-id unasked-log bad-subscription http-status",
+    ),
+    ("rules/waived", "undeclared-capability"),
+    ("built-in/mcp-contract-http", "http-status"),
+];
+
 /// Runs the suites of these groups, and the released copy of a built-in suite in place of today's.
 #[cfg(target_os = "linux")]
 fn run_again(groups: &[&str]) {
@@ -267,6 +278,10 @@ fn run_again(groups: &[&str]) {
         }
         if MANY_WITNESSES.contains(&name) {
             args.retain(|arg| arg != "--witnesses");
+        }
+        if let Some((_, rules)) = CORRECTED.iter().find(|(run, _)| *run == name) {
+            let waive: Value = rules.split(' ').map(|rule| (rule, "corrected")).collect();
+            args.extend(["--set".to_owned(), format!("waive={waive}")]);
         }
         let mut command = corpus.sandbox.command(&["run", "--json"]);
         command.args(args).envs(&corpus.expected.secrets);

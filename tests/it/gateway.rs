@@ -325,11 +325,6 @@ fn too_many_tools_repeated_tools_and_unanswered_calls_are_refused() {
             "tool-repeated"
         );
     }
-    let mut openapi = offering(GEMINI, &[]);
-    openapi["tools"][0]["functionDeclarations"] =
-        json!([{"name": "t", "parameters": {"$schema": "x"}}]);
-    assert_eq!(gateway.post(GEMINI, &openapi).2["rule"], "schema-invalid");
-
     for path in [CHAT, RESPONSES, MESSAGES, GEMINI] {
         let mut request = offering(path, &["notes_add"]);
         let reply = gateway.post(path, &request).1;
@@ -339,6 +334,49 @@ fn too_many_tools_repeated_tools_and_unanswered_calls_are_refused() {
             "tool-pairing",
             "{path}"
         );
+    }
+}
+
+#[test]
+fn gemini_takes_only_its_subset_in_parameters_and_messages_wants_results_first() {
+    let mut gateway = Gateway::start();
+    for (property, status) in [
+        (
+            json!({"type": "string", "enum": ["a"], "nullable": true, "default": {"const": 1}}),
+            200,
+        ),
+        (
+            json!({"type": "object", "additionalProperties": false}),
+            400,
+        ),
+        (
+            json!({"type": "array", "items": {"type": ["string", "null"]}}),
+            400,
+        ),
+        (
+            json!({"type": "object", "propertyNames": {"type": "string"}}),
+            400,
+        ),
+        (json!({"type": "integer", "enum": [1, 2]}), 400),
+        (json!({"anyOf": [{"const": 1}]}), 400),
+        (json!({"$schema": "x"}), 400),
+    ] {
+        let mut request = offering(GEMINI, &["notes_add"]);
+        let parameters = json!({"type": "object", "properties": {"const": property}});
+        request["tools"][0]["functionDeclarations"] =
+            json!([{"name": "notes_add", "parameters": parameters}]);
+        assert_eq!(gateway.post(GEMINI, &request).0, status, "{property}");
+    }
+    let text = json!({"type": "text", "text": "x"});
+    let result = json!({"type": "tool_result", "tool_use_id": "a", "content": "ok"});
+    for (blocks, status) in [([&text, &result], 400), ([&result, &text], 200)] {
+        let mut request = offering(MESSAGES, &["notes_add"]);
+        request["messages"] = json!([
+            {"role": "user", "content": "hi"},
+            {"role": "assistant", "content": [{"type": "tool_use", "id": "a", "name": "notes_add", "input": {}}]},
+            {"role": "user", "content": blocks},
+        ]);
+        assert_eq!(gateway.post(MESSAGES, &request).0, status);
     }
 }
 

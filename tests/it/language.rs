@@ -199,9 +199,23 @@ fn deeply_nested_json_leaves_a_lane_that_can_be_audited() {
     let evidence = sandbox.run(&["run"]).exits(0).evidence();
     assert!(evidence["results"][0]["result"]["sha256"].is_string());
     sandbox.run(&["audit", "proofmark-runs"]).exits(0);
-    let reuse = one_scenario(&[read, "value: '${{ steps.deep.json }}'"]);
-    sandbox.write("proofmark.yaml", reuse);
-    sandbox.run(&["run"]).exits(1).says("more than 100 levels");
+    let nested = |levels| {
+        let value = format!(
+            "{}'${{{{ steps.deep.json }}}}'{}",
+            "[".repeat(levels),
+            "]".repeat(levels)
+        );
+        let again = format!(
+            "value: {}'${{{{ steps.more.value }}}}'{}",
+            "[".repeat(levels),
+            "]".repeat(levels)
+        );
+        let more = format!("{{ id: more, value: {value}, identity: {{ deep: result.value }} }}");
+        sandbox.write("proofmark.yaml", one_scenario(&[read, &more, &again]));
+        sandbox.run(&["run"])
+    };
+    nested(30).exits(0);
+    nested(40).exits(1).says("more than 200 levels");
 }
 
 #[test]

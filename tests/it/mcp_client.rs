@@ -144,8 +144,12 @@ fn questions_progress_and_cancellation_work_everywhere() {
         run(&with_options(server.suite(conversation()), answers())).passed();
     }
     let unscripted = json!([{"mcp": {"tool": "ask"}, "expect": {"data": {"refused": -32601}}}]);
-    run(&stdio("").suite(unscripted.clone())).passed();
-    run(&stdio("").speaking(MODERN).suite(unscripted)).failed_with("`answers` has no result");
+    let declared = |server: Odd| {
+        let options = json!({"capabilities": {"elicitation": {}}});
+        run(&with_options(server.suite(unscripted.clone()), options))
+    };
+    declared(stdio("")).passed();
+    declared(stdio("").speaking(MODERN)).failed_with("`answers` has no result");
 }
 
 #[test]

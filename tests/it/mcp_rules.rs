@@ -2,6 +2,7 @@
 
 use crate::common::mcp::{MODERN, Odd, echo, http, run, stdio};
 use crate::common::repo;
+use proofmark::protocol::references::{self, Reference};
 use proofmark::suite::rules::{self, Kind, Rule, Rulebook};
 use serde_json::{Value, json};
 use std::net::TcpListener;
@@ -28,17 +29,18 @@ const FRAMES: &[Case] = &[
     ("content-type", &[http("json,plain-text")], &[http("json")]),
     ("not-accepted", &[http("ok-notifications")], &[http("").at("/sse")]),
     ("session-expired", &[http("expires")], &[http("resumes")]),
-    ("handshake", &[stdio("anonymous")], &[stdio("ignores-probe"), stdio("answers-anything")]),
+    ("handshake", &[stdio("anonymous"), stdio("listed-capability"), stdio("bare-extension").speaking(MODERN)], &[stdio("ignores-probe"), stdio("answers-anything")]),
 ];
 
 #[rustfmt::skip]
 const TOOLS: &[Case] = &[
     ("tool-list",
-        &[stdio("nameless-tool"), stdio("no-input-schema"), stdio("array-output"), stdio("no-ttl").speaking(MODERN)],
-        &[stdio("array-output").speaking(MODERN), stdio("no-ttl")]),
+        &[stdio("nameless-tool"), stdio("no-input-schema"), stdio("array-output"), stdio("no-ttl").speaking(MODERN), stdio("bare-icon"),
+            stdio("undeclared-tools")],
+        &[stdio("array-output").speaking(MODERN), stdio("no-ttl"), stdio("icon")]),
     ("duplicate-tool", &[stdio("duplicate-tool")], &[stdio("case-twin")]),
     ("endless-pages", &[stdio("same-page"), stdio("endless-pages")], &[stdio("empty-cursor")]),
-    ("invalid-schema", &[stdio("invalid-schema"), stdio("tuple-items")], &[stdio("tuple-items").speaking("2025-06-18")]),
+    ("invalid-schema", &[stdio("invalid-schema"), stdio("tuple-items")], &[stdio("tuple-items").speaking("2025-06-18"), stdio("any-char-pattern")]),
     ("dangling-ref", &[stdio("dangling-ref")], &[stdio("local-ref")]),
     ("remote-ref", &[stdio("remote-ref")], &[stdio("ref-as-data")]),
     ("header-annotation", &[http("bad-header").speaking(MODERN)], &[http("good-header").speaking(MODERN), http("bad-header")]),
@@ -46,9 +48,11 @@ const TOOLS: &[Case] = &[
     ("boolean-schema", &[stdio("boolean-schema")], &[stdio("closed-object")]),
     ("ref-parameter", &[stdio("ref-parameter")], &[stdio("ref-as-data")]),
     ("long-tool-name", &[stdio("long-name")], &[stdio("longest-name")]),
-    ("odd-tool-name", &[stdio("spaced-name")], &[stdio("dotted-name")]),
+    ("odd-tool-name", &[stdio("spaced-name")], &[stdio("dashed-name")]),
     ("unlisted-tool", &[stdio("hides-echo")], &[stdio("empty-cursor")]),
-    ("result-shape", &[stdio("no-content")], &[stdio("empty-content")]),
+    ("result-shape",
+        &[stdio("no-content"), stdio("data-url"), stdio("empty-resource"), stdio("audio").speaking("2024-11-05"), stdio("link").speaking("2025-03-26")],
+        &[stdio("empty-content"), stdio("wrapped-image"), stdio("audio").speaking("2025-03-26"), stdio("deep")]),
     ("missing-structured-content", &[stdio("text-only")], &[stdio("text-only").speaking("2025-03-26")]),
     ("output-schema", &[stdio("breaks-schema"), stdio("breaks-schema,empty-cursor"), http("breaks-schema").speaking(MODERN)],
         &[stdio("extra-field")]),
@@ -56,8 +60,43 @@ const TOOLS: &[Case] = &[
     ("schema-rejects-missing", &[stdio("lax-schema")], &[stdio("extra-field")]),
 ];
 
-/// Rules with a test of their own, here or in mcp_client.rs.
-const APART: [&str; 6] = [
+#[rustfmt::skip]
+const MESSAGES: &[Case] = &[
+    ("message-shape", &[stdio("loud-log"), http("loud-log")], &[stdio("own-notice")]),
+    ("meta-key", &[stdio("private-meta")], &[stdio("named-meta"), stdio("private-meta").speaking("2025-03-26")]),
+    ("undeclared-capability",
+        &[stdio("notifies-first,undeclared-logging"), stdio("asks-roots"), stdio("says-changed,fixed-tools")],
+        &[stdio("undeclared-logging"), stdio("says-changed")]),
+    ("unnegotiated", &[stdio("asks-roots").speaking("2025-03-26")], &[stdio("says-changed").speaking("2025-03-26")]),
+    ("bad-progress",
+        &[stdio("stalls"), stdio("stray-progress"), stdio("late-progress"), http("late-progress")],
+        &[stdio("progresses"), http("progresses").speaking(MODERN)]),
+    ("request-id", &[stdio("pings-twice"), stdio("fractional-id")], &[stdio("pings-apart")]),
+    ("bad-cancellation", &[stdio("cancels-ours"), stdio("cancels-ours").speaking(MODERN)], &[stdio("cancels-own")]),
+    ("result-type", &[stdio("no-result-type").speaking(MODERN), stdio("odd-result-type").speaking(MODERN)], &[stdio("odd-result-type")]),
+    ("unasked-log", &[stdio("notifies-first").speaking(MODERN), http("notifies-first").speaking(MODERN)], &[stdio("own-notice").speaking(MODERN)]),
+    ("input-required", &[stdio("asks-nothing").speaking(MODERN)], &[stdio("asks-again").speaking(MODERN)]),
+    ("bad-subscription", &[stdio("says-changed").speaking(MODERN)], &[http("says-changed")]),
+    ("get-stream", &[http("no-get-route")], &[http("post-only")]),
+    ("accepted-body", &[http("says-accepted")], &[http("").at("/sse")]),
+    ("session-id", &[http("spaced-session")], &[http("")]),
+    ("wrong-stream", &[http("replies-on-get")], &[http("resumes")]),
+    ("event-id", &[http("one-event-id")], &[http("numbers-events")]),
+    ("odd-uri", &[stdio("relative-link")], &[stdio("link")]),
+    ("lone-surrogate", &[stdio("half-emoji"), http("half-emoji")], &[stdio("dribble")]),
+    ("sdk-refuses", &[stdio("loose-pattern"), stdio("local-time")], &[stdio("loose-input-pattern"), stdio("zoned-time")]),
+    ("provider-refuses", &[stdio("bare-array"), stdio("bracketed-parameter"), stdio("dotted-name")], &[stdio("typed-array")]),
+    ("openapi-schema", &[stdio("type-list")], &[stdio("inner-combinator"), stdio("closed-object")]),
+    ("heavy-tool-list", &[stdio("wordy"), stdio("many-tools")], &[stdio("enough-tools")]),
+];
+
+/// Rules with a test of their own, here or in mcp_client.rs or mcp_messages.rs.
+const APART: [&str; 11] = [
+    "error-code",
+    "cache-hints",
+    "http-status",
+    "client-message",
+    "ignores-eof",
     "misspelt-name",
     "tool-success",
     "revision-mismatch",
@@ -83,6 +122,7 @@ fn mcp_rules() -> impl Iterator<Item = &'static Rule> {
 /// A suite that calls `echo` and checks nothing else, with `rule` on and every other warning fatal.
 fn strict(server: Odd, rule: &str) -> Value {
     let mut call = echo();
+    call["mcp"]["progress"] = true.into();
     call["assert"] = json!(["result.error == null || result.error.code == -32603"]);
     let mut suite = server.suite(json!([call]));
     let warnings = mcp_rules()
@@ -143,18 +183,29 @@ fn tool_rules_trip_on_faults_and_not_on_oddities() {
 }
 
 #[test]
+#[ignore = "needs the pinned tools: scripts/test"]
+fn message_rules_trip_on_faults_and_not_on_oddities() {
+    check(MESSAGES);
+}
+
+#[test]
 fn every_rule_is_tested_and_documented() {
-    let manual = std::fs::read_to_string(repo("docs/mcp.md")).unwrap();
+    let manual = std::fs::read_to_string(repo("docs/mcp-rules.md")).unwrap();
     for rule in mcp_rules() {
-        let tabled = FRAMES.iter().chain(TOOLS).any(|case| case.0 == rule.name);
+        let tabled = [FRAMES, TOOLS, MESSAGES]
+            .concat()
+            .iter()
+            .any(|case| case.0 == rule.name);
         assert!(
             tabled || APART.contains(&rule.name),
             "{} has no test",
             rule.name
         );
+        let Reference { spec, fix } = references::of(rule.name).expect(rule.name);
+        let row = (manual.lines()).find(|line| line.starts_with(&format!("| `{}` |", rule.name)));
         assert!(
-            manual.contains(&format!("| `{}` |", rule.name)),
-            "{} is not in the manual",
+            row.is_some_and(|row| row.ends_with(&format!("| {spec} | {fix} |"))),
+            "{} is not in the manual with its place and fix",
             rule.name
         );
     }

@@ -1,6 +1,6 @@
-//! The example suites against third-party servers, and the built-in suites for MCP servers.
+//! The example suites against third-party servers, and the `memory-hub` suite.
 
-use crate::common::mcp::{MODERN, Odd, Run, http, npm_server, pinned, run_args, run_in, stdio};
+use crate::common::mcp::{MODERN, Run, pinned, run_args, run_in};
 use crate::common::{Sandbox, repo};
 use serde_json::json;
 
@@ -88,95 +88,6 @@ fn an_rmcp_server_passes_without_a_handshake() {
         lanes[0]["mcp"]["counter"]["sessions"][0]["revision"],
         MODERN
     );
-}
-
-fn contract(command: &[String], more: &[&str]) -> Run {
-    let command = format!("command={}", json!(command));
-    let sets = [command.as_str()].into_iter().chain(more.iter().copied());
-    run_args(&Vec::from_iter(
-        ["mcp-contract"]
-            .into_iter()
-            .chain(sets.flat_map(|set| ["--set", set])),
-    ))
-}
-
-fn odd_contract(server: Odd, more: &[&str]) -> Run {
-    if server.path.is_empty() {
-        return contract(&server.command(), more);
-    }
-    let url = format!("url=http://127.0.0.1:{{port}}{}", server.path);
-    contract(
-        &[server.command(), vec!["--port".into(), "{port}".into()]].concat(),
-        &[&[url.as_str()], more].concat(),
-    )
-}
-
-#[test]
-#[ignore = "needs the pinned tools: scripts/test"]
-fn real_servers_keep_the_contract() {
-    let everything = [
-        "node".to_owned(),
-        npm_server("everything"),
-        "streamableHttp".to_owned(),
-    ];
-    contract(
-        &everything,
-        &["url=http://127.0.0.1:{port}/mcp", "env={PORT: '{port}'}"],
-    )
-    .passed();
-    contract(&["node".to_owned(), npm_server("memory")], &[]).passed();
-    contract(
-        &[pinned("MCP_RMCP")],
-        &["revisions=['2025-11-25', '2026-07-28']"],
-    )
-    .passed();
-    let python = [
-        pinned("MCP_PYTHON"),
-        repo("fixtures/servers/python/server.py"),
-        "http".into(),
-        "{port}".into(),
-    ];
-    contract(
-        &python,
-        &[
-            "url=http://127.0.0.1:{port}/mcp",
-            "revisions=['2026-07-28']",
-        ],
-    )
-    .passed();
-}
-
-#[test]
-#[ignore = "needs the pinned tools: scripts/test"]
-fn each_check_of_the_contract_can_fail() {
-    for sound in [
-        stdio("ignores-junk"),
-        stdio("").speaking(MODERN),
-        http("").speaking(MODERN),
-        http("").at("/sse"),
-    ] {
-        odd_contract(sound, &[]).passed();
-    }
-    for (server, scenario) in [
-        (stdio("answers-anything"), "unknown-method"),
-        (stdio("runs-any-tool"), "unknown-tool"),
-        (stdio("takes-bad-arguments"), "bad-arguments"),
-        (stdio("dies-on-junk"), "alive-after-errors"),
-        (stdio("dangling-ref"), "discovery"),
-        (stdio("fickle-tools"), "schemas"),
-        (stdio("exits-badly"), "clean-exit"),
-    ] {
-        let run = odd_contract(server, &[]);
-        run.failed_with(scenario);
-        assert_eq!(run.unpassed()[0], scenario, "{}", run.output);
-    }
-    let old = odd_contract(
-        stdio("").speaking("2025-06-18"),
-        &["revisions=['2025-06-18', '2025-11-25']"],
-    );
-    assert_eq!(old.unpassed(), ["negotiates-2025-11-25"]);
-    odd_contract(stdio("banner"), &[]).failed_with("stdout-noise");
-    odd_contract(stdio("banner"), &["waive={stdout-noise: it greets}"]).passed();
 }
 
 fn hub(fault: &str) -> Run {

@@ -9,6 +9,7 @@ use crate::drivers::host::random_hex;
 use crate::judge::mcp::schemas::compile;
 use crate::suite::actions::mcp::Revision;
 use crate::suite::clients::built_in;
+use crate::suite::rules::Rulebook;
 
 const MARKER: &str = "\"marker-${{ nonce }}\"";
 
@@ -113,7 +114,12 @@ fn arguments(session: &Value, name: &str) -> Result<(String, bool), NoClientLane
         })?;
     let schema = &tool["inputSchema"];
     let revision = session["revision"].as_str().and_then(Revision::parse);
-    let validator = compile(schema, revision.unwrap_or(Revision::NEWEST)).ok();
+    let validator = compile(
+        schema,
+        revision.unwrap_or(Revision::NEWEST),
+        Rulebook::TODAY,
+    )
+    .ok();
     // Random, so that nothing in the server's schema can be mistaken for it.
     let stand_in = format!("marker-{}", random_hex(8)?);
     let args = draft::arguments(schema);

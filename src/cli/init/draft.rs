@@ -280,7 +280,12 @@ mod tests {
             let schema =
                 json!({"required": ["p"], "properties": {"p": property}, "$defs": {"tree": tree}});
             let draft = arguments(&schema);
-            let validator = compile(&schema, Revision::NEWEST).unwrap();
+            let validator = compile(
+                &schema,
+                Revision::NEWEST,
+                crate::suite::rules::Rulebook::TODAY,
+            )
+            .unwrap();
             assert!(validator.is_valid(&draft), "{draft} for {property}");
         }
     }

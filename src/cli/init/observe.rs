@@ -49,7 +49,7 @@ pub(super) fn service(args: &Args, cwd: &Path, redactor: &mut Redactor) -> Resul
         .map(secret)
         .transpose()?
         .unwrap_or_default();
-    let mcp = json!({"url": args.url.as_deref().unwrap_or_default(), "bearer": bearer});
+    let mcp = json!({"url": args.url.as_deref().unwrap_or_default(), "bearer": bearer, "oauth": args.oauth});
     Ok(json!({"command": args.command, "cwd": cwd.to_string_lossy(), "env": env, "mcp": mcp}))
 }
 
@@ -101,12 +101,12 @@ async fn look(
     let seen = drivers
         .perform::<McpAction>(&request, Terms::alone(limit, read))
         .await?;
-    let mut result = judge::mcp::result(seen, false, |text| {
+    let mut result = judge::mcp::result(seen, false, &|text| {
         crate::journal::json::parse(text, Precision::Exact).ok()
     });
     if let Some(message) = result["error"]["message"].as_str() {
         let hint = if result["status"] == 401 {
-            "; name a token's variable with --bearer"
+            "; name a token's variable with --bearer, or give --oauth"
         } else {
             ""
         };
@@ -123,7 +123,7 @@ pub(super) fn findings(events: Vec<Event>) -> Vec<(Kind, Anomaly)> {
     let anomalies = events.into_iter().flat_map(|event| match event {
         Event::Anomaly(anomaly) => vec![anomaly],
         Event::Note(note) => read(&note.data)
-            .map(|data| judge.note(&note.service, &data))
+            .map(|data| judge.note(&note.service, &data, Rulebook::TODAY))
             .unwrap_or_default(),
         _ => Vec::new(),
     });

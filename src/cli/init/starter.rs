@@ -9,6 +9,7 @@ use super::yaml::{flow, inert, line, scalar, string};
 use crate::journal::Anomaly;
 use crate::judge::mcp::schemas::compile;
 use crate::suite::actions::mcp::Revision;
+use crate::suite::rules::Rulebook;
 
 pub const SERVICE: &str = "server";
 
@@ -114,6 +115,9 @@ impl Starter<'_> {
         if let Some(name) = &self.args.bearer {
             text += &format!("      bearer: {}\n", secret(name));
         }
+        if self.args.oauth {
+            text += "      oauth: true\n";
+        }
         text + &format!(
             "      revision: {} # a downgrade fails\n",
             flow(&self.session["revision"])
@@ -172,7 +176,7 @@ fn example(tool: &Value, revision: Revision) -> String {
     if !description.is_empty() {
         text += &format!("  ## {description}\n");
     }
-    if !compile(schema, revision).is_ok_and(|schema| schema.is_valid(&args)) {
+    if !compile(schema, revision, Rulebook::TODAY).is_ok_and(|schema| schema.is_valid(&args)) {
         text += "  ## These arguments do not satisfy the tool's schema yet.\n";
     }
     let label = name.chars().map(|c| {

@@ -6,6 +6,7 @@ use super::conversation::{
     Answer, Conversation, Format, Offer, Refusal, Say, ToolResult, halves, list, text_of, word,
 };
 use super::rules::{self, Pairing};
+use crate::protocol::providers;
 
 pub struct Chat;
 
@@ -25,11 +26,14 @@ impl Format for Chat {
             .filter(|t| t["type"] == "function")
         {
             let name = word(&tool["function"]["name"]);
-            rules::tool_name(name, 64, "_-")?;
-            rules::openai_parameters(name, &tool["function"]["parameters"])?;
+            rules::of_tool(name, providers::tool_name(name, 64, "_-"))?;
+            rules::of_tool(
+                name,
+                providers::openai_schema(&tool["function"]["parameters"]),
+            )?;
             talk.tools.push(Offer::named(name));
         }
-        rules::tool_count(&talk.tools, 128)?;
+        rules::tool_count(&talk.tools, providers::MAX_OPENAI_TOOLS)?;
         let mut pairing = Pairing::default();
         for message in rules::required_list(body, "messages")? {
             if message["role"] == "tool" {

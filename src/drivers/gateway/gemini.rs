@@ -6,21 +6,13 @@ use super::conversation::{
     Answer, Conversation, Format, Offer, Refusal, Say, ToolResult, list, word,
 };
 use super::rules::{self, Pairing};
+use crate::protocol::providers;
 
 /// The model and the choice of streaming are in the path, not in the body.
 pub struct Gemini {
     pub model: String,
     pub stream: bool,
 }
-
-/// JSON Schema keywords that the OpenAPI subset in `parameters` has no field for.
-const NOT_OPENAPI: [&str; 5] = [
-    "$schema",
-    "$ref",
-    "const",
-    "exclusiveMinimum",
-    "exclusiveMaximum",
-];
 
 impl Format for Gemini {
     fn name(&self) -> &'static str {
@@ -43,7 +35,7 @@ impl Format for Gemini {
                 talk.tools.push(Offer::named(word(&declared["name"])));
             }
         }
-        rules::tool_count(&talk.tools, 512)?;
+        rules::tool_count(&talk.tools, providers::MAX_GEMINI_TOOLS)?;
         rules::unique_names(&talk.tools)?;
         let mut pairing = Pairing::default();
         for content in rules::required_list(body, "contents")? {
@@ -113,25 +105,12 @@ fn response_text(response: &Value) -> String {
 
 fn check_declaration(declared: &Value) -> Result<(), Refusal> {
     let name = word(&declared["name"]);
-    rules::tool_name(name, 128, "_.:-")?;
-    if !name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_') {
-        return Err(Refusal::of_tool(
-            "tool-name",
-            name,
-            "a name starts with a letter or `_`",
-        ));
-    }
+    rules::of_tool(name, providers::gemini_name(name))?;
     let openapi = &declared["parameters"];
     let json_schema = either(declared, "parametersJsonSchema", "parameters_json_schema");
     if !openapi.is_null() && !json_schema.is_null() {
         let problem = "`parameters` and `parametersJsonSchema` exclude each other";
         return Err(Refusal::of_tool("schema-invalid", name, problem));
     }
-    for key in NOT_OPENAPI {
-        if let Some(at) = rules::find_schema(openapi, &|schema| schema.get(key).is_some()) {
-            let problem = format!("`parameters` has no field `{key}` (at `{at}`)");
-            return Err(Refusal::of_tool("schema-invalid", name, problem));
-        }
-    }
-    Ok(())
+    rules::of_tool(name, providers::gemini_schema(openapi, &[]))
 }

@@ -7,6 +7,7 @@ use super::conversation::{
     typed_event, word,
 };
 use super::rules::{self, Pairing};
+use crate::protocol::providers;
 
 pub struct Messages;
 
@@ -28,8 +29,8 @@ impl Format for Messages {
         let custom = |tool: &&Value| tool["type"].is_null() || tool["type"] == "custom";
         for tool in list(&body["tools"]).iter().filter(custom) {
             let name = word(&tool["name"]);
-            rules::tool_name(name, 128, "_-")?;
-            check_schema(name, &tool["input_schema"])?;
+            rules::of_tool(name, providers::tool_name(name, 128, "_-"))?;
+            rules::of_tool(name, providers::anthropic_schema(&tool["input_schema"]))?;
             talk.tools.push(Offer::named(name));
         }
         rules::unique_names(&talk.tools)?;
@@ -42,7 +43,15 @@ impl Format for Messages {
                 pairing.settled()?;
             }
             previous = role;
-            for block in list(&message["content"]) {
+            let blocks = match &message["content"] {
+                Value::Array(blocks) => blocks.as_slice(),
+                text => std::slice::from_ref(text),
+            };
+            for block in blocks {
+                // The results of a turn's calls come before all else in the next.
+                if role == "user" && block["type"] != "tool_result" {
+                    pairing.settled()?;
+                }
                 if block["type"] == "tool_use" {
                     pairing.call(word(&block["id"]));
                 } else if block["type"] == "tool_result" {
@@ -119,21 +128,4 @@ impl Format for Messages {
         };
         json!({"type": "error", "error": {"type": kind, "message": refusal.problem}})
     }
-}
-
-fn check_schema(tool: &str, schema: &Value) -> Result<(), Refusal> {
-    rules::schema_root(tool, schema, &["oneOf", "anyOf", "allOf"])?;
-    let mut keys = schema["properties"]
-        .as_object()
-        .into_iter()
-        .flat_map(|p| p.keys());
-    if let Some(key) = keys.find(|key| !rules::spelled(key, 64, "_.-")) {
-        let problem =
-            format!("the parameter `{key}` must have 1 to 64 letters, digits or any of `_.-`");
-        return Err(Refusal::of_tool("parameter-name", tool, problem));
-    }
-    jsonschema::draft202012::meta::validate(schema).map_err(|error| {
-        let problem = format!("the schema is not valid JSON Schema 2020-12: {error}");
-        Refusal::of_tool("schema-invalid", tool, problem)
-    })
 }

@@ -8,6 +8,7 @@ use super::conversation::{
     typed_event, word,
 };
 use super::rules::{self, Pairing};
+use crate::protocol::providers;
 
 pub struct Responses;
 
@@ -148,12 +149,12 @@ fn read_tools(
                     namespace: namespace.map(str::to_owned),
                     name: name.into(),
                 };
-                rules::tool_name(name, 128, "_-")
-                    .and_then(|()| rules::openai_parameters(name, &tool["parameters"]))
-                    .map_err(|refusal| Refusal {
-                        tool: Some(offer.full_name()),
-                        ..refusal
-                    })?;
+                let checked = providers::tool_name(name, 128, "_-")
+                    .and_then(|()| providers::openai_schema(&tool["parameters"]));
+                rules::of_tool(name, checked).map_err(|refusal| Refusal {
+                    tool: Some(offer.full_name()),
+                    ..refusal
+                })?;
                 talk.tools.push(offer);
             }
             _ => {}

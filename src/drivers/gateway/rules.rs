@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use serde_json::Value;
 
 use super::conversation::{Offer, Refusal, list};
+use crate::protocol::providers;
 
 type Checked = Result<(), Refusal>;
 
@@ -28,23 +29,9 @@ pub fn required_list<'a>(body: &'a Value, key: &str) -> Result<&'a [Value], Refu
     }
 }
 
-/// Whether a name has 1 to `longest` letters, digits or characters of `extra`.
-pub fn spelled(name: &str, longest: usize, extra: &str) -> bool {
-    (1..=longest).contains(&name.len())
-        && name
-            .chars()
-            .all(|c| c.is_ascii_alphanumeric() || extra.contains(c))
-}
-
-pub fn tool_name(name: &str, longest: usize, extra: &str) -> Checked {
-    if spelled(name, longest, extra) {
-        return Ok(());
-    }
-    let length = name.chars().count();
-    let problem = format!(
-        "a name has 1 to {longest} letters, digits or any of `{extra}`; this has {length} characters"
-    );
-    Err(Refusal::of_tool("tool-name", name, problem))
+/// Refuses a tool for what its provider objects to.
+pub fn of_tool(name: &str, checked: providers::Checked) -> Checked {
+    checked.map_err(|objection| Refusal::of_tool(objection.rule, name, objection.problem))
 }
 
 pub fn tool_count(tools: &[Offer], most: usize) -> Checked {
@@ -65,54 +52,6 @@ pub fn unique_names(tools: &[Offer]) -> Checked {
         )),
         None => Ok(()),
     }
-}
-
-/// The root of a tool's schema must be an object, with none of the `banned` keywords.
-pub fn schema_root(tool: &str, schema: &Value, banned: &[&str]) -> Checked {
-    let problem = match banned.iter().find(|key| schema.get(key).is_some()) {
-        Some(key) => format!("`{key}` is not allowed at the root of the schema"),
-        None if schema["type"] != "object" => "the schema must have `type: object`".into(),
-        None => return Ok(()),
-    };
-    Err(Refusal::of_tool("schema-root", tool, problem))
-}
-
-/// OpenAI's rules for a function's parameters, which may be left out.
-pub fn openai_parameters(tool: &str, schema: &Value) -> Checked {
-    if schema.is_null() || schema.as_object().is_some_and(|keys| keys.is_empty()) {
-        return Ok(());
-    }
-    schema_root(tool, schema, &["oneOf", "anyOf", "allOf", "enum", "not"])?;
-    let bare = |schema: &Value| schema["type"] == "array" && schema.get("items").is_none();
-    match find_schema(schema, &bare) {
-        Some(at) => {
-            let problem = format!("the array at `{at}` has no `items`");
-            Err(Refusal::of_tool("array-items", tool, problem))
-        }
-        None => Ok(()),
-    }
-}
-
-/// The pointer of the first schema, at any depth, that `wanted` accepts.
-pub fn find_schema(schema: &Value, wanted: &dyn Fn(&Value) -> bool) -> Option<String> {
-    if wanted(schema) {
-        return Some(String::new());
-    }
-    let below = |at: String, child: &Value| find_schema(child, wanted).map(|rest| at + &rest);
-    schema
-        .as_object()?
-        .iter()
-        .find_map(|(key, value)| match (key.as_str(), value) {
-            ("properties" | "$defs" | "definitions", Value::Object(children)) => children
-                .iter()
-                .find_map(|(name, child)| below(format!("/{key}/{name}"), child)),
-            ("anyOf" | "oneOf" | "allOf", Value::Array(children)) => children
-                .iter()
-                .enumerate()
-                .find_map(|(at, child)| below(format!("/{key}/{at}"), child)),
-            ("items" | "additionalProperties", child) => below(format!("/{key}"), child),
-            _ => None,
-        })
 }
 
 /// Checks that each tool call in a history has one result, and each result a call.

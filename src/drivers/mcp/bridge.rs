@@ -23,6 +23,7 @@ use super::settings::Settings;
 use super::stdio::{self, Stdout, Writer};
 use super::task::Task;
 use crate::journal::Anomaly;
+use crate::protocol::conversation::Channel;
 use crate::suite::rules;
 
 /// Where a stdio server's lines go: the bridge's stdin, once it has started.
@@ -76,7 +77,7 @@ pub fn serve(
                         .report(Anomaly::new(rules::SDK_REJECTED, detail));
                 }
                 message => {
-                    if let Some(response) = inbox.accept(message) {
+                    if let Some(response) = inbox.accept(message, Channel::Only) {
                         bridge.line(response.to_string().into_bytes());
                     }
                 }

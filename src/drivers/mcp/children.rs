@@ -27,6 +27,7 @@ struct Child {
     process: Process,
     writer: Rc<Writer>,
     reader: Task,
+    inbox: Rc<Inbox>,
 }
 
 /// A stdio server that no session has used yet.
@@ -90,6 +91,7 @@ impl Children {
         };
         let child = Child {
             process: process.clone(),
+            inbox: Rc::clone(&inbox),
             writer: Rc::clone(&writer),
             reader,
         };
@@ -114,6 +116,7 @@ impl Children {
         let reader = bridge::serve(stdout, Rc::clone(&inbox), Rc::clone(&writer), to_server);
         let child = Child {
             process,
+            inbox: Rc::clone(&inbox),
             writer: Rc::clone(&writer),
             reader,
         };
@@ -149,6 +152,10 @@ impl Children {
         let _ = timeout(OBITUARY_WAIT, child.reader.finished()).await;
     }
 
+    pub fn is_probing_first(&self) -> bool {
+        (self.first.borrow().as_ref()).is_some_and(|first| first.inbox.is_probing.get())
+    }
+
     pub fn close_first(&self) {
         if let Some(first) = self.first.borrow().as_ref() {
             first.writer.close();
@@ -164,7 +171,7 @@ impl Children {
     /// What became of the session's processes whose stdout has ended, for a step's failure. They
     /// are not reported a second time.
     pub async fn obituaries(&self, session: &str) -> String {
-        let has_ended = |child: &Child| child.reader.is_finished();
+        let has_ended = |child: &Child| child.inbox.open().is_err();
         let first = self
             .first
             .borrow()
@@ -182,6 +189,8 @@ impl Children {
                 text += &format!("\n`{}` {exit}{}", process.name, process.tail());
             }
         }
+        // The service's own watcher has woken too. Its report ends the step, and then is the only one.
+        tokio::task::yield_now().await;
         text
     }
 }

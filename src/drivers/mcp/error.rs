@@ -14,6 +14,10 @@ pub enum Error {
     Protocol(String),
     #[error("no session could be opened: {0}")]
     Refused(String),
+    #[error("the server answered `server/discover` only after we had given up; pin its `revision`")]
+    LateProbe,
+    #[error("the server agreed to {0:?}, a revision that does not exist")]
+    Invented(String),
     #[error("the SDK client: {0}")]
     Sdk(String),
     #[error("the `bridge` command ended before it had connected")]

@@ -2,9 +2,10 @@
 
 use serde_json::{Map, Value};
 
-use crate::journal::Anomaly;
-use crate::journal::json::parse;
+use super::mend;
+use crate::journal::json::{nesting, parse_deep, settled};
 use crate::journal::numbers::Precision;
+use crate::journal::{Anomaly, MAX_STEP_DEPTH};
 use crate::suite::rules::{self, Rule};
 
 /// Room for 16 MiB of content and its envelope.
@@ -60,7 +61,7 @@ pub fn decode(bytes: &[u8], origin: Origin) -> Frame {
             .anomalies
             .push(Anomaly::new(rules::INVALID_UTF8, detail));
     }
-    let values = match parse(&*text, Precision::Exact) {
+    let values = match read(&text, &mut frame.anomalies) {
         Ok(Value::Array(items)) if !items.is_empty() && items.iter().all(is_message) => {
             frame.batch = true;
             items
@@ -83,6 +84,21 @@ pub fn decode(bytes: &[u8], origin: Origin) -> Frame {
     frame
 }
 
+fn parse(text: &str) -> serde_json::Result<Value> {
+    settled(parse_deep(text.as_bytes())?, Precision::Exact)
+}
+
+/// JSON allows half of a character, and our parser does not.
+fn read(text: &str, anomalies: &mut Vec<Anomaly>) -> serde_json::Result<Value> {
+    parse(text).or_else(|error| {
+        let value = parse(&mend::lone_surrogates(text).ok_or(error)?)?;
+        let problem = "a string has half of a character, which the Python SDK refuses";
+        let detail = format!("{problem}: {}", quote(text));
+        anomalies.push(Anomaly::new(rules::LONE_SURROGATE, detail));
+        Ok(value)
+    })
+}
+
 /// A JSON log line is not an attempt at a message; a reply that forgot `jsonrpc` is.
 fn is_message(value: &Value) -> bool {
     let has = |key| value.get(key).is_some();
@@ -91,14 +107,26 @@ fn is_message(value: &Value) -> bool {
 
 fn foreign(text: &str, error: Option<serde_json::Error>, origin: Origin) -> Anomaly {
     let cause = error.filter(|_| text.trim_start().starts_with('{'));
+    let is_meant = cause.is_some() && text.contains("\"jsonrpc\"");
+    if is_meant && nesting(text.as_bytes()) > MAX_STEP_DEPTH {
+        let detail = format!("a message is nested more than {MAX_STEP_DEPTH} levels deep");
+        return Anomaly::new(rules::TOO_DEEP, detail);
+    }
+    if is_meant && mend::non_finite(text).is_some_and(|finite| parse(&finite).is_ok()) {
+        let problem = "NaN and Infinity are not JSON; send null or a string for them";
+        return Anomaly::new(
+            rules::INVALID_MESSAGE,
+            format!("{problem}: {}", quote(text)),
+        );
+    }
     let cause = cause.map(|error| format!(" ({error})")).unwrap_or_default();
     let seen = format!("not a JSON-RPC message{cause}: {}", quote(text));
     match origin {
-        Origin::Stdout => Anomaly::new(
+        Origin::Stdout if !is_meant => Anomaly::new(
             rules::STDOUT_NOISE,
             format!("{seen}; log to stderr instead"),
         ),
-        Origin::Http => Anomaly::new(rules::INVALID_MESSAGE, seen),
+        _ => Anomaly::new(rules::INVALID_MESSAGE, seen),
     }
 }
 
@@ -259,6 +287,19 @@ mod tests {
         for (text, expected) in [
             ("", rules::STDOUT_NOISE),
             ("[]", rules::STDOUT_NOISE),
+            (r#"{"loss":NaN}"#, rules::STDOUT_NOISE),
+            (
+                r#"{"jsonrpc":"2.0","id":1,"result":{"a":NaN}}"#,
+                rules::INVALID_MESSAGE,
+            ),
+            (
+                r#"{"jsonrpc":"2.0","id":1,"result":{"a":"\ud83d"}}"#,
+                rules::LONE_SURROGATE,
+            ),
+            (
+                r#"{"jsonrpc":"2.0","id":1,"result":{"a":1,}}"#,
+                rules::INVALID_MESSAGE,
+            ),
             (r#"{"level":30,"id":7}"#, rules::STDOUT_NOISE),
             (r#"{"id":1,"result":{}}"#, rules::INVALID_MESSAGE),
             (r#"{"jsonrpc":"2.0","id":1}"#, rules::RESULT_OR_ERROR),
@@ -287,6 +328,14 @@ mod tests {
     #[test]
     fn deep_nesting_is_reported_not_followed() {
         assert_eq!(rules(&"[".repeat(100_000)), [rules::STDOUT_NOISE.name]);
+        let nested = |levels| {
+            let (open, close) = ("[".repeat(levels), "]".repeat(levels));
+            rules(&format!(
+                r#"{{"jsonrpc":"2.0","id":1,"result":{{"a":{open}{close}}}}}"#
+            ))
+        };
+        assert_eq!(nested(MAX_STEP_DEPTH - 2), [""; 0]);
+        assert_eq!(nested(100_000), [rules::TOO_DEEP.name]);
     }
 
     #[test]

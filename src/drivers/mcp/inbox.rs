@@ -14,6 +14,8 @@ use super::error::Error;
 use super::frame::{self, Message, Origin};
 use super::watch::Watch;
 use crate::journal::Anomaly;
+use crate::protocol;
+use crate::protocol::conversation::{Channel, Conversation};
 use crate::suite::actions::mcp::{Answers, Revision};
 use crate::suite::rules;
 
@@ -32,11 +34,13 @@ pub struct Inbox {
     pub revision: Cell<Option<Revision>>,
     pub answers: RefCell<Answers>,
     pub backlog: RefCell<Backlog>,
+    pub conversation: RefCell<Conversation>,
     /// Counts `notifications/tools/list_changed`.
     pub tool_changes: Cell<u64>,
-    /// To report if the stream ends now, when the step that knows why may be gone already.
-    pub if_closed: Cell<Option<Anomaly>>,
+    /// Whether `server/discover` awaits its answer, as the first request of a stdio server.
+    pub is_probing: Cell<bool>,
     last_id: Cell<u64>,
+    reserved: RefCell<HashSet<u64>>,
     pending: RefCell<Vec<Pending>>,
     /// Ids, as JSON, that nobody waits for any more but that may still get their one reply.
     abandoned: RefCell<HashSet<String>>,
@@ -51,9 +55,11 @@ impl Inbox {
             revision: Cell::default(),
             answers: RefCell::default(),
             backlog: RefCell::default(),
+            conversation: RefCell::default(),
             tool_changes: Cell::default(),
-            if_closed: Cell::default(),
+            is_probing: Cell::default(),
             last_id: Cell::default(),
+            reserved: RefCell::default(),
             pending: RefCell::default(),
             abandoned: RefCell::default(),
             closed: RefCell::default(),
@@ -62,8 +68,15 @@ impl Inbox {
     }
 
     pub fn next_id(&self) -> Value {
-        self.last_id.set(self.last_id.get() + 1);
+        let reserved = self.reserved.borrow();
+        let next = (self.last_id.get() + 1..).find(|id| !reserved.contains(id));
+        self.last_id.set(next.unwrap_or_default());
         self.last_id.get().into()
+    }
+
+    /// For an id that the suite chose, so that we do not use it again.
+    pub fn reserve(&self, id: &Value) {
+        self.reserved.borrow_mut().extend(id.as_u64());
     }
 
     pub fn expect(self: &Rc<Self>, id: Value, takes_null: bool) -> Result<Awaited, Error> {
@@ -95,9 +108,6 @@ impl Inbox {
 
     /// Nothing more will arrive: every wait, now or later, ends with `why`.
     pub fn close(&self, why: &Error) {
-        if let Some(anomaly) = self.if_closed.take() {
-            self.watch.report(anomaly);
-        }
         self.closed.borrow_mut().get_or_insert_with(|| why.clone());
         for pending in self.pending.take() {
             let _ = pending.sender.send(Err(why.clone()));
@@ -142,17 +152,19 @@ impl Inbox {
     }
 
     /// Takes in a frame, and returns the responses that the server is now owed.
-    pub fn receive(&self, bytes: &[u8], origin: Origin) -> Vec<Value> {
+    pub fn receive(&self, bytes: &[u8], origin: Origin, channel: Channel<'_>) -> Vec<Value> {
         let messages = self.decode(bytes, origin).into_iter();
         messages
-            .filter_map(|message| self.accept(message))
+            .filter_map(|message| self.accept(message, channel))
             .collect()
     }
 
-    pub fn accept(&self, message: Message) -> Option<Value> {
+    pub fn accept(&self, message: Message, channel: Channel<'_>) -> Option<Value> {
         match message {
-            Message::Reply { id, body } => self.reply(&id, body),
+            Message::Reply { id, body } => self.reply(&id, body, channel),
             Message::Notification { method, params } => {
+                let found = (self.conversation.borrow_mut()).notified(&method, &params, channel);
+                self.watch.report_all(found);
                 if method == "notifications/tools/list_changed" {
                     self.tool_changes.set(self.tool_changes.get() + 1);
                 }
@@ -166,6 +178,10 @@ impl Inbox {
     /// Records a question from the server and looks up its scripted answer.
     pub fn ask(&self, answers: &Answers, method: &str, params: Value) -> Result<Value, Value> {
         let answer = answer(answers, method, &params);
+        if let Some((revision, result)) = self.revision.get().zip(answer.as_ref().ok()) {
+            let misfits = protocol::result(revision, method, &params, result);
+            self.watch.report_all(misfits.of_the_suite());
+        }
         self.hear(true, method, params);
         answer
     }
@@ -177,6 +193,8 @@ impl Inbox {
                 .report(Anomaly::new(rules::SERVER_REQUEST, detail));
             return None;
         }
+        let found = (self.conversation.borrow_mut()).requested(&id, method, &params);
+        self.watch.report_all(found);
         Some(match self.ask(&self.answers.borrow(), method, params) {
             Ok(result) => json!({"jsonrpc": "2.0", "id": id, "result": result}),
             Err(error) => json!({"jsonrpc": "2.0", "id": id, "error": error}),
@@ -190,8 +208,18 @@ impl Inbox {
         self.changed.notify_waiters();
     }
 
-    fn reply(&self, id: &Value, body: Body) {
+    fn reply(&self, id: &Value, body: Body, channel: Channel<'_>) {
+        (self.conversation.borrow_mut()).replied(id, body.get("result"));
         let exact = self.take(|pending| pending.id == *id);
+        let elsewhere = match channel {
+            Channel::Of(own) if own != id => Some(format!("that of request {own}")),
+            Channel::Listener => Some("the one that GET opened".to_owned()),
+            _ => None,
+        };
+        if let Some(stream) = elsewhere.filter(|_| exact.is_some()) {
+            let detail = format!("the reply to request {id} came on another stream: {stream}");
+            self.watch.report(Anomaly::new(rules::WRONG_STREAM, detail));
+        }
         let pending = exact.or_else(|| self.take(|pending| pending.takes_null && id.is_null()));
         if let Some(pending) = pending {
             let _ = pending.sender.send(Ok(body));
@@ -199,6 +227,10 @@ impl Inbox {
             let issued = 1..=self.last_id.get();
             let (rule, what) = match id.as_u64() {
                 Some(id) if issued.contains(&id) => (rules::REPEATED_ID, "was answered before"),
+                _ if id.is_null() => (
+                    rules::UNKNOWN_ID,
+                    "was never sent; a notification gets no reply",
+                ),
                 _ => (rules::UNKNOWN_ID, "was never sent"),
             };
             let body = frame::quote(&Value::from(body).to_string());

@@ -3,17 +3,17 @@
 
 use std::rc::Rc;
 
-use bytes::Bytes;
-use reqwest::{Method, Url};
+use reqwest::Url;
 use serde_json::Value;
 
 use super::error::Error;
 use super::frame::Origin;
-use super::headers::{self, Headers};
+use super::headers;
 use super::inbox::Inbox;
 use super::reply::{Reply, refusal};
 use super::task::Task;
-use super::web::{self, EVENT_STREAM, Events, Position, Web};
+use super::web::{self, EVENT_STREAM, Events, Position, Post, Web};
+use crate::protocol::conversation::Channel;
 
 #[derive(Clone)]
 struct Endpoint {
@@ -31,7 +31,7 @@ impl LegacySse {
     /// The transport, or the server's refusal to open the stream.
     pub async fn open(web: Web, url: &Url, inbox: Rc<Inbox>) -> Result<Result<Self, Reply>, Error> {
         let accept = vec![("accept".to_owned(), EVENT_STREAM.to_owned())];
-        let response = web.send(Method::GET, url, &accept, None).await?;
+        let response = web.open(url, &accept).await?;
         let status = response.status();
         if !web::is_stream(&response) {
             let body = refusal(status, &web.body(response).await?);
@@ -65,20 +65,17 @@ impl LegacySse {
     }
 
     /// Posts a message and returns the HTTP status. A refusal becomes the reply to `id`.
-    pub async fn post(&self, body: Bytes, id: Option<&Value>) -> Result<u16, Error> {
-        self.endpoint.post(body, id).await
+    pub async fn post(&self, post: Post, id: Option<&Value>) -> Result<u16, Error> {
+        self.endpoint.post(post, id).await
     }
 }
 
 impl Endpoint {
-    async fn post(&self, body: Bytes, id: Option<&Value>) -> Result<u16, Error> {
+    async fn post(&self, mut post: Post, id: Option<&Value>) -> Result<u16, Error> {
         let revision = self.inbox.revision.get().filter(|r| r.has_version_header());
         let headers = revision.map(|r| (headers::VERSION.to_owned(), r.to_string()));
-        let headers = Headers::from_iter(headers);
-        let response = self
-            .web
-            .send(Method::POST, &self.url, &headers, Some(body))
-            .await?;
+        post.headers.extend(headers);
+        let response = self.web.post(&self.url, post).await?;
         let status = response.status();
         let body = self.web.body(response).await?;
         if let Some(id) = id.filter(|_| !status.is_success()) {
@@ -90,8 +87,11 @@ impl Endpoint {
     async fn pump(&self, mut events: Events) -> Result<(), Error> {
         while let Some(event) = events.next(&mut Position::default()).await? {
             if event.name == "message" {
-                for response in self.inbox.receive(event.data.as_bytes(), Origin::Http) {
-                    self.post(response.to_string().into(), None).await?;
+                for response in
+                    self.inbox
+                        .receive(event.data.as_bytes(), Origin::Http, Channel::Only)
+                {
+                    self.post(Post::of(response.to_string()), None).await?;
                 }
             }
         }

@@ -2,7 +2,8 @@
 
 use std::rc::Rc;
 
-use serde_json::{Value, json};
+use serde::Serialize;
+use serde_json::Value;
 
 use super::error::Error;
 use super::headers::Headers;
@@ -11,6 +12,8 @@ use super::legacy_sse::LegacySse;
 use super::reply::{Reply, Sent};
 use super::stdio::Writer;
 use super::streamable::Streamable;
+use super::web::Post;
+use crate::protocol::conversation::Asked;
 
 pub enum Wire {
     Stdio(Rc<Writer>),
@@ -34,6 +37,9 @@ pub struct Outgoing {
     pub id: Value,
     pub bytes: Vec<u8>,
     pub headers: Headers,
+    /// A step's own headers, which replace ours.
+    pub overrides: Headers,
+    pub asked: Asked,
     /// The server may be unable to read it, and then answers without an id.
     pub doubtful: bool,
     pub initializes: bool,
@@ -41,21 +47,23 @@ pub struct Outgoing {
 
 impl Link {
     pub fn request(&self, method: &str, params: Option<&Value>) -> Outgoing {
-        let id = self.inbox.next_id();
-        let mut message = json!({"jsonrpc": "2.0", "id": id, "method": method});
-        if let Some(params) = params {
-            message["params"] = params.clone();
-        }
+        self.request_as(self.inbox.next_id(), method, params)
+    }
+
+    pub fn request_as(&self, id: Value, method: &str, params: Option<&Value>) -> Outgoing {
         Outgoing {
+            bytes: envelope(Some(&id), method, params),
             id,
-            bytes: message.to_string().into_bytes(),
             headers: Headers::new(),
+            overrides: Headers::new(),
+            asked: Asked::by(method, params.unwrap_or(&Value::Null)),
             doubtful: false,
             initializes: method == "initialize",
         }
     }
 
     pub async fn launch(&self, out: Outgoing) -> Result<Flight, Error> {
+        (self.inbox.conversation.borrow_mut()).sent(&out.id, out.asked);
         let awaited = self.inbox.expect(out.id, out.doubtful)?;
         let sent = match &self.wire {
             Wire::Stdio(writer) => {
@@ -63,14 +71,23 @@ impl Link {
                 Sent::default()
             }
             Wire::Streamable(http) => {
-                let body = out.bytes.into();
-                http.ask(body, &out.headers, &awaited.id, out.initializes)
-                    .await?
+                let post = Post {
+                    body: out.bytes.into(),
+                    headers: out.headers,
+                    overrides: out.overrides,
+                };
+                http.ask(post, &awaited.id, out.initializes).await?
             }
-            Wire::LegacySse(sse) => Sent {
-                status: Some(sse.post(out.bytes.into(), Some(&awaited.id)).await?),
-                stream: None,
-            },
+            Wire::LegacySse(sse) => {
+                let post = Post {
+                    overrides: out.overrides,
+                    ..Post::of(out.bytes)
+                };
+                Sent {
+                    status: Some(sse.post(post, Some(&awaited.id)).await?),
+                    stream: None,
+                }
+            }
         };
         Ok(Flight { awaited, sent })
     }
@@ -90,26 +107,31 @@ impl Link {
         self.land(&mut flight).await
     }
 
-    /// Sends a notification, and returns the HTTP status if there is one.
+    /// Sends a notification. Over HTTP the reply has its status, and the error in its body if any.
     pub async fn notify(
         &self,
         method: &str,
         params: Option<&Value>,
-        headers: &Headers,
-    ) -> Result<Option<u16>, Error> {
+        headers: Headers,
+    ) -> Result<Reply, Error> {
         self.inbox.open()?;
-        let mut message = json!({"jsonrpc": "2.0", "method": method});
-        if let Some(params) = params {
-            message["params"] = params.clone();
-        }
-        let bytes = message.to_string().into_bytes();
+        let bytes = envelope(None, method, params);
         Ok(match &self.wire {
             Wire::Stdio(writer) => {
                 writer.line(bytes);
-                None
+                Reply::default()
             }
-            Wire::Streamable(http) => Some(http.tell(bytes.into(), headers).await?),
-            Wire::LegacySse(sse) => Some(sse.post(bytes.into(), None).await?),
+            Wire::Streamable(http) => {
+                http.tell(Post {
+                    headers,
+                    ..Post::of(bytes)
+                })
+                .await?
+            }
+            Wire::LegacySse(sse) => Reply {
+                status: Some(sse.post(Post::of(bytes), None).await?),
+                ..Reply::default()
+            },
         })
     }
 
@@ -119,6 +141,26 @@ impl Link {
             _ => None,
         }
     }
+}
+
+fn envelope(id: Option<&Value>, method: &str, params: Option<&Value>) -> Vec<u8> {
+    #[derive(Serialize)]
+    struct Envelope<'a> {
+        jsonrpc: &'a str,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        id: Option<&'a Value>,
+        method: &'a str,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        params: Option<&'a Value>,
+    }
+    let jsonrpc = "2.0";
+    serde_json::to_vec(&Envelope {
+        jsonrpc,
+        id,
+        method,
+        params,
+    })
+    .unwrap_or_default()
 }
 
 impl Flight {

@@ -1,7 +1,7 @@
 //! The MCP client. It reports what it saw; `judge::mcp` decides what that means.
 //!
 //! From the bottom: `frame` reads bytes; `inbox` and `link` are JSON-RPC over `stdio`, `streamable`
-//! or `legacy_sse`; `negotiate` and `session` are MCP; `step` is what a suite can ask for.
+//! or `legacy_sse`; `negotiate`, `session`, `lists` and `rounds` are MCP; `step` is what a suite can ask for.
 
 mod answers;
 mod backlog;
@@ -13,22 +13,28 @@ mod headers;
 mod inbox;
 mod legacy_sse;
 mod link;
+mod lists;
+mod mend;
 mod negotiate;
+mod oauth;
 mod reply;
+mod rounds;
 mod session;
 mod settings;
 mod stdio;
 mod step;
 mod streamable;
 mod task;
+mod tools;
 mod watch;
 mod web;
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
 use std::rc::Rc;
 
 use futures_util::future::join_all;
+use serde_json::json;
 use tokio::sync::Mutex;
 
 use self::children::{Children, Server};
@@ -37,6 +43,7 @@ use self::inbox::Inbox;
 use self::legacy_sse::LegacySse;
 use self::link::{Link, Wire};
 use self::negotiate::{Agreement, negotiate};
+use self::oauth::Login;
 use self::reply::Reply;
 use self::session::Session;
 use self::settings::Settings;
@@ -48,7 +55,9 @@ use super::Host;
 use super::process::{Launch, Process};
 use crate::journal::Fault;
 use crate::journal::replies::mcp::Observed;
-use crate::suite::actions::mcp::{Connect, Options, Request, Revision, Transport, Verb};
+use crate::suite::actions::mcp::{
+    Connect, Half, LoginStage, Options, Request, Revision, Transport, Verb,
+};
 
 /// The locks make parallel steps open one session, not one each.
 type Slot = Rc<Mutex<Option<Rc<Session>>>>;
@@ -61,6 +70,8 @@ pub struct Client {
     host: Rc<Host>,
     options: Options,
     watch: Watch,
+    /// Shared by all sessions, so that a person logs in once.
+    login: OnceCell<Rc<Login>>,
     children: Children,
     unused: RefCell<Option<Server>>,
     sessions: RefCell<HashMap<String, Slot>>,
@@ -75,6 +86,7 @@ impl Client {
             host,
             options,
             watch,
+            login: OnceCell::new(),
             unused: RefCell::default(),
             sessions: RefCell::default(),
         }
@@ -82,10 +94,11 @@ impl Client {
 
     /// Starts a stdio server. Sessions open with their first step.
     pub async fn start(&self) -> Result<Option<Process>, Fault> {
-        if Settings::new(&self.options, &Connect::default())?
-            .url
-            .is_some()
-        {
+        if let Some(url) = Settings::new(&self.options, &Connect::default(), None)?.url {
+            if let Some(oauth) = self.options.oauth() {
+                let login = Login::new(Rc::clone(&self.host), url, oauth)?;
+                self.login.get_or_init(|| Rc::new(login));
+            }
             return Ok(None);
         }
         let server = self.children.server(None).await?;
@@ -117,6 +130,11 @@ impl Client {
         self.children.end(None).await;
     }
 
+    /// Whether the stdio server has been sent its first request, and has not answered it.
+    pub fn is_probing(&self) -> bool {
+        self.children.is_probing_first()
+    }
+
     /// After the server's exit: its stdout has been read to the end.
     pub async fn drained(&self) {
         self.children.drain_first().await;
@@ -129,37 +147,63 @@ impl Client {
                 .verb()
                 .map_err(|bad| Error::Misuse(bad.to_string()))?,
         );
+        match verb {
+            Verb::Login(stage) => return Box::pin(self.log_in(stage)).await,
+            // Nothing is to be sent, so no session need open.
+            Verb::Calls([]) => {
+                return Ok(Observed {
+                    calls: Some(Vec::new()),
+                    ..Observed::default()
+                });
+            }
+            _ => {}
+        }
         let slot = Rc::clone(self.sessions.borrow_mut().entry(name.clone()).or_default());
         let mut slot = slot.lock().await;
+        let mut status = None;
         if matches!(verb, Verb::Connect(_) | Verb::Close) {
             if let Some(old) = slot.take() {
-                old.close().await;
+                status = Box::pin(old.close()).await;
             }
             self.children.end(Some(name)).await;
         }
         let session = match (slot.clone(), &verb) {
             (Some(session), _) => session,
-            (None, Verb::Close) => return Ok(Observed::default()),
-            (None, Verb::Connect(own)) => match self.open(name, own).await? {
+            (None, Verb::Close) => {
+                return Ok(Observed {
+                    status,
+                    ..Observed::default()
+                });
+            }
+            (None, Verb::Connect(own)) => match Box::pin(self.open(name, own)).await? {
                 Ok(session) => Rc::new(session),
                 Err(refusal) => return Ok(step::observed(refusal)),
             },
             // Here a refusal is no result: it would pass for the error that the step expects.
-            (None, _) => match self.open(name, &Connect::default()).await? {
+            (None, _) => match Box::pin(self.open(name, &Connect::default())).await? {
                 Ok(session) => Rc::new(session),
                 Err(refusal) => return Err(Error::Refused(refusal.describe())),
             },
         };
         *slot = Some(Rc::clone(&session));
         drop(slot);
-        let mut seen = Step::perform(&session, request, verb).await?;
-        seen.session = Some(name.clone());
-        seen.revision = Some(session.revision().to_string());
-        Ok(seen)
+        Step::perform(&session, request, verb).await
+    }
+
+    /// The two halves of a login that the suite's own steps carry out.
+    async fn log_in(&self, stage: &LoginStage) -> Result<Observed, Error> {
+        let lacks = || Error::Misuse("`login` needs a service with `oauth`".to_owned());
+        let login = self.login.get().ok_or_else(lacks)?;
+        let data = match stage {
+            LoginStage::Word(Half::Start) => json!({"url": login.start().await?}),
+            LoginStage::Word(Half::Wait) => json!(login.finish(None).await?),
+            LoginStage::Callback { callback } => json!(login.finish(Some(callback)).await?),
+        };
+        Ok(step::notified(data))
     }
 
     async fn open(&self, name: &str, own: &Connect) -> Granted<Session> {
-        let settings = Settings::new(&self.options, own)?;
+        let settings = Settings::new(&self.options, own, self.login.get())?;
         let unused = self.unused.take();
         let server = match (unused, &settings.url) {
             (None, None) => Some(self.children.server(Some(name)).await?),
@@ -173,7 +217,15 @@ impl Client {
             versions = Some(reported);
             outcome.map(|agreement| (link, agreement))
         } else if let Some(server) = server {
-            agree(server.link(), &settings, settings.offer).await?
+            match agree(server.link(), &settings, settings.offer).await {
+                // That process has chosen its era. A new one is given all the time that it needs.
+                Err(Error::LateProbe) => {
+                    let link = self.children.server(Some(name)).await?.link();
+                    let outcome = negotiate(&link, &settings.identity, settings.offer, true);
+                    outcome.await?.map(|agreement| (link, agreement))
+                }
+                outcome => outcome?,
+            }
         } else {
             self.open_http(&settings).await?
         };
@@ -190,6 +242,7 @@ impl Client {
         let web = Web::new(
             self.host.http()?.clone(),
             &settings.headers,
+            settings.login.clone(),
             self.watch.clone(),
         )?;
         let mut first_refusal = None;
@@ -228,7 +281,10 @@ impl Client {
 
 async fn agree(link: Link, settings: &Settings, offer: Revision) -> Granted<(Link, Agreement)> {
     link.inbox.answers.replace(settings.answers.clone());
-    let outcome = negotiate(&link, &settings.identity, offer, settings.pinned.is_some()).await?;
+    let outcome = match &settings.invented {
+        Some(invented) => negotiate::invent(&link, &settings.identity, invented).await?,
+        None => negotiate(&link, &settings.identity, offer, settings.pinned.is_some()).await?,
+    };
     Ok(outcome.map(|agreement| (link, agreement)))
 }
 

@@ -1,5 +1,6 @@
 //! Agreeing on a revision: by `server/discover` if the server knows it, else by `initialize`.
 
+use std::pin::pin;
 use std::time::Duration;
 
 use serde_json::{Map, Value, json};
@@ -9,17 +10,15 @@ use super::error::Error;
 use super::headers::{self, Headers};
 use super::link::{Link, Outgoing, Wire};
 use super::reply::Reply;
-use crate::journal::Anomaly;
 use crate::suite::actions::mcp::Revision;
-use crate::suite::rules;
 
 const DISCOVER: &str = "server/discover";
 const UNSUPPORTED_VERSION: i64 = -32022;
 /// Errors that only a server without a handshake gives.
 const MODERN_ERRORS: [i64; 3] = [-32020, -32021, UNSUPPORTED_VERSION];
 
-/// How long the probe may go unanswered before, and again after, a `ping` shows that the server
-/// is up and reading.
+/// How long the probe may go unanswered before we send a `ping`, and again after an older server
+/// has answered that.
 const PROBE_GRACE: Duration = Duration::from_millis(250);
 /// For a server that answers nothing at all before `initialize`.
 const PROBE_LIMIT: Duration = Duration::from_secs(10);
@@ -33,13 +32,13 @@ pub struct Identity {
 
 impl Identity {
     /// Adds what each request must carry when there is no handshake. Keys that the suite set stay.
-    pub fn stamp(&self, params: &mut Value, revision: Revision) {
+    pub fn stamp(&self, params: &mut Value, revision: &str) {
         let meta = params.as_object_mut().map(|params| params.entry("_meta"));
         let Some(Value::Object(meta)) = meta.map(|meta| meta.or_insert_with(|| json!({}))) else {
             return;
         };
         for (key, value) in [
-            ("protocolVersion", revision.name().into()),
+            ("protocolVersion", revision.into()),
             ("clientInfo", self.info.clone()),
             ("clientCapabilities", self.capabilities.clone().into()),
         ] {
@@ -58,34 +57,39 @@ pub struct Agreement {
 /// An agreement, or the reply that refused one.
 pub type Negotiated = Result<Agreement, Reply>;
 
-/// With `pinned`, silence is never taken for an older server: the step's timeout decides.
+/// With `is_patient`, silence is never taken for an older server: the step's timeout decides.
 pub async fn negotiate(
     link: &Link,
     us: &Identity,
     offer: Revision,
-    pinned: bool,
+    is_patient: bool,
 ) -> Result<Negotiated, Error> {
     if offer.has_handshake() {
-        return initialize(link, us, offer).await;
+        return initialize(link, us, offer.name()).await;
     }
-    let mut reply = match probe(link, us, offer, pinned).await? {
-        Some(reply) => reply,
-        None => match initialize(link, us, Revision::NEWEST_WITH_HANDSHAKE).await? {
-            // A server without a handshake, which was only slow to start.
-            Err(refusal) if refusal.status.is_none() => {
-                probe(link, us, offer, pinned).await?.unwrap_or(refusal)
-            }
-            outcome => return Ok(outcome),
+    let older = Revision::NEWEST_WITH_HANDSHAKE.name();
+    let mut probe = pin!(link.exchange(discover(link, us, offer.name())));
+    let mut reply = match link.wire {
+        Wire::Stdio(_) => match answer(link, us, offer, probe.as_mut(), is_patient).await? {
+            Some(reply) => reply,
+            None => return initialize_unless_late(link, us, probe).await,
+        },
+        _ => match probe.await {
+            // Whatever an older server makes of the probe, `initialize` will tell more.
+            Err(Error::Protocol(_)) => return initialize(link, us, older).await,
+            reply => reply?,
         },
     };
     if reply.error()["code"] == UNSUPPORTED_VERSION && best(&reply) == Some(offer) {
-        reply = link.exchange(discover(link, us, offer)).await?;
+        reply = link.exchange(discover(link, us, offer.name())).await?;
     }
     let discovered = reply.result().filter(|r| r["supportedVersions"].is_array());
     let modern = discovered.is_some() || is_modern_error(&reply);
     match (best(&reply), discovered) {
-        _ if !modern => initialize(link, us, Revision::NEWEST_WITH_HANDSHAKE).await,
-        (Some(revision), _) if revision.has_handshake() => initialize(link, us, revision).await,
+        _ if !modern => initialize(link, us, older).await,
+        (Some(revision), _) if revision.has_handshake() => {
+            initialize(link, us, revision.name()).await
+        }
         (Some(revision), Some(hello)) => {
             link.inbox.revision.set(Some(revision));
             let hello = hello.clone();
@@ -93,6 +97,17 @@ pub async fn negotiate(
         }
         (None, Some(hello)) => Err(unknown(&hello["supportedVersions"])),
         (_, None) => Ok(Err(reply)),
+    }
+}
+
+/// Offers a revision that does not exist: in a handshake, unless it is dated after the last of those.
+pub async fn invent(link: &Link, us: &Identity, invented: &str) -> Result<Negotiated, Error> {
+    if invented < Revision::NEWEST.name() {
+        return initialize(link, us, invented).await;
+    }
+    match link.exchange(discover(link, us, invented)).await? {
+        refusal if refusal.result().is_none() => Ok(Err(refusal)),
+        _ => Err(Error::Invented(invented.to_owned())),
     }
 }
 
@@ -112,55 +127,77 @@ fn best(reply: &Reply) -> Option<Revision> {
     names.filter_map(Revision::parse).max()
 }
 
-fn discover(link: &Link, us: &Identity, offer: Revision) -> Outgoing {
+fn discover(link: &Link, us: &Identity, offer: &str) -> Outgoing {
     let mut params = json!({});
     us.stamp(&mut params, offer);
     let mut out = link.request(DISCOVER, Some(&params));
     out.headers = headers::derived(DISCOVER, &params, &[]);
     out.headers
-        .push((headers::VERSION.to_owned(), offer.to_string()));
+        .push((headers::VERSION.to_owned(), offer.to_owned()));
     out.doubtful = true;
     out
 }
 
-/// The answer to `server/discover`, or none from a server that ignores it.
-async fn probe(
+/// A stdio server's answer to the probe, or none if it seems to ignore it.
+async fn answer(
     link: &Link,
     us: &Identity,
     offer: Revision,
-    pinned: bool,
+    probe: impl Future<Output = Result<Reply, Error>>,
+    is_patient: bool,
 ) -> Result<Option<Reply>, Error> {
-    let probe = link.exchange(discover(link, us, offer));
-    if !matches!(link.wire, Wire::Stdio(_)) {
-        // Whatever an older server makes of the probe, `initialize` will tell more.
-        return match probe.await {
-            Err(Error::Protocol(_)) => Ok(None),
-            other => other.map(Some),
-        };
-    }
     // Silence alone cannot tell a server that ignores the probe from one that is still starting.
     let ignored = async {
         sleep(PROBE_GRACE).await;
-        let pong = timeout(PROBE_LIMIT, link.exchange(link.request("ping", None))).await;
-        // A server that refuses `ping` does answer what it does not know, so it is only slow.
-        let refused = matches!(pong, Ok(Ok(reply)) if reply.result().is_none());
-        sleep(if refused { PROBE_LIMIT } else { PROBE_GRACE }).await;
+        // Without `_meta`, it would put a server of both eras into the older one.
+        let mut params = json!({});
+        us.stamp(&mut params, offer.name());
+        let pong = timeout(
+            PROBE_LIMIT,
+            link.exchange(link.request("ping", Some(&params))),
+        )
+        .await;
+        // Only an older server has a `ping` with a bare result. Any other does answer, in time.
+        let is_only_slow = matches!(pong, Ok(Ok(reply))
+            if reply.result().is_none_or(|result| result.get("resultType").is_some()));
+        sleep(if is_only_slow {
+            PROBE_LIMIT
+        } else {
+            PROBE_GRACE
+        })
+        .await;
     };
-    let unanswered = "the server never answered the first request, `server/discover`; \
-                      if that method is the cause, pin an older `revision`";
-    link.inbox
-        .if_closed
-        .set(Some(Anomaly::new(rules::HANDSHAKE, unanswered)));
+    link.inbox.is_probing.set(true);
     let outcome = tokio::select! {
         biased;
         reply = probe => reply.map(Some),
-        () = ignored, if !pinned => Ok(None),
+        () = ignored, if !is_patient => Ok(None),
     };
-    link.inbox.if_closed.take();
+    link.inbox.is_probing.set(outcome.is_err());
     outcome
 }
 
-pub async fn initialize(link: &Link, us: &Identity, offer: Revision) -> Result<Negotiated, Error> {
+/// A server that was only very slow answers the probe after all, and `initialize` has misled it.
+async fn initialize_unless_late(
+    link: &Link,
+    us: &Identity,
+    probe: impl Future<Output = Result<Reply, Error>>,
+) -> Result<Negotiated, Error> {
+    let outcome = initialize(link, us, Revision::NEWEST_WITH_HANDSHAKE.name()).await?;
+    let wait = if outcome.is_ok() {
+        PROBE_GRACE
+    } else {
+        PROBE_LIMIT
+    };
+    match timeout(wait, probe).await {
+        Ok(Ok(reply)) if best(&reply).is_some_and(|best| !best.has_handshake()) => {
+            Err(Error::LateProbe)
+        }
+        _ => Ok(outcome),
+    }
+}
+
+pub async fn initialize(link: &Link, us: &Identity, offer: &str) -> Result<Negotiated, Error> {
     link.inbox.revision.set(None);
     let params = json!({
         "protocolVersion": offer,
@@ -173,12 +210,15 @@ pub async fn initialize(link: &Link, us: &Identity, offer: Revision) -> Result<N
     let Some(hello) = reply.result().cloned() else {
         return Ok(Err(reply));
     };
+    if hello["protocolVersion"] == offer && Revision::parse(offer).is_none() {
+        return Err(Error::Invented(offer.to_owned()));
+    }
     let revision = handshake_revision(&hello)?;
     link.inbox.revision.set(Some(revision));
-    let status = link
-        .notify("notifications/initialized", None, &Headers::new())
+    let told = link
+        .notify("notifications/initialized", None, Headers::new())
         .await?;
-    if let Some(status) = status.filter(|status| *status >= 400) {
+    if let Some(status) = told.status.filter(|status| *status >= 400) {
         return Err(Error::Refused(format!(
             "notifications/initialized got HTTP {status}"
         )));

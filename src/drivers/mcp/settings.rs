@@ -1,5 +1,7 @@
 //! One session's settings: the service's options, with a `connect` step's on top.
 
+use std::rc::Rc;
+
 use reqwest::Url;
 use serde_json::json;
 
@@ -7,6 +9,7 @@ use super::answers;
 use super::error::Error;
 use super::headers::Headers;
 use super::negotiate::Identity;
+use super::oauth::Login;
 use crate::drivers::http;
 use crate::suite::actions::mcp::{Answers, Connect, Options, Revision, Transport};
 
@@ -16,18 +19,22 @@ pub struct Settings {
     pub url: Option<Url>,
     pub pinned: Option<Revision>,
     pub offer: Revision,
+    /// A revision that does not exist, to offer instead.
+    pub invented: Option<String>,
+    /// None if the session has a token of its own, or is to have none.
+    pub login: Option<Rc<Login>>,
     pub headers: Headers,
     pub identity: Identity,
     pub answers: Answers,
 }
 
 impl Settings {
-    pub fn new(options: &Options, own: &Connect) -> Result<Self, Error> {
+    pub fn new(options: &Options, own: &Connect, login: Option<&Rc<Login>>) -> Result<Self, Error> {
         if let Some(problem) = options.problem() {
             return Err(Error::Misuse(problem.to_owned()));
         }
         let pinned = own.revision.or(options.revision);
-        let pinned = pinned.filter(|_| own.offer.is_none());
+        let pinned = pinned.filter(|_| own.offer.is_none() && own.invent.is_none());
         let headers = options.headers_with(own).into_iter();
         let answers = own.answers.as_ref().unwrap_or(&options.answers).clone();
         let mut capabilities = answers::capabilities(&answers);
@@ -41,6 +48,8 @@ impl Settings {
             url: options.url().map(http::url).transpose()?,
             pinned,
             offer: own.offer.or(pinned).unwrap_or(Revision::NEWEST),
+            invented: own.invent.clone(),
+            login: login.filter(|_| own.bearer.is_none()).cloned(),
             headers: headers.map(|(name, value)| (name, value.0)).collect(),
             identity: Identity { info, capabilities },
             answers,

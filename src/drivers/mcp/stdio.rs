@@ -10,6 +10,7 @@ use super::error::Error;
 use super::frame::{self, Line, Lines, MAX_MESSAGE, Origin};
 use super::inbox::Inbox;
 use super::task::Task;
+use crate::protocol::conversation::Channel;
 
 pub type Stdin = Box<dyn AsyncWrite + Unpin>;
 pub type Stdout = Box<dyn AsyncRead + Unpin>;
@@ -81,7 +82,7 @@ impl Drop for Tail {
 /// Feeds `stdout` to the inbox, and writes back the responses that the server is owed.
 pub fn serve(stdout: Stdout, inbox: Rc<Inbox>, writer: Rc<Writer>) -> Task {
     read(stdout, inbox, move |inbox, line| {
-        for response in inbox.receive(line, Origin::Stdout) {
+        for response in inbox.receive(line, Origin::Stdout, Channel::Only) {
             writer.line(response.to_string().into_bytes());
         }
     })

@@ -1,5 +1,6 @@
 //! One `mcp` step in an open session. What it returns is the observation for the journal.
 
+use futures_util::future::try_join_all;
 use serde_json::{Map, Value, json};
 use tokio::time::sleep;
 
@@ -8,9 +9,10 @@ use super::headers::Headers;
 use super::inbox::Inbox;
 use super::link::Outgoing;
 use super::reply::Reply;
-use super::session::{LastId, Session};
+use super::session::{Sending, Session};
 use crate::journal::replies::mcp::Observed;
-use crate::suite::actions::mcp::{Answers, Cancel, Request, Verb};
+use crate::protocol::conversation::Asked;
+use crate::suite::actions::mcp::{Answers, Call, Cancel, Request, Verb};
 
 const PROGRESS: &str = "notifications/progress";
 const LISTEN: &str = "subscriptions/listen";
@@ -23,8 +25,8 @@ pub fn observed(reply: Reply) -> Observed {
     }
 }
 
-/// A notification's parameters, in the place of a reply's result.
-fn notified(params: Value) -> Observed {
+/// What is no reply, such as a notification's parameters, in the place of a reply's result.
+pub fn notified(params: Value) -> Observed {
     let body = Map::from_iter([("result".to_owned(), params)]);
     observed(Reply { body, status: None })
 }
@@ -54,6 +56,17 @@ impl<'a> Step<'a> {
         request: &'a Request,
         verb: Verb<'_>,
     ) -> Result<Observed, Error> {
+        let mut seen = Self::observe(session, request, verb).await?;
+        seen.session = Some(session.name.clone());
+        seen.revision = Some(session.revision().to_string());
+        Ok(seen)
+    }
+
+    async fn observe(
+        session: &'a Session,
+        request: &'a Request,
+        verb: Verb<'_>,
+    ) -> Result<Observed, Error> {
         // These send nothing, so the notifications that came before them still count.
         match verb {
             Verb::Connect(_) => {
@@ -69,11 +82,12 @@ impl<'a> Step<'a> {
         let step = Self::begin(session, request);
         let seen = match verb {
             Verb::Call(method, params) => step.call(method, params).await?,
-            Verb::List(listing) => observed(session.list(listing).await?),
-            Verb::Notify(method) => step.notify(method, request.params.as_ref()).await?,
-            Verb::Listen(filter) => step.listen(filter).await?,
-            Verb::Raw(frame) => step.raw(frame).await?,
-            Verb::Connect(_) | Verb::Wait(_) | Verb::Close => Observed::default(),
+            Verb::List(listing) => observed(Box::pin(session.list(listing)).await?),
+            Verb::Notify(method) => Box::pin(step.notify(method, request.params.as_ref())).await?,
+            Verb::Listen(filter) => Box::pin(step.listen(filter)).await?,
+            Verb::Raw(frame) => Box::pin(step.raw(frame)).await?,
+            Verb::Calls(calls) => Box::pin(step.calls(calls)).await?,
+            Verb::Connect(_) | Verb::Wait(_) | Verb::Login(_) | Verb::Close => Observed::default(),
         };
         Ok(step.finish(seen))
     }
@@ -117,10 +131,19 @@ impl<'a> Step<'a> {
             token = format!("progress-{}", self.inbox().next_id()).into();
             ask_for_progress(params.get_or_insert_with(|| json!({})), &token);
         }
-        let sent = LastId::default();
-        let reply = self
-            .session
-            .request(method, params.as_ref(), &self.answers, &sent);
+        let (session, sending) = (self.session, self.sending());
+        let needs_task =
+            || (self.request.tool.as_ref()).is_some_and(|tool| session.needs_task(tool));
+        let reply = async {
+            match self.request.task.unwrap_or_else(needs_task) {
+                true => Box::pin(session.call_as_task(params.unwrap_or_default(), &sending)).await,
+                false => {
+                    session
+                        .request(method, params.as_ref(), &self.answers, &sending)
+                        .await
+                }
+            }
+        };
         let reply = tokio::select! {
             biased;
             reply = reply => Some(reply?),
@@ -128,10 +151,46 @@ impl<'a> Step<'a> {
         };
         let mut seen = match reply {
             Some(reply) => observed(reply),
-            None => self.cancel(sent.take()).await?,
+            None => Box::pin(self.cancel(sending.last_id.take())).await?,
         };
         seen.tool = tool;
         Ok(seen)
+    }
+
+    fn sending(&self) -> Sending {
+        let overrides = self.request.headers.iter();
+        Sending {
+            own_id: self.request.request_id.clone().into(),
+            overrides: Vec::from_iter(
+                overrides.map(|(name, value)| (name.clone(), value.0.clone())),
+            ),
+            ..Sending::default()
+        }
+    }
+
+    async fn calls(&self, calls: &[Call]) -> Result<Observed, Error> {
+        let one = async |call: &Call| {
+            let request = call.within(self.request);
+            let verb = (request.verb()).map_err(|bad| Error::Misuse(bad.to_string()))?;
+            Box::pin(Step::perform(self.session, &request, verb)).await
+        };
+        let mut each = Vec::new();
+        let at_once = if self.request.together {
+            calls.len()
+        } else {
+            1
+        };
+        for some in calls.chunks(at_once.max(1)) {
+            each.extend(try_join_all(some.iter().map(one)).await?);
+        }
+        // The step as a whole has these.
+        for seen in &mut each {
+            (seen.notifications, seen.requests) = Default::default();
+        }
+        Ok(Observed {
+            calls: Some(each),
+            ..Observed::default()
+        })
     }
 
     async fn time_to_cancel(&self, token: &Value) {
@@ -158,7 +217,7 @@ impl<'a> Step<'a> {
         if !self.session.mirrors() {
             let params = json!({"requestId": id, "reason": "cancelled by the suite"});
             let link = &self.session.link;
-            link.notify("notifications/cancelled", Some(&params), &Headers::new())
+            link.notify("notifications/cancelled", Some(&params), Headers::new())
                 .await?;
         }
         Ok(Observed {
@@ -169,12 +228,8 @@ impl<'a> Step<'a> {
 
     async fn notify(&self, method: &str, params: Option<&Value>) -> Result<Observed, Error> {
         let headers = self.session.headers(method, &Value::Null, &[]);
-        let status = self.session.link.notify(method, params, &headers).await?;
-        let mut reply = Reply {
-            status,
-            ..Reply::default()
-        };
-        if let Some(status @ 400..) = status {
+        let mut reply = self.session.link.notify(method, params, headers).await?;
+        if let Some(status @ 400..) = reply.status {
             let error = json!({"message": format!("HTTP {status}")});
             reply.body.insert("error".to_owned(), error);
         }
@@ -196,6 +251,8 @@ impl<'a> Step<'a> {
             id: parsed.get(0).unwrap_or(&parsed)["id"].clone(),
             bytes: text.into_bytes(),
             headers: headers.unwrap_or_default(),
+            overrides: self.sending().overrides,
+            asked: Asked::by(method.unwrap_or_default(), &parsed["params"]),
             doubtful: true,
             initializes: false,
         };
@@ -217,9 +274,8 @@ impl<'a> Step<'a> {
                 "`listen` needs 2026-07-28, not {revision}"
             )));
         }
-        let out = self
-            .session
-            .outgoing(LISTEN, Some(&json!({"notifications": filter})))?;
+        let params = json!({"notifications": filter});
+        let out = (self.session).outgoing(LISTEN, Some(&params), &self.sending())?;
         let id = out.id.clone();
         let mut flight = self.session.link.launch(out).await?;
         let acknowledged = self.inbox().until(|backlog| {

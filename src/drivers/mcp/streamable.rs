@@ -1,10 +1,10 @@
 //! The Streamable HTTP transport: each message is a POST, answered by JSON or by an event stream.
 
 use std::cell::RefCell;
+use std::collections::HashSet;
 use std::rc::Rc;
 use std::time::Duration;
 
-use bytes::Bytes;
 use reqwest::{Method, Response, Url};
 use serde_json::Value;
 use tokio::sync::oneshot;
@@ -14,11 +14,13 @@ use super::error::Error;
 use super::frame::{Origin, quote};
 use super::headers::{self, Headers};
 use super::inbox::Inbox;
-use super::reply::{Sent, refusal};
+use super::reply::{Reply, Sent, refusal};
 use super::task::Task;
-use super::web::{self, EVENT_STREAM, JSON, Position, Web};
+use super::web::{self, EVENT_STREAM, JSON, Position, Post, Web};
 use crate::journal::Anomaly;
-use crate::suite::rules;
+use crate::protocol::conversation::Channel;
+use crate::suite::actions::mcp::Revision;
+use crate::suite::rules::{self, Rule};
 
 const SESSION: &str = "mcp-session-id";
 
@@ -28,6 +30,8 @@ const LISTEN_WAIT: Duration = Duration::from_millis(500);
 const CLOSE_WAIT: Duration = Duration::from_secs(1);
 /// So that `retry: 0` on a stream that always ends at once is no busy loop.
 const MIN_RETRY: Duration = Duration::from_millis(10);
+/// Later ids are still held against these.
+const MAX_EVENT_IDS: usize = 100_000;
 
 pub struct Streamable {
     web: Web,
@@ -37,6 +41,7 @@ pub struct Streamable {
     /// Streams that have delivered their reply. They are read to the end, for a second one.
     draining: RefCell<Vec<Task>>,
     listener: RefCell<Option<Task>>,
+    event_ids: RefCell<HashSet<String>>,
 }
 
 impl Streamable {
@@ -48,16 +53,18 @@ impl Streamable {
             session: RefCell::default(),
             draining: RefCell::default(),
             listener: RefCell::default(),
+            event_ids: RefCell::default(),
         })
     }
 
-    pub fn has_session(&self) -> bool {
-        self.session.borrow().is_some()
+    pub fn session_id(&self) -> Option<String> {
+        self.session.borrow().clone()
     }
 
     /// Forgets the session, before a new `initialize`.
     pub fn reset(&self) {
         self.session.take();
+        self.event_ids.take();
         self.listener.take();
     }
 
@@ -74,47 +81,76 @@ impl Streamable {
         all
     }
 
-    async fn post(&self, body: Bytes, extra: &Headers) -> Result<Response, Error> {
+    async fn post(&self, mut post: Post) -> Result<Response, Error> {
         let mut headers = self.headers("application/json, text/event-stream");
-        headers.extend_from_slice(extra);
-        self.web
-            .send(Method::POST, &self.url, &headers, Some(body))
-            .await
+        headers.retain(|(name, _)| post.headers.iter().all(|(own, _)| own != name));
+        post.headers.append(&mut headers);
+        self.web.post(&self.url, post).await
     }
 
-    /// Posts a notification or a response, and returns the HTTP status.
-    pub async fn tell(&self, body: Bytes, extra: &Headers) -> Result<u16, Error> {
-        let response = self.post(body, extra).await?;
+    fn report(&self, rule: Rule, detail: String) {
+        self.inbox.watch.report(Anomaly::new(rule, detail));
+    }
+
+    /// Posts a notification or a response. The reply has the status, and any error in the body.
+    pub async fn tell(&self, post: Post) -> Result<Reply, Error> {
+        let response = self.post(post).await?;
         let status = response.status();
-        if status.is_success() && status != 202 {
+        let mut reply = Reply {
+            status: Some(status.as_u16()),
+            ..Reply::default()
+        };
+        // A body that never ends is no reason to wait.
+        let body = match status.is_success() && !web::is_stream(&response) {
+            true => {
+                (timeout(CLOSE_WAIT, self.web.body(response)).await).unwrap_or(Ok(Vec::new()))?
+            }
+            false => Vec::new(),
+        };
+        if status == 202 && !body.is_empty() {
+            let body = quote(&String::from_utf8_lossy(&body));
+            let detail = format!("a notification or response got 202 with the body {body}");
+            self.report(rules::ACCEPTED_BODY, detail);
+        } else if status.is_success() && status != 202 {
             let detail = format!("a notification or response got HTTP {status}, not 202");
-            self.inbox
-                .watch
-                .report(Anomaly::new(rules::NOT_ACCEPTED, detail));
+            self.report(rules::NOT_ACCEPTED, detail);
+            reply.body = refusal(status, &body);
+            reply.body.retain(|_, error| error["code"].is_i64());
         }
-        Ok(status.as_u16())
+        Ok(reply)
+    }
+
+    fn adopt_session(&self, response: &Response) {
+        let issued = response.headers().get(SESSION);
+        let issued = issued.map(|id| String::from_utf8_lossy(id.as_bytes()).into_owned());
+        if let Some(id) = &issued
+            && !id.bytes().all(|byte| byte.is_ascii_graphic())
+        {
+            let detail = format!("the session id {id:?} is not all visible ASCII");
+            self.report(rules::SESSION_ID, detail);
+        }
+        self.inbox.conversation.borrow_mut().is_sessionless = issued.is_none();
+        self.session.replace(issued);
     }
 
     /// Posts a request, whose reply goes to the inbox.
     pub async fn ask(
         self: &Rc<Self>,
-        body: Bytes,
-        extra: &Headers,
+        post: Post,
         id: &Value,
         initializes: bool,
     ) -> Result<Sent, Error> {
-        let response = self.post(body, extra).await?;
+        if initializes {
+            self.event_ids.take();
+        }
+        let response = self.post(post).await?;
         let status = response.status();
         let mut sent = Sent {
             status: Some(status.as_u16()),
             stream: None,
         };
         if initializes && status.is_success() {
-            let issued = response
-                .headers()
-                .get(SESSION)
-                .and_then(|v| v.to_str().ok());
-            self.session.replace(issued.map(str::to_owned));
+            self.adopt_session(&response);
         }
         if web::is_stream(&response) {
             let (this, id) = (Rc::clone(self), id.clone());
@@ -136,11 +172,9 @@ impl Streamable {
             if media_type != JSON {
                 let detail =
                     format!("a reply of type {media_type:?}, not {JSON} or {EVENT_STREAM}");
-                self.inbox
-                    .watch
-                    .report(Anomaly::new(rules::CONTENT_TYPE, detail));
+                self.report(rules::CONTENT_TYPE, detail);
             }
-            self.deliver(&body).await?;
+            self.deliver(&body, Channel::Of(id)).await?;
         }
         if self.inbox.awaits(id) {
             let body = quote(&String::from_utf8_lossy(&body));
@@ -154,7 +188,7 @@ impl Streamable {
     async fn follow(&self, mut response: Response, id: &Value) -> Result<(), Error> {
         let mut position = Position::default();
         loop {
-            self.pump(response, &mut position).await?;
+            self.pump(response, &mut position, Channel::Of(id)).await?;
             if !self.inbox.awaits(id) {
                 return Ok(());
             }
@@ -186,23 +220,52 @@ impl Streamable {
                 .clone()
                 .map(|id| ("last-event-id".to_owned(), id)),
         );
-        self.web.send(Method::GET, &self.url, &headers, None).await
+        self.web.aside(Method::GET, &self.url, &headers).await
     }
 
-    async fn pump(&self, response: Response, position: &mut Position) -> Result<(), Error> {
+    async fn pump(
+        &self,
+        response: Response,
+        position: &mut Position,
+        channel: Channel<'_>,
+    ) -> Result<(), Error> {
+        // A resumed stream may begin by naming the event at which it had stopped.
+        let mut resumed_at = position.last_id.clone();
         let mut events = self.web.events(response);
-        while let Some(event) = events.next(position).await? {
-            if event.name == "message" {
-                self.deliver(event.data.as_bytes()).await?;
+        loop {
+            let event = events.next(position).await?;
+            for id in position.new_ids.drain(..) {
+                if resumed_at.take().is_none_or(|last| last != id) {
+                    self.see_event(id);
+                }
+            }
+            match event {
+                Some(event) if event.name == "message" => {
+                    self.deliver(event.data.as_bytes(), channel).await?;
+                }
+                Some(_) => {}
+                None => return Ok(()),
             }
         }
-        Ok(())
     }
 
-    async fn deliver(&self, frame: &[u8]) -> Result<(), Error> {
-        for response in self.inbox.receive(frame, Origin::Http) {
-            self.tell(response.to_string().into(), &Headers::new())
-                .await?;
+    fn see_event(&self, id: String) {
+        let resumes = self
+            .inbox
+            .revision
+            .get()
+            .is_none_or(Revision::has_handshake);
+        let mut seen = self.event_ids.borrow_mut();
+        if seen.contains(&id) {
+            self.report(rules::EVENT_ID, format!("two events have the id {id:?}"));
+        } else if resumes && seen.len() < MAX_EVENT_IDS {
+            seen.insert(id);
+        }
+    }
+
+    async fn deliver(&self, frame: &[u8], channel: Channel<'_>) -> Result<(), Error> {
+        for response in self.inbox.receive(frame, Origin::Http, channel) {
+            self.tell(Post::of(response.to_string())).await?;
         }
         Ok(())
     }
@@ -214,9 +277,12 @@ impl Streamable {
         let (this, mut opened) = (Rc::clone(self), Some(opened));
         self.listener.replace(Some(Task::spawn(async move {
             let mut position = Position::default();
-            while let Some(response) = this.get(&position).await.ok().filter(web::is_stream) {
+            while let Ok(response) = this.get(&position).await {
+                if !web::is_stream(&response) {
+                    return opened.iter().for_each(|_| this.see_refused_get(&response));
+                }
                 opened.take();
-                if this.pump(response, &mut position).await.is_err() {
+                if (this.pump(response, &mut position, Channel::Listener).await).is_err() {
                     return;
                 }
                 sleep(position.retry.max(MIN_RETRY)).await;
@@ -225,23 +291,34 @@ impl Streamable {
         let _ = timeout(LISTEN_WAIT, open).await;
     }
 
+    /// 2024-11-05 has no such transport, and any request may be refused for want of a token or room.
+    fn see_refused_get(&self, response: &Response) {
+        let (status, kind) = (response.status(), web::media_type(response));
+        if self.inbox.revision.get() > Some(Revision::Nov2024)
+            && !matches!(status.as_u16(), 401 | 403 | 405 | 429)
+        {
+            let detail = format!("GET got HTTP {status} of type {kind:?}, and so no event stream");
+            self.report(rules::GET_STREAM, detail);
+        }
+    }
+
     pub fn drain(&self, stream: Task) {
         let mut draining = self.draining.borrow_mut();
         draining.retain(|task| !task.is_finished());
         draining.push(stream);
     }
 
-    /// Ends the session. A server may refuse the DELETE, or be gone already.
-    pub async fn close(&self) {
+    /// Ends the session, and gives the DELETE's status. A server may refuse it, or be gone already.
+    pub async fn close(&self) -> Option<u16> {
         let draining = self.draining.take();
         let ended = futures_util::future::join_all(draining.into_iter().map(Task::finished));
         let _ = timeout(CLOSE_WAIT, ended).await;
         self.listener.take();
-        if self.has_session() {
-            let headers = self.headers(JSON);
-            let delete = self.web.send(Method::DELETE, &self.url, &headers, None);
-            let _ = timeout(CLOSE_WAIT, delete).await;
-        }
+        self.session_id()?;
+        let headers = self.headers(JSON);
+        let delete = self.web.aside(Method::DELETE, &self.url, &headers);
+        let response = timeout(CLOSE_WAIT, delete).await.ok()?.ok()?;
+        Some(response.status().as_u16())
     }
 
     /// Stops the tasks, which hold this transport alive.

@@ -39,6 +39,12 @@ impl Watch {
         }
     }
 
+    pub fn report_all(&self, anomalies: impl IntoIterator<Item = Anomaly>) {
+        anomalies
+            .into_iter()
+            .for_each(|anomaly| self.report(anomaly));
+    }
+
     pub fn note(&self, note: &SessionNote) {
         let service = self.service.to_string();
         self.sink.record(Event::Note(Note {

@@ -8,55 +8,167 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use futures_util::{Stream, StreamExt, stream};
-use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue, LOCATION};
+use reqwest::header::{AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue, LOCATION};
 use reqwest::{Method, Response, Url};
 use sse_stream::{Sse, SseByteStream};
 
 use super::error::Error;
 use super::frame::{self, MAX_MESSAGE};
 use super::headers::Headers;
+use super::oauth::{Login, Tries};
 use super::watch::Watch;
 use crate::journal::Anomaly;
 use crate::suite::rules;
 
 const MAX_REDIRECTS: usize = 5;
+/// Events without data may come without end.
+const MAX_NEW_IDS: usize = 1000;
 const DEFAULT_RETRY: Duration = Duration::from_millis(250);
 
 pub const EVENT_STREAM: &str = "text/event-stream";
 pub const JSON: &str = "application/json";
 
-/// An HTTP client with a session's own headers.
+/// One message to send.
+pub struct Post {
+    pub body: Bytes,
+    pub headers: Headers,
+    /// A step's own headers, which replace all others. An empty one is left out.
+    pub overrides: Headers,
+}
+
+impl Post {
+    pub fn of(body: impl Into<Bytes>) -> Self {
+        Self {
+            body: body.into(),
+            headers: Headers::new(),
+            overrides: Headers::new(),
+        }
+    }
+}
+
+struct Outbound<'a> {
+    method: Method,
+    url: &'a Url,
+    headers: HeaderMap,
+    body: Option<Bytes>,
+}
+
+/// An HTTP client with a session's own headers and login.
 #[derive(Clone)]
 pub struct Web {
     client: reqwest::Client,
     own: HeaderMap,
+    login: Option<Rc<Login>>,
     watch: Watch,
 }
 
 impl Web {
-    pub fn new(client: reqwest::Client, own: &Headers, watch: Watch) -> Result<Self, Error> {
+    pub fn new(
+        client: reqwest::Client,
+        own: &Headers,
+        login: Option<Rc<Login>>,
+        watch: Watch,
+    ) -> Result<Self, Error> {
         let own = header_map(own)?;
-        Ok(Self { client, own, watch })
+        Ok(Self {
+            client,
+            own,
+            login,
+            watch,
+        })
     }
 
-    /// Sends a request. A redirect is reported; it is followed only if it keeps the request as it
-    /// is and stays on the same origin, so that credentials go nowhere else.
-    pub async fn send(
+    pub async fn post(&self, url: &Url, post: Post) -> Result<Response, Error> {
+        let mut headers = self.headers(&post.headers)?;
+        headers
+            .entry(CONTENT_TYPE)
+            .or_insert(HeaderValue::from_static(JSON));
+        let overrides = header_map(&post.overrides)?;
+        for (name, value) in &overrides {
+            headers.remove(name);
+            headers.extend((!value.is_empty()).then(|| (name.clone(), value.clone())));
+        }
+        let request = Outbound {
+            method: Method::POST,
+            url,
+            headers,
+            body: Some(post.body),
+        };
+        match overrides.contains_key(AUTHORIZATION) {
+            true => self.follow(&request, None).await,
+            false => self.logged_in(&request).await,
+        }
+    }
+
+    /// A GET on which the session depends.
+    pub async fn open(&self, url: &Url, headers: &Headers) -> Result<Response, Error> {
+        let headers = self.headers(headers)?;
+        self.logged_in(&Outbound {
+            method: Method::GET,
+            url,
+            headers,
+            body: None,
+        })
+        .await
+    }
+
+    /// A request that no step waits for, and so no reason to log in.
+    pub async fn aside(
         &self,
         method: Method,
         url: &Url,
         headers: &Headers,
-        body: Option<Bytes>,
     ) -> Result<Response, Error> {
-        let mut headers = header_map(headers)?;
+        let headers = self.headers(headers)?;
+        let token = self.login.as_ref().and_then(|login| login.token());
+        self.follow(
+            &Outbound {
+                method,
+                url,
+                headers,
+                body: None,
+            },
+            token.as_deref(),
+        )
+        .await
+    }
+
+    fn headers(&self, derived: &Headers) -> Result<HeaderMap, Error> {
+        let mut headers = header_map(derived)?;
         headers.extend(self.own.clone());
-        let mut url = url.clone();
-        for _ in 0..MAX_REDIRECTS {
-            let mut request = self.client.request(method.clone(), url.clone());
-            if let Some(body) = body.clone() {
-                request = request.header(CONTENT_TYPE, JSON).body(body);
+        Ok(headers)
+    }
+
+    /// Sends a request again for as long as its refusal leads to a new token.
+    async fn logged_in(&self, request: &Outbound<'_>) -> Result<Response, Error> {
+        let Some(login) = &self.login else {
+            return self.follow(request, None).await;
+        };
+        let mut tries = Tries::default();
+        loop {
+            let token = login.token();
+            let response = self.follow(request, token.as_deref()).await?;
+            let renewed = Box::pin(login.renew(&response, token.as_deref(), &mut tries));
+            if !renewed.await? {
+                return Ok(response);
             }
-            let response = request.headers(headers.clone()).send().await?;
+        }
+    }
+
+    /// A redirect is reported; it is followed only if it keeps the request as it is and stays on
+    /// the same origin, so that credentials go nowhere else.
+    async fn follow(&self, out: &Outbound<'_>, token: Option<&str>) -> Result<Response, Error> {
+        let mut url = out.url.clone();
+        for _ in 0..MAX_REDIRECTS {
+            let mut request = self.client.request(out.method.clone(), url.clone());
+            request = request.headers(out.headers.clone());
+            if let Some(token) = token {
+                request = request.bearer_auth(token);
+            }
+            if let Some(body) = out.body.clone() {
+                request = request.body(body);
+            }
+            let response = request.send().await?;
             if !response.status().is_redirection() {
                 return Ok(response);
             }
@@ -152,6 +264,8 @@ pub fn is_stream(response: &Response) -> bool {
 pub struct Position {
     pub last_id: Option<String>,
     pub retry: Duration,
+    /// The ids that have come since the caller last took them.
+    pub new_ids: Vec<String>,
 }
 
 impl Default for Position {
@@ -159,6 +273,7 @@ impl Default for Position {
         Self {
             last_id: None,
             retry: DEFAULT_RETRY,
+            new_ids: Vec::new(),
         }
     }
 }
@@ -189,6 +304,8 @@ impl Events {
             self.unfinished.set(0);
             if let Some(id) = event.id {
                 position.last_id = Some(id).filter(|id| !id.is_empty());
+                position.new_ids.truncate(MAX_NEW_IDS);
+                position.new_ids.extend(position.last_id.clone());
             }
             if let Some(retry) = event.retry {
                 position.retry = Duration::from_millis(retry);

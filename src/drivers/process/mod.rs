@@ -288,7 +288,9 @@ impl Process {
     pub fn tail(&self) -> String {
         let streams = [("stdout", &self.stdout), ("stderr", &self.stderr)];
         let tails = streams.map(|(name, capture)| (name, capture.tail()));
-        let tails = tails.iter().filter(|(_, tail)| !tail.is_empty());
+        // The stdout of a duplex process is its protocol, whose reader reports what is wrong there.
+        let tails = tails.iter().skip(self.duplex.into());
+        let tails = tails.filter(|(_, tail)| !tail.is_empty());
         tails
             .map(|(name, tail)| format!("\nits {name} ends:\n{tail}"))
             .collect()

@@ -85,8 +85,12 @@ impl Perform for LogAction {
 }
 
 impl Perform for StopAction {
-    async fn perform(drivers: &Drivers, request: Stop, _: Terms<'_>) -> Result<Stopped, Fault> {
-        drivers.services.stop(&drivers.host, request).await
+    async fn perform(drivers: &Drivers, request: Stop, terms: Terms<'_>) -> Result<Stopped, Fault> {
+        let reads_how = terms.read.names("how");
+        drivers
+            .services
+            .stop(&drivers.host, request, reads_how)
+            .await
     }
 }
 

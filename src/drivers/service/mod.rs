@@ -17,7 +17,7 @@ use crate::journal::replies::mcp::Observed;
 use crate::journal::replies::service::{How, Line, Printed, Started, Stopped};
 use crate::suite::actions::mcp::Request;
 use crate::suite::actions::service::{SendLine, Start, Stop};
-use crate::suite::rules::SERVICE_EXIT;
+use crate::suite::rules::{HANDSHAKE, SERVICE_EXIT};
 use running::{Running, open};
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
@@ -90,12 +90,20 @@ impl Services {
     async fn watch(self: Rc<Self>, host: Rc<Host>, service: Rc<Running>, process: Process) {
         let exit = process.wait().await;
         if !self.expected.borrow().contains(&service.name) && !service.stopping.replace(true) {
-            let detail = format!(
-                "`{}` {exit} while the lane needed it{}",
-                service.name,
-                process.tail()
-            );
-            host.sink.anomaly(SERVICE_EXIT, &service.name, detail);
+            let (name, tail) = (&service.name, process.tail());
+            if !service.mcp.as_ref().is_some_and(|mcp| mcp.is_probing()) {
+                let detail = format!("`{name}` {exit} while the lane needed it{tail}");
+                return host.sink.anomaly(SERVICE_EXIT, name, detail);
+            }
+            // Servers on early SDKs die of that request. One that names another cause needs no advice.
+            let said = process.stderr.kept();
+            let advice = match said.trim().is_empty() || said.contains("server/discover") {
+                true => ", `server/discover`; if that method is the cause, pin an older `revision`",
+                false => "",
+            };
+            let unanswered = "the server never answered the first request";
+            let detail = format!("`{name}` {exit}, so {unanswered}{advice}{tail}");
+            host.sink.anomaly(HANDSHAKE, name, detail);
         }
     }
 
@@ -247,7 +255,7 @@ impl Services {
         })
     }
 
-    async fn stop(&self, host: &Host, request: Stop) -> Result<Stopped, Fault> {
+    async fn stop(&self, host: &Host, request: Stop, reads_how: bool) -> Result<Stopped, Fault> {
         let (name, kill, may_be_absent) = match request {
             Stop::Service(name) => (name, false, false),
             Stop::Full(options) => (options.service, options.kill, options.if_running),
@@ -263,7 +271,11 @@ impl Services {
             service => service?,
         };
         self.running.borrow_mut().retain(|other| other.name != name);
-        Ok(service.stop(host, kill).await)
+        let stopped = service.stop(host, kill).await;
+        if !kill && !reads_how {
+            service.report_ignored_eof(host, &stopped);
+        }
+        Ok(stopped)
     }
 
     /// Stops the services in the reverse order of their starts.
@@ -271,6 +283,7 @@ impl Services {
         for service in self.running.take().iter().rev() {
             // A crash in the lane's last moment must not hide behind our own stop.
             let stopped = service.stop(host, false).await;
+            service.report_ignored_eof(host, &stopped);
             if let Some(exit) = stopped.bad_exit() {
                 let (name, tail) = (&service.name, &stopped.last_words);
                 let detail =

@@ -10,7 +10,7 @@ use crate::journal::replies::Figure;
 use crate::journal::replies::service::{How, Stopped};
 use crate::suite::actions::mcp::Options;
 use crate::suite::actions::service::{PortSource, ServiceSpec, Stdin};
-use crate::suite::rules::SERVICE_EXIT;
+use crate::suite::rules::{IGNORES_EOF, SERVICE_EXIT};
 use std::cell::Cell;
 use std::path::PathBuf;
 use std::rc::Rc;
@@ -160,6 +160,15 @@ impl Running {
 
     pub fn has_exited(&self) -> bool {
         self.processes().any(|process| process.exit().is_some())
+    }
+
+    /// For a stop whose `how` no step looks at.
+    pub fn report_ignored_eof(&self, host: &Host, stopped: &Stopped) {
+        if self.mcp_process.is_some() && matches!(stopped.how, How::Terminated | How::Killed) {
+            let wait = humantime::format_duration(STOP_WAIT);
+            let detail = format!("the server was still running {wait} after its stdin had closed");
+            host.sink.anomaly(IGNORES_EOF, &self.name, detail);
+        }
     }
 
     /// Runs its own command for stopping. None if it has none, or that did not end it.

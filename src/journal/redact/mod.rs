@@ -14,7 +14,7 @@ use serde_json::Value;
 use std::borrow::Cow;
 use std::collections::HashSet;
 use std::io::{self, Read};
-use std::sync::OnceLock;
+use std::sync::{LazyLock, OnceLock};
 
 /// Every placeholder starts with this. It is plain in YAML, JSON, URLs and file names.
 pub const MARK: &str = "__REDACTED_";
@@ -44,6 +44,7 @@ pub struct Redactor {
     wrapped: Trie,
     encoded: [Stretches; 2],
     learned: usize,
+    login_states: Vec<String>,
 }
 
 impl Default for Redactor {
@@ -55,6 +56,7 @@ impl Default for Redactor {
             wrapped: Trie::new(true),
             encoded: [Encoding::Base64, Encoding::Hex].map(Stretches::new),
             learned: 0,
+            login_states: Vec::new(),
         }
     }
 }
@@ -178,6 +180,37 @@ impl Redactor {
         }
     }
 
+    /// Treats what a login has brought, such as an `access_token`, as a secret from now on.
+    pub fn learn_secret(&mut self, kind: &str, secret: &str) {
+        if secret.len() >= MIN_SECRET && !secret.contains(MARK) && !self.known.contains(secret) {
+            self.learned += 1;
+            self.add(&format!("{}_{}", kind.to_uppercase(), self.learned), secret);
+        }
+    }
+
+    /// A login with this `state` has begun, whose code may come in the reply to any step.
+    pub fn await_code(&mut self, state: &str) {
+        self.login_states.push(state.to_owned());
+    }
+
+    /// Learns the code of each login that `value` speaks of.
+    pub fn learn_codes(&mut self, value: &Value) {
+        static CODE: LazyLock<Option<Regex>> =
+            LazyLock::new(|| Regex::new(r#"(?:[?&#;]|u0026)code=([^&#\s"'<>\\]+)"#).ok());
+        match value {
+            _ if self.login_states.is_empty() => {}
+            Value::String(text) if self.login_states.iter().any(|state| text.contains(state)) => {
+                for found in CODE.iter().flat_map(|code| code.captures_iter(text)) {
+                    let code = percent_encoding::percent_decode_str(&found[1]).decode_utf8_lossy();
+                    self.learn_secret("code", &code);
+                }
+            }
+            Value::Array(items) => items.iter().for_each(|item| self.learn_codes(item)),
+            Value::Object(map) => map.values().for_each(|item| self.learn_codes(item)),
+            _ => {}
+        }
+    }
+
     /// [`Self::learn`] for every string in `value`.
     pub fn learn_value(&mut self, value: &Value) {
         self.learn_under("", value);
@@ -187,6 +220,9 @@ impl Redactor {
     pub fn learn_under(&mut self, key: &str, value: &Value) {
         match value {
             Value::String(token) if key == "bearer" => self.learn(&format!("Bearer {token}")),
+            Value::String(secret) if key == "clientSecret" && !secret.contains("${{") => {
+                self.learn_secret("client_secret", secret);
+            }
             Value::String(text) => self.learn(text),
             Value::Array(items) => items.iter().for_each(|item| self.learn_under(key, item)),
             Value::Object(map) => map

@@ -24,6 +24,9 @@ pub struct Observed {
     pub notifications: Vec<Value>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub requests: Vec<Value>,
+    /// What each of a step's `calls` saw.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub calls: Option<Vec<Observed>>,
     /// None if the step leaves no session open.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub session: Option<String>,
@@ -34,6 +37,10 @@ pub struct Observed {
 impl Observed {
     pub fn result(&self) -> Option<&Value> {
         self.reply.as_ref()?.get("result")
+    }
+
+    pub fn error(&self) -> Option<&Value> {
+        self.reply.as_ref()?.get("error")
     }
 }
 
@@ -50,9 +57,26 @@ pub struct Opened {
     pub bridge: Option<Value>,
     /// The result of `initialize` or `server/discover`, as it came.
     pub hello: Value,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub session_id: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub oauth: Option<LoggedIn>,
     /// The tools that it listed then.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tools: Option<Vec<Value>>,
+}
+
+/// How the client got its token. Nothing here is secret.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct LoggedIn {
+    pub issuer: String,
+    /// Where the resource's metadata was: `challenge`, `well-known` or `none`.
+    pub metadata: String,
+    /// `given`, `metadata-document` or `dynamic`.
+    pub registration: String,
+    pub grant: String,
+    pub scope: Vec<String>,
 }
 
 /// The `data` of a note: a session opened, or listed its tools.

@@ -1,7 +1,7 @@
 //! How an `mcp` step is judged. `judge::mcp` has the protocol's rules.
 
 use super::judging::{Effects, Judging, Lint, Seen};
-use crate::journal::json::stringify;
+use crate::journal::json::{parse, stringify};
 use crate::journal::replies::mcp::Observed;
 use crate::judge::causes::Departure;
 use crate::judge::domains::Domains;
@@ -20,13 +20,21 @@ impl Judging for McpAction {
             .iter()
             .any(|key| seen.request.get(key).is_some());
         let may_be_a_tools = seen.plan.rules.has(rules::ANY_TOOL_RESULT) && !is_notified;
-        Ok(mcp::result(reply, may_be_a_tools, |text| {
-            seen.json_of(text)
-        }))
+        // What the suite reads of `data` is known for the list of `calls`, not for one of them.
+        let is_several = reply.calls.is_some();
+        let mut result = mcp::result(reply, may_be_a_tools, &|text| match is_several {
+            true => parse(text, seen.precision()).ok(),
+            false => seen.json_of(text),
+        });
+        if is_several && seen.request["allowErrors"] == true {
+            (result["error"], result["isError"]) = (Value::Null, false.into());
+        }
+        Ok(result)
     }
 
     fn count(request: &Value, domains: &mut Domains) {
-        if let Some(tool) = request.get("tool") {
+        let calls = request["calls"].as_array().into_iter().flatten();
+        for tool in calls.chain([request]).filter_map(|one| one.get("tool")) {
             *domains
                 .mcp
                 .tool_calls
@@ -47,6 +55,9 @@ impl Judging for McpAction {
 
     fn awaits_answer(request: &Template) -> bool {
         let is = |key, value| request.known_text(key).is_some_and(|known| known == value);
-        !(is("close", "true") || is("reply", "false"))
+        !(is("close", "true")
+            || is("reply", "false")
+            || is("allowErrors", "true")
+            || is("login", "start"))
     }
 }

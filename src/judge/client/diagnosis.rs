@@ -190,7 +190,9 @@ impl Case<'_> {
 
     fn breach_of_schema(&self, name: &str, args: &Value) -> Option<String> {
         let tool = self.tools()?.find(|tool| tool["name"] == name)?;
-        let schema = schemas::compile(tool.get("inputSchema")?, Revision::NEWEST).ok()?;
+        // What this finds is part of a stored result, so every edition must find the same.
+        let rules = crate::suite::rules::Rulebook::of(crate::journal::Edition::FIRST);
+        let schema = schemas::compile(tool.get("inputSchema")?, Revision::NEWEST, rules).ok()?;
         schema.fault(args)
     }
 

@@ -4,7 +4,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::results::{structured, texts};
-use crate::journal::replies::mcp::{Observed, Opened};
+use crate::journal::replies::mcp::{LoggedIn, Observed, Opened};
 use crate::suite::actions::mcp::Revision;
 
 /// `may_be_a_tools` says to read `isError` and `content` from any result that has them, such as
@@ -14,7 +14,7 @@ use crate::suite::actions::mcp::Revision;
 pub fn result(
     mut seen: Observed,
     may_be_a_tools: bool,
-    json_of: impl Fn(&str) -> Option<Value>,
+    json_of: &impl Fn(&str) -> Option<Value>,
 ) -> Value {
     let mut reply = seen.reply.take().unwrap_or_default();
     let (error, mut result) = (reply.remove("error"), reply.remove("result"));
@@ -28,11 +28,29 @@ pub fn result(
     let (is_error, content) = (own("isError"), own("content"));
     let data = match (&seen.opened, &result) {
         (Some(opened), _) => Some(json!(Facts::of(opened))),
-        (None, Some(result)) if seen.tool.is_some() => {
+        (None, Some(result)) if seen.tool.is_some() && !(may_be_a_tools && is_task(result)) => {
             let structured = structured(result, revision(seen.revision.as_deref()));
             structured.cloned().or_else(|| json_of(&text))
         }
         (None, _) => result.take(),
+    };
+    // `calls` fails by default if any one of them would.
+    let (data, error, is_error) = match seen.calls {
+        Some(calls) => {
+            let each = Vec::from_iter(
+                calls
+                    .into_iter()
+                    .map(|seen| self::result(seen, may_be_a_tools, json_of)),
+            );
+            let error = each
+                .iter()
+                .map(|one| &one["error"])
+                .find(|error| !error.is_null())
+                .cloned();
+            let is_error = each.iter().any(|one| one["isError"] != false);
+            (Some(each.into()), error, Some(is_error.into()))
+        }
+        None => (data, error, is_error),
     };
     let fields = [
         ("isError", is_error.unwrap_or(false.into())),
@@ -51,6 +69,12 @@ pub fn result(
         .collect()
 }
 
+/// It names the task that will have the tool's own result, so `data` is all of it.
+fn is_task(result: &Value) -> bool {
+    result.get("content").is_none()
+        && (result["task"].is_object() || result["resultType"] == "task")
+}
+
 pub fn revision(name: Option<&str>) -> Revision {
     name.and_then(Revision::parse).unwrap_or(Revision::NEWEST)
 }
@@ -67,6 +91,10 @@ pub struct Facts<'a> {
     pub capabilities: &'a Value,
     pub instructions: &'a Value,
     pub tools: &'a [Value],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub session_id: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub oauth: Option<&'a LoggedIn>,
 }
 
 impl<'a> Facts<'a> {
@@ -82,6 +110,8 @@ impl<'a> Facts<'a> {
             capabilities: &hello["capabilities"],
             instructions: &hello["instructions"],
             tools: opened.tools.as_deref().unwrap_or_default(),
+            session_id: opened.session_id.as_deref(),
+            oauth: opened.oauth.as_ref(),
         }
     }
 
@@ -93,6 +123,7 @@ impl<'a> Facts<'a> {
             ("serverInfo", self.server_info.clone()),
             ("clientInfo", self.client_info.clone()),
             ("bridge", self.bridge.cloned().unwrap_or_default()),
+            ("oauth", json!(self.oauth)),
         ];
         all.into_iter()
             .filter(|(_, value): &(_, Value)| !value.is_null())

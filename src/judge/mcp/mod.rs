@@ -2,7 +2,10 @@
 //! which tools were called.
 
 mod fields;
+mod patterns;
 mod portability;
+mod recorded;
+mod replies;
 mod results;
 pub mod schemas;
 mod spelling;
@@ -15,18 +18,20 @@ use serde_json::{Value, json};
 
 use self::fields::Facts;
 pub use self::fields::result;
+pub use self::recorded::Recorded;
 use self::results::is_on;
 pub(super) use self::results::texts;
 use self::tools::Catalog;
 use crate::journal::Anomaly;
 use crate::journal::replies::mcp::{Observed, Opened, SessionNote};
+use crate::protocol;
 use crate::suite::actions::mcp::{Request, Revision};
 use crate::suite::plan::Plan;
-use crate::suite::rules::{self, Rule};
+use crate::suite::rules::{self, Rule, Rulebook};
 
 struct Session {
     revision: Revision,
-    declares_tools: bool,
+    capabilities: Value,
     catalog: Catalog,
 }
 
@@ -49,7 +54,7 @@ struct Service {
 }
 
 impl Service {
-    fn open(&mut self, key: &str, opened: &Opened) -> Vec<Anomaly> {
+    fn open(&mut self, key: &str, opened: &Opened, rules: Rulebook) -> Vec<Anomaly> {
         let (facts, revision) = (Facts::of(opened), fields::revision(Some(&opened.revision)));
         let summary = facts.summary();
         if !self.sessions.contains(&summary) {
@@ -57,18 +62,33 @@ impl Service {
         }
         let session = Session {
             revision,
-            declares_tools: !facts.capabilities["tools"].is_null(),
+            capabilities: facts.capabilities.clone(),
             catalog: Catalog::default(),
         };
         self.open.insert(key.to_owned(), session);
         self.live.insert(key.to_owned());
-        handshake(&facts, revision, opened.pinned.as_deref())
+        let mut anomalies = handshake(&facts, revision, opened.pinned.as_deref());
+        if rules.has(rules::WHOLE_SHAPES) {
+            let method = if revision.has_handshake() {
+                "initialize"
+            } else {
+                "server/discover"
+            };
+            let misfits = protocol::result(revision, method, &Value::Null, &opened.hello);
+            anomalies.extend(replies::unless_reported(
+                misfits,
+                rules::HANDSHAKE,
+                &anomalies,
+            ));
+        }
+        anomalies
     }
 
     fn result(&mut self, tool: &str, result: &Value, seen: &Observed, plan: &Plan) -> Vec<Anomaly> {
         let failed = result["isError"] == true;
-        self.answered.insert(tool.to_owned());
-        self.succeeded.extend((!failed).then(|| tool.to_owned()));
+        if !failed && !self.succeeded.contains(tool) {
+            self.succeeded.insert(tool.to_owned());
+        }
         let session = seen.session.as_ref().and_then(|key| self.open.get(key));
         let listed = session.and_then(|session| session.catalog.outputs.get(tool));
         if listed.is_none() && failed {
@@ -79,7 +99,11 @@ impl Service {
             fields::revision(seen.revision.as_deref()),
         );
         let mut anomalies = results::check(result, revision, schema, plan);
-        if listed.is_none() {
+        let is_undeclared = session.is_some_and(|session| session.capabilities["tools"].is_null());
+        if listed.is_none() && is_undeclared && plan.rules.has(rules::WHOLE_SHAPES) {
+            let detail = "it succeeded, but the server does not declare the `tools` capability";
+            anomalies.push(Anomaly::new(rules::TOOL_LIST, detail));
+        } else if listed.is_none() {
             let detail = "it succeeded but is not in the tool list, so no schema applies";
             anomalies.push(Anomaly::new(rules::UNLISTED_TOOL, detail));
         }
@@ -96,9 +120,39 @@ impl Service {
         let args = request.args.as_ref().unwrap_or(&Value::Null);
         let mut anomalies = spelling::check(tool, args, &self.advertised);
         anomalies.retain(|anomaly| self.reported.insert(anomaly.clone()));
-        if let Some(result) = seen.result() {
+        let Some(result) = seen.result() else {
+            return anomalies;
+        };
+        if !self.answered.contains(tool) {
+            self.answered.insert(tool.to_owned());
+        }
+        let revision = fields::revision(seen.revision.as_deref());
+        if !(plan.rules.has(rules::WHOLE_SHAPES) && replies::is_deferred(request, result, revision))
+        {
             let found = self.result(tool, result, seen, plan);
             anomalies.extend(found.into_iter().map(|anomaly| anomaly.of_tool(tool)));
+        }
+        anomalies
+    }
+
+    /// A step in an open session.
+    fn step(&mut self, request: &Request, seen: &Observed, plan: &Plan) -> Vec<Anomaly> {
+        let mut anomalies = match &seen.tool {
+            Some(tool) => self.call(tool, request, seen, plan),
+            None => Vec::new(),
+        };
+        let session = seen.session.as_ref().and_then(|key| self.open.get(key));
+        if let Some(session) = session.filter(|_| plan.rules.has(rules::WHOLE_SHAPES)) {
+            let agreed = (session.revision, &session.capabilities);
+            anomalies.extend(replies::check(request, seen, agreed, &anomalies));
+        }
+        for (call, seen) in request
+            .calls
+            .iter()
+            .flatten()
+            .zip(seen.calls.iter().flatten())
+        {
+            anomalies.extend(self.step(&call.within(request), seen, plan));
         }
         anomalies
     }
@@ -120,18 +174,20 @@ pub struct Mcp {
 
 impl Mcp {
     /// Takes in a driver's note: a session that opened, or its tools.
-    pub fn note(&mut self, name: &str, note: &SessionNote) -> Vec<Anomaly> {
+    pub fn note(&mut self, name: &str, note: &SessionNote, rules: Rulebook) -> Vec<Anomaly> {
         let service = self.services.entry(name.to_owned()).or_default();
         let opened = note
             .opened
             .as_ref()
-            .map(|opened| service.open(&note.session, opened));
+            .map(|opened| service.open(&note.session, opened, rules));
         let mut anomalies = opened.unwrap_or_default();
         if let (Some(pages), Some(session)) = (&note.tools, service.open.get_mut(&note.session)) {
             let mut reader = tools::Reader {
                 service: name,
                 revision: session.revision,
-                declared: session.declares_tools,
+                declared: !session.capabilities["tools"].is_null(),
+                rules,
+                known: &service.advertised,
                 cache: &mut self.cache,
                 anomalies: &mut anomalies,
             };
@@ -149,12 +205,11 @@ impl Mcp {
     pub fn step(&mut self, request: &Request, seen: &Observed, plan: &Plan) -> Vec<Anomaly> {
         let (name, session) = (&request.service, &request.session);
         let anomalies = match (&seen.tool, &seen.session) {
-            (Some(tool), _) => self
-                .services
-                .entry(name.clone())
-                .or_default()
-                .call(tool, request, seen, plan),
-            (None, Some(_)) => Vec::new(),
+            (Some(_), _) | (_, Some(_)) => {
+                let service = self.services.entry(name.clone()).or_default();
+                service.step(request, seen, plan)
+            }
+            (None, None) if request.calls.is_some() || request.login.is_some() => Vec::new(),
             // The step left no session open: it is a `close`, or a `connect` that was refused.
             (None, None) => {
                 let was_live = self

@@ -2,13 +2,19 @@
 
 use serde_json::Value;
 
+use super::patterns;
 use crate::journal::Anomaly;
+use crate::protocol::providers;
 use crate::suite::actions::mcp::schema::subschemas;
 use crate::suite::rules;
 
 /// The shortest limit on a function's name among model APIs.
 const MODEL_NAME_LIMIT: usize = 64;
 const PROTOCOL_NAME_LIMIT: usize = 128;
+/// Of names, descriptions and input schemas: about 25,000 tokens, which every request carries.
+const HEAVY_LIST: usize = 100_000;
+/// Clients that use Gemini's `parameters` take these out, since they are so common.
+const REMOVED_FOR_GEMINI: [&str; 3] = ["$schema", "additionalProperties", "x-mcp-header"];
 
 pub fn findings(service: &str, name: &str, input_schema: &Value) -> Vec<Anomaly> {
     let mut found = Vec::new();
@@ -55,4 +61,61 @@ pub fn findings(service: &str, name: &str, input_schema: &Value) -> Vec<Anomaly>
         add(rules::REF_PARAMETER, detail);
     }
     found
+}
+
+/// What model APIs and SDKs refuse in a tool that is otherwise sound. `known` are its findings so
+/// far, none of which is said a second time.
+pub fn refusals(name: &str, tool: &Value, known: &[Anomaly]) -> Vec<Anomaly> {
+    let is_known = |rule: rules::Rule| known.iter().any(|anomaly| anomaly.rule == rule.name);
+    let input = &tool["inputSchema"];
+    let objections = [
+        ("OpenAI", providers::openai_schema(input)),
+        ("Anthropic", providers::anthropic_schema(input)),
+        // The prefix that a client adds is `long-tool-name`'s concern.
+        (
+            "OpenAI and Anthropic",
+            providers::tool_name(name, 128, "_-"),
+        ),
+    ];
+    let mut found = Vec::from_iter(objections.into_iter().find_map(|(provider, checked)| {
+        let objection = checked.err().filter(|objection| match objection.rule {
+            "schema-root" => !is_known(rules::ROOT_COMBINATOR),
+            "tool-name" => !is_known(rules::ODD_TOOL_NAME),
+            _ => true,
+        })?;
+        let detail = format!("for {provider}, {}", objection.problem);
+        Some(Anomaly::new(rules::PROVIDER_REFUSES, detail))
+    }));
+    if !is_known(rules::ROOT_COMBINATOR) && !is_known(rules::REF_PARAMETER) {
+        let objection = providers::gemini_schema(input, &REMOVED_FOR_GEMINI).err();
+        found.extend(objection.map(|objection| {
+            Anomaly::new(
+                rules::OPENAPI_SCHEMA,
+                format!("Gemini's {}", objection.problem),
+            )
+        }));
+    }
+    found.extend(
+        patterns::refused_by_javascript(&tool["outputSchema"]).map(|pattern| {
+            let detail =
+                format!("the TypeScript SDK cannot compile the outputSchema's pattern {pattern}");
+            Anomaly::new(rules::SDK_REFUSES, detail)
+        }),
+    );
+    found
+}
+
+pub fn weight<'a>(tools: impl ExactSizeIterator<Item = &'a Value>) -> Option<Anomaly> {
+    let count = tools.len();
+    let parts = tools.flat_map(|tool| ["name", "description", "inputSchema"].map(|key| &tool[key]));
+    let bytes: usize = parts.map(|part| part.to_string().len()).sum();
+    let mut detail = format!(
+        "{count} tools take about {} tokens of a model's context",
+        bytes / 4000 * 1000
+    );
+    if count > providers::MAX_OPENAI_TOOLS {
+        detail += &format!(", and OpenAI takes at most {}", providers::MAX_OPENAI_TOOLS);
+    }
+    (bytes > HEAVY_LIST || count > providers::MAX_OPENAI_TOOLS)
+        .then(|| Anomaly::new(rules::HEAVY_TOOL_LIST, detail))
 }

@@ -56,6 +56,22 @@ pub fn check(
             false => anomaly,
         }));
     }
+    if let (Some(value), Some(Ok(schema))) = (value, schema)
+        && found.is_empty()
+        && plan.rules.has(rules::SDK_REFUSES)
+    {
+        let fault = match failed.then(|| schema.fault(value)).flatten() {
+            Some(fault) => Some(format!(
+                "holds an error result to the outputSchema too: {fault}"
+            )),
+            None => (schema.format_fault(value)).map(|fault| format!("checks `format`: {fault}")),
+        };
+        found.extend(
+            fault.map(|fault| {
+                Anomaly::new(rules::SDK_REFUSES, format!("the TypeScript SDK {fault}"))
+            }),
+        );
+    }
     if let Some(value) = value.filter(|_| wanted(rules::TEXT_MIRRORS_STRUCTURED)) {
         let mirrors = |text| parse(text, plan.rules.precision()).is_ok_and(|v| v == *value);
         if !texts(result).any(mirrors) {

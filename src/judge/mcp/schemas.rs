@@ -8,11 +8,11 @@ use jsonschema::{Draft, ReferencingError, ValidationError};
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
-use super::validator::{Validator, describe};
+use super::validator::{Dialect, Validator, describe};
 use crate::journal::Anomaly;
 use crate::suite::actions::mcp::Revision;
 use crate::suite::actions::mcp::schema::subschemas;
-use crate::suite::rules;
+use crate::suite::rules::{self, Rulebook};
 
 /// A usable schema, or why there is none.
 pub type Compiled = Result<Arc<Validator>, Anomaly>;
@@ -22,24 +22,32 @@ pub type Compiled = Result<Arc<Validator>, Anomaly>;
 pub struct Cache(HashMap<(bool, String), Compiled>);
 
 impl Cache {
-    pub fn get(&mut self, schema: &Value, revision: Revision) -> Compiled {
+    pub fn get(&mut self, schema: &Value, revision: Revision, rules: Rulebook) -> Compiled {
         let key = (revision.states_dialect(), schema.to_string());
         self.0
             .entry(key)
-            .or_insert_with(|| compile(schema, revision))
+            .or_insert_with(|| compile(schema, revision, rules))
             .clone()
     }
 }
 
-pub fn compile(schema: &Value, revision: Revision) -> Compiled {
+pub fn compile(schema: &Value, revision: Revision, rules: Rulebook) -> Compiled {
     if let Some(anomaly) = dangling(schema) {
         return Err(anomaly);
     }
+    let read = |draft| {
+        let dialect = Dialect {
+            draft,
+            has_ecmascript_patterns: rules.has(rules::ECMASCRIPT_PATTERNS),
+            checks_formats: false,
+        };
+        Validator::new(schema, dialect)
+    };
     let built = if schema.get("$schema").is_some() {
-        Validator::new(schema, None)
+        read(None)
     } else {
-        let current = Validator::new(schema, Some(Draft::Draft202012));
-        current.or_else(|error| match Validator::new(schema, Some(Draft::Draft7)) {
+        let current = read(Some(Draft::Draft202012));
+        current.or_else(|error| match read(Some(Draft::Draft7)) {
             Ok(older) if !revision.states_dialect() => Ok(older),
             _ => Err(error),
         })
@@ -86,7 +94,7 @@ mod tests {
     use crate::suite::rules::Rule;
 
     fn broken(schema: &Value, revision: Revision) -> Option<Rule> {
-        let name = compile(schema, revision).err()?.rule;
+        let name = compile(schema, revision, Rulebook::TODAY).err()?.rule;
         rules::TABLE.iter().copied().find(|rule| rule.name == name)
     }
 
@@ -128,9 +136,51 @@ mod tests {
     }
 
     #[test]
+    fn patterns_are_ecmascripts_in_every_draft_and_place() {
+        let drafts = [
+            "http://json-schema.org/draft-07/schema#",
+            "https://json-schema.org/draft/2020-12/schema",
+        ];
+        let slow = "a".repeat(60) + "!";
+        for (pattern, fits, misfits) in [
+            ("^[^]*x$", "a\nx", "a\ny"),
+            ("^(a|[])$", "a", ""),
+            (r"^[\w-.]+$", "a-b.c", "a b"),
+            (r"^[[a]+$", "[a", "b"),
+            (r"^[a&&b]$", "&", "c"),
+            (r"^\d\cJ\0$", "1\n\0", "\u{661}\n\0"),
+            (r"^(?<a>.)\k<a>$", "aa", "ab"),
+            (r"(?<=a+)b", "aab", "b"),
+            (r"^\u{1F525}\p{Lu}$", "🔥É", "🔥é"),
+            (r"^a{,$", "a{,", "a"),
+            ("^(a+)+$", "aa", &slow),
+            // Python's, which earlier releases took too.
+            ("^(?P<a>x)$", "x", "y"),
+        ] {
+            for draft in drafts {
+                let schema = json!({"$schema": draft, "pattern": pattern});
+                let compiled = compile(&schema, Revision::NEWEST, Rulebook::TODAY).unwrap();
+                assert_eq!(compiled.fault(&json!(fits)), None, "{pattern}");
+                assert!(compiled.fault(&json!(misfits)).is_some(), "{pattern}");
+            }
+        }
+        let keyed = json!({"patternProperties": {"^x[^]$": {"type": "null"}}, "additionalProperties": false});
+        let compiled = compile(&keyed, Revision::NEWEST, Rulebook::TODAY).unwrap();
+        assert!(compiled.is_valid(&json!({"x.": null, "x\n": null})));
+        assert!(!compiled.is_valid(&json!({"x.": 1})));
+        assert!(compiled.fault(&json!({"x.": null, "y.": null})).is_some());
+        let unclosed = json!({"pattern": "(a"});
+        assert_eq!(
+            broken(&unclosed, Revision::NEWEST),
+            Some(rules::INVALID_SCHEMA)
+        );
+    }
+
+    #[test]
     fn a_schema_that_is_only_a_loop_does_not_overflow_the_stack() {
         let schema = json!({"required": ["a"], "allOf": [{"$ref": "#"}]});
-        let accepts = compile(&schema, Revision::NEWEST).is_ok_and(|v| v.is_valid(&json!({})));
+        let accepts = compile(&schema, Revision::NEWEST, Rulebook::TODAY)
+            .is_ok_and(|v| v.is_valid(&json!({})));
         assert!(!accepts);
     }
 }

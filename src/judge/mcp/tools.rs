@@ -1,6 +1,6 @@
 //! A server's tool list, held against its revision's rules.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use serde_json::Value;
 
@@ -8,9 +8,10 @@ use super::portability;
 use super::schemas::{Cache, Compiled};
 use crate::journal::Anomaly;
 use crate::journal::excerpt;
+use crate::protocol;
 use crate::suite::actions::mcp::Revision;
 use crate::suite::actions::mcp::schema::mirrored;
-use crate::suite::rules;
+use crate::suite::rules::{self, Kind, Rulebook};
 
 #[derive(Default)]
 pub struct Catalog {
@@ -25,6 +26,9 @@ pub struct Reader<'a> {
     pub revision: Revision,
     /// The server declared the `tools` capability, so it must be able to list them.
     pub declared: bool,
+    pub rules: Rulebook,
+    /// The tools as they were listed before, which have had their warnings.
+    pub known: &'a BTreeMap<String, Value>,
     pub cache: &'a mut Cache,
     pub anomalies: &'a mut Vec<Anomaly>,
 }
@@ -34,24 +38,65 @@ impl Reader<'_> {
     pub fn read(&mut self, pages: &[Value]) -> Catalog {
         let mut catalog = Catalog::default();
         for page in pages {
-            for tool in self.page(page) {
+            let before = self.anomalies.len();
+            let tools = self.page(page);
+            // The places that the rules below find fault with.
+            let mut faulted = HashSet::new();
+            if self.anomalies.len() > before {
+                faulted
+                    .extend(["/tools", "/nextCursor", "/ttlMs", "/cacheScope"].map(str::to_owned));
+            }
+            for (index, tool) in tools.iter().enumerate() {
                 let Some(name) = tool["name"].as_str().filter(|name| !name.is_empty()) else {
                     self.broken(format!(
                         "a tool has no name: {}",
                         excerpt(&tool.to_string(), 200)
                     ));
+                    faulted.insert(format!("/tools/{index}"));
                     continue;
                 };
                 catalog.definitions.insert(name.to_owned(), tool.clone());
                 let (output, mut anomalies) = self.tool(name, tool);
+                let is_fatal =
+                    |anomaly: &&Anomaly| self.rules.kind(&anomaly.rule) == Some(Kind::Fatal);
+                let fatal = Vec::from_iter(anomalies.iter().filter(is_fatal));
+                if fatal
+                    .iter()
+                    .any(|anomaly| anomaly.rule == rules::TOOL_LIST.name)
+                {
+                    faulted.insert(format!("/tools/{index}"));
+                } else if !fatal.is_empty() {
+                    faulted.extend(
+                        ["input", "output"].map(|kind| format!("/tools/{index}/{kind}Schema")),
+                    );
+                } else if self.rules.has(rules::WHOLE_SHAPES) && self.known.get(name) != Some(tool)
+                {
+                    anomalies.extend(portability::refusals(name, tool, &anomalies));
+                }
                 if catalog.outputs.insert(name.to_owned(), output).is_some() {
                     anomalies.push(Anomaly::new(rules::DUPLICATE_TOOL, "it is listed twice"));
                 }
                 self.anomalies
                     .extend(anomalies.into_iter().map(|b| b.of_tool(name)));
             }
+            self.whole_page(&page["result"], &faulted);
         }
+        (self.anomalies).extend(portability::weight(catalog.definitions.values()));
         catalog
+    }
+
+    /// Every other field of the page.
+    fn whole_page(&mut self, result: &Value, faulted: &HashSet<String>) {
+        if !self.rules.has(rules::WHOLE_SHAPES) {
+            return;
+        }
+        let mut misfits = protocol::result(self.revision, "tools/list", &Value::Null, result);
+        misfits.all.retain(|misfit| {
+            let mut within = misfit.place.match_indices('/').skip(2);
+            !faulted.contains(&misfit.place)
+                && !within.any(|(end, _)| faulted.contains(&misfit.place[..end]))
+        });
+        self.anomalies.extend(misfits.anomalies(rules::TOOL_LIST));
     }
 
     fn broken(&mut self, detail: impl Into<String>) {
@@ -129,7 +174,7 @@ impl Reader<'_> {
         }
         let mut compile = |field: &str| {
             let schema = tool.get(field).filter(|schema| schema.is_object())?;
-            let compiled = self.cache.get(schema, self.revision);
+            let compiled = self.cache.get(schema, self.revision, self.rules);
             if let Err(Anomaly { rule, detail, .. }) = &compiled {
                 anomalies.push(Anomaly::new(rule, format!("{field}: {detail}")));
             }

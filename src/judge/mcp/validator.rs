@@ -4,6 +4,7 @@
 //! branches^depth. A condition is only ever tested, so we explain with a copy of the schema in which
 //! `{anyOf: X}` is `{allOf: [{if: {anyOf: X}, else: false}]}`.
 
+use super::patterns;
 use crate::suite::actions::mcp::schema::subschemas;
 use jsonschema::{Draft, ValidationError};
 use percent_encoding::percent_decode_str;
@@ -15,11 +16,24 @@ const UNIONS: [&str; 2] = ["anyOf", "oneOf"];
 /// A larger offending value is left out of a message: the journal has it.
 const QUOTED: usize = 300;
 
+/// How a schema is read.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Dialect {
+    /// Without one, the schema's own `$schema` says which it is.
+    pub draft: Option<Draft>,
+    pub has_ecmascript_patterns: bool,
+    /// `format` is a check, as in the TypeScript SDK, and not only a remark.
+    pub checks_formats: bool,
+}
+
 #[derive(Debug)]
 pub struct Validator {
     compiled: jsonschema::Validator,
     schema: Value,
-    draft: Option<Draft>,
+    dialect: Dialect,
+    /// `compiled` is right only once [`patterns::spelt_out`] has been given the value.
+    needs_value: bool,
+    with_formats: OnceLock<Option<Box<Validator>>>,
     explainer: OnceLock<Option<Explainer>>,
 }
 
@@ -32,39 +46,78 @@ struct Explainer {
 
 fn build(
     schema: &Value,
-    draft: Option<Draft>,
+    dialect: Dialect,
 ) -> Result<jsonschema::Validator, ValidationError<'static>> {
     // Offline: a schema from the subject must never make us open a file or a connection.
-    let options = jsonschema::options().offline();
-    match draft {
+    let mut options = jsonschema::options().offline();
+    if dialect.has_ecmascript_patterns {
+        options = options.with_keyword(patterns::KEYWORD, patterns::keyword);
+    }
+    let renamed = dialect
+        .has_ecmascript_patterns
+        .then(|| patterns::renamed(schema))
+        .flatten();
+    let schema = renamed.as_ref().unwrap_or(schema);
+    if dialect.checks_formats {
+        options = options.should_validate_formats(true);
+    }
+    match dialect.draft {
         Some(draft) => options.with_draft(draft).build(schema),
         None => options.build(schema),
     }
 }
 
 impl Validator {
-    /// Without a draft, the schema's own `$schema` says which it is.
-    pub fn new(schema: &Value, draft: Option<Draft>) -> Result<Self, ValidationError<'static>> {
+    pub fn new(schema: &Value, dialect: Dialect) -> Result<Self, ValidationError<'static>> {
+        let spelt_out = (dialect.has_ecmascript_patterns)
+            .then(|| patterns::spelt_out(schema, &Value::Null))
+            .flatten();
         Ok(Self {
-            compiled: build(schema, draft)?,
+            compiled: build(spelt_out.as_ref().unwrap_or(schema), dialect)?,
             schema: schema.clone(),
-            draft,
+            dialect,
+            needs_value: spelt_out.is_some(),
+            with_formats: OnceLock::new(),
             explainer: OnceLock::new(),
         })
     }
 
+    fn for_value(&self, value: &Value) -> Option<Self> {
+        let schema = self
+            .needs_value
+            .then(|| patterns::spelt_out(&self.schema, value))??;
+        Self::new(&schema, self.dialect).ok()
+    }
+
     pub fn is_valid(&self, value: &Value) -> bool {
-        self.compiled.is_valid(value)
+        (self.for_value(value).as_ref().unwrap_or(self).compiled).is_valid(value)
+    }
+
+    /// The first `format` that a value does not have, which is otherwise valid.
+    pub fn format_fault(&self, value: &Value) -> Option<String> {
+        let strict = self.with_formats.get_or_init(|| {
+            let all = subschemas(&self.schema);
+            all.iter().find(|sub| sub.schema["format"].is_string())?;
+            let dialect = Dialect {
+                checks_formats: true,
+                ..self.dialect
+            };
+            Self::new(&self.schema, dialect).ok().map(Box::new)
+        });
+        strict.as_ref()?.fault(value)
     }
 
     /// The place and the cause of the first fault, if there is one.
     pub fn fault(&self, value: &Value) -> Option<String> {
-        if self.is_valid(value) {
+        if let Some(validator) = self.for_value(value) {
+            return validator.fault(value);
+        }
+        if self.compiled.is_valid(value) {
             return None;
         }
         let explainer = self
             .explainer
-            .get_or_init(|| Explainer::new(&self.schema, self.draft));
+            .get_or_init(|| Explainer::new(&self.schema, self.dialect));
         let explained = explainer
             .as_ref()
             .and_then(|explainer| explainer.fault(value));
@@ -76,7 +129,7 @@ impl Validator {
 }
 
 impl Explainer {
-    fn new(schema: &Value, draft: Option<Draft>) -> Option<Self> {
+    fn new(schema: &Value, dialect: Dialect) -> Option<Self> {
         let all = subschemas(schema);
         // Where each union goes below its schema, as in `/anyOf` to `/allOf/0`.
         let mut moves = HashMap::new();
@@ -143,7 +196,7 @@ impl Explainer {
             }
         }
         Some(Self {
-            compiled: build(&copy, draft).ok()?,
+            compiled: build(&copy, dialect).ok()?,
             unions,
         })
     }
@@ -197,7 +250,7 @@ mod tests {
                 "e": {"$ref": "#/properties/a/anyOf/0"},
             },
         });
-        let validator = Validator::new(&schema, Some(Draft::Draft202012)).unwrap();
+        let validator = Validator::new(&schema, Dialect::default()).unwrap();
         for value in [
             json!({}),
             json!({"a": 1}),

@@ -3,7 +3,6 @@
 use crate::evidence::Evaluation;
 use crate::evidence::folder::{Flaw, Folder};
 use crate::evidence::lane::{Facts, Lane};
-use crate::journal::ScenarioStatus;
 use crate::journal::json::stringify;
 use crate::journal::{Attempt, Direction, Event, Outcome, Traffic, excerpt, file};
 use crate::report::sheets;
@@ -238,7 +237,11 @@ impl LaneView {
             reason: lane.reason.clone(),
             place: lane.facts.as_ref().map(place).unwrap_or_default(),
             environment: environment(lane),
-            evaluation: lane.facts.is_some().then(|| lane.as_evaluation()),
+            evaluation: lane.facts.is_some().then(|| {
+                let mut evaluation = lane.as_evaluation();
+                evaluation.warnings = crate::report::requirements::warnings(&evaluation.warnings);
+                evaluation
+            }),
             ..Self::default()
         };
         if let Some(facts) = &lane.facts {
@@ -307,11 +310,7 @@ impl LaneView {
             .iter()
             .find(|scenario| phase.is_scenario() && scenario.name == phase.name);
         let status = match scenario.map(|scenario| scenario.status) {
-            Some(ScenarioStatus::Passed) => "passed",
-            Some(ScenarioStatus::Failed) => "failed",
-            Some(ScenarioStatus::Waived) => "waived",
-            Some(ScenarioStatus::NotApplicable) => "not applicable",
-            Some(ScenarioStatus::NotRun) => "not run",
+            Some(status) => status.words(),
             None if evaluation
                 .failures
                 .iter()

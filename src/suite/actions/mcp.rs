@@ -1,5 +1,6 @@
 //! The `mcp` action, and a service's `mcp:` options.
 
+mod oauth;
 mod options;
 mod revision;
 pub mod schema;
@@ -10,6 +11,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+pub use self::oauth::{Grant, Half, LoginStage, OAuth};
 pub use self::options::{Answers, ClientInfo, Connect, Options, Transport};
 pub use self::revision::Revision;
 use super::definition::{
@@ -18,7 +20,7 @@ use super::definition::{
 use crate::journal::json::read;
 use crate::journal::replies::mcp::Observed;
 use crate::suite::rules;
-use crate::suite::values::Period;
+use crate::suite::values::{Env, Period};
 
 pub struct McpAction;
 
@@ -51,15 +53,19 @@ impl Definition for McpAction {
     };
 
     fn check(request: &Value) -> Result<(), Objection> {
-        read::<Request>(request)?.verb()?;
+        let request: Request = read(request)?;
+        request.verb()?;
+        for call in request.calls.iter().flatten() {
+            call.within(&request).verb()?;
+        }
         Ok(())
     }
 }
 
 /// Speaks to a service's MCP server. Give one of `tool`, `method`, `resource`, `prompt`, `list`,
-/// `notify`, `wait`, `listen`, `raw`, `connect` and `close`.
-#[derive(Debug, Clone, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
+/// `calls`, `notify`, `wait`, `listen`, `raw`, `connect`, `login` and `close`.
+#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub struct Request {
     /// A service that has `mcp:` options.
     pub service: String,
@@ -76,6 +82,14 @@ pub struct Request {
     pub prompt: Option<String>,
     /// Fetches every page of a list.
     pub list: Option<Listing>,
+    /// Makes each of these requests. The list may come from an earlier result.
+    pub calls: Option<Vec<Call>>,
+    /// Sends all of `calls` at once, not one after another.
+    #[serde(default)]
+    pub together: bool,
+    /// An error of one of `calls` is not the step's own `error` or `isError`, and so fails nothing.
+    #[serde(default)]
+    pub allow_errors: bool,
     /// Sends this notification, with `params`.
     pub notify: Option<String>,
     /// Waits for a notification with this method, from the previous step or later.
@@ -86,6 +100,8 @@ pub struct Request {
     pub raw: Option<Value>,
     /// Opens the session now, and gives what was negotiated.
     pub connect: Option<Connect>,
+    /// Lets other steps log in: `start` gives the `url`, and `wait` or `{callback: URL}` ends it.
+    pub login: Option<LoginStage>,
     /// Ends the session.
     #[serde(default)]
     pub close: bool,
@@ -105,6 +121,53 @@ pub struct Request {
     /// Answers to the server's own requests during this step, over the service's.
     #[serde(default)]
     pub answers: Answers,
+    /// HTTP headers for this request, in place of our own. An empty one is left out.
+    #[serde(default)]
+    pub headers: Env,
+    /// The request's id, in place of our own next one.
+    pub request_id: Option<Value>,
+    /// Calls the `tool` as a task, and waits for its result. By default, if the tool requires it.
+    pub task: Option<bool>,
+}
+
+/// One of a step's `calls`. Its keys are those of a step.
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub struct Call {
+    pub tool: Option<String>,
+    pub method: Option<String>,
+    pub resource: Option<String>,
+    pub prompt: Option<String>,
+    pub list: Option<Listing>,
+    pub listen: Option<Value>,
+    pub args: Option<Value>,
+    pub params: Option<Value>,
+    #[serde(default)]
+    pub headers: Env,
+    pub request_id: Option<Value>,
+}
+
+impl Call {
+    /// The step that would make this request alone.
+    pub fn within(&self, step: &Request) -> Request {
+        let own = self.clone();
+        Request {
+            service: step.service.clone(),
+            session: step.session.clone(),
+            reply: true,
+            tool: own.tool,
+            method: own.method,
+            resource: own.resource,
+            prompt: own.prompt,
+            list: own.list,
+            listen: own.listen,
+            args: own.args,
+            params: own.params,
+            headers: own.headers,
+            request_id: own.request_id,
+            ..Request::default()
+        }
+    }
 }
 
 fn default_session() -> String {
@@ -120,16 +183,18 @@ fn yes() -> bool {
 pub enum Verb<'a> {
     Call(&'a str, Option<Value>),
     List(Listing),
+    Calls(&'a [Call]),
     Notify(&'a str),
     Wait(&'a str),
     Listen(&'a Value),
     Raw(&'a Value),
     Connect(&'a Connect),
+    Login(&'a LoginStage),
     Close,
 }
 
 const VERBS: &str =
-    "tool, method, resource, prompt, list, notify, wait, listen, raw, connect, close";
+    "tool, method, resource, prompt, list, calls, notify, wait, listen, raw, connect, login, close";
 const CALLS: &[&str] = &["tool", "method", "resource", "prompt"];
 
 #[derive(Debug, Clone, thiserror::Error)]
@@ -156,13 +221,22 @@ impl Request {
         if let Some((other, _)) = given.next() {
             return Err(BadRequest::TwoVerbs(key, other));
         }
-        let modifiers: [(&str, bool, &'static [&str]); 6] = [
+        let modifiers: [(&str, bool, &'static [&str]); 11] = [
             ("args", self.args.is_some(), &["tool", "prompt"]),
             ("params", self.params.is_some(), &["method", "notify"]),
             ("progress", self.progress, CALLS),
             ("cancel", self.cancel.is_some(), CALLS),
             ("answers", !self.answers.is_empty(), CALLS),
             ("reply", !self.reply, &["raw"]),
+            ("allowErrors", self.allow_errors, &["calls"]),
+            ("together", self.together, &["calls"]),
+            (
+                "headers",
+                !self.headers.is_empty(),
+                &["tool", "method", "resource", "prompt", "raw"],
+            ),
+            ("requestId", self.request_id.is_some(), CALLS),
+            ("task", self.task.is_some(), &["tool"]),
         ];
         match modifiers
             .iter()
@@ -180,7 +254,8 @@ impl Request {
     fn verbs(&self) -> impl Iterator<Item = (&'static str, Verb<'_>)> {
         let named = |method, name: &String| {
             let arguments = self.args.clone().unwrap_or_else(|| json!({}));
-            Verb::Call(method, Some(json!({"name": name, "arguments": arguments})))
+            let params = [("name", name.as_str().into()), ("arguments", arguments)];
+            Verb::Call(method, Some(Value::from_iter(params)))
         };
         let read = |uri| Verb::Call("resources/read", Some(json!({"uri": uri})));
         let all = [
@@ -202,6 +277,8 @@ impl Request {
                     .map(|prompt| named("prompts/get", prompt)),
             ),
             ("list", self.list.map(Verb::List)),
+            ("calls", self.calls.as_deref().map(Verb::Calls)),
+            ("login", self.login.as_ref().map(Verb::Login)),
             ("notify", self.notify.as_deref().map(Verb::Notify)),
             ("wait", self.wait.as_deref().map(Verb::Wait)),
             ("listen", self.listen.as_ref().map(Verb::Listen)),

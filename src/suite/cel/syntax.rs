@@ -251,6 +251,8 @@ fn length_of(node: &IdedExpr) -> u64 {
         Expr::Call(call) if call.func_name.ends_with("range") => {
             match call.args.first().map(|arg| &arg.expr) {
                 Some(Expr::Literal(LiteralValue::Int(length))) => length.inner().unsigned_abs(),
+                // The places of a list are as many as its items.
+                Some(Expr::Call(inner)) if inner.func_name == "size" => UNKNOWN_LENGTH,
                 _ => MAX_RANGE.unsigned_abs(),
             }
         }

@@ -85,7 +85,9 @@ impl Planner<'_> {
             (ServiceUse::Starts, None) => return Err(unknown_yet(span)),
             (_, Some(name)) => {
                 self.need_service(&name, span, flow)?;
-                self.walk.relied_on.extend(self.walk.restarted.get(&name));
+                if step.request.known_text("if_running").as_deref() != Some("true") {
+                    self.walk.relied_on.extend(self.walk.restarted.get(&name));
+                }
                 let start = self.walk.started.get(&name).copied();
                 let is_beside = |start: &usize| self.plan.steps[*start].is_beside(&step.branches);
                 if self.plan.rules.has(rules::SHARED_START) {

@@ -1,7 +1,8 @@
 //! Plans scenarios and teardowns as phases, and the witnesses that name them.
 
 use super::planner::Planner;
-use super::whole::{Flow, Phase, Role, Witness};
+use super::whole::{Basis, Flow, Phase, Role, Witness};
+use crate::journal::Level;
 use crate::journal::json::stringify;
 use crate::suite::Span;
 use crate::suite::actions::Action;
@@ -87,7 +88,11 @@ impl Planner<'_> {
             Role::Teardown(Some(scenario)) => self.plan.phases[scenario].is_waived,
             Role::Teardown(None) | Role::Frame => false,
         };
+        let only_warns =
+            matches!(role, Role::Teardown(Some(scenario)) if self.plan.phases[scenario].only_warns);
         self.plan.phases.push(Phase {
+            only_warns,
+            basis: Basis::default(),
             name,
             span,
             role,
@@ -127,7 +132,16 @@ impl Planner<'_> {
             planner.steps(node.items_of("steps"), flow)?;
             planner.tour_or_walk(&name, node, flow)
         })?;
-        self.plan.phases[index].has_condition = node.get("when").is_some();
+        let basis = Basis {
+            level: self.typed(node.get("level"))?,
+            spec: self.typed(node.get("spec"))?,
+            fix: self.typed(node.get("fix"))?,
+        };
+        let phase = &mut self.plan.phases[index];
+        phase.has_condition = node.get("when").is_some();
+        phase.only_warns = basis.level.is_some_and(|level| level != Level::Must)
+            && !self.plan.fatal.contains(&name);
+        phase.basis = basis;
         self.teardown(node, &after, Some(index))
     }
 
@@ -184,6 +198,10 @@ impl Planner<'_> {
                     .span
                     .problem(format!("there is no scenario `{name}`"));
                 return Err(problem.suggest(name, scenarios.iter().map(String::as_str)));
+            }
+            if (self.plan.scenarios()).any(|phase| phase.name == fails && phase.only_warns) {
+                let problem = format!("`{fails}` only warns, so it can catch no witness");
+                return Err(node.span.problem(problem).help("name it in `fatal`"));
             }
             // A scenario that fails anyway shows nothing by failing.
             if self.waives_scenario(&fails) {

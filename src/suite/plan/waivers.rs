@@ -39,15 +39,22 @@ impl Planner<'_> {
     /// Once the scenarios are known. A waiver of one that only other lanes have is dropped.
     pub(super) fn check_waivers(&mut self, root: &Node) -> Result<(), Problem> {
         let span = |key| root.get(key).unwrap_or(root).span;
-        if let Some(name) = self
+        // A scenario that has a `level` may be one that only other lanes have.
+        let levelled = root.items_of("scenarios").iter();
+        let levelled = levelled.filter_map(|node| node.get("level").and(node.get("name")));
+        let planned = self
             .plan
-            .fatal
-            .iter()
-            .find(|name| self.adjustable().all(|rule| rule != *name))
+            .scenarios()
+            .filter(|phase| phase.basis.level.is_some());
+        let levelled =
+            Vec::from_iter((levelled.map(Node::text)).chain(planned.map(|phase| &*phase.name)));
+        let may_be_fatal = || self.adjustable().chain(levelled.iter().copied());
+        if let Some(name) =
+            (self.plan.fatal.iter()).find(|name| may_be_fatal().all(|known| known != *name))
         {
             return Err(span("fatal")
                 .problem(format!("there is no rule `{name}`"))
-                .suggest(name, self.adjustable()));
+                .suggest(name, may_be_fatal()));
         }
         let spelled = root
             .items_of("scenarios")

@@ -88,6 +88,21 @@ impl Plan {
     }
 }
 
+/// What a scenario says of the requirement that it checks.
+#[derive(Debug, Clone, Default)]
+pub struct Basis {
+    pub level: Option<crate::journal::Level>,
+    pub spec: Option<String>,
+    pub fix: Option<String>,
+}
+
+impl Phase {
+    /// Whether the lane can pass although this fails.
+    pub fn may_fail(&self) -> bool {
+        self.is_waived || self.only_warns
+    }
+}
+
 #[derive(Debug)]
 pub struct Phase {
     pub name: String,
@@ -96,6 +111,9 @@ pub struct Phase {
     pub role: Role,
     /// Whether it is a known failure, or the teardown of one.
     pub is_waived: bool,
+    /// Whether its `level` makes a failure a warning; also in its teardown.
+    pub only_warns: bool,
+    pub basis: Basis,
     /// The steps of earlier phases without which it cannot run.
     pub needs: BTreeSet<usize>,
     /// Its first step works out its `when`. If that is false, the others are left out.

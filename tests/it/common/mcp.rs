@@ -111,12 +111,13 @@ pub fn finish(command: &mut Command) -> (i32, String) {
 }
 
 pub fn run_in(sandbox: Sandbox, args: &[&str], env: &[(&str, &str)]) -> Run {
-    let (exit, output) = finish(
-        sandbox
-            .command(&["run"])
-            .args(args)
-            .envs(env.iter().copied()),
-    );
+    let mut command = sandbox.command(&["run"]);
+    command.args(args).envs(env.iter().copied());
+    run_command(sandbox, command)
+}
+
+fn run_command(sandbox: Sandbox, mut command: Command) -> Run {
+    let (exit, output) = finish(&mut command);
     #[cfg(target_os = "linux")]
     assert_eq!(sandbox.survivors(), [""; 0], "{output}");
     Run {
@@ -138,7 +139,62 @@ pub fn run(suite: &Value) -> Run {
     run_with(suite, &[])
 }
 
+/// Runs `mcp-contract` on loopback alone. `more` are arguments of `run`, but `NAME=VALUE` sets a var.
+pub fn contract(command: &[String], more: &[&str]) -> Run {
+    let command = format!("command={}", json!(command));
+    let mut args = vec!["run", "mcp-contract", "--set", &command];
+    for word in more {
+        args.extend(
+            word.contains('=')
+                .then_some("--set")
+                .into_iter()
+                .chain([*word]),
+        );
+    }
+    let sandbox = Sandbox::new();
+    let command = sandbox.offline(&args);
+    run_command(sandbox, command)
+}
+
+impl Odd {
+    pub fn contract(self, more: &[&str]) -> Run {
+        if self.path.is_empty() {
+            return contract(&self.command(), more);
+        }
+        let url = format!("url=http://127.0.0.1:{{port}}{}", self.path);
+        let command = [self.command(), vec!["--port".into(), "{port}".into()]].concat();
+        contract(&command, &[&[url.as_str()], more].concat())
+    }
+}
+
 impl Run {
+    /// The names of the scenarios that have this status.
+    pub fn with_status(&self, status: &str) -> Vec<String> {
+        let lanes = self.json("evaluation.json");
+        let scenarios = lanes
+            .iter()
+            .flat_map(|lane| lane["scenarios"].as_array().unwrap());
+        let found = scenarios.filter(|scenario| scenario["status"] == status);
+        found
+            .map(|scenario| scenario["name"].as_str().unwrap().to_owned())
+            .collect()
+    }
+
+    /// The rules and scenarios that the first lane warned of.
+    pub fn warnings(&self) -> Vec<String> {
+        let lane = &self.json("evaluation.json")[0];
+        let all = lane["warnings"].as_array().unwrap().iter();
+        all.map(|warning| warning["rule"].as_str().unwrap().to_owned())
+            .collect()
+    }
+
+    /// All that the run printed and stored.
+    pub fn everything(&self) -> String {
+        let files = super::files_below(&self.sandbox.dir().join("proofmark-runs"));
+        let texts = files.iter().map(|file| fs::read_to_string(file).unwrap());
+        texts.chain([self.output.clone()]).collect()
+    }
+
     /// The lanes' files of this name, without those of witnesses.
     pub fn files(&self, name: &str) -> Vec<PathBuf> {
         let all =

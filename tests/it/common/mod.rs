@@ -100,10 +100,19 @@ impl Sandbox {
 
     pub fn command(&self, args: &[&str]) -> Command {
         let mut command = Command::new(PROOFMARK);
-        command
-            .args(args)
-            .current_dir(self.dir())
-            .stdin(Stdio::null());
+        command.args(args);
+        self.within(command)
+    }
+
+    /// The same, on a network of its own that has nothing but loopback.
+    pub fn offline(&self, args: &[&str]) -> Command {
+        let mut command = Command::new(repo("scripts/loopback-only"));
+        command.arg(PROOFMARK).args(args);
+        self.within(command)
+    }
+
+    fn within(&self, mut command: Command) -> Command {
+        command.current_dir(self.dir()).stdin(Stdio::null());
         command.envs(["TMPDIR", "TMP", "TEMP"].map(|name| (name, self.temp())));
         command
             .env_remove("GITHUB_ACTIONS")

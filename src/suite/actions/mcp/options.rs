@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::Revision;
+use super::oauth::{OAuth, OAuthSwitch};
 use crate::suite::values::{Argv, Env, Text};
 
 /// By method: the result to give, or `{error: {code, message}}`.
@@ -33,6 +34,8 @@ pub struct Options {
     /// A token for `Authorization: Bearer`. An empty one sends no header.
     #[serde(default)]
     pub bearer: String,
+    /// Gets a token by OAuth when the server asks for one.
+    pub oauth: Option<OAuthSwitch>,
     /// Who the client says it is.
     pub client_info: Option<ClientInfo>,
     /// Answers to `roots/list`, `sampling/createMessage` and `elicitation/create`, by method. Each
@@ -54,6 +57,13 @@ impl Options {
         Some(self.url.as_str()).filter(|url| !url.is_empty())
     }
 
+    pub fn oauth(&self) -> Option<OAuth> {
+        match self.oauth.clone()? {
+            OAuthSwitch::Flag(is_on) => is_on.then(OAuth::default),
+            OAuthSwitch::Full(oauth) => Some(oauth),
+        }
+    }
+
     /// What every HTTP request carries, with the bearer token.
     pub fn headers(&self) -> Env {
         self.headers_with(&Connect::default())
@@ -70,10 +80,20 @@ impl Options {
 
     /// What is wrong with this combination of keys.
     pub fn problem(&self) -> Option<&'static str> {
+        let oauth = self.oauth();
+        let has_token = || {
+            self.headers()
+                .keys()
+                .any(|name| name.eq_ignore_ascii_case("authorization"))
+        };
         match (self.transport, self.url()) {
             (Some(Transport::Stdio), Some(_)) => Some("`transport: stdio` takes no `url`"),
             (Some(Transport::Http | Transport::Sse), None) => Some("this transport needs a `url`"),
-            _ => None,
+            _ if oauth.is_none() => None,
+            (_, None) => Some("`oauth` needs a `url`"),
+            _ if has_token() => Some("give `oauth` or a token, not both"),
+            _ if !self.bridge.0.is_empty() => Some("`oauth` cannot go through a `bridge`"),
+            _ => oauth?.problem(),
         }
     }
 }
@@ -116,8 +136,10 @@ pub struct Connect {
     pub revision: Option<Revision>,
     /// The revision to ask for, where the server may choose another.
     pub offer: Option<Revision>,
+    /// A revision that does not exist, to offer instead. The server must not agree to it.
+    pub invent: Option<String>,
     pub headers: Option<Env>,
-    /// An empty token sends no header.
+    /// An empty token sends no header. With either, the session does not use `oauth`.
     pub bearer: Option<String>,
     pub client_info: Option<ClientInfo>,
     pub answers: Option<Answers>,

@@ -1,0 +1,234 @@
+# The longer probes of mcp-contract. Each reads `steps.hello` and `steps.server`, from `discovery`.
+groups:
+  # Only a stdio server is started anew: any other takes a new session as it is.
+  halt:
+    - if: "vars.url == ''"
+      stop: { service: server, if_running: true }
+      name: any end will do, since `clean-exit` judges that
+      assert: "result.how == 'absent' || result.exit != null"
+
+  restart:
+    - use: halt
+    - { if: "vars.url == ''", start: server }
+
+  list-all:
+    - id: lists
+      mcp: { service: server, allowErrors: true, calls: "${{ steps.server.value.lists.map(kind, {'list': kind}) }}" }
+    - id: templates
+      mcp: { service: server, allowErrors: true, calls: "${{ 'resources' in steps.server.value.declares ? [{'list': 'resourceTemplates'}] : [] }}" }
+    - id: resources
+      name: those that fit into one message
+      value: >-
+        ${{ steps.lists.data.map(one, one.?data.?resources.orValue([])).flatten()
+            .filter(one, has(one.uri) && one.?size.orValue(0) < 10000000) }}
+    - id: prompts
+      value: "${{ steps.lists.data.map(one, one.?data.?prompts.orValue([])).flatten().filter(one, has(one.name)) }}"
+    - id: names
+      value:
+        tools: "${{ steps.lists.data.map(one, one.?data.?tools.orValue([])).flatten().map(one, one.?name.orValue('')).sort() }}"
+        resources: "${{ steps.resources.value.map(one, one.uri).sort() }}"
+        prompts: "${{ steps.prompts.value.map(one, one.name).sort() }}"
+    - id: completion
+      name: something to complete
+      value: >-
+        ${{ (steps.prompts.value.filter(one, size(one.?arguments.orValue([])) > 0)
+              .map(one, {'ref': {'type': 'ref/prompt', 'name': one.name}, 'argument': {'name': one.arguments[0].?name.orValue(''), 'value': ''}})
+            + [{'ref': {'type': 'ref/prompt', 'name': 'no_such_prompt'}, 'argument': {'name': 'none', 'value': ''}}])[0] }}
+    - id: harmless_tasks
+      value: >-
+        ${{ steps.server.value.callable.filter(tool, tool.?execution.?taskSupport.orValue('') in ['optional', 'required']
+            && tool.?annotations.?readOnlyHint.orValue(false) && size(tool.?inputSchema.?required.orValue([])) == 0).map(tool, tool.name) }}
+    - id: mirrored
+      name: the string parameters that travel in a header too
+      value: >-
+        ${{ !steps.server.value.stateless ? [] : steps.server.value.callable.map(tool, keys(tool.?inputSchema.?properties.orValue({}))
+            .filter(key, type(tool.inputSchema.properties[key]) == map && 'x-mcp-header' in tool.inputSchema.properties[key]
+                         && tool.inputSchema.properties[key].?type.orValue('') == 'string')
+            .map(key, {'tool': tool.name, 'key': key, 'header': 'Mcp-Param-' + tool.inputSchema.properties[key]['x-mcp-header']})).flatten() }}
+
+  call-without-arguments:
+    - id: strict
+      value: >-
+        ${{ steps.server.value.callable.filter(tool, size(tool.inputSchema.?required.orValue([])) > 0
+            && tool.?execution.?taskSupport.orValue('') != 'required') }}
+    - id: names
+      value: >-
+        ${{ (vars.tool == '' || !vars.call_tools ? [] : [vars.tool])
+        + steps.strict.value.filter(tool, tool.?annotations.?readOnlyHint.orValue(false)).map(tool, tool.name)
+        + steps.strict.value.map(tool, tool.name) }}
+      assert: "vars.tool == '' || steps.hello.data.tools.exists(tool, tool.name == vars.tool)"
+    - name: where no tool requires an argument, the call lacks even a name
+      mcp:
+        service: server
+        method: tools/call
+        params: "${{ size(steps.names.value) > 0 ? {'name': steps.names.value[0], 'arguments': {}} : {} }}"
+      assert: result.isError || (result.error != null && (has(result.error.code) || result.status == 400))
+
+  # Requests whose replies can be told apart: by their kind, or by the name that a refusal repeats.
+  crowd:
+    args: { who: a }
+    steps:
+      - id: calls
+        value: >-
+          ${{ range(16).map(n, merge({'requestId': 'at-once-' + string(n)},
+              [{'method': steps.server.value.ping}, {'method': 'proofmark/no-such-method'}, {'method': steps.server.value.ask},
+               'tools' in steps.server.value.declares ? {'tool': 'no_such_tool_' + args.who + string(n) + '_'} : {'method': 'proofmark/none'}]
+              [(n + (args.who == 'a' ? 0 : 1)) % 4])) }}
+
+  own-replies:
+    args: { calls: , replies: }
+    steps:
+      - name: the requests that got the reply to another
+        value: >-
+          ${{ range(size(args.calls)).filter(n, has(args.calls[n].tool)
+              ? !toJson(args.replies[n]).contains(args.calls[n].tool) && toJson(args.replies[n]).contains('no_such_tool_')
+              : args.replies[n].isError || (args.calls[n].method.startsWith('proofmark/')
+                  ? toJson(args.replies[n]).contains('no_such_tool_') || size(keys(args.replies[n].?data.orValue({}))) > 1
+                  : args.replies[n].error != null && args.replies[n].status != 429))
+              .map(n, {'sent': args.calls[n], 'got': args.replies[n].?data.orValue(args.replies[n].error)}) }}
+        expect: { value: [] }
+
+  two-sessions:
+    - { id: a, use: crowd }
+    - { id: b, use: crowd, with: { who: b } }
+    - mcp: { service: server, connect: {} }
+    - mcp: { service: server, session: other, connect: {} }
+    - parallel:
+        - id: to_a
+          mcp: { service: server, together: true, allowErrors: true, calls: "${{ steps.a.calls.value }}" }
+        - id: to_b
+          mcp: { service: server, session: other, together: true, allowErrors: true, calls: "${{ steps.b.calls.value }}" }
+    - { use: own-replies, with: { calls: "${{ steps.a.calls.value }}", replies: "${{ steps.to_a.data }}" } }
+    - { use: own-replies, with: { calls: "${{ steps.b.calls.value }}", replies: "${{ steps.to_b.data }}" } }
+
+  cancel-a-finished-task:
+    - id: made
+      mcp: { service: server, method: tools/call, params: { name: "${{ steps.listed.harmless_tasks.value[0] }}", arguments: {}, task: {} } }
+      expect: { data: { task: { status: working } } }
+    - mcp: { service: server, method: tasks/result, params: { taskId: "${{ steps.made.data.task.taskId }}" } }
+      timeout: 2m
+      assert: result.error != null || result.isError || has(result.data.content)
+    - mcp: { service: server, method: tasks/cancel, params: { taskId: "${{ steps.made.data.task.taskId }}" } }
+      expect: { error: { code: -32602 } }
+
+  mismatched-headers:
+    - each: ["", prompts/list]
+      name: "with Mcp-Method: ${{ item }}"
+      mcp: { service: server, method: "${{ steps.server.value.ask }}", headers: { Mcp-Method: "${{ item }}" } }
+      expect: { status: 400, error: { code: -32020 } }
+    # A server of both eras may refuse these as it does an older client, with another code.
+    - each: ["", "2025-11-25"]
+      name: "with MCP-Protocol-Version: ${{ item }}"
+      mcp: { service: server, method: "${{ steps.server.value.ask }}", headers: { MCP-Protocol-Version: "${{ item }}" } }
+      assert: result.error != null && result.status == 400
+
+  name-header:
+    - id: named
+      name: something that does not exist, with a name that needs base64
+      value: >-
+        ${{ {'tools': {'tool': 'no_such_tööl'}, 'prompts': {'prompt': 'no_such_prömpt'},
+             'resources': {'resource': 'proofmark://no-such-resöurce'}}[steps.server.value.lists[0]] }}
+    - mcp: { service: server, calls: "${{ [steps.named.value] }}" }
+      assert: result.isError || result.error == null || result.error.code != -32020
+    - each: ["", another_name, "=?base64?!!!?="]
+      name: "with Mcp-Name: ${{ item }}"
+      mcp: { service: server, calls: "${{ [merge(steps.named.value, {'headers': {'Mcp-Name': item}})] }}" }
+      expect: { error: { code: -32020 } }
+
+  parameter-headers:
+    - { id: one, value: "${{ steps.listed.mirrored.value[0] }}" }
+    - each: ["", another-value]
+      name: "with the header's value ${{ toJson(item) }}"
+      mcp:
+        service: server
+        tool: "${{ steps.one.value.tool }}"
+        args: "${{ {steps.one.value.key: 'proofmark'} }}"
+        headers: "${{ {steps.one.value.header: item} }}"
+      expect: { error: { code: -32020 } }
+
+  incomplete-meta:
+    - name: without capabilities
+      mcp:
+        service: server
+        raw:
+          jsonrpc: "2.0"
+          id: no-capabilities
+          method: "${{ steps.server.value.ask }}"
+          params: { _meta: { io.modelcontextprotocol/protocolVersion: "${{ steps.hello.revision }}" } }
+      expect: { error: { code: -32602 }, status: "${{ vars.url == '' ? null : 400 }}" }
+    - name: without a version, which a stdio server of both eras may serve as an older client's
+      mcp:
+        service: server
+        raw:
+          jsonrpc: "2.0"
+          id: no-version
+          method: "${{ steps.server.value.ask }}"
+          params: { _meta: { io.modelcontextprotocol/clientCapabilities: {} } }
+      assert: "vars.url == '' ? result.error != null || !has(result.data.resultType) : result.error != null && result.status == 400"
+
+  # A server may let anyone list its tools, so this is a call, of a tool that does not exist.
+  with-token:
+    args: { header: }
+    steps:
+      - id: call
+        mcp:
+          service: server
+          allowErrors: true
+          calls: >-
+            ${{ [merge({'headers': {'Authorization': args.header}},
+                'tools' in steps.server.value.declares ? {'tool': 'no_such_tool'} : {'method': steps.server.value.ping})] }}
+      - { id: status, value: "${{ steps.call.data[0].status }}" }
+
+  wrong-token:
+    - { id: none, use: with-token, with: { header: "" } }
+    - { id: wrong, use: with-token, with: { header: "Bearer not-a-token-of-yours" } }
+    - name: the status with a wrong token
+      value: "${{ steps.wrong.status.value }}"
+      assert: "result.value == 401 || (!vars.oauth && (result.value == 403 || !(steps.none.status.value in [401, 403])))"
+
+  # Some servers drop the connection after such a refusal, so none is used again.
+  foreign-origin:
+    - id: needs_403
+      value: "${{ steps.hello.revision >= '2025-11-25' && steps.server.value.streamable }}"
+    - name: a request with a foreign Origin
+      mcp: { service: server, method: "${{ steps.server.value.ping }}", headers: &foreign { Origin: "http://proofmark.invalid", Connection: close } }
+      assert: &refused "result.error != null && (steps.needs_403.value ? result.status == 403 : result.status >= 400 && result.status < 500)"
+    - name: a new session with a foreign Origin
+      mcp: { service: server, session: foreign, connect: { offer: "${{ steps.hello.revision }}", headers: *foreign } }
+      assert: *refused
+    - name: a foreign Host that agrees with its Origin, as after DNS rebinding
+      if: "vars.url.matches(r'^https?://(localhost|127[0-9.]+|\\[::1\\])[:/]')"
+      mcp: { service: server, method: "${{ steps.server.value.ping }}", headers: { <<: *foreign, Host: proofmark.invalid } }
+      assert: result.error != null && result.status >= 400 && result.status < 500
+
+  end-a-session:
+    - { id: first, mcp: { service: server, connect: { offer: "2025-11-25" } } }
+    - { id: deleted, mcp: { service: server, close: true } }
+    - mcp: { service: server, connect: { offer: "2025-11-25" } }
+    - id: late
+      name: a request of that session, or of one that never was if the server lets no client end one
+      mcp:
+        service: server
+        method: ping
+        headers:
+          Mcp-Session-Id: "${{ steps.deleted.status in [200, 202, 204] ? steps.first.data.sessionId : '00000000-0000-4000-8000-000000000000' }}"
+      assert: result.error != null && result.status >= 400 && result.status < 500
+
+  negotiate:
+    args: { revision: }
+    steps:
+      - { value: "${{ steps.hello.revision }}", name: only a server that opened a session is asked again }
+      - use: restart
+      - id: opened
+        mcp: { service: server, connect: { offer: "${{ args.revision }}" } }
+        timeout: 2m
+        assert:
+          # Only a server that has left the handshake behind may refuse one.
+          - "result.error == null || (steps.hello.revision >= '2026-07-28' && args.revision < '2026-07-28')"
+          - "result.revision == args.revision || !(args.revision in vars.revisions || args.revision == steps.hello.revision)"
+      - mcp:
+          service: server
+          allowErrors: true
+          calls: >-
+            ${{ steps.opened.error != null || steps.opened.revision == steps.hello.revision ? []
+                : ['resources', 'prompts'].filter(kind, kind in steps.opened.data.capabilities).map(kind, {'list': kind}) }}

@@ -62,6 +62,8 @@ jobs:
         with: { gradle-version: 8.10.2, cache-disabled: true }
       - run: scripts/ci/build
       - run: scripts/ci/accept
+        # The runner's own GRADLE_HOME would come before the Gradle that is pinned above.
+        env: { GRADLE_HOME: "" }
       - if: always()
         uses: actions/upload-artifact@v6
         with:

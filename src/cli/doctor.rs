@@ -90,8 +90,12 @@ pub fn run(args: Args) -> Result<Exit, Error> {
                 + &text::table(&rows),
         );
     }
+    let notes = ["java", "maven", "gradle"].map(toolchain::disagreement);
+    let notes = Vec::from_iter(notes.into_iter().flatten());
     if args.json {
-        text::json(&json!({ "platform": platform, "tools": tools, "lanes": lanes }));
+        text::json(
+            &json!({ "platform": platform, "tools": tools, "notes": notes, "lanes": lanes }),
+        );
     } else {
         let heading = format!(
             "Proofmark {} on {} ({}, {})",
@@ -100,7 +104,14 @@ pub fn run(args: Args) -> Result<Exit, Error> {
             platform.version,
             platform.arch
         );
-        text::out(&[heading, text::table(&tool_rows), sections.join("\n\n")].join("\n\n"));
+        let notes = notes
+            .iter()
+            .map(|note| text::inert(&format!("note: {note}")).to_string());
+        let parts = [heading, text::table(&tool_rows)]
+            .into_iter()
+            .chain(notes)
+            .chain(sections);
+        text::out(&Vec::from_iter(parts).join("\n\n"));
     }
     Ok(Exit::Passed)
 }

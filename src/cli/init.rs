@@ -1,5 +1,6 @@
-//! `proofmark init`: looks at an MCP server, and writes a first suite for it.
+//! `proofmark init`: looks at an MCP server or a build, and writes a first suite for it.
 
+mod build;
 mod clients;
 mod draft;
 mod observe;
@@ -28,14 +29,19 @@ const EXAMPLES: &str = "\
 Examples:
   proofmark init -- npx -y @modelcontextprotocol/server-memory
   proofmark init --url http://127.0.0.1:8000/mcp --bearer API_TOKEN
-  proofmark init --clients add_note,list_notes -- node server.js";
+  proofmark init --clients add_note,list_notes -- node server.js
+  proofmark init --build
+  proofmark init --build -- ./build.sh";
 
 #[derive(clap::Args)]
 #[group(skip)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
+    /// Write a suite for the project's build, in place of an MCP server
+    #[arg(long, conflicts_with_all = ["url", "env", "clients"])]
+    build: bool,
     /// The server's endpoint, if it is not on stdio
-    #[arg(long, required_unless_present = "command")]
+    #[arg(long, required_unless_present_any = ["command", "build"])]
     url: Option<String>,
     /// The environment variable that holds a bearer token
     #[arg(long, value_name = "NAME", requires = "url")]
@@ -52,13 +58,13 @@ pub struct Args {
     /// The file to write
     #[arg(long, value_name = "PATH", default_value = DEFAULT_SUITE)]
     file: PathBuf,
-    /// How long the server may take to start and answer
-    #[arg(long, value_name = "DURATION", default_value = "2m", value_parser = Period::parse)]
-    timeout: Period,
+    /// How long the server may take to start and answer, or the build to end [default: 2m, 30m]
+    #[arg(long, value_name = "DURATION", value_parser = Period::parse)]
+    timeout: Option<Period>,
     /// Print what was written and found as JSON
     #[arg(long)]
     json: bool,
-    /// The command that starts the server
+    /// The command that starts the server, or that builds
     #[arg(last = true)]
     command: Vec<String>,
 }
@@ -75,9 +81,25 @@ pub fn run(args: Args) -> Result<Exit, Error> {
         .parent()
         .map(Path::to_owned)
         .unwrap_or_default();
-    let mut draft = tempfile::Builder::new()
-        .make_in(&folder, |path| std::fs::File::create_new(path))
-        .map_err(unwritable)?;
+    // Only to fail early: a draft that lay there meanwhile would be copied with the project.
+    tempfile::tempfile_in(&folder).map_err(unwritable)?;
+    let save = |text: &str| {
+        let draft =
+            tempfile::Builder::new().make_in(&folder, |path| std::fs::File::create_new(path));
+        let mut draft = draft.map_err(unwritable)?;
+        draft.write_all(text.as_bytes()).map_err(unwritable)?;
+        let saved = draft.persist_noclobber(&args.file).map(drop);
+        saved.map_err(|refused| match refused.error.kind() {
+            std::io::ErrorKind::AlreadyExists => exists(&args.file),
+            _ => unwritable(refused.error),
+        })
+    };
+    if args.build {
+        return match build::suite(&args, &cwd, &folder)? {
+            Some(draft) => save(&draft.text).map(|()| draft.conclude(&args)),
+            None => Ok(Exit::Interrupted),
+        };
+    }
 
     let mut redactor = Redactor::default();
     let service = service(&args, &cwd, &mut redactor)?;
@@ -128,13 +150,7 @@ pub fn run(args: Args) -> Result<Exit, Error> {
             format!("{}\n", schema::for_editors()).as_bytes(),
         )?;
     }
-    draft.write_all(text.as_bytes()).map_err(unwritable)?;
-    draft
-        .persist_noclobber(&args.file)
-        .map_err(|refused| match refused.error.kind() {
-            std::io::ErrorKind::AlreadyExists => exists(&args.file),
-            _ => unwritable(refused.error),
-        })?;
+    save(&text)?;
     if args.json {
         let tools = session["tools"].as_array().into_iter().flatten();
         text::json(&json!({
@@ -203,6 +219,10 @@ fn conclude(file: &Path, session: &Value, is_sound: bool) {
     if !is_sound {
         return text::out("it fails until the errors above are fixed, or waived in the file");
     }
+    next(file);
+}
+
+fn next(file: &Path) {
     let named = (file != Path::new(DEFAULT_SUITE)).then(|| file.to_string_lossy());
     let words = ["proofmark", "run"].into_iter().chain(named.as_deref());
     text::out(&format!("next: {}", shell_words::join(words)));

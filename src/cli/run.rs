@@ -106,6 +106,9 @@ pub fn run(args: Args) -> Result<Exit, Error> {
     let (id, dir) = make_folder(&args.out)?;
 
     let terminal = Terminal::new(args.json);
+    for note in engine::disagreements(jobs.iter().map(|job| &*job.plan)) {
+        terminal.note(&note);
+    }
     let run = Run {
         id,
         dir,

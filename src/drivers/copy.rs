@@ -146,7 +146,7 @@ fn copy_entry(
         fs::remove_file(target).or_else(|_| fs::remove_dir(target))?;
     }
     if kind.is_symlink() {
-        link(from, target)
+        link(&fs::read_link(from)?, target, from.is_dir())
     } else if kind.is_file() {
         copy_file(from, target, times, patience)
     } else if target.is_dir() {
@@ -158,7 +158,12 @@ fn copy_entry(
     }
 }
 
-fn copy_file(from: &Path, to: &Path, times: Times, patience: &Patience) -> io::Result<()> {
+pub(super) fn copy_file(
+    from: &Path,
+    to: &Path,
+    times: Times,
+    patience: &Patience,
+) -> io::Result<()> {
     if fs::metadata(to).is_ok_and(|there| !there.is_file()) {
         return Err(io::Error::other(format!(
             "{} exists, and is not a regular file",
@@ -187,13 +192,14 @@ fn copy_file(from: &Path, to: &Path, times: Times, patience: &Patience) -> io::R
     })
 }
 
-fn link(from: &Path, to: &Path) -> io::Result<()> {
-    let destination = fs::read_link(from)?;
+/// Windows must be told whether a link leads to a folder.
+pub(super) fn link(text: &Path, to: &Path, is_folder: bool) -> io::Result<()> {
     #[cfg(unix)]
-    return std::os::unix::fs::symlink(destination, to);
+    let (to_folder, to_file) = (std::os::unix::fs::symlink, std::os::unix::fs::symlink);
     #[cfg(windows)]
-    match from.is_dir() {
-        true => std::os::windows::fs::symlink_dir(destination, to),
-        false => std::os::windows::fs::symlink_file(destination, to),
+    use std::os::windows::fs::{symlink_dir as to_folder, symlink_file as to_file};
+    match is_folder {
+        true => to_folder(text, to),
+        false => to_file(text, to),
     }
 }

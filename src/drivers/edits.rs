@@ -2,6 +2,7 @@
 
 use super::disk::{Patience, without_blocking};
 use super::files::{Manner, make_parent, save};
+use super::host::unix_ms;
 use super::temp_folder::remove_tree;
 use super::{Drivers, Host, Perform, Terms};
 use crate::journal::Fault;
@@ -12,7 +13,7 @@ use crate::suite::actions::edits::{
 use crate::suite::user_files::read_file;
 use crate::suite::values::ShortOr;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 use std::{fs, io};
 
 impl Perform for EditAction {
@@ -171,6 +172,26 @@ fn remove_folder(root: &Path, patience: &Patience) -> io::Result<()> {
     remove_tree(root)
 }
 
+/// A file system's clock lags behind ours by up to one tick, which may be two seconds. So it is read
+/// from a new file beside `path`.
+async fn await_clock(host: &Host, path: &Path, time: SystemTime) -> Result<(), Fault> {
+    loop {
+        let ahead = time.duration_since(SystemTime::now()).unwrap_or_default();
+        tokio::time::sleep(ahead + Duration::from_millis(1)).await;
+        let path = path.to_owned();
+        let clock = host.disk.work(move |_| {
+            let made = make_parent(&path)
+                .and_then(|()| tempfile::tempfile_in(path.parent().unwrap_or(&path)));
+            (made.and_then(|file| file.metadata()?.modified()))
+                .map_err(|error| Fault::io("touch", &path, error))
+        });
+        // Times are known to the millisecond.
+        if unix_ms(clock.await?) > unix_ms(time) {
+            return Ok(());
+        }
+    }
+}
+
 impl Perform for TouchAction {
     async fn perform(
         drivers: &Drivers,
@@ -179,6 +200,9 @@ impl Perform for TouchAction {
     ) -> Result<Done, Fault> {
         let request = request.full();
         let path = drivers.host.path(&*request.path);
+        if let Some(after) = request.after {
+            await_clock(&drivers.host, &path, after.time(SystemTime::now())).await?;
+        }
         let touch = move |path: &Path| {
             if !path.exists() {
                 make_parent(path)

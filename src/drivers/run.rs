@@ -5,7 +5,7 @@ use super::process::{Foreground, Input, Launch, Process};
 use super::snapshot::{Roots, Snapshot};
 use super::{Drivers, Host, Perform, Terms};
 use crate::journal::Fault;
-use crate::journal::replies::command::Ran;
+use crate::journal::replies::command::{Ran, RunReply};
 use crate::suite::actions::arrival::Wanted;
 use crate::suite::actions::command::{Interruption, Run, RunAction, RunOptions};
 use crate::suite::actions::process::Recipients;
@@ -15,11 +15,13 @@ use std::time::Duration;
 use tokio::time::{Instant, sleep};
 
 const FILE_POLL: Duration = Duration::from_millis(2);
+/// How long the rest of an interrupted tree gets to end.
+const STRAGGLERS: Duration = Duration::from_secs(30);
 
 impl Perform for RunAction {
     const KEEPS_TIME: bool = true;
 
-    async fn perform(drivers: &Drivers, request: Run, terms: Terms<'_>) -> Result<Ran, Fault> {
+    async fn perform(drivers: &Drivers, request: Run, terms: Terms<'_>) -> Result<RunReply, Fault> {
         let (host, limit) = (&drivers.host, terms.limit);
         let options = match request {
             Run::Argv(command) => RunOptions {
@@ -28,6 +30,9 @@ impl Perform for RunAction {
             },
             Run::Full(options) => *options,
         };
+        if options.when == Some(false) {
+            return Ok(RunReply::LeftOut { ran: false });
+        }
         let program = options
             .command
             .0
@@ -64,17 +69,23 @@ impl Perform for RunAction {
             finished = interrupt => finished,
             finished = command.finish(limit) => finished,
         };
+        let is_for_all = |when: &Interruption| when.to != Some(Recipients::Leader);
+        if was_reached.get() && options.interrupt.as_ref().is_some_and(is_for_all) {
+            // Or a child could still be writing when the next step looks.
+            command.0.await_all(limit.min(STRAGGLERS)).await;
+        }
         let succeeded = finished.exit == Some(0);
         let output = finished.reply(limit)?;
         let changes = snapshot()
             .await?
             .zip(before)
             .map(|(after, before)| after.changes_since(&before, succeeded));
-        Ok(Ran {
+        Ok(RunReply::Ran(Box::new(Ran {
             output,
+            ran: options.when,
             interrupted: options.interrupt.map(|_| was_reached.get()),
             changes: changes.transpose()?,
-        })
+        })))
     }
 }
 

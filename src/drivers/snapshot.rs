@@ -249,7 +249,7 @@ fn read_entry(entry: &DirEntry, patience: &Patience) -> io::Result<Entry> {
 }
 
 /// The same on every OS, and distinct for names that are not Unicode.
-fn key(project: &Path, path: &Path) -> String {
+pub(super) fn key(project: &Path, path: &Path) -> String {
     let parts: Vec<String> = path
         .strip_prefix(project)
         .unwrap_or(path)

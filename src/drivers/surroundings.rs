@@ -4,9 +4,11 @@ use super::marks::Marks;
 use crate::journal::limits::Room;
 use crate::journal::redact::Redactor;
 use crate::journal::{Anomaly, Event, Fault, Tool};
+use crate::suite::probe::{Choice, JDK_PROGRAMS};
 use crate::suite::rules::Rule;
 use std::cell::RefCell;
 use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
@@ -81,7 +83,9 @@ pub struct Surroundings {
     pub records: Rc<Records>,
     pub marks: Rc<Marks>,
     /// Variables that every command gets, which point tools at their caches.
-    pub cache_env: RefCell<Vec<(&'static str, PathBuf)>>,
+    pub shared_env: RefCell<BTreeMap<String, OsString>>,
+    /// What `requires` found.
+    pub required: RefCell<Vec<Choice>>,
     tools: RefCell<BTreeMap<String, Tool>>,
 }
 
@@ -98,7 +102,8 @@ impl Surroundings {
             redactor,
             records,
             marks: Rc::default(),
-            cache_env: RefCell::default(),
+            shared_env: RefCell::default(),
+            required: RefCell::default(),
             tools: RefCell::default(),
         }
     }
@@ -111,6 +116,16 @@ impl Surroundings {
     /// A tool that `requires` found or a driver added.
     pub fn tool(&self, name: &str) -> Option<Tool> {
         self.tools.borrow().get(name).cloned()
+    }
+
+    /// Any program of the lane's one JDK, if it has one.
+    pub fn jdk(&self) -> Option<Tool> {
+        JDK_PROGRAMS.into_iter().find_map(|name| self.tool(name))
+    }
+
+    pub fn require(&self, choice: Choice) {
+        self.add_tool(choice.tool.clone());
+        self.required.borrow_mut().push(choice);
     }
 
     /// Records a tool in the evidence; commands that name it then run this very file.

@@ -7,7 +7,7 @@ use super::walk::Walker;
 use super::workspace::{Lasting, Ports, Workspace};
 use super::{Interrupt, Job, Run, Update, prepare};
 use crate::drivers::host::random_hex;
-use crate::drivers::{Drivers, Host, Records, Sink, caches};
+use crate::drivers::{Drivers, Host, Records, Sink, build, caches};
 use crate::evidence;
 use crate::journal::file::{self, Writer};
 use crate::journal::json::spell;
@@ -16,7 +16,9 @@ use crate::journal::redact::Redactor;
 use crate::journal::{Begin, Edition, End, Event, FORMAT, Fault, Halt, LaneStatus, SuiteId};
 use crate::judge::{Judge, Verdict};
 use crate::suite::Suite;
+use crate::suite::actions::Action;
 use crate::suite::plan::Plan;
+use crate::suite::probe::JDK_PROGRAMS;
 use serde_json::{Map, Value, json};
 use std::path::Path;
 use std::rc::Rc;
@@ -228,18 +230,29 @@ impl Execution<'_> {
                     .open(host, &drivers.services, &self.plan.recorders)?,
             ),
         ];
+        let mut tools_of_jdk = tools.iter().map(|choice| &choice.tool);
+        let jdk = tools_of_jdk.find(|tool| JDK_PROGRAMS.contains(&&*tool.name));
+        let caches = caches::open(host, &self.plan.caches, jdk.map(|jdk| jdk.home.as_ref()))?;
         journal.record(
             self.begin(
                 context
                     .into_iter()
-                    .chain(
-                        caches::open(host, &self.plan.caches)?.map(|folders| ("caches", folders)),
-                    )
+                    .chain(caches.map(|folders| ("caches", folders)))
                     .map(|(key, value)| (key.to_owned(), value))
                     .collect(),
             ),
         );
-        tools.into_iter().for_each(|tool| host.add_tool(tool));
+        tools.into_iter().for_each(|choice| host.require(choice));
+        if self
+            .plan
+            .steps
+            .iter()
+            .any(|step| step.action == Action::Build)
+        {
+            // So that the commands before the first build meet its JDK too. If there is none, that
+            // build says so.
+            let _ = build::jdk::of_lane(host);
+        }
         walker.phases().await;
         (self.tell)(Update::Step {
             within: "closing",

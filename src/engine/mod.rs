@@ -16,7 +16,7 @@ mod workspace;
 pub use interrupt::Interrupt;
 pub use job::Job;
 pub use lane::{FinishedLane, run_all};
-pub use prepare::{Lack, find_tools};
+pub use prepare::{Lack, disagreements, find_tools};
 pub use scratch::scratch;
 
 use crate::evidence::Scenario;

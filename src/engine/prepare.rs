@@ -1,12 +1,14 @@
 //! What a lane needs from the machine before it can start: tools and secrets.
 
 use crate::drivers::toolchain;
-use crate::journal::Tool;
 use crate::journal::redact::{MIN_SECRET, Redactor};
+use crate::suite::actions::Action;
 use crate::suite::plan::{Plan, Requirement};
+use crate::suite::probe::{Choice, JDK_PROGRAMS};
 use crate::suite::rules::Rulebook;
 use crate::suite::{Suite, user_files};
 use serde_json::{Map, Value};
+use std::collections::BTreeSet;
 
 /// Why a lane cannot run here.
 #[derive(Debug, Clone, serde::Serialize)]
@@ -17,21 +19,15 @@ pub struct Lack {
 }
 
 /// The tools that were found, and what is lacking.
-pub fn find_tools(requires: &[Requirement]) -> (Vec<Tool>, Option<Lack>) {
+pub fn find_tools(requires: &[Requirement]) -> (Vec<Choice>, Option<Lack>) {
     let (mut tools, mut lacks) = (Vec::new(), Vec::new());
-    for required in requires {
-        let cause = match (
-            toolchain::find(&required.name, &required.probe),
-            &required.range,
-        ) {
-            (Ok(tool), Some(range)) if !range.admits(&tool.version) => {
-                format!("{} is version {}", tool.path, tool.version)
-            }
-            (Ok(tool), _) => {
-                tools.extend((!required.is_only_looked_for()).then_some(tool));
+    for (required, found) in requires.iter().zip(toolchain::choose(requires)) {
+        let cause = match found {
+            Ok(choice) => {
+                tools.extend((!required.is_only_looked_for()).then_some(choice));
                 continue;
             }
-            (Err(cause), _) => cause.to_string(),
+            Err(cause) => cause,
         };
         let range = required
             .range
@@ -53,6 +49,36 @@ pub fn find_tools(requires: &[Requirement]) -> (Vec<Tool>, Option<Lack>) {
             .join("\n"),
     });
     (tools, lack)
+}
+
+/// Where the home variable and PATH disagree on a tool that one of these lanes may use.
+pub fn disagreements<'a>(plans: impl Iterator<Item = &'a Plan>) -> Vec<String> {
+    let mut names = BTreeSet::new();
+    for plan in plans {
+        let usual = plan
+            .requires
+            .iter()
+            .filter(|tool| tool.probe.command.is_none());
+        names.extend(usual.map(|tool| tool.name.clone()));
+        for step in plan
+            .steps
+            .iter()
+            .filter(|step| step.action == Action::Build)
+        {
+            let tool = step.request.field("tool");
+            let tool = tool.and_then(|tool| Some(tool.literal()?.as_str()?.to_owned()));
+            names.extend(tool.into_iter().chain(["java".to_owned()]));
+        }
+    }
+    let once = |name: String| match JDK_PROGRAMS.contains(&&*name) {
+        true => "java".to_owned(),
+        false => name,
+    };
+    let names = BTreeSet::from_iter(names.into_iter().map(once));
+    names
+        .iter()
+        .filter_map(|name| toolchain::disagreement(name))
+        .collect()
 }
 
 /// Knows the suite's declared secrets, and the credentials that its text, vars or requests spell out.

@@ -70,6 +70,8 @@ pub struct Circumstances {
     pub waited: Option<Duration>,
     /// More of the result, such as the end of a command's output.
     pub context: Option<String>,
+    /// The step's `hint`.
+    pub hint: Option<String>,
     /// The move of a tour or walk.
     pub turn: Option<Arc<Turn>>,
     /// The check or step, then the `use` that led to it.
@@ -87,6 +89,7 @@ impl<C: Cause> From<C> for Failure {
             step: None,
             waited: None,
             context: None,
+            hint: None,
             turn: None,
             spans: Vec::new(),
             places: Vec::new(),
@@ -156,6 +159,7 @@ impl Failure {
         let own = self.cause.detail().or_else(|| self.context.clone());
         let parts = own
             .into_iter()
+            .chain(self.hint.clone())
             .chain(self.turn.as_ref().map(ToString::to_string));
         parts.reduce(|own, turn| format!("{own}\n{turn}"))
     }

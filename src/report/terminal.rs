@@ -279,17 +279,21 @@ impl Terminal {
         lines
     }
 
+    pub fn note(&self, note: &str) {
+        self.print(&self.line("note", YELLOW, note));
+    }
+
     /// Says why the run's evidence cannot gate a release.
     pub fn unfit(&self, cause: &str) {
         let (first, advice) = cause.split_once('\n').unwrap_or((cause, ""));
         let note = format!("{first}, so this evidence is of no clean commit");
-        self.print(&self.line("note", YELLOW, &note));
+        self.note(&note);
         for line in advice
             .lines()
             .map(str::trim)
             .filter(|line| !line.is_empty())
         {
-            self.print(&self.line("note", YELLOW, line));
+            self.note(line);
         }
     }
 

@@ -4,6 +4,7 @@ pub mod actions;
 pub mod cel;
 pub mod clients;
 pub mod error;
+mod extends;
 mod graph;
 pub mod model;
 pub mod plan;
@@ -137,9 +138,13 @@ impl Suite {
             rules,
         };
         let text = suite.text(main).map_err(|cause| Error::new(cause, None))?;
-        suite.root = suite
-            .read(main, text, schema::suite())
-            .map_err(|problem| suite.locate(problem))?;
+        let root = suite
+            .parse(main, text)
+            .and_then(|node| match node.get("extends") {
+                Some(_) => suite.extend(node),
+                None => suite.read(main, node, schema::suite()),
+            });
+        suite.root = root.map_err(|problem| suite.locate(problem))?;
         let stem = main.rsplit_once('.').map_or(main, |(stem, _)| stem);
         suite.name = suite.root.get("name").map_or(stem, Node::text).to_owned();
         Ok(suite)
@@ -167,9 +172,8 @@ impl Suite {
         node
     }
 
-    /// Reads one suite or library file, and all that it refers to.
-    fn read(&mut self, path: &str, text: String, schema: &Value) -> Result<Node, Problem> {
-        let mut node = self.parse(path, text)?;
+    /// Takes in one suite or library file, and reads all that it refers to.
+    fn read(&mut self, path: &str, mut node: Node, schema: &Value) -> Result<Node, Problem> {
         shape::check(&mut node, schema)?;
         let resolve = |named: &Node| match named.text() {
             text if text.starts_with(['/', '\\']) || text.contains([':', '{']) => Err(named
@@ -183,7 +187,8 @@ impl Suite {
                 let text = self
                     .text(&included)
                     .map_err(|cause| named.span.problem(cause))?;
-                self.read(&included, text, schema::library())?;
+                let library = self.parse(&included, text)?;
+                self.read(&included, library, schema::library())?;
             }
         }
         for pair in node.pairs_of("data") {

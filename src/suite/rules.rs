@@ -119,6 +119,8 @@ table! {
     // docs/compatibility.md lists each of these.
     since 2 {
         Fatal {
+            /// A build ran on another JDK, Maven or Gradle than the lane names.
+            OTHER_TOOLCHAIN = "other-toolchain",
             MESSAGE_SHAPE = "message-shape",
             META_KEY = "meta-key",
             UNDECLARED_CAPABILITY = "undeclared-capability",

@@ -93,6 +93,29 @@ pub struct SuiteFile {
     pub witnesses: Option<Vec<WitnessSpec>>,
 }
 
+/// A file that sets up a built-in suite.
+#[derive(JsonSchema)]
+#[schemars(deny_unknown_fields)]
+pub struct ExtensionFile {
+    /// For editors; ignored.
+    #[schemars(rename = "$schema")]
+    pub schema: Option<String>,
+    /// The built-in suite.
+    pub extends: String,
+    /// By default that of the built-in suite.
+    pub name: Option<String>,
+    pub description: Option<String>,
+    /// New defaults for its vars.
+    pub vars: Option<BTreeMap<String, Value>>,
+    /// More tools, or other ranges for its own.
+    pub requires: Option<BTreeMap<String, Dynamic<Requirement>>>,
+    pub secrets: Option<Vec<String>>,
+    pub optional: Option<Dynamic<bool>>,
+    pub matrix: Option<Dynamic<Matrix>>,
+    pub paths: Option<Dynamic<Vec<Paths>>>,
+    pub fatal: Option<Dynamic<Vec<String>>>,
+}
+
 #[derive(JsonSchema)]
 #[schemars(deny_unknown_fields)]
 pub struct Need {
@@ -277,6 +300,8 @@ pub struct StepKeys {
     pub expect: Option<BTreeMap<String, Value>>,
     /// CEL over `result`; anything but true fails.
     pub assert: Option<OneOrMore>,
+    /// Text to show if a check fails, such as how to reproduce it.
+    pub hint: Option<Text>,
     /// Repeats until the checks hold.
     pub until: Option<Dynamic<Period>>,
     /// Repeats for this long; the checks must hold each time.
@@ -316,6 +341,11 @@ pub fn of<T: JsonSchema>() -> Value {
 pub(super) fn suite() -> &'static Value {
     static SCHEMA: OnceLock<Value> = OnceLock::new();
     SCHEMA.get_or_init(of::<SuiteFile>)
+}
+
+pub(super) fn extension() -> &'static Value {
+    static SCHEMA: OnceLock<Value> = OnceLock::new();
+    SCHEMA.get_or_init(of::<ExtensionFile>)
 }
 
 pub(super) fn library() -> &'static Value {

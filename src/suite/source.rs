@@ -22,6 +22,10 @@ static EMBEDDED: [(&str, Dir<'_>); 4] = [
     ),
 ];
 
+/// Where a suite that `extends` a built-in one finds it. A lane stores it there, so that an audit
+/// reads the text that ran, and not that of a later release.
+pub const BUILT_IN: &str = "proofmark-built-in/";
+
 /// Files by `/`-separated path.
 pub type Files = BTreeMap<String, Vec<u8>>;
 
@@ -78,7 +82,12 @@ impl Origin {
 
     pub fn read(&self, path: &str) -> io::Result<Vec<u8>> {
         match self {
-            Self::Disk(dir) => read_file(&dir.join(path)),
+            Self::Disk(dir) => match path.strip_prefix(BUILT_IN) {
+                Some(path) => (EMBEDDED[0].1.get_file(path))
+                    .map(|file| file.contents().to_vec())
+                    .ok_or(ErrorKind::NotFound.into()),
+                None => read_file(&dir.join(path)),
+            },
             Self::Memory(files, dir) => files
                 .get(&join(dir, path))
                 .cloned()

@@ -198,16 +198,13 @@ impl TryFrom<Vec<Text>> for Ignored {
 impl Ignored {
     /// Whether a walk from `root` leaves out this entry, and all below it.
     pub fn covers(&self, root: &Path, entry: &walkdir::DirEntry) -> bool {
-        let below = entry
-            .path()
-            .strip_prefix(root)
-            .ok()
-            .filter(|_| entry.depth() > 0);
-        below.is_some_and(|below| {
-            self.0
-                .matched(below, entry.file_type().is_dir())
-                .is_ignore()
-        })
+        let below = entry.path().strip_prefix(root).ok();
+        let below = below.filter(|_| entry.depth() > 0);
+        below.is_some_and(|below| self.matches(below, entry.file_type().is_dir()))
+    }
+
+    pub fn matches(&self, below: &Path, is_dir: bool) -> bool {
+        self.0.matched(below, is_dir).is_ignore()
     }
 }
 

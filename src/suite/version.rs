@@ -80,6 +80,11 @@ impl Range {
         }
     }
 
+    /// Whether it refuses the versions of a far future, as `17` does and `>=17` does not.
+    pub fn has_top(&self) -> bool {
+        !self.admits("999999")
+    }
+
     pub fn admits(&self, version: &str) -> bool {
         parse(version).is_some_and(|version| {
             self.alternatives

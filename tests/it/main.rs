@@ -4,6 +4,7 @@ mod agent;
 mod architecture;
 mod audit;
 mod build_action;
+mod build_contract;
 mod build_safety;
 mod clients;
 mod common;

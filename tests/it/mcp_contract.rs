@@ -24,11 +24,8 @@ fn slow(command: &[&str]) -> Run {
 #[track_caller]
 fn assert_sound(run: &Run, revision: &str, warned: &[&str]) {
     let evidence = &run.passed()[0];
-    let hello = evidence["results"].as_array().unwrap().iter();
-    let hello = hello
-        .filter(|step| step["id"] == "hello")
-        .next_back()
-        .unwrap();
+    let mut hello = evidence["results"].as_array().unwrap().iter();
+    let hello = hello.rfind(|step| step["id"] == "hello").unwrap();
     assert_eq!(hello["result"]["revision"], revision);
     assert_eq!(run.warnings(), warned, "{}", run.output);
     assert_eq!(run.with_status("not_run"), [""; 0]);

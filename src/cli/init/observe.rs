@@ -18,6 +18,8 @@ use serde_json::{Map, Value, json};
 use std::path::Path;
 use std::time::Duration;
 
+const TIMEOUT: Duration = Duration::from_secs(120);
+
 /// The service as the suite will have it, with its secrets filled in.
 pub(super) fn service(args: &Args, cwd: &Path, redactor: &mut Redactor) -> Result<Value, Error> {
     let mut secret = |name: &String| {
@@ -61,7 +63,13 @@ type Observation = Option<(Result<Value, Fault>, Vec<Event>)>;
 pub(super) fn observe(args: &Args, service: &Value) -> Result<Observation, Fault> {
     let attempt = |connect| {
         engine::scratch(crate::cli::clean_up, async |drivers| {
-            look(drivers, service, connect, args.timeout.0).await
+            look(
+                drivers,
+                service,
+                connect,
+                args.timeout.map_or(TIMEOUT, |limit| limit.0),
+            )
+            .await
         })
     };
     let first = attempt(json!({}))?;

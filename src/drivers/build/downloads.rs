@@ -3,7 +3,7 @@
 //! Both exit with 1, and a step that expects a compiler error must not be satisfied by the former.
 
 /// What Maven 3.8 and 3.9, and Gradle 8 and 9, say when a repository is out of reach.
-const SIGNS: [&str; 7] = [
+const OUT_OF_REACH: &[&str] = &[
     "in offline mode and the artifact ",
     "Could not transfer artifact ",
     "Could not transfer metadata ",
@@ -13,21 +13,49 @@ const SIGNS: [&str; 7] = [
     "Could not HEAD '",
 ];
 
+/// What they say when a plugin or a dependency cannot be had, whatever the reason.
+const NOT_HAD: &[&str] = &[
+    "No plugin found for prefix ",
+    "Error resolving version for plugin ",
+    "or one of its dependencies could not be resolved",
+    "Could not resolve dependencies for project ",
+    "Could not collect dependencies for project ",
+    "Could not find artifact ",
+    "Failed to read artifact descriptor for ",
+    "Non-resolvable parent POM",
+    "Non-resolvable import POM",
+    "was not found in any of the following sources",
+    "Plugin with id '",
+    "Could not resolve all ",
+    "Cannot resolve external dependency ",
+];
+
 /// The tool's own words on what it could not get, if that is why it failed.
 pub fn missing(stdout: &str, stderr: &str) -> Option<String> {
-    let lines: Vec<&str> = stdout
-        .lines()
-        .chain(stderr.lines())
-        .map(str::trim)
+    // Gradle marks each cause but the first, which follows a heading.
+    let mut is_headline = false;
+    let lines: Vec<&str> = (stdout.lines().chain(stderr.lines()).map(str::trim))
         .filter_map(|line| {
-            line.strip_prefix("[ERROR]")
-                .or_else(|| line.strip_prefix("> "))
+            let whole = std::mem::replace(&mut is_headline, line == "* What went wrong:");
+            let mut marks = ["[ERROR]", "[FATAL]", "> "].into_iter();
+            marks
+                .find_map(|mark| line.strip_prefix(mark))
+                .or(whole.then_some(line))
         })
         .map(str::trim)
         .collect();
-    let at = lines
-        .iter()
-        .position(|line| SIGNS.iter().any(|sign| line.contains(sign)))?;
+    let first = |signs: &[&str]| {
+        (lines.iter()).position(|line| signs.iter().any(|sign| line.contains(sign)))
+    };
+    let Some(at) = first(OUT_OF_REACH) else {
+        // The next line may name what it was.
+        return first(NOT_HAD).map(|at| {
+            lines[at..lines.len().min(at + 2)]
+                .join(" ")
+                .trim()
+                .to_owned()
+        });
+    };
     // Gradle names the file on one line and the cause on another.
     let file = lines[..at]
         .last()

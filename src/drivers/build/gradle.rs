@@ -13,6 +13,13 @@ use std::path::{Path, PathBuf};
 
 /// Ends a daemon whose Proofmark was killed. A lane that pauses for longer starts a new one.
 const IDLE_MS: u32 = 120_000;
+/// A toolchain that a build script asks for is then the lane's JDK, or is not found.
+const NO_OTHER_JDK: [&str; 4] = [
+    "auto-detect=false",
+    "auto-download=false",
+    "paths=",
+    "fromEnv=",
+];
 const SETTINGS: [&str; 3] = ["gradle.properties", "init.gradle", "init.gradle.kts"];
 
 /// Gradle finds daemons only through their registry, so a private one makes them private.
@@ -29,12 +36,19 @@ pub fn prepare(context: &Context, step: &Env, daemon: bool) -> Result<Invocation
             "org.gradle.daemon.registry.base",
             &registry(context.private),
         ),
-        property("org.gradle.java.home", context.jdk),
         property("maven.repo.local", &maven::repository()),
         format!("-Dorg.gradle.daemon.idletimeout={IDLE_MS}"),
+        format!("-Dorg.gradle.daemon={daemon}"),
         "-Dorg.gradle.caching=false".to_owned(),
         "-Dorg.gradle.welcome=never".to_owned(),
     ];
+    let own_jdk = context.jdk.into_iter().flat_map(|jdk| {
+        let no_other = NO_OTHER_JDK.map(|key| format!("-Dorg.gradle.java.installations.{key}"));
+        no_other
+            .into_iter()
+            .chain([property("org.gradle.java.home", jdk)])
+    });
+    let ours = Vec::from_iter(ours.into_iter().chain(own_jdk));
     let mut env = user.forward(|name| name.starts_with("ORG_GRADLE_PROJECT_"));
     env.extend(step.clone());
     // In the environment, so that a Gradle started by a plugin has them too. The last value wins.
@@ -91,7 +105,7 @@ fn home(user: &User) -> Result<PathBuf, Fault> {
 }
 
 /// Atomic, as another lane may be reading, and for the owner's eyes only, as settings hold passwords.
-fn replace(path: &Path, wanted: Option<Vec<u8>>, staging: &Path) -> io::Result<()> {
+pub fn replace(path: &Path, wanted: Option<Vec<u8>>, staging: &Path) -> io::Result<()> {
     if present(fs::read(path))? == wanted {
         return Ok(());
     }
@@ -104,7 +118,7 @@ fn replace(path: &Path, wanted: Option<Vec<u8>>, staging: &Path) -> io::Result<(
     Ok(())
 }
 
-fn present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+pub fn present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     match result {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
         other => other.map(Some),

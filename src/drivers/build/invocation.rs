@@ -9,7 +9,9 @@ pub struct Context<'a> {
     pub dir: &'a Path,
     /// A folder of this lane alone, outside the project.
     pub private: &'a Path,
-    pub jdk: &'a Path,
+    pub jdk: Option<&'a Path>,
+    /// Where Maven's JVM says which JDK it is.
+    pub jvm_logs: Option<&'a Path>,
     pub user: &'a User,
 }
 

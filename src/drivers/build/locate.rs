@@ -3,10 +3,11 @@
 use super::invocation::{Context, Invocation};
 use crate::drivers::process::Launch;
 use crate::drivers::{Host, toolchain};
-use crate::journal::{Fault, Tool};
+use crate::journal::{Event, Fault, Tool};
 use crate::suite::probe::Probe;
+use crate::suite::rules::OTHER_TOOLCHAIN;
 use std::cell::RefCell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -51,6 +52,12 @@ pub fn installed(host: &Host, name: &str) -> Result<Tool, Fault> {
     Ok(tool)
 }
 
+/// The folder of the tool that `installed` would give, without recording it.
+pub fn known_home(host: &Host, name: &str) -> Option<PathBuf> {
+    let tool = (host.tool(name)).or_else(|| toolchain::find(name, &Probe::default()).ok());
+    tool.map(|tool| tool.home.into())
+}
+
 impl From<Tool> for Program {
     fn from(tool: Tool) -> Self {
         Self {
@@ -62,9 +69,48 @@ impl From<Tool> for Program {
 
 /// The version of each script by its path and properties, since asking costs a JVM.
 #[derive(Default)]
-pub struct Scripts(RefCell<BTreeMap<(PathBuf, Vec<u8>), String>>);
+pub struct Scripts {
+    versions: RefCell<BTreeMap<(PathBuf, Vec<u8>), Tool>>,
+    /// The installed tools that have built something.
+    used: RefCell<BTreeSet<String>>,
+    /// Those that the evidence gives as a project's script.
+    replaced: RefCell<BTreeSet<String>>,
+}
 
 impl Scripts {
+    /// A project's script builds in place of the tool that `requires` found. It must then fit the
+    /// range, and the evidence names it as that tool, unless the installed one builds too.
+    pub fn stand_in(&self, host: &Host, name: &str, script: &Script) {
+        let required = host.required.borrow();
+        let required = required.iter().find(|choice| choice.tool.name == name);
+        let Some((required, own)) = required.zip(host.tool(script.name)) else {
+            return;
+        };
+        if let Some(range) = required
+            .range
+            .as_ref()
+            .filter(|range| !range.admits(&own.version))
+        {
+            let detail = format!(
+                "the lane needs {name} {range}, but {} is {}",
+                own.path, own.version
+            );
+            host.sink.anomaly(OTHER_TOOLCHAIN, name, detail);
+        }
+        if own.version != required.tool.version && !self.used.borrow().contains(name) {
+            self.replaced.borrow_mut().insert(name.to_owned());
+            let name = name.to_owned();
+            host.sink.record(Event::Tool(Tool { name, ..own }));
+        }
+    }
+
+    pub fn saw_run(&self, host: &Host, installed: &Tool) {
+        self.used.borrow_mut().insert(installed.name.clone());
+        if self.replaced.borrow_mut().remove(&installed.name) {
+            host.sink.record(Event::Tool(installed.clone()));
+        }
+    }
+
     /// The project's own script, if it has one.
     pub async fn find(
         &self,
@@ -92,10 +138,11 @@ impl Scripts {
             file,
             std::fs::read(context.dir.join(script.properties)).unwrap_or_default(),
         );
-        if let Some(version) = self.0.borrow().get(&key) {
+        if let Some(tool) = self.versions.borrow().get(&key) {
+            host.add_tool(tool.clone());
             return Ok(Some(Program {
                 argv,
-                version: version.clone(),
+                version: tool.version.clone(),
             }));
         }
         let ask = Launch {
@@ -118,13 +165,14 @@ impl Scripts {
             )));
         };
         let (name, home) = (script.name.to_owned(), context.dir.display().to_string());
-        host.add_tool(Tool {
+        let tool = Tool {
             name,
             version: version.clone(),
             path,
             home,
-        });
-        self.0.borrow_mut().insert(key, version.clone());
+        };
+        host.add_tool(tool.clone());
+        self.versions.borrow_mut().insert(key, tool);
         Ok(Some(Program { argv, version }))
     }
 }

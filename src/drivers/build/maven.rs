@@ -1,29 +1,43 @@
 //! Maven with the user's settings and Proofmark's own local repository.
 
 use super::invocation::{Context, Invocation, property};
-use super::jvm_options;
 use super::user::Env;
+use super::{jdk, jvm_options, settings};
 use crate::drivers::file_error as error;
 use crate::drivers::host::cache_dir;
 use crate::journal::Fault;
 use std::fs::{self, File, TryLockError};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 const REPOSITORY: &str = "maven.repo.local";
+
+/// From 3.9 on, the locks let several processes download into one repository.
+const SHARING: [&str; 5] = [
+    "-Dmaven.build.cache.enabled=false",
+    "-Daether.syncContext.named.factory=file-lock",
+    "-Daether.syncContext.named.nameMapper=file-gav",
+    "-Daether.syncContext.named.time=600",
+    // On Unix, Maven would delete each lock file as it opens it, and so lock nobody out. It reads
+    // this only as a property of the JVM.
+    "-Daether.named.file-lock.deleteLockFiles=false",
+];
 
 pub fn repository() -> PathBuf {
     cache_dir().join("maven").join("repository")
 }
 
 /// Maven finds `~/.m2/settings.xml` by itself; only the places it writes to are moved.
-pub fn prepare(context: &Context, step: &Env) -> Invocation {
+pub fn prepare(context: &Context, step: &Env, home: Option<&Path>, args: &[String]) -> Invocation {
     let user = context.user;
     let repository = repository();
-    let settings = user
-        .in_home(".m2/settings.xml")
-        .and_then(|path| fs::read(path).ok());
-    let settings = String::from_utf8_lossy(settings.as_deref().unwrap_or_default());
+    let more = (step.get("MAVEN_ARGS").map(String::as_str)).or(user.var("MAVEN_ARGS"));
+    let more = more
+        .unwrap_or_default()
+        .split_whitespace()
+        .map(str::to_owned);
+    let args = Vec::from_iter(more.chain(args.iter().cloned()));
+    let settings = settings::text(context.dir, home, &args, user);
     let mut env = user.forward(|name| {
         name == "MAVEN_ARGS"
             || name.starts_with("MVNW_")
@@ -36,10 +50,19 @@ pub fn prepare(context: &Context, step: &Env) -> Invocation {
     let mut options = user.jvm_options("MAVEN_OPTS", step);
     options.retain(|option| !option.starts_with(&format!("-D{REPOSITORY}=")));
     options.push(ours.clone());
+    options.extend(SHARING.map(str::to_owned));
+    options.extend(context.jvm_logs.into_iter().flat_map(jdk::log_options));
     // The start script splits MAVEN_OPTS at every space, whatever the quotes.
-    let (spaced, plain): (Vec<_>, Vec<_>) = options
+    let (mut spaced, plain): (Vec<_>, Vec<_>) = options
         .into_iter()
         .partition(|option| option.contains(char::is_whitespace));
+    if spaced
+        .iter()
+        .any(|option| option.starts_with("-XX:LogFile="))
+    {
+        // The JVM refuses that option unless this one stands before it.
+        spaced.insert(0, jdk::UNLOCK.to_owned());
+    }
     env.insert("MAVEN_OPTS".into(), plain.join(" "));
     if !spaced.is_empty() {
         let all = env.entry("JDK_JAVA_OPTIONS".into()).or_default();
@@ -57,18 +80,9 @@ pub fn prepare(context: &Context, step: &Env) -> Invocation {
     let home = cache_dir().join("maven");
     env.insert("MAVEN_USER_HOME".into(), home.display().to_string());
 
-    let args = [
-        "--batch-mode",
-        "--no-transfer-progress",
-        &ours,
-        "-Dmaven.build.cache.enabled=false",
-        // From 3.9 on, these let several processes download into one repository.
-        "-Daether.syncContext.named.factory=file-lock",
-        "-Daether.syncContext.named.nameMapper=file-gav",
-        "-Daether.syncContext.named.time=600",
-    ];
+    let args = ["--batch-mode", "--no-transfer-progress", &ours];
     Invocation {
-        args: args.map(str::to_owned).into(),
+        args: args.into_iter().chain(SHARING).map(str::to_owned).collect(),
         env,
         cache: Some(repository),
     }

@@ -6,10 +6,15 @@ mod downloads;
 mod gradle;
 mod invocation;
 mod javac;
+pub mod jdk;
 mod jvm_options;
 mod locate;
 mod maven;
+mod settings;
 mod user;
+
+pub(super) use gradle::{present, replace};
+pub(super) use user::User;
 
 use super::process::{Finished, Launch};
 use super::snapshot::{Roots, Snapshot};
@@ -19,9 +24,9 @@ use crate::journal::replies::build::{Built, Versions};
 use crate::suite::actions::build::{BuildAction, Request, Tool};
 use invocation::{Context, Invocation};
 use locate::Program;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
-use user::{Env, User};
+use user::Env;
 
 /// What a lane's builds have in common.
 #[derive(Default)]
@@ -56,11 +61,15 @@ impl Builds {
         if !dir.is_dir() {
             return Err(Fault::io("build in", &dir, "no such folder"));
         }
-        let jdk = locate::installed(host, "javac")?;
+        let jdk = jdk::of_lane(host)?;
+        let jvm_logs = matches!(request.tool, Tool::Maven)
+            .then(jdk::log_folder)
+            .transpose()?;
         let context = Context {
             dir: &dir,
             private: &host.folders.private,
-            jdk: Path::new(&jdk.home),
+            jdk: Some(Path::new(&jdk.home)),
+            jvm_logs: jvm_logs.as_ref().map(|folder| folder.path()),
             user: &User::current(),
         };
         let (program, invocation) = self.prepare(host, &request, &context, limit).await?;
@@ -94,6 +103,11 @@ impl Builds {
             &request.args,
         ]);
         let finished = host.output(build, limit).await?;
+        let logs = match &request.tool {
+            Tool::Gradle { .. } => Some(gradle::registry(&host.folders.private)),
+            _ => context.jvm_logs.map(Path::to_owned),
+        };
+        let reported = logs.map(|logs| jdk::reported(host, name, &jdk, &logs, &finished));
         if let Some(cache) = &invocation.cache
             && finished.exit != Some(0)
         {
@@ -111,7 +125,7 @@ impl Builds {
             changes: snapshot().await?.changes_since(&before, succeeded)?,
             versions: Versions {
                 tool: program.version,
-                jdk: jdk.version,
+                jdk: reported.unwrap_or(jdk.version),
             },
         })
     }
@@ -130,18 +144,28 @@ impl Builds {
             .collect();
         let (invocation, script) = match &request.tool {
             Tool::Javac(javac) => {
+                let jdk = jdk::of_lane(host)?;
+                if jdk.name != "javac" {
+                    return Err(Fault::could_not_run(format!(
+                        "the lane's JDK, {}, has no javac",
+                        jdk.home
+                    )));
+                }
                 let mut invocation = javac::prepare(context, javac, &env)?;
                 // The step's own options for the JVM may not fit the archive, and it would say so.
                 let is_plain =
                     env.is_empty() && request.args.iter().all(|arg| !arg.starts_with("-J"));
                 if is_plain {
-                    let jdk = locate::installed(host, "javac")?;
                     let option = tokio::task::spawn_blocking(move || class_archive::option(&jdk));
                     invocation.args.splice(..0, option.await.ok().flatten());
                 }
                 (invocation, None)
             }
-            Tool::Maven => (maven::prepare(context, &env), Some(locate::MVNW)),
+            Tool::Maven => {
+                let home = locate::known_home(host, "maven");
+                let invocation = maven::prepare(context, &env, home.as_deref(), &request.args);
+                (invocation, Some(locate::MVNW))
+            }
             Tool::Gradle { daemon } => (
                 gradle::prepare(context, &env, *daemon)?,
                 Some(locate::GRADLEW),
@@ -153,12 +177,12 @@ impl Builds {
                 .find(host, &script, context, &invocation, limit)
                 .await?
         {
+            self.scripts.stand_in(host, name(&request.tool), &script);
             return Ok((own, invocation));
         }
-        Ok((
-            locate::installed(host, name(&request.tool))?.into(),
-            invocation,
-        ))
+        let tool = locate::installed(host, name(&request.tool))?;
+        self.scripts.saw_run(host, &tool);
+        Ok((tool.into(), invocation))
     }
 
     pub async fn shutdown(&self, host: &Host) {
@@ -166,6 +190,29 @@ impl Builds {
             .stop(host, &gradle::registry(&host.folders.private))
             .await;
     }
+}
+
+/// For `caches: [maven]` or `[gradle]`: the folder, and the variables that give any command which
+/// starts that tool what a `build` step has. None for another name.
+pub(super) fn shared_cache(
+    name: &str,
+    host: &Host,
+    jdk: Option<&Path>,
+) -> Result<Option<(PathBuf, Env)>, Fault> {
+    let context = Context {
+        dir: &host.folders.work,
+        private: &host.folders.private,
+        jdk,
+        jvm_logs: None,
+        user: &User::current(),
+    };
+    let invocation = match name {
+        "maven" => maven::prepare(&context, &Env::new(), None, &[]),
+        // Nobody would stop its daemon.
+        "gradle" => gradle::prepare(&context, &Env::new(), false)?,
+        _ => return Ok(None),
+    };
+    Ok(invocation.cache.map(|cache| (cache, invocation.env)))
 }
 
 fn name(tool: &Tool) -> &'static str {
@@ -194,8 +241,8 @@ fn rule_out_this_machine(
 ) -> Result<(), Fault> {
     if let Some(words) = downloads::missing(&build.stdout, &build.stderr) {
         return Err(Fault::could_not_run(format!(
-            "{tool} needs a download that is not in {}; run once with the network to fill that \
-             cache. It said: {words}",
+            "{tool} needs a download that is not in {}; check its name, and run once with the network \
+             to fill that cache. It said: {words}",
             cache.display()
         )));
     }

@@ -125,24 +125,21 @@ pub fn base_environment(home: &Path, temp: &Path) -> BTreeMap<String, OsString> 
 
 fn environment(around: &Surroundings, launch: &Launch) -> BTreeMap<String, OsString> {
     let mut env = base_environment(&around.folders.home, &around.folders.temp);
-    // Children must meet the very JDK that the evidence names.
-    if let Some(jdk) = around.tool("javac").or_else(|| around.tool("java")) {
+    // Children must meet the very tools that the evidence names.
+    let required = around.required.borrow();
+    let chosen = required.iter().filter(|choice| choice.needs_path);
+    let jdk = around.jdk();
+    for tool in chosen.map(|choice| &choice.tool).chain(&jdk) {
         let path = env.remove("PATH").unwrap_or_default();
-        let path =
-            std::iter::once(Path::new(&jdk.home).join("bin")).chain(std::env::split_paths(&path));
+        let bin = Path::new(&tool.home).join("bin");
+        let folders = std::iter::once(bin).chain(std::env::split_paths(&path));
         env.insert(
             "PATH".to_owned(),
-            std::env::join_paths(path).unwrap_or_default(),
+            std::env::join_paths(folders).unwrap_or(path),
         );
-        env.insert("JAVA_HOME".to_owned(), jdk.home.into());
     }
-    env.extend(
-        around
-            .cache_env
-            .borrow()
-            .iter()
-            .map(|(name, dir)| ((*name).to_owned(), dir.into())),
-    );
+    env.extend(jdk.map(|jdk| ("JAVA_HOME".to_owned(), jdk.home.into())));
+    env.extend(around.shared_env.borrow().clone());
     env.extend(
         launch
             .pty

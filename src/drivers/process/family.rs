@@ -5,7 +5,7 @@ use crate::suite::actions::process::{Recipients, SignalName};
 use nix::errno::Errno;
 use nix::sys::signal::{Signal, kill, killpg};
 use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
-use nix::unistd::Pid;
+use nix::unistd::{Pid, getpgid};
 
 pub(super) struct Family {
     /// The command's own process, or the daemon that is followed in its place.
@@ -103,10 +103,19 @@ impl Family {
             return self.members();
         }
         let mut members = self.members();
+        // All at once, as Ctrl-C does. One by one, `make` could delete a half-made target that its
+        // compiler then writes again.
+        let is_at_once = to == Recipients::Tree && !self.is_daemon && !self.has_ended;
+        let in_group =
+            |member: &&Member| is_at_once && getpgid(Some(pid(member.pid))) == Ok(self.first);
+        let group = Vec::from_iter(members.iter().filter(in_group).map(|member| member.pid));
+        if is_at_once {
+            self.signal_group(signal(name));
+        }
         members.retain(|member| {
             let is_meant =
                 to == Recipients::Tree || !self.has_ended && pid(member.pid) == self.first;
-            is_meant && kill(pid(member.pid), signal(name)).is_ok()
+            group.contains(&member.pid) || is_meant && kill(pid(member.pid), signal(name)).is_ok()
         });
         members
     }

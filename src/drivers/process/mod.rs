@@ -264,6 +264,11 @@ impl Process {
             .is_ok()
     }
 
+    /// Waits for the whole tree to end by itself, at most for `limit`.
+    pub async fn await_all(&self, limit: Duration) {
+        let _ = timeout(limit, self.reach(|state| state.gone)).await;
+    }
+
     /// Kills and names whatever of the tree does not end by itself within `grace`.
     pub async fn survivors(&self, grace: Duration) -> Vec<String> {
         if timeout(grace, self.reach(|state| state.gone)).await.is_ok() {

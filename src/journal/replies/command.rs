@@ -17,11 +17,24 @@ pub struct Output {
     pub cut: Vec<String>,
 }
 
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum RunReply {
+    Ran(Box<Ran>),
+    /// Its `when` was false. There is no `exit`, so no check can take this for a command that ran.
+    LeftOut {
+        ran: bool,
+    },
+}
+
 /// What a `run` step saw.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Ran {
     #[serde(flatten)]
     pub output: Output,
+    /// With `when`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ran: Option<bool>,
     /// With `interrupt`: whether the event came, and the signal reached a process.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub interrupted: Option<bool>,

@@ -37,3 +37,18 @@ pub struct Tree {
     /// Of all names and contents.
     pub digest: String,
 }
+
+/// How one folder differs from another. Paths start at those folders.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Compared {
+    /// How many files either has.
+    pub files: Figure<usize>,
+    pub added: Vec<String>,
+    pub removed: Vec<String>,
+    pub changed: Vec<String>,
+    /// The first of those, in words.
+    pub differences: Vec<String>,
+    /// If the suite names it: the added file with the longest time from its making to its last write.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub slowest: Option<String>,
+}

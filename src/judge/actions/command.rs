@@ -1,7 +1,7 @@
 //! How `run` is judged.
 
 use super::judging::{Judging, Lint, Seen};
-use crate::journal::replies::command::Ran;
+use crate::journal::replies::command::RunReply;
 use crate::judge::causes::Departure;
 use crate::judge::domains::Domains;
 use crate::judge::failure::{Cause, Failure};
@@ -21,12 +21,17 @@ impl Cause for NotInterrupted {
 impl Judging for RunAction {
     const LINTS: &'static [Lint] = &[];
 
-    fn result(seen: Seen<'_>, reply: Ran, _: &Domains) -> Result<Value, Departure> {
-        Ok(seen.with_json(reply.output.stdout.as_deref()))
+    fn result(seen: Seen<'_>, reply: RunReply, _: &Domains) -> Result<Value, Departure> {
+        Ok(match reply {
+            RunReply::Ran(ran) => seen.with_json(ran.output.stdout.as_deref()),
+            RunReply::LeftOut { ran } => serde_json::json!({ "ran": ran }),
+        })
     }
 
     fn verify(seen: Seen<'_>, result: &Value, _: &Domains) -> Result<(), Failure> {
-        match seen.request["interrupt"].is_null() || result["interrupted"] == true {
+        let interrupt = &seen.request["interrupt"];
+        match interrupt.is_null() || interrupt["optional"] == true || result["interrupted"] == true
+        {
             true => Ok(()),
             false => Err(NotInterrupted(result["exit"].clone()).into()),
         }

@@ -57,6 +57,11 @@ pub trait Judging: Definition {
         None
     }
 
+    /// What the result has to say of any failure of its step.
+    fn explanation(_result: &Value) -> Option<String> {
+        None
+    }
+
     /// For an action whose claim says what its proof must find.
     const PROOF_CHECK: Option<ProofCheck> = None;
 }

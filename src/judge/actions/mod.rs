@@ -4,6 +4,7 @@ mod agent;
 mod arrival;
 mod client;
 mod command;
+mod compare;
 mod connection;
 mod files;
 mod judging;
@@ -21,7 +22,7 @@ pub use judging::{Effects, Judging, Lint, Seen};
 use super::causes::Departure;
 use super::domains::Domains;
 use super::failure::Failure;
-use crate::journal::json::read;
+use crate::journal::json::{read, stringify};
 use crate::journal::{ending, excerpt};
 use crate::suite::actions::with_action;
 use serde_json::Value;
@@ -46,6 +47,18 @@ pub fn take_in(seen: Seen<'_>, effects: &mut Effects<'_>) -> Result<Value, Depar
 
 /// Applies every check of the step to one result.
 pub fn assess(seen: Seen<'_>, result: &Value, domains: &Domains) -> Result<(), Failure> {
+    check(seen, result, domains).map_err(|mut failure| {
+        let own = with_action!(seen.step.action, A => A::explanation(result));
+        failure.context = own.or(failure.context.take());
+        // A hint that has no value must not hide the failure.
+        let hint =
+            (seen.step.hint.as_ref()).and_then(|hint| hint.render(seen.scope, Some(result)).ok());
+        failure.hint = hint.map(|hint| stringify(&hint).trim_end().to_owned());
+        failure
+    })
+}
+
+fn check(seen: Seen<'_>, result: &Value, domains: &Domains) -> Result<(), Failure> {
     with_action!(seen.step.action, A => A::verify(seen, result, domains))?;
     for claim in seen
         .step

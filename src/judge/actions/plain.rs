@@ -11,6 +11,7 @@ use crate::suite::actions::connection::DisconnectAction;
 use crate::suite::actions::edits::{EditAction, MoveAction, RemoveAction, TouchAction};
 use crate::suite::actions::files::{CopyAction, WriteAction};
 use crate::suite::actions::http::HttpAction;
+use crate::suite::actions::trees::MirrorAction;
 use crate::suite::actions::value::{SleepAction, ValueAction};
 use serde_json::{Value, json};
 
@@ -30,6 +31,7 @@ macro_rules! with_an_empty_result {
 with_an_empty_result!(
     WriteAction,
     CopyAction,
+    MirrorAction,
     EditAction,
     MoveAction,
     RemoveAction,

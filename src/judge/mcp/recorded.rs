@@ -1,6 +1,6 @@
 //! What a server says to another client, through a recorder, held to the same shapes.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
 
@@ -16,6 +16,8 @@ pub struct Recorded {
     open: HashMap<(String, u64, String), (Value, Option<Revision>)>,
     /// Of the latest handshake, by recorder and actor.
     agreed: HashMap<(String, String), Revision>,
+    /// Those whose server has shown that it speaks a revision with no handshake.
+    discovered: HashSet<(String, String)>,
 }
 
 fn revision(name: &Value) -> Option<Revision> {
@@ -58,6 +60,15 @@ impl Recorded {
         result: &Value,
     ) -> Option<Vec<Anomaly>> {
         let method = request["method"].as_str()?;
+        if result
+            .get("resultType")
+            .or(result.get("supportedVersions"))
+            .is_some()
+        {
+            self.discovered.insert(actor.clone());
+        }
+        // A client may only be trying a newer revision, which an older server takes no notice of.
+        let named = named.filter(|named| named.has_handshake() || self.discovered.contains(&actor));
         let (revision, rule) = match method {
             "initialize" => {
                 let revision = revision(&result["protocolVersion"])?;
@@ -77,5 +88,36 @@ impl Recorded {
         // What is inside a schema has rules of its own, which a suite may have waived.
         (misfits.all).retain(|misfit| !misfit.place.contains("putSchema/"));
         Some(misfits.anomalies(rule))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use serde_json::json;
+
+    #[test]
+    fn a_reply_is_held_to_the_newest_revision_only_once_the_server_has_spoken_it() {
+        let mut recorded = Recorded::default();
+        let mut exchange = |result: Value| {
+            let meta = json!({"io.modelcontextprotocol/protocolVersion": Revision::NEWEST.name()});
+            let request = json!({"id": 1, "method": "tools/call", "params": {"_meta": meta}});
+            let messages = [
+                ("request", request),
+                ("response", json!({"id": 1, "result": result})),
+            ];
+            let found = messages.into_iter().filter_map(|(direction, message)| {
+                let traffic = json!({"recorder": "r", "actor": "a", "direction": direction,
+                    "connection": 1, "unix_ms": 0, "text": message.to_string()});
+                recorded.add(&serde_json::from_value(traffic).unwrap())
+            });
+            found.flatten().count()
+        };
+        assert_eq!(exchange(json!({"content": []})), 0);
+        assert_eq!(
+            exchange(json!({"content": [], "resultType": "complete"})),
+            0
+        );
+        assert_eq!(exchange(json!({"content": []})), 1);
     }
 }

@@ -5,7 +5,7 @@ use super::definition::{
 };
 use super::process::{Recipients, SignalName, lacks_signal};
 use crate::journal::json::read;
-use crate::journal::replies::command::Ran;
+use crate::journal::replies::command::RunReply;
 use crate::suite::rules;
 use crate::suite::template::Template;
 use crate::suite::values::{Argv, Env, Pattern, Period, Text};
@@ -19,7 +19,7 @@ pub struct RunAction;
 
 impl Definition for RunAction {
     type Request = Run;
-    type Reply = Ran;
+    type Reply = RunReply;
     const ABOUT: About = About {
         name: "run",
         help: "Runs a command to its end.",
@@ -47,6 +47,8 @@ impl Definition for RunAction {
         let changes = ["changed", "written", "outputs", "digest", "digest_before"].into_iter();
         changes
             .filter(|_| asks_for(request, "outputs"))
+            .chain(request.field("when").map(|_| "ran"))
+            .chain(request.field("interrupt").map(|_| "interrupted"))
             .map(str::to_owned)
             .collect()
     }
@@ -85,6 +87,8 @@ pub struct RunOptions {
     /// Files and folders, relative to `cwd`, whose changes the result reports.
     pub outputs: Option<Vec<PathBuf>>,
     pub interrupt: Option<Interruption>,
+    /// If this is false, nothing is started, and the result has only `ran: false`.
+    pub when: Option<bool>,
 }
 
 /// Signals the command once all that is given has happened. The step fails if it ends sooner.
@@ -102,4 +106,7 @@ pub struct Interruption {
     pub name: SignalName,
     /// The whole tree by default, as with Ctrl-C.
     pub to: Option<Recipients>,
+    /// The command may end sooner; `interrupted` then says so.
+    #[serde(default)]
+    pub optional: bool,
 }

@@ -115,10 +115,16 @@ pub struct Touch {
     pub path: Text,
     /// Now by default.
     pub time: Option<Moment>,
+    /// First waits until the file system's own clock is past this time.
+    pub after: Option<Moment>,
 }
 
 impl From<Text> for Touch {
     fn from(path: Text) -> Self {
-        Self { path, time: None }
+        Self {
+            path,
+            time: None,
+            after: None,
+        }
     }
 }

@@ -18,6 +18,7 @@ pub mod mcp;
 pub mod process;
 pub mod service;
 pub mod subject;
+pub mod trees;
 pub mod value;
 pub mod wire;
 
@@ -65,6 +66,8 @@ table! {$
     Remove = edits::RemoveAction,
     Touch = edits::TouchAction,
     Tree = files::TreeAction,
+    Mirror = trees::MirrorAction,
+    Compare = trees::CompareAction,
     Build = build::BuildAction,
     Agent = agent::AgentAction,
     Send = service::SendAction,

@@ -132,6 +132,14 @@ fn functions(precision: Precision) -> Context<'static, 'static> {
                 }))
             },
         ),
+        root.add_function("shellLine", move |words: Cel| -> ResolveResult {
+            match to_json(&words) {
+                Ok(serde_json::Value::Array(words)) => {
+                    Ok(shell_words::join(words.iter().map(json::stringify)).into())
+                }
+                _ => Err(fail("shellLine", "it takes a list of words")),
+            }
+        }),
         root.add_function("fileUri", |path: Text| -> ResolveResult {
             Ok(file_uri(&path).into())
         }),

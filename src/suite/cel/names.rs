@@ -33,6 +33,7 @@ pub(super) const FUNCTIONS: &[&str] = &[
     "replace",
     "reverse",
     "sha256",
+    "shellLine",
     "size",
     "slice",
     "sort",

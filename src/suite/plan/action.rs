@@ -86,6 +86,10 @@ impl Planner<'_> {
                     .transpose()?,
             });
         }
+        let hint = node
+            .get("hint")
+            .map(|hint| self.template(hint, Numbers::Spelled));
+        step.hint = hint.transpose()?;
         self.result = None;
         Ok(self.push(step, flow))
     }
@@ -111,6 +115,7 @@ impl Planner<'_> {
             branches: self.walk.branches.clone(),
             request,
             checks: Vec::new(),
+            hint: None,
             repeat: Repeat::Once,
             timeout: action.about().timeout,
             claim: None,

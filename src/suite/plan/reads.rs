@@ -98,6 +98,7 @@ impl Step {
             .chain(earlier)
             .chain(self.identity.iter().map(|(_, value)| value));
         others
+            .chain(&self.hint)
             .chain([&self.request])
             .for_each(|template| template.each_step(visit));
     }
@@ -149,7 +150,8 @@ pub(super) fn mark(steps: &mut [Step]) {
         step.request
             .each_result_read(&mut |read| note(read, is_relayed));
         let when = step.claim.iter().filter_map(|claim| claim.when.as_ref());
-        for template in when.chain(step.identity.iter().map(|(_, value)| value)) {
+        let identity = step.identity.iter().map(|(_, value)| value);
+        for template in when.chain(identity).chain(&step.hint) {
             template.each_result_read(&mut |read| note(read, false));
         }
         // A proof is compared whole with the step before its claim.

@@ -34,6 +34,8 @@ pub struct Step {
     pub branches: Vec<Branch>,
     pub request: Template,
     pub checks: Vec<Check>,
+    /// Shown if a check fails.
+    pub hint: Option<Template>,
     pub repeat: Repeat,
     pub timeout: Duration,
     pub claim: Option<Claim>,

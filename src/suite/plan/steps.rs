@@ -14,8 +14,8 @@ use std::collections::HashMap;
 
 const MAX_STEPS: usize = 200_000;
 const CONTAINERS: [&str; 3] = ["use", "parallel", "steps"];
-const CHECK_KEYS: [&str; 8] = [
-    "expect", "assert", "until", "holds", "timeout", "claim", "proves", "identity",
+const CHECK_KEYS: [&str; 9] = [
+    "expect", "assert", "until", "holds", "timeout", "claim", "proves", "identity", "hint",
 ];
 
 impl Planner<'_> {

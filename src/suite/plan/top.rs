@@ -15,14 +15,20 @@ use crate::suite::{Error, Span, Suite};
 
 impl Suite {
     pub fn plan(&self, inputs: Inputs<'_>) -> Result<Plan, Error> {
-        Planner::new(self, inputs)
-            .and_then(Planner::finish)
-            .map_err(|problem| self.locate(problem))
+        let mut planner = Planner::new(self, inputs).map_err(|problem| self.locate(problem))?;
+        match (planner.fill(), planner.plan.lack()) {
+            (Ok(()), _) => Ok(planner.plan),
+            // Vars that `needs` refuses are the likely cause.
+            (Err(problem), Some(lack)) if problem.help.is_none() => {
+                Err(self.locate(problem.help(format!("the suite {lack}"))))
+            }
+            (Err(problem), _) => Err(self.locate(problem)),
+        }
     }
 }
 
 impl Planner<'_> {
-    fn finish(mut self) -> Result<Plan, Problem> {
+    fn fill(&mut self) -> Result<(), Problem> {
         let root = &self.suite.root;
         self.plan.independent = self.typed(root.get("independent"))?;
         self.needs(root)?;
@@ -68,8 +74,7 @@ impl Planner<'_> {
         }
         reads::mark(&mut self.plan.steps);
         reads::mark_readers(&mut self.plan.steps);
-        self.witnesses(root, &names)?;
-        Ok(self.plan)
+        self.witnesses(root, &names)
     }
 
     fn needs(&mut self, root: &Node) -> Result<(), Problem> {

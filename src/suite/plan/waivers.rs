@@ -79,7 +79,8 @@ impl Planner<'_> {
             }
             match (
                 own().any(|known| known == name),
-                spelled.contains(&name.as_str()),
+                // The lane's own plan has checked the name, and a witness may leave that scenario out.
+                spelled.contains(&name.as_str()) || self.inputs.witness.is_some(),
             ) {
                 (true, _) => {}
                 (false, true) => of_other_lanes.push(name.clone()),

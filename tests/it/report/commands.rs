@@ -232,7 +232,7 @@ fn a_copy_of_a_built_in_suite_is_the_same_suite_and_no_edit_is_lost() {
         };
         assert_eq!(digest(path.to_str().unwrap()), digest(&name));
     }
-    proofmark(&sandbox, "check mine/suites/reload.yaml").exits(0);
+    proofmark(&sandbox, "check mine/suites/reload.yaml --lane 2025-06-18").exits(0);
     let edited = sandbox.write("mine/suites/reload.yaml", "edited");
     proofmark(&sandbox, "copy reload mine")
         .exits(2)

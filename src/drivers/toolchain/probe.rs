@@ -1,15 +1,14 @@
-//! Finds tools and reads their versions.
+//! Finds one tool and reads its version.
 
+use crate::drivers::process;
 use crate::journal::Tool;
-use crate::suite::probe::Probe;
+use crate::suite::probe::{JDK_PROGRAMS, Probe};
 use crate::suite::version;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 /// A cold Gradle on a busy machine is the slowest tool to state its version.
 const PROBE_LIMIT: Duration = Duration::from_secs(60);
-
-const JDK_PROGRAMS: [&str; 3] = ["java", "javac", "jar"];
 
 struct Known {
     program: &'static str,
@@ -57,6 +56,11 @@ fn known(name: &str) -> Option<Known> {
     })
 }
 
+/// The variable that names a tool's folder, such as `JAVA_HOME`.
+pub fn home_variable(name: &str) -> Option<&'static str> {
+    known(name).map(|known| known.home_variable)
+}
+
 /// How to get a tool.
 pub fn hint(name: &str, probe: &Probe) -> String {
     let usual = || known(name).map(|known| known.hint.to_owned());
@@ -77,6 +81,8 @@ pub enum NoTool {
         variable: &'static str,
         home: PathBuf,
     },
+    #[error("{} has no `{program}`", home.display())]
+    NotThere { program: String, home: PathBuf },
     #[error("`{command}` {cause}")]
     NoVersion { command: String, cause: BadProbe },
 }
@@ -88,20 +94,20 @@ pub enum BadProbe {
     #[error("did not answer")]
     Silent,
     #[error("{0}: {1}")]
-    Exit(super::process::Exit, String),
+    Exit(process::Exit, String),
     #[error("printed no version")]
     NoVersion,
 }
 
+fn program<'a>(name: &'a str, probe: &'a Probe) -> &'a str {
+    let usual = known(name).map_or(name, |known| known.program);
+    probe.command.as_deref().unwrap_or(usual)
+}
+
 /// Looks in the tool's home variable, then on PATH.
 pub fn find(name: &str, probe: &Probe) -> Result<Tool, NoTool> {
-    let known = known(name).filter(|_| probe.command.is_none());
-    let program = probe
-        .command
-        .as_deref()
-        .or(known.as_ref().map(|known| known.program))
-        .unwrap_or(name);
-    let variable = known.as_ref().map(|known| known.home_variable);
+    let program = program(name, probe);
+    let variable = home_variable(name).filter(|_| probe.command.is_none());
     let home = variable.and_then(|variable| {
         Some((
             variable,
@@ -121,8 +127,33 @@ pub fn find(name: &str, probe: &Probe) -> Result<Tool, NoTool> {
         },
         None => NoTool::NotOnPath(program.to_owned()),
     })?;
+    at(path, name, probe)
+}
+
+pub fn on_path(name: &str) -> Result<Tool, NoTool> {
+    let probe = &Probe::default();
+    let path = which::which(program(name, probe));
+    at(
+        path.map_err(|_| NoTool::NotOnPath(name.to_owned()))?,
+        name,
+        probe,
+    )
+}
+
+/// Looks in the `bin` of this folder alone.
+pub fn in_home(home: &Path, name: &str, probe: &Probe) -> Result<Tool, NoTool> {
+    let program = program(name, probe);
+    let path = which::which(home.join("bin").join(program)).map_err(|_| NoTool::NotThere {
+        program: program.to_owned(),
+        home: home.to_owned(),
+    })?;
+    at(path, name, probe)
+}
+
+fn at(path: PathBuf, name: &str, probe: &Probe) -> Result<Tool, NoTool> {
     let path = std::path::absolute(&path).unwrap_or(path);
-    let home = home_of(&path, known.as_ref());
+    let home = home_of(&path, name);
+    let known = known(name).filter(|_| probe.command.is_none() || JDK_PROGRAMS.contains(&name));
     let version = match known
         .as_ref()
         .and_then(|known| stated_version(&home, known))
@@ -140,7 +171,28 @@ pub fn find(name: &str, probe: &Probe) -> Result<Tool, NoTool> {
     })
 }
 
-fn home_of(program: &Path, known: Option<&Known>) -> PathBuf {
+/// JDK 8 runs from a `jre` inside it.
+fn whole_jdk(home: &Path) -> &Path {
+    let around = home.parent().filter(|_| home.ends_with("jre"));
+    around
+        .filter(|jdk| jdk.join("release").is_file())
+        .unwrap_or(home)
+}
+
+pub fn is_same_home(a: &Path, b: &Path) -> bool {
+    let id = |home| file_id::get_file_id(whole_jdk(home)).ok();
+    id(a).is_some_and(|a| Some(a) == id(b))
+}
+
+pub fn jdk_version(home: &Path) -> Option<String> {
+    let release = std::fs::read_to_string(whole_jdk(home).join("release")).ok()?;
+    let version = release
+        .lines()
+        .find_map(|line| line.strip_prefix("JAVA_VERSION="))?;
+    Some(version.trim_matches('"').to_owned())
+}
+
+fn home_of(program: &Path, name: &str) -> PathBuf {
     // On Windows a canonical path starts with `\\?\`, which tools do not take.
     let real = if cfg!(windows) {
         None
@@ -154,13 +206,14 @@ fn home_of(program: &Path, known: Option<&Known>) -> PathBuf {
         .nth(2)
         .unwrap_or(program)
         .to_owned();
-    if known.is_none_or(|known| known.home_variable != "JAVA_HOME")
-        || home.join("release").is_file()
-    {
-        return home;
+    if !JDK_PROGRAMS.contains(&name) || jdk_version(&home).is_some() {
+        return whole_jdk(&home).to_owned();
     }
     // A launcher such as macOS's /usr/bin/java lives outside its JDK, so ask the JVM.
-    let java = program.with_file_name("java");
+    let java = match name {
+        "java" => program.to_owned(),
+        _ => program.with_file_name("java"),
+    };
     let settings = output(
         &java,
         &[
@@ -172,16 +225,12 @@ fn home_of(program: &Path, known: Option<&Known>) -> PathBuf {
     let stated = settings
         .lines()
         .find_map(|line| line.trim().strip_prefix("java.home = "));
-    stated.map_or(home, PathBuf::from)
+    stated.map_or(home, |stated| whole_jdk(stated.as_ref()).to_owned())
 }
 
 fn stated_version(home: &Path, known: &Known) -> Option<String> {
     if known.jar.is_empty() {
-        let release = std::fs::read_to_string(home.join("release")).ok()?;
-        let version = release
-            .lines()
-            .find_map(|line| line.strip_prefix("JAVA_VERSION="))?;
-        return Some(version.trim_matches('"').to_owned());
+        return jdk_version(home);
     }
     std::fs::read_dir(home.join("lib"))
         .ok()?
@@ -217,10 +266,10 @@ fn ask(path: &Path, name: &str, probe: &Probe, known: Option<&Known>) -> Result<
 }
 
 /// Runs a short probe with an empty home and none of the user's keys.
-pub(super) fn output(program: &Path, args: &[String]) -> Result<String, BadProbe> {
+pub fn output(program: &Path, args: &[String]) -> Result<String, BadProbe> {
     let scratch = tempfile::tempdir()?;
     let log = scratch.path().join("output");
-    let env = super::process::base_environment(scratch.path(), scratch.path());
+    let env = process::base_environment(scratch.path(), scratch.path());
     let stdout = std::fs::File::create(&log)?;
     let stderr = stdout.try_clone()?;
     let set_up = |command: &mut std::process::Command| {
@@ -232,7 +281,7 @@ pub(super) fn output(program: &Path, args: &[String]) -> Result<String, BadProbe
             .stdout(stdout)
             .stderr(stderr);
     };
-    let exit = super::process::probe(program, set_up, PROBE_LIMIT)?;
+    let exit = process::probe(program, set_up, PROBE_LIMIT)?;
     let exit = exit.ok_or(BadProbe::Silent)?;
     let text = String::from_utf8_lossy(&std::fs::read(&log)?).into_owned();
     match exit.code() == 0 {

@@ -1,0 +1,5 @@
+//! The first of two modules.
+
+pub fn value() -> &'static str {
+    "one"
+}

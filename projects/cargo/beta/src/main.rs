@@ -1,0 +1,5 @@
+//! The second of two modules.
+
+fn main() {
+    println!("{}", alpha::value());
+}

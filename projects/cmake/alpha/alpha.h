@@ -1,0 +1,3 @@
+#pragma once
+
+const char *alpha_value(void);

@@ -1,0 +1,3 @@
+#include "alpha.h"
+
+const char *alpha_value(void) { return "one"; }

@@ -1,0 +1,4 @@
+#include "alpha.h"
+#include <stdio.h>
+
+int main(void) { return puts(alpha_value()) == EOF; }

@@ -1,0 +1,3 @@
+import { value } from "../../alpha/src/value";
+
+export const greeting: string = `hello ${value}`;

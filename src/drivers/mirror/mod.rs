@@ -1,0 +1,196 @@
+//! The `mirror` action. A file with the same size, time and mode in both folders is left alone, so
+//! going back to a saved folder costs only what has changed since.
+
+mod sources;
+
+use super::copy::{copy_file, link};
+use super::disk::Patience;
+use super::files::make_parent;
+use super::temp_folder::{open_to_owner, remove_tree};
+use super::{Drivers, Perform, Terms, file_error as error};
+use crate::journal::Fault;
+use crate::journal::replies::Done;
+use crate::suite::actions::files::Times;
+use crate::suite::actions::trees::{Inner, Mirror, MirrorAction};
+use sources::{Link, Project};
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::fs::{self, Metadata};
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+
+/// Deeper than any project, and far from the end of the stack.
+const DEEPEST: usize = 200;
+
+impl Perform for MirrorAction {
+    async fn perform(drivers: &Drivers, request: Mirror, _: Terms<'_>) -> Result<Done, Fault> {
+        let host = &drivers.host;
+        let (from, to) = (host.path(&*request.from), host.path(&*request.to));
+        let work = host.folders.work.clone();
+        let job = move |patience: &Patience| mirror(&from, &to, &work, &request, patience);
+        host.disk.work(job).await.map(|()| Done {})
+    }
+}
+
+/// Where a path leads, or would lead once its folders are made.
+fn resolved(path: &Path) -> Option<PathBuf> {
+    path.canonicalize()
+        .ok()
+        .or_else(|| Some(resolved(path.parent()?)?.join(path.file_name()?)))
+}
+
+fn mirror(
+    from: &Path,
+    to: &Path,
+    work: &Path,
+    request: &Mirror,
+    patience: &Patience,
+) -> Result<(), Fault> {
+    let refused = |cause: &str| {
+        let (from, to) = (from.display(), to.display());
+        Fault::invalid(format!("cannot mirror {from} to {to}: {cause}"))
+    };
+    let work = work.canonicalize().map_err(error::io("read", work))?;
+    let from = (from.canonicalize().ok().filter(|from| from.is_dir()))
+        .ok_or_else(|| refused("there is no such folder"))?;
+    let to = (resolved(to).filter(|to| to.starts_with(&work) && *to != work))
+        .ok_or_else(|| refused("`to` must be below `work`, since files are removed from it"))?;
+    if to.starts_with(&from) || from.starts_with(&to) {
+        return Err(refused("one is inside the other"));
+    }
+    let project = request.sources.as_ref();
+    let mut walk = Walk {
+        project: project.map(|rules| Project::new(rules, &from, &to)),
+        times: request.times.unwrap_or(Times::Keep),
+        patience,
+    };
+    for Inner(path) in request.paths.as_deref().unwrap_or(&[Inner::default()]) {
+        let (source, target) = (from.join(path), to.join(path));
+        let folder = target.parent().and_then(resolved);
+        if target != to && !folder.is_some_and(|folder| folder.starts_with(&to)) {
+            return Err(refused(&format!("{} leads out of it", path.display())));
+        }
+        if look(&source).map_err(error::io("read", &source))?.is_some() {
+            make_folders(&target).map_err(error::io("write", &target))?;
+        }
+        walk.entry(&source, &target, 0)?;
+    }
+    Ok(())
+}
+
+/// As when a file has become a folder, a file may stand where a folder of `path` must.
+fn make_folders(path: &Path) -> io::Result<()> {
+    if let Some(file) = path.ancestors().skip(1).find(|folder| folder.is_file()) {
+        fs::remove_file(file)?;
+    }
+    make_parent(path)
+}
+
+fn look(path: &Path) -> io::Result<Option<Metadata>> {
+    match fs::symlink_metadata(path) {
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+            Ok(None)
+        }
+        other => other.map(Some),
+    }
+}
+
+fn remove(path: &Path, there: Option<&Metadata>) -> io::Result<()> {
+    match there {
+        None => Ok(()),
+        Some(there) if there.is_dir() => remove_tree(path),
+        // On Windows a link to a folder is removed as a folder.
+        Some(_) => fs::remove_file(path).or_else(|error| fs::remove_dir(path).map_err(|_| error)),
+    }
+}
+
+fn names(folder: &Path) -> Result<BTreeSet<OsString>, Fault> {
+    let names = fs::read_dir(folder)
+        .and_then(|entries| entries.map(|entry| Ok(entry?.file_name())).collect());
+    names.map_err(error::io("read", folder))
+}
+
+struct Walk<'a> {
+    project: Option<Project<'a>>,
+    times: Times,
+    patience: &'a Patience,
+}
+
+impl Walk<'_> {
+    fn entry(&mut self, from: &Path, to: &Path, depth: usize) -> Result<(), Fault> {
+        let failed = |error| Fault::io("mirror", from, error);
+        self.patience.check().map_err(failed)?;
+        if depth > DEEPEST {
+            return Err(Fault::io("mirror", from, "its folders nest too deeply"));
+        }
+        let (source, there) = (look(from).map_err(failed)?, look(to).map_err(failed)?);
+        let clear = || remove(to, there.as_ref());
+        let is_wanted = |source: &Metadata| {
+            (self.project.as_ref()).is_none_or(|project| project.takes(to, source))
+        };
+        let Some(source) = source.filter(is_wanted) else {
+            return clear().map_err(failed);
+        };
+        if source.is_symlink() {
+            let text = fs::read_link(from).map_err(failed)?;
+            let text = match &mut self.project {
+                None => text,
+                Some(project) => match project.link(from, to, text)? {
+                    Link::Text(text) => text,
+                    Link::Copy(real) => return self.entry(&real, to, depth + 1),
+                    Link::Nothing => return clear().map_err(failed),
+                },
+            };
+            if fs::read_link(to).is_ok_and(|old| old == text) {
+                return Ok(());
+            }
+            clear().and_then(|()| link(&text, to, from.is_dir()))
+        } else if source.is_dir() {
+            if !there.as_ref().is_some_and(Metadata::is_dir) {
+                clear().and_then(|()| fs::create_dir(to)).map_err(failed)?;
+            }
+            return self.folder(from, to, &source, depth);
+        } else if !source.is_file() {
+            // A socket or a pipe is of no use without its process.
+            clear()
+        } else if there.as_ref().is_some_and(|there| is_same(&source, there)) {
+            Ok(())
+        } else {
+            // Removed first, since it may be a hard link to another file.
+            clear().and_then(|()| copy_file(from, to, self.times, self.patience))
+        }
+        .map_err(failed)
+    }
+
+    fn folder(
+        &mut self,
+        from: &Path,
+        to: &Path,
+        source: &Metadata,
+        depth: usize,
+    ) -> Result<(), Fault> {
+        // A read-only folder could not be filled, nor built in.
+        fs::set_permissions(to, open_to_owner(source.permissions()))
+            .map_err(error::io("write", to))?;
+        if let Some(project) = &mut self.project {
+            project.enter(from, to);
+        }
+        for name in names(from)?.union(&names(to)?) {
+            self.entry(&from.join(name), &to.join(name), depth + 1)?;
+        }
+        if let Some(project) = &mut self.project {
+            project.leave();
+        }
+        let time = filetime::FileTime::from_last_modification_time(source);
+        match self.times {
+            Times::Keep => filetime::set_file_mtime(to, time).map_err(error::io("write", to)),
+            Times::Now => Ok(()),
+        }
+    }
+}
+
+fn is_same(source: &Metadata, there: &Metadata) -> bool {
+    there.is_file()
+        && (source.len(), source.permissions()) == (there.len(), there.permissions())
+        && (source.modified()).is_ok_and(|time| there.modified().is_ok_and(|old| old == time))
+}

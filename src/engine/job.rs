@@ -8,7 +8,7 @@ use crate::judge::lints;
 use crate::suite::actions::{Definition, with_action};
 use crate::suite::plan::{Inputs, Lane, Plan, Requirement, Witness};
 use crate::suite::source::Origin;
-use crate::suite::{self, Suite};
+use crate::suite::{self, Suite, rules};
 use serde_json::{Map, Value};
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -133,7 +133,9 @@ pub(super) fn plan(
             });
         }
     }
-    if let Some((_, problem)) = lints::objections(&plan).next() {
+    // A var that is still missing can leave a scenario empty, and `needs` names the real cause.
+    let stands = |rule| plan.unmet.is_empty() || rule != rules::EMPTY_SCENARIO;
+    if let Some((_, problem)) = lints::objections(&plan).find(|(rule, _)| stands(*rule)) {
         return Err(suite.locate(problem));
     }
     Ok(Arc::new(plan))

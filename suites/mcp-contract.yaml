@@ -12,6 +12,7 @@ vars:
   sample: 25       # how many resources to read, and prompts to get
   oauth: false     # gets a token by OAuth, and checks that the server demands one
   oauth_client: {} # as a service's `oauth`; the secret comes from MCP_CLIENT_SECRET
+  baseline: ""     # a file from `proofmark surface`, which the server must not break
   subject: []      # the files under test
   waive: {}        # rule or scenario: reason
   fatal: []
@@ -83,6 +84,12 @@ scenarios:
           result.data.tools.all(tool, tool.inputSchema.type == 'object')
           && (steps.hello.data.tools.map(tool, toJson(tool)).sort() == result.data.tools.map(tool, toJson(tool)).sort()
               || steps.hello.data.tools.all(tool, tool in result.data.tools))
+
+  - name: baseline
+    level: must
+    fix: keep what old callers rely on, or write the baseline anew for a major release
+    if: vars.baseline != ''
+    steps: [{ mcp: { service: server, surface: true, baseline: "${{ path(cwd, vars.baseline) }}" } }]
 
   - name: unknown-method
     level: must

@@ -6,7 +6,7 @@ vars:
   url: ""               # its endpoint, if it is not on stdio
   env: {}               # the command's environment; `{work}` here or in `command` is the lane's own folder
   script: []            # the calls that each client makes; `{marker}` stands for the lane's unique value
-  query: { tool: "" }   # the `tool` and `args` that find the marker afterwards, and not before
+  query: { tool: "" }   # the `tool` and `args` that find the marker afterwards; none if the script only reads
   missing_fails: false  # whether that query is an error while there is nothing to find
   clients: [claude, codex, copilot, opencode, gemini, qwen, droid, openclaw]
   client_command: ""    # replaces the client's command line
@@ -17,7 +17,8 @@ vars:
 
 needs:
   - { assert: "size(vars.command) > 0 || vars.url != ''", hint: "--set command='[PROGRAM, ARG]' or --set url=URL" }
-  - { assert: "vars.query.?tool.orValue('') != ''", hint: "--set query='{tool: NAME}'" }
+  - assert: "vars.query.?tool.orValue('') != '' || size(vars.script) > 0 && !toJson(vars.script).contains('{marker}')"
+    hint: "--set query='{tool: NAME}', or a `script` that only reads"
 
 include: [lib/client-proof.yaml]
 secrets: ["MCP_TOKEN?"]
@@ -48,9 +49,11 @@ scenarios:
           service: server
           recorder: tap
           stdio: "${{ vars.url == '' }}"
-          marker: "marker-${{ nonce }}"
+          marker: "${{ vars.query.?tool.orValue('') == '' ? '' : 'marker-' + nonce }}"
           script: "${{ size(vars.script) == 0 ? [] : parseJson(toJson(vars.script).replace('{marker}', 'marker-' + nonce)) }}"
-          query: "${{ parseJson(toJson(vars.query).replace('{marker}', 'marker-' + nonce)) }}"
+          query: >-
+            ${{ vars.query.?tool.orValue('') == '' && size(vars.script) > 0 ? vars.script[size(vars.script) - 1]
+              : parseJson(toJson(vars.query).replace('{marker}', 'marker-' + nonce)) }}
           missing_fails: "${{ vars.missing_fails }}"
           command: "${{ vars.client_command }}"
           gateway: "${{ vars.gateway }}"

@@ -37,5 +37,7 @@ pub fn run(args: Args) -> Result<Exit, Error> {
         &read(args.after)?.bundles.lanes,
     );
     args.shown.print(&diff.sheet(), &diff);
-    Ok(Exit::of(!args.exit_code || diff.changes.is_empty()))
+    Ok(Exit::of(
+        !args.exit_code || diff.changes.is_empty() && diff.surface.is_empty(),
+    ))
 }

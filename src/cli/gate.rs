@@ -9,8 +9,8 @@ use crate::evidence::audit::Audit;
 use crate::evidence::bundles::Bundles;
 use crate::evidence::matrix::Matrix;
 use crate::evidence::policy::Policy;
-use crate::evidence::requirements;
 use crate::evidence::signers::Signers;
+use crate::evidence::{requirements, strength};
 
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
@@ -65,6 +65,13 @@ impl Gate {
         }
         if let Some(least) = policy.as_ref().and_then(|policy| policy.min_edition) {
             requirements::edition(&mut bundles.lanes, least);
+        }
+        for rule in policy
+            .iter()
+            .flat_map(|policy| &policy.require)
+            .filter(|rule| rule.strength.is_some())
+        {
+            strength::measure(&mut bundles.lanes, &rule.suite);
         }
         if given.is_empty() {
             bundles

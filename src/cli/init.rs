@@ -2,10 +2,10 @@
 
 mod build;
 mod clients;
-mod draft;
+mod config;
 mod observe;
 mod starter;
-mod yaml;
+mod subject;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -41,19 +41,25 @@ pub struct Args {
     #[arg(long, conflicts_with_all = ["url", "env", "clients"])]
     build: bool,
     /// The server's endpoint, if it is not on stdio
-    #[arg(long, required_unless_present_any = ["command", "build"])]
+    #[arg(long)]
     url: Option<String>,
+    /// A client's config file that lists the server; by default .mcp.json or its like, if it is here
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["url", "command", "build"])]
+    from: Option<PathBuf>,
+    /// Which of that file's servers, or of the suite's services for --clients
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["url", "command", "build"])]
+    server: Option<String>,
     /// The environment variable that holds a bearer token
-    #[arg(long, value_name = "NAME", requires = "url")]
+    #[arg(long, value_name = "NAME", conflicts_with = "build")]
     bearer: Option<String>,
     /// Get a token by OAuth, and let you log in if the server wants that
-    #[arg(long, requires = "url", conflicts_with = "bearer")]
+    #[arg(long, conflicts_with_all = ["bearer", "build"])]
     oauth: bool,
-    /// An environment variable to pass to the command, as a secret
-    #[arg(long, value_name = "NAME", requires = "command")]
+    /// A variable for the command: NAME=VALUE, or NAME alone to pass yours as a secret
+    #[arg(long, value_name = "NAME[=VALUE]")]
     env: Vec<String>,
-    /// Add a lane for each agent client, which calls the tool STORE; the tool FIND must show the effect
-    #[arg(long, value_name = "STORE,FIND", value_parser = clients::Tools::parse)]
+    /// Add a lane for each agent client, also to a suite that exists. It calls one tool that only reads, or STORE, whose effect FIND must show
+    #[arg(long, value_name = "TOOL|STORE,FIND", value_parser = clients::Tools::parse)]
     clients: Option<clients::Tools>,
     /// The file to write
     #[arg(long, value_name = "PATH", default_value = DEFAULT_SUITE)]
@@ -71,7 +77,11 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<Exit, Error> {
     if args.file.symlink_metadata().is_ok() {
-        return Err(exists(&args.file));
+        let names_a_server = args.url.is_some() || args.from.is_some() || !args.command.is_empty();
+        return match args.clients.as_ref().filter(|_| !names_a_server) {
+            Some(tools) => tools.add_to(&args),
+            None => Err(exists(&args.file)),
+        };
     }
     let unwritable =
         |error| Error::CouldNotRun(format!("cannot write {}: {error}", args.file.display()));
@@ -102,7 +112,8 @@ pub fn run(args: Args) -> Result<Exit, Error> {
     }
 
     let mut redactor = Redactor::default();
-    let service = service(&args, &cwd, &mut redactor)?;
+    let server = config::Described::of(&args, &cwd)?;
+    let service = service(&args, &server, &cwd, &mut redactor)?;
     let failed = |fault| failure(&fault, &redactor);
     let Some((session, events)) = observe(&args, &service).map_err(failed)? else {
         return Ok(Exit::Interrupted);
@@ -134,14 +145,14 @@ pub fn run(args: Args) -> Result<Exit, Error> {
         } else {
             cwd.to_string_lossy()
         },
-        files: &programs(&args.command),
+        server: &server,
+        files: &subject::of(&server.command, &cwd),
         session: &session,
         problems: &problems,
     };
     let mut text = starter.text();
     if let Some(tools) = &args.clients {
-        let refused = |problem| Error::Usage(format!("--clients: {problem}"));
-        text += &tools.lanes(&session).map_err(refused)?;
+        text = tools.with_lanes(&text, starter::SERVICE, &session, None)?;
     }
     let schema_file = args.file.with_file_name(SCHEMA_FILE);
     if schema_file.symlink_metadata().is_err() {
@@ -151,6 +162,15 @@ pub fn run(args: Args) -> Result<Exit, Error> {
         )?;
     }
     save(&text)?;
+    for (name, _) in server
+        .secrets()
+        .into_iter()
+        .filter(|(_, was_given)| *was_given)
+    {
+        text::err(&format!(
+            "note: the value of {name} is not in the suite; set that variable before a run"
+        ));
+    }
     if args.json {
         let tools = session["tools"].as_array().into_iter().flatten();
         text::json(&json!({
@@ -170,31 +190,9 @@ pub fn run(args: Args) -> Result<Exit, Error> {
 fn exists(file: &Path) -> Error {
     Error::Usage(format!(
         "{} exists, and `init` overwrites nothing; name another with --file. \
-         `proofmark run` takes several suites, so client lanes can have a file of their own",
+         `proofmark call --save` adds a step to it, and `init --clients` with no command its client lanes",
         file.display()
     ))
-}
-
-/// The command's words that name the server's own files.
-fn programs(command: &[String]) -> Vec<&String> {
-    let arguments = Vec::from_iter(command.iter().skip(1).filter(|word| is_program(word)));
-    // With such an argument, the first word is only its interpreter.
-    let first = command
-        .first()
-        .filter(|word| arguments.is_empty() && is_program(word));
-    first.into_iter().chain(arguments).collect()
-}
-
-/// A file that is part of the server, as opposed to data that it changes.
-fn is_program(word: &str) -> bool {
-    const CODE: [&str; 11] = [
-        "js", "mjs", "cjs", "ts", "py", "jar", "rb", "php", "dll", "exe", "sh",
-    ];
-    let path = Path::new(word);
-    path.is_file()
-        && path
-            .extension()
-            .is_none_or(|extension| CODE.iter().any(|code| extension == *code))
 }
 
 fn failure(fault: &Fault, redactor: &Redactor) -> Error {

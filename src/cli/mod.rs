@@ -1,6 +1,7 @@
 //! The command line: one file a command. Errors become exit codes here and nowhere else.
 
 mod audit;
+mod call;
 mod check;
 mod completions;
 mod copy;
@@ -18,6 +19,10 @@ mod report;
 mod run;
 mod schema;
 mod select;
+mod server;
+mod snapshots;
+mod strength;
+mod surface;
 
 use crate::report::text;
 use clap::{CommandFactory, Parser, Subcommand};
@@ -52,8 +57,14 @@ enum Command {
     Copy(copy::Args),
     /// Show the toolchains found, and which built-in lanes can run here
     Doctor(doctor::Args),
-    /// Write a first suite for an MCP server
+    /// Write a first suite for an MCP server or a build
     Init(init::Args),
+    /// Make one call to an MCP server and print the reply, or save it as a step
+    Call(call::Args),
+    /// Write down all that an MCP server offers, as a baseline
+    Surface(surface::Args),
+    /// Measure how much of a run's replies its suite checks; starts nothing
+    Strength(strength::Args),
     /// Verify every lane below some paths, by judging its journal again
     Audit(audit::Args),
     /// Show required lanes against observed ones, for a commit or a range
@@ -116,6 +127,9 @@ impl Command {
             Self::List(args) => list::run(args),
             Self::Doctor(args) => doctor::run(args),
             Self::Init(args) => init::run(args),
+            Self::Call(args) => call::run(args),
+            Self::Surface(args) => surface::run(args),
+            Self::Strength(args) => strength::run(args),
             Self::Audit(args) => audit::run(args),
             Self::Matrix(args) => matrix::run(args),
             Self::Diff(args) => diff::run(args),

@@ -4,7 +4,7 @@ use super::select::{Selection, matches, unmatched};
 use super::{Error, Exit};
 use crate::drivers::host::random_hex;
 use crate::drivers::{git, platform};
-use crate::engine::{self, FinishedLane, Interrupt, Job, Run};
+use crate::engine::{self, FinishedLane, Interrupt, Job, Keep, Run};
 use crate::evidence::sign::Signer;
 use crate::evidence::{self, LaneSummary, Summary};
 use crate::journal::LaneStatus;
@@ -43,6 +43,9 @@ pub struct Args {
     /// Take just these moves, in place of the tour or walk of the scenario in --only
     #[arg(long, value_name = "MOVE,MOVE", requires = "only")]
     route: Option<String>,
+    /// Write each step's snapshot in place of checking it, and write no evidence
+    #[arg(long, conflicts_with_all = ["witnesses", "sign"])]
+    update_snapshots: bool,
     /// Also run each witness, which must be caught
     #[arg(long)]
     witnesses: bool,
@@ -112,9 +115,17 @@ pub fn run(args: Args) -> Result<Exit, Error> {
     let run = Run {
         id,
         dir,
-        only: args.only.clone(),
+        only: match args.update_snapshots && args.only.is_empty() {
+            // As any narrowed run, it then earns no evidence.
+            true => vec!["*".to_owned()],
+            false => args.only.clone(),
+        },
         witnesses: args.witnesses,
-        keep: args.keep,
+        keep: if args.keep {
+            Keep::Always
+        } else {
+            Keep::OfFailures
+        },
         shard: args.shard,
         commit,
         platform,
@@ -128,6 +139,9 @@ pub fn run(args: Args) -> Result<Exit, Error> {
         .map_or_else(crate::threads::cores, NonZeroUsize::get);
     let outcomes = engine::run_all(&run, &jobs, threads).map_err(unable)?;
 
+    for file in super::snapshots::write(&jobs, &outcomes)? {
+        terminal.note(&format!("wrote the snapshot {}", file.display()));
+    }
     let summary = summarise(&run, &jobs, &outcomes);
     let path = run.dir.join(evidence::SUMMARY);
     evidence::write_json(&path, &summary)?;
@@ -177,6 +191,7 @@ fn choose(args: &Args) -> Result<Vec<Job>, Error> {
     let mut jobs = Selection {
         route,
         skips_witnesses: !args.witnesses,
+        updates_snapshots: args.update_snapshots,
         ..args.selection.clone()
     }
     .jobs(std::env::consts::OS)?;

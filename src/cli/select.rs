@@ -5,7 +5,7 @@ use crate::engine::Job;
 use crate::journal::Paths;
 use crate::journal::redact::Redactor;
 use crate::suite::error::suggestion;
-use crate::suite::plan::{ROUTE, WAIVE};
+use crate::suite::plan::{ROUTE, UPDATE, WAIVE};
 use crate::suite::{self, Suite};
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -33,6 +33,8 @@ pub struct Selection {
     /// This is a `run` without `--witnesses`.
     #[arg(skip)]
     pub skips_witnesses: bool,
+    #[arg(skip)]
+    pub updates_snapshots: bool,
 }
 
 pub fn matches(glob: &str, suite: &str, lane: &str) -> bool {
@@ -79,6 +81,24 @@ impl Selection {
             .clone()
             .map(|name| Suite::open(name).map(Arc::new))
             .collect::<Result<Vec<_>, _>>()?;
+        self.lanes(&suites, names, os)
+    }
+
+    /// The lanes of a suite that is in no file as it stands.
+    pub fn jobs_of(&self, suite: Suite) -> Result<Vec<Job>, Error> {
+        self.lanes(
+            &[Arc::new(suite)],
+            [DEFAULT_SUITE].into_iter(),
+            std::env::consts::OS,
+        )
+    }
+
+    fn lanes<'n>(
+        &self,
+        suites: &[Arc<Suite>],
+        names: impl Iterator<Item = &'n str>,
+        os: &str,
+    ) -> Result<Vec<Job>, Error> {
         let mut all_vars: Vec<_> = suites.iter().map(|suite| suite.vars()).collect();
         for setting in &self.set {
             let (key, text) = setting
@@ -115,6 +135,10 @@ impl Selection {
             all_vars
                 .iter_mut()
                 .for_each(|vars| drop(vars.insert(ROUTE.to_owned(), route.clone())));
+        }
+
+        for vars in all_vars.iter_mut().filter(|_| self.updates_snapshots) {
+            vars.insert(UPDATE.to_owned(), true.into());
         }
 
         let (mut jobs, mut titles, mut lanes) = (Vec::new(), HashSet::new(), Vec::new());

@@ -3,7 +3,7 @@
 use super::execution::{Executed, Execution};
 use super::job::{Job, plan};
 use super::workspace::Workspace;
-use super::{Run, Update, prepare};
+use super::{Keep, Run, Update, prepare};
 use crate::evidence::{self, Evaluation, Evidence, WitnessOutcome};
 use crate::journal::redact::Redactor;
 use crate::journal::replies::subject::SubjectFile;
@@ -24,6 +24,10 @@ pub struct FinishedLane {
     pub evaluation: Evaluation,
     pub subject: Vec<SubjectFile>,
     pub has_evidence: bool,
+    /// The advertised tools that nothing called.
+    pub uncalled: Vec<String>,
+    /// What `--update-snapshots` is to write: each file and its text.
+    pub snapshots: Vec<(String, String)>,
 }
 
 /// Runs the lanes and gives their outcomes in order. At most `threads` runs, of lanes or of their
@@ -156,7 +160,7 @@ impl<'a> LaneRun<'a> {
         let mut evaluation = Evaluation::of(&self.id.name, &self.job.lane.name, &executed.verdict);
         let closed = close(
             executed.workspace,
-            self.run.keep,
+            self.run.keep == Keep::Always,
             &executed.redactor,
             &mut evaluation,
         );
@@ -227,11 +231,25 @@ impl<'a> LaneRun<'a> {
                 Some("the lane did not run to its end".to_owned()),
             );
         }
-        let is_kept = self.run.keep
-            || (evaluation.status != LaneStatus::Passed && !verdict.failures.is_empty());
+        let has_failed = evaluation.status != LaneStatus::Passed && !verdict.failures.is_empty();
+        let is_kept =
+            self.run.keep == Keep::Always || self.run.keep == Keep::OfFailures && has_failed;
         let closed = close(workspace, is_kept, &redactor, &mut evaluation);
 
         let subject = verdict.domains.subject.clone();
+        let services = verdict
+            .domains
+            .mcp
+            .as_object()
+            .into_iter()
+            .flat_map(|all| all.values());
+        let uncalled = services
+            .filter_map(|service| service["coverage"]["uncalled"].as_array())
+            .flatten();
+        let uncalled = uncalled
+            .filter_map(|tool| Some(tool.as_str()?.to_owned()))
+            .collect();
+        let snapshots = verdict.snapshots.clone();
         let earns_evidence = evaluation.status == LaneStatus::Passed && self.run.only.is_empty();
         let mut written = evaluation.write(&self.dir).and(closed).map(|()| false);
         if let Some(begin) = begin.filter(|_| earns_evidence && written.is_ok()) {
@@ -255,6 +273,8 @@ impl<'a> LaneRun<'a> {
             dir: self.dir.clone(),
             evaluation,
             subject,
+            uncalled,
+            snapshots,
             has_evidence: written == Ok(true),
         };
         self.tell(Update::Finished(&outcome));

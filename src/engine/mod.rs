@@ -23,13 +23,21 @@ use crate::evidence::Scenario;
 use crate::journal::{CiRun, Commit, Platform, Shard};
 use std::path::PathBuf;
 
+/// Which work folders stay.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Keep {
+    Never,
+    OfFailures,
+    Always,
+}
+
 /// What all lanes of one invocation share.
 pub struct Run<'a> {
     pub id: String,
     pub dir: PathBuf,
     pub only: Vec<String>,
     pub witnesses: bool,
-    pub keep: bool,
+    pub keep: Keep,
     pub shard: Option<Shard>,
     pub commit: Option<Commit>,
     pub platform: Platform,

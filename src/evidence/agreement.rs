@@ -1,8 +1,8 @@
 //! Holds a stored file against the one that its journal gives: facts must agree, and prose need not.
 
-use super::compare::{Difference, differences};
 use super::folder::{self, Flaw};
 use crate::journal::numbers::Precision;
+use crate::journal::{Difference, differences};
 use crate::journal::{Edition, excerpt};
 use crate::suite::rules::{FAILURE_CODES, Rulebook};
 use serde::Serialize;

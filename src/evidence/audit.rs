@@ -107,6 +107,17 @@ impl Audited {
     }
 }
 
+/// Nothing ties such evidence to the files that will be published.
+fn without_subject(lanes: &[Lane]) -> Option<String> {
+    let bare = lanes
+        .iter()
+        .filter_map(Lane::accepted)
+        .filter(|facts| facts.subject.is_empty());
+    let suites = std::collections::BTreeSet::from_iter(bare.map(|facts| &*facts.begin.suite.name));
+    let suites = Vec::from_iter(suites).join(", ");
+    (!suites.is_empty()).then(|| format!("the evidence of {suites} names no `subject`, so it does not say which files were tested"))
+}
+
 impl Audit {
     /// Unlike a matrix, which picks the lanes that it needs, this holds every lane to account.
     pub fn of(
@@ -144,7 +155,12 @@ impl Audit {
         };
         Self {
             format: FORMAT,
-            warnings: bundles.warnings.clone(),
+            warnings: bundles
+                .warnings
+                .iter()
+                .cloned()
+                .chain(without_subject(&bundles.lanes))
+                .collect(),
             advisories: bundles.lanes.iter().flat_map(Lane::advisories).collect(),
             subjects: bundles.artifacts.iter().map(published).collect(),
             passed: is_sound

@@ -69,6 +69,10 @@ pub struct Facts {
     pub subject: Vec<SubjectFile>,
     /// What the MCP servers offered, as JSON text: a tree for each of many lanes would fill memory.
     pub mcp: String,
+    /// Likewise, each one's surface but for its tools, which `mcp` has.
+    pub surfaces: String,
+    /// Only if a policy asks for it.
+    pub strength: Option<super::score::Score>,
     /// The SHA-256 of `evidence.json`, if it holds.
     pub evidence: Option<String>,
     /// The key whose signature holds, whether or not anyone trusts that key.
@@ -98,6 +102,8 @@ impl Facts {
                 .collect(),
             subject: verdict.domains.subject.clone(),
             mcp: verdict.domains.mcp.to_string(),
+            surfaces: serde_json::json!(verdict.domains.surfaces).to_string(),
+            strength: None,
             evidence: None,
             key: None,
             signer: None,

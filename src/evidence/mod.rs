@@ -6,7 +6,6 @@ mod allowed_signer;
 pub mod artifacts;
 pub mod audit;
 pub mod bundles;
-mod compare;
 mod derive;
 pub mod folder;
 mod format;
@@ -15,12 +14,13 @@ pub mod matrix;
 pub mod policy;
 mod replay;
 pub mod requirements;
+pub mod score;
 mod seal;
 pub mod sign;
 pub mod signers;
+pub mod strength;
 mod verify;
 
-pub use compare::differences;
 pub use format::*;
 pub use seal::{seal, write_json};
 

@@ -1,6 +1,7 @@
 //! A release policy: which lanes must have been observed, and on what terms they count.
 
 use super::lane::Facts;
+use super::score::Least;
 use super::signers::Signers;
 use crate::journal::json::stringify;
 use crate::journal::{Edition, Paths, ScenarioStatus};
@@ -82,6 +83,10 @@ pub struct Rule {
     /// The rules and scenarios that the suite may waive; by default none.
     #[serde(default)]
     pub waivers: Vec<Text>,
+    /// The least score of `proofmark strength`, as in `80%`.
+    #[schemars(with = "Option<Text>")]
+    #[serde(default, deserialize_with = "given")]
+    pub strength: Option<Least>,
     /// Whether a lane that ran on the reference subject counts.
     #[serde(default)]
     pub reference: bool,
@@ -327,6 +332,12 @@ impl Rule {
             return Some(format!(
                 "the scenario `{name}` is not among those that passed"
             ));
+        }
+        if let Some(short) = self
+            .strength
+            .and_then(|least| facts.strength.unwrap_or_default().shortfall(least))
+        {
+            return Some(short);
         }
         let unverifiable = facts.evaluation.metrics.unverifiable;
         if unverifiable > self.unverifiable {

@@ -4,7 +4,7 @@ use super::folder::{Flaw, Folder, Version};
 use crate::journal::limits::MAX_SUITE;
 use crate::journal::{Begin, Edition, Event, Paths, StoredFile, file};
 use crate::judge::{Judge, Verdict, lints};
-use crate::suite::plan::{Inputs, Plan, ROUTE, WAIVE, Witness};
+use crate::suite::plan::{Inputs, Plan, ROUTE, UPDATE, WAIVE, Witness};
 use crate::suite::rules::{Rule, Rulebook};
 use crate::suite::source::Files;
 use crate::suite::{self, Suite};
@@ -23,6 +23,7 @@ pub struct StoredSuite {
 }
 
 pub struct Planned {
+    pub suite: Arc<StoredSuite>,
     pub plan: Arc<Plan>,
     /// The lane's name in the suite's matrix, without a kind of path.
     pub lane: String,
@@ -125,7 +126,7 @@ impl Replayer {
         ])
         .to_string();
         let planned = cached(&mut self.plans, key, || {
-            plan(&stored.suite, &begin, rules, replay.witness)
+            plan(&stored, &begin, rules, replay.witness)
         })?;
         if let Some((_, error)) = planned.objections.first()
             && rules == Rulebook::of(begin.edition)
@@ -209,17 +210,24 @@ fn load(folder: &Folder, names: &[String], begin: &Begin) -> Result<StoredSuite,
 }
 
 fn plan(
-    suite: &Suite,
+    stored: &Arc<StoredSuite>,
     begin: &Begin,
     rules: Rulebook,
     witness: Option<&Witness>,
 ) -> Result<Planned, Flaw> {
+    let suite = &stored.suite;
     let (vars, defaults) = (&begin.vars, suite.vars());
-    let is_known = |key: &String| defaults.contains_key(key) || key == WAIVE || key == ROUTE;
+    let is_known =
+        |key: &String| defaults.contains_key(key) || [WAIVE, ROUTE, UPDATE].contains(&&**key);
     // A route stands in for a whole tour, which only a run that gives no evidence may do.
     if vars.contains_key(ROUTE) && begin.only.is_empty() {
         return Err(Flaw::Unsupported(
             "the journal has a route in place of a whole scenario".to_owned(),
+        ));
+    }
+    if vars.contains_key(UPDATE) && begin.only.is_empty() {
+        return Err(Flaw::Unsupported(
+            "the run wrote its snapshots, and did not check them".to_owned(),
         ));
     }
     if !vars.keys().all(is_known) || defaults.keys().any(|key| !vars.contains_key(key)) {
@@ -254,6 +262,7 @@ fn plan(
         .filter(|(key, value)| defaults.get(*key) != Some(value));
     Ok(Planned {
         objections: objections.collect(),
+        suite: stored.clone(),
         plan: Arc::new(plan),
         lane: lane.name.clone(),
         lanes: lanes.into_iter().map(|lane| lane.name).collect(),

@@ -1,6 +1,7 @@
 //! The journal: all that a lane did and saw, one JSON object a line, appended as it happens.
 
 mod changes;
+mod differences;
 mod edition;
 mod entry;
 mod excerpts;
@@ -16,6 +17,7 @@ pub mod replies;
 mod status;
 mod wire;
 
+pub use differences::{Difference, differences};
 pub use edition::Edition;
 pub use entry::{
     Anomaly, Attempt, Begin, CiRun, Commit, End, Entry, Event, Halt, Note, Outcome, Platform,

@@ -2,7 +2,7 @@
 
 use super::actions::{self, Effects, Judging, Seen};
 use super::causes::{Departure, OffPlan, StepFailure};
-use super::checks::{NotEvaluated, Reading};
+use super::checks::{NotEvaluated, Reading, snapshots};
 use super::failure::{Failure, show};
 use super::identity::Restart;
 use super::state::{Judge, Progress};
@@ -11,7 +11,7 @@ use crate::journal::json::stringify;
 use crate::journal::redact::MARK;
 use crate::journal::{Attempt, Fault, FaultKind, Outcome};
 use crate::suite::actions::with_action;
-use crate::suite::plan::{Repeat, Step};
+use crate::suite::plan::{Check, Repeat, Step};
 use crate::suite::rules;
 use crate::suite::template::{ELAPSED, Obstacle, Scope};
 use serde_json::Value;
@@ -69,7 +69,12 @@ impl Judge {
     }
 
     /// The time counts from the step's first attempt, so that it covers a wait by `until`.
-    fn with_elapsed(&self, step: &Step, (started, ended): (u64, u64), mut result: Value) -> Value {
+    pub(super) fn with_elapsed(
+        &self,
+        step: &Step,
+        (started, ended): (u64, u64),
+        mut result: Value,
+    ) -> Value {
         if let Some(fields) = result
             .as_object_mut()
             .filter(|_| step.read.names(ELAPSED) && self.plan.rules.has(rules::ELAPSED_TIME))
@@ -269,6 +274,14 @@ impl Judge {
             self.result_bytes += stored.as_ref().map_or(0, |stored| stored.get().len());
             self.results
                 .extend(stored.map(|stored| (step.index, stored)));
+        }
+        for check in &step.checks {
+            if let Check::Snapshot(snapshot) = check
+                && snapshot.is_updated
+                && let Ok(text) = snapshots::text(snapshot, &self.scope, &result)
+            {
+                self.snapshots.push((snapshot.file.clone(), text));
+            }
         }
         step.keep(&mut self.scope, request, result);
     }

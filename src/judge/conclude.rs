@@ -63,6 +63,7 @@ impl Judge {
             tools: self.tools,
             identity: self.identity.into_values(),
             results: self.results,
+            snapshots: self.snapshots,
             finished: self.end.map(|end| end.finished),
             elapsed_ms: self.now_ms,
             plan,

@@ -54,6 +54,7 @@ impl Domains {
         DomainFacts {
             subject: self.subject.unwrap_or_default(),
             mcp: self.mcp.summary(),
+            surfaces: self.mcp.surfaces(),
             tool_calls: self.mcp.tool_calls,
         }
     }

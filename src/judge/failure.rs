@@ -70,6 +70,8 @@ pub struct Circumstances {
     pub waited: Option<Duration>,
     /// More of the result, such as the end of a command's output.
     pub context: Option<String>,
+    /// What earlier releases showed there, which a witness's `because` may quote.
+    pub former_context: Option<String>,
     /// The step's `hint`.
     pub hint: Option<String>,
     /// The move of a tour or walk.
@@ -89,6 +91,7 @@ impl<C: Cause> From<C> for Failure {
             step: None,
             waited: None,
             context: None,
+            former_context: None,
             hint: None,
             turn: None,
             spans: Vec::new(),

@@ -94,7 +94,7 @@ fn can_fail(plan: &Plan, step: &Step) -> bool {
     let is_real = |check: &Check| match check {
         Check::Default(default) => is_answered && !is_switched_off(step, default),
         Check::Assert(condition, _) => !condition.is_always_true(),
-        Check::Expect(_) => true,
+        Check::Expect(_) | Check::Snapshot(_) => true,
     };
     step.checks.iter().any(is_real) || is_checked_by_an_action(plan, step)
 }

@@ -18,8 +18,13 @@ mod identity;
 pub mod lints;
 pub mod mcp;
 mod recordings;
+pub mod schemas;
 mod state;
+pub mod steady;
 mod stored_results;
+pub mod strength;
+pub mod surface;
+pub mod varying;
 mod verdict;
 mod witness;
 

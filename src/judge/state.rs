@@ -72,6 +72,8 @@ pub struct Judge {
     pub(super) results: Vec<(usize, Box<RawValue>)>,
     /// Their size.
     pub(super) result_bytes: usize,
+    /// What `--update-snapshots` is to write: each file and its text.
+    pub(super) snapshots: Vec<(String, String)>,
     /// The latest list of several steps that had all passed. Each branch of a `parallel` asks again.
     joined: RefCell<Arc<[usize]>>,
 }
@@ -96,6 +98,7 @@ impl Judge {
             counts: Counts::default(),
             results: Vec::new(),
             result_bytes: 0,
+            snapshots: Vec::new(),
             joined: RefCell::default(),
             plan,
         }
@@ -176,6 +179,11 @@ impl Judge {
         failure.step = Some(step.label.clone());
         failure.spans.extend(step.via);
         failure.turn.clone_from(&step.turn);
+        // A crash or a broken rule comes with no result.
+        failure.hint = failure
+            .hint
+            .take()
+            .or_else(|| super::actions::hint(step, &self.scope, None));
         failure
     }
 

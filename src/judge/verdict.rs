@@ -26,6 +26,8 @@ pub struct Verdict {
     pub identity: BTreeMap<String, Value>,
     /// The last result of each step that belongs in the evidence, by the step's index.
     pub results: Vec<(usize, Box<RawValue>)>,
+    /// What `--update-snapshots` is to write: each file and its text.
+    pub snapshots: Vec<(String, String)>,
     pub domains: DomainFacts,
     /// None if the journal has no end.
     pub finished: Option<String>,
@@ -65,6 +67,8 @@ pub struct DomainFacts {
     pub subject: Vec<SubjectFile>,
     /// By service: its sessions, its tools as defined, and their coverage.
     pub mcp: Value,
+    /// By service: what it offers, as far as the lane has asked.
+    pub surfaces: BTreeMap<String, super::surface::Surface>,
     /// MCP tool calls by tool, polls and expected errors included.
     pub tool_calls: BTreeMap<String, u64>,
 }

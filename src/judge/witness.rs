@@ -95,6 +95,7 @@ fn said(failure: &Failure) -> String {
 fn is_because(because: &str, failure: &Failure, rules: Rulebook) -> bool {
     rules.has(rules::FAILURE_CODES) && failure.cause.code() == because
         || said(failure).contains(because)
+        || (failure.former_context.as_ref()).is_some_and(|words| words.contains(because))
         || failure
             .cause
             .former_words()

@@ -5,7 +5,9 @@
 //! rest (notifications, the server's requests, pages and rounds), since their order matters.
 
 pub mod capabilities;
+pub mod cases;
 pub mod conversation;
+pub mod examples;
 mod messages;
 mod methods;
 mod parts;

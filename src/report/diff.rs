@@ -2,10 +2,12 @@
 
 use super::sheet::Sheet;
 use super::sheets;
-use crate::evidence::differences;
 use crate::evidence::lane::{Facts, Lane};
-use crate::journal::excerpt;
-use crate::journal::json::stringify;
+use crate::journal::json::{parse_deep, stringify};
+use crate::journal::{differences, excerpt};
+use crate::judge::surface::{self, Surface};
+use crate::judge::varying::quieten;
+use crate::suite::actions::mcp::Listing;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 use std::collections::BTreeMap;
@@ -15,6 +17,8 @@ const NOTICEABLE: (f64, f64) = (1.5, 0.5);
 
 #[derive(Debug, Serialize)]
 pub struct Diff {
+    /// The worst first.
+    pub surface: Vec<SurfaceChange>,
     pub changes: Vec<Change>,
     /// The seconds of all lanes, before and after.
     pub elapsed: [f64; 2],
@@ -29,39 +33,33 @@ pub struct Change {
     pub after: Option<Value>,
 }
 
-/// Replaces the values that are the lane's own wherever the subject repeats them.
-fn quieten(value: &mut Value, context: &Map<String, Value>) {
-    let ports = || {
-        context
-            .get("ports")
-            .and_then(Value::as_object)
-            .into_iter()
-            .flatten()
+/// A change to what a server offers.
+#[derive(Debug, Serialize)]
+pub struct SurfaceChange {
+    pub lane: String,
+    pub service: String,
+    #[serde(flatten)]
+    pub change: surface::Change,
+}
+
+fn surfaces(lane: &Lane) -> BTreeMap<String, Surface> {
+    let Some(facts) = &lane.facts else {
+        return BTreeMap::new();
     };
-    match value {
-        Value::String(text) => {
-            for key in ["work", "nonce"] {
-                if let Some(own) = context
-                    .get(key)
-                    .and_then(Value::as_str)
-                    .filter(|own| !own.is_empty())
-                {
-                    *text = text.replace(own, &format!("{{{key}}}"));
-                }
-            }
-            for (name, port) in ports() {
-                *text = text.replace(&port.to_string(), &format!("{{ports.{name}}}"));
-            }
-        }
-        Value::Number(_) => {
-            if let Some((name, _)) = ports().find(|(_, port)| *port == value) {
-                *value = format!("{{ports.{name}}}").into();
-            }
-        }
-        Value::Array(items) => items.iter_mut().for_each(|item| quieten(item, context)),
-        Value::Object(map) => map.values_mut().for_each(|item| quieten(item, context)),
-        _ => {}
+    let mcp: Value = parse_deep(facts.mcp.as_bytes()).unwrap_or_default();
+    let mut all: BTreeMap<String, Surface> =
+        parse_deep(facts.surfaces.as_bytes()).unwrap_or_default();
+    for (service, surface) in &mut all {
+        let tools = mcp[service]["tools"]
+            .as_object()
+            .into_iter()
+            .flat_map(Map::values);
+        surface.set(Listing::Tools, tools.cloned().collect());
+        *surface = surface.quietened(&facts.begin.context);
     }
+    // A service that never opened a session has not lost what it offers.
+    all.retain(|_, surface| !surface.capabilities.is_null());
+    all
 }
 
 fn by_name<'a, T: Serialize>(pairs: impl Iterator<Item = (&'a String, T)>) -> Value {
@@ -172,7 +170,7 @@ impl Diff {
         let only = (before.len() == 1 && after.len() == 1)
             .then(|| after.keys().next().cloned())
             .flatten();
-        let mut changes = Vec::new();
+        let (mut changes, mut surface) = (Vec::new(), Vec::new());
         let mut add = |lane: &str, what, before, after| {
             changes.push(Change {
                 lane: lane.to_owned(),
@@ -197,6 +195,18 @@ impl Diff {
             for found in differences(&outline(old), &outline(new)) {
                 add(title, found.path, found.left.cloned(), found.right.cloned());
             }
+            let offered = surfaces(new);
+            for (service, old) in surfaces(old) {
+                let found = offered
+                    .get(&service)
+                    .into_iter()
+                    .flat_map(|new| new.changes_since(&old));
+                surface.extend(found.map(|change| SurfaceChange {
+                    lane: title.clone(),
+                    service: service.clone(),
+                    change,
+                }));
+            }
             let new_times = times(new);
             for (what, old) in times(old) {
                 let is_noticeable = |new: &&f64| {
@@ -211,12 +221,28 @@ impl Diff {
         for (title, new) in after {
             add(&title, "status".to_owned(), None, Some(json!(new.status)));
         }
-        Self { changes, elapsed }
+        surface.sort_by_key(|one: &SurfaceChange| one.change.class);
+        Self {
+            surface,
+            changes,
+            elapsed,
+        }
     }
 
     pub fn sheet(&self) -> Sheet {
         let [before, after] = self.elapsed;
-        let count = match self.changes.len() {
+        // The surface says better what has become of a tool.
+        let is_of_a_tool = |change: &&Change| {
+            let said = |one: &SurfaceChange| {
+                change.lane == one.lane
+                    && change
+                        .what
+                        .starts_with(&format!("mcp.{}.tools.", one.service))
+            };
+            self.surface.iter().any(said)
+        };
+        let others = Vec::from_iter(self.changes.iter().filter(|change| !is_of_a_tool(change)));
+        let count = match self.surface.len() + others.len() {
             0 => "no changes".to_owned(),
             1 => "1 change".to_owned(),
             count => format!("{count} changes"),
@@ -238,9 +264,24 @@ impl Diff {
                 show(&change.after),
             ]
         };
+        let classed = self.surface.iter().map(
+            |SurfaceChange {
+                 lane,
+                 service,
+                 change,
+             }| {
+                vec![
+                    change.class.name().to_owned(),
+                    lane.clone(),
+                    format!("{service}: {}", change.what),
+                    change.how.clone(),
+                ]
+            },
+        );
+        sheet.table(&["class", "lane", "what", "how"], classed);
         sheet.table(
             &["lane", "what", "before", "after"],
-            self.changes.iter().map(row),
+            others.into_iter().map(row),
         );
         sheet
     }

@@ -8,5 +8,6 @@ pub mod junit;
 pub mod requirements;
 pub mod sheet;
 pub mod sheets;
+pub mod strength;
 pub mod terminal;
 pub mod text;

@@ -245,6 +245,17 @@ impl Terminal {
             LaneStatus::Error => say("ERROR", RED, format!("{title}: {reason}")),
             LaneStatus::Interrupted => say("INTERRUPTED", YELLOW, tally),
         }
+        if outcome.has_evidence && !outcome.uncalled.is_empty() {
+            let tools = crate::journal::excerpt(&outcome.uncalled.join(", "), 200);
+            say(
+                "note",
+                YELLOW,
+                format!(
+                    "{} advertised but never called: {tools}",
+                    outcome.uncalled.len()
+                ),
+            );
+        }
         let references: Vec<&str> = outcome
             .subject
             .iter()

@@ -1,8 +1,10 @@
 //! Suite files: reading them, validating them and planning their lanes. Nothing here starts anything.
 
 pub mod actions;
+pub mod appending;
 pub mod cel;
 pub mod clients;
+mod editing;
 pub mod error;
 mod extends;
 mod graph;
@@ -12,12 +14,14 @@ pub mod probe;
 pub mod rules;
 pub mod schema;
 pub mod shape;
+mod snapshots;
 pub mod source;
 mod spelled;
 pub mod template;
 pub mod user_files;
 pub mod values;
 pub mod version;
+pub mod writing;
 pub mod yaml;
 
 pub use error::{Error, Place, Span};
@@ -95,8 +99,7 @@ impl Suite {
         };
         let shown = path.parent().unwrap_or(&path).to_string_lossy();
         Self::load(
-            Origin::Disk(dir.to_owned()),
-            &main.to_string_lossy(),
+            Sources::new(Origin::Disk(dir.to_owned()), &main.to_string_lossy()),
             &shown,
             Rulebook::TODAY,
         )
@@ -104,8 +107,7 @@ impl Suite {
 
     pub fn built_in(name: &str) -> Result<Self, Error> {
         Self::load(
-            Origin::built_in(),
-            &format!("{name}.yaml"),
+            Sources::new(Origin::built_in(), &format!("{name}.yaml")),
             "suites",
             Rulebook::TODAY,
         )
@@ -115,17 +117,20 @@ impl Suite {
     pub fn from_tree(files: Files, main: &str, rules: Rulebook) -> Result<Self, Error> {
         let dir = source::folder_of(main);
         Self::load(
-            Origin::Memory(files, dir.to_owned()),
-            main.rsplit('/').next().unwrap_or(main),
+            Sources::new(
+                Origin::Memory(files, dir.to_owned()),
+                main.rsplit('/').next().unwrap_or(main),
+            ),
             dir,
             rules,
         )
     }
 
-    fn load(origin: Origin, main: &str, shown: &str, rules: Rulebook) -> Result<Self, Error> {
+    fn load(sources: Sources, shown: &str, rules: Rulebook) -> Result<Self, Error> {
+        let main = &*sources.main.clone();
         let mut suite = Self {
             name: String::new(),
-            sources: Sources::new(origin, main),
+            sources,
             root: Node {
                 kind: yaml::Kind::Map(Vec::new()),
                 span: Span::default(),
@@ -221,6 +226,7 @@ impl Suite {
                     .problem(format!("cannot read {}: {error}", named.text()))
             })?;
         }
+        self.read_snapshots(&node)?;
         for pair in node.pairs_of("groups") {
             if self
                 .groups

@@ -121,6 +121,7 @@ table! {
         Fatal {
             /// A build ran on another JDK, Maven or Gradle than the lane names.
             OTHER_TOOLCHAIN = "other-toolchain",
+            BREAKING_CHANGE = "breaking-change",
             MESSAGE_SHAPE = "message-shape",
             META_KEY = "meta-key",
             UNDECLARED_CAPABILITY = "undeclared-capability",
@@ -162,6 +163,8 @@ table! {
         Warning {
             /// A scenario that is waived as a known failure has passed.
             STALE_WAIVER = "stale-waiver",
+            COMPATIBLE_CHANGE = "compatible-change",
+            WORDING_CHANGE = "wording-change",
             UNNEGOTIATED = "unnegotiated",
             ODD_URI = "odd-uri",
             LONE_SURROGATE = "lone-surrogate",
@@ -201,6 +204,8 @@ table! {
             ELAPSED_TIME = "elapsed-time",
             PATH_KIND = "path-kind",
             EVERY_WARNING = "every-warning",
+            /// A tool that a real client called counts as covered.
+            CLIENT_COVERAGE = "client-coverage",
         }
     }
 }

@@ -84,6 +84,8 @@ pub struct SuiteFile {
     pub waive: Option<Dynamic<BTreeMap<String, String>>>,
     /// Warnings and opt-in rules that fail the lane.
     pub fatal: Option<Dynamic<Vec<String>>>,
+    /// Fields of results that differ from run to run, which `strength` does not hold against the suite.
+    pub varies: Option<Dynamic<Vec<String>>>,
     /// Steps that run first, before the services start.
     pub setup: Option<Vec<StepSpec>>,
     pub scenarios: Vec<ScenarioSpec>,
@@ -276,6 +278,21 @@ pub enum ClaimSpec {
     },
 }
 
+#[derive(JsonSchema)]
+#[schemars(untagged, deny_unknown_fields)]
+pub enum SnapshotSpec {
+    File(String),
+    Full {
+        file: String,
+        /// CEL over `result`; by default its data, or else its text.
+        of: Option<String>,
+        /// Fields whose values do not count, such as `id` or `items.createdAt`.
+        mask: Option<Dynamic<Vec<String>>>,
+        /// Regular expressions for parts of texts that do not count.
+        mask_text: Option<Dynamic<Vec<String>>>,
+    },
+}
+
 /// The keys that a step has beside its action.
 #[derive(JsonSchema)]
 #[schemars(deny_unknown_fields)]
@@ -300,6 +317,8 @@ pub struct StepKeys {
     pub expect: Option<BTreeMap<String, Value>>,
     /// CEL over `result`; anything but true fails.
     pub assert: Option<OneOrMore>,
+    /// A file that holds what the result must be.
+    pub snapshot: Option<SnapshotSpec>,
     /// Text to show if a check fails, such as how to reproduce it.
     pub hint: Option<Text>,
     /// Repeats until the checks hold.

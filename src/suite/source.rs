@@ -173,6 +173,12 @@ impl Sources {
         }
     }
 
+    /// With these bytes in place of the main file's own.
+    pub fn with_main(mut self, bytes: Vec<u8>) -> Self {
+        self.files.insert(self.main.clone(), bytes);
+        self
+    }
+
     /// Reads a file and makes it part of the suite.
     pub fn add(&mut self, path: &str) -> io::Result<&[u8]> {
         if !self.files.contains_key(path) {

@@ -89,3 +89,25 @@ pub fn is_generated(name: &str) -> bool {
             ".git" | "node_modules" | "__pycache__" | "proofmark-runs"
         )
 }
+
+/// Replaces a file's text in one step, and keeps its mode, its line endings and its byte order mark.
+pub fn save_like(path: &Path, text: &str) -> io::Result<()> {
+    let (path, old) = (path.canonicalize()?, read_file(path)?);
+    let text = match decode(&old).map_err(io::Error::other)?.contains("\r\n") {
+        true => text.replace('\n', "\r\n"),
+        false => text.to_owned(),
+    };
+    let marked = || format!("\u{feff}{text}");
+    let bytes: Vec<u8> = match old[..] {
+        [0xFF, 0xFE, ..] => marked().encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        [0xFE, 0xFF, ..] => marked().encode_utf16().flat_map(u16::to_be_bytes).collect(),
+        [0xEF, 0xBB, 0xBF, ..] => marked().into(),
+        _ => text.into(),
+    };
+    let mut draft = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
+    io::Write::write_all(&mut draft, &bytes)?;
+    draft
+        .as_file()
+        .set_permissions(path.metadata()?.permissions())?;
+    Ok(draft.persist(&path).map(drop)?)
+}

@@ -6,7 +6,7 @@ groups:
       client:               # its name
       service:
       recorder:             # in front of the service, with an actor named `client`
-      marker:
+      marker:               # empty if the script only reads
       script:
       query:                # the `tool` and `args` that find the marker
       stdio: false

@@ -46,7 +46,14 @@ fn two_commands_lead_from_server_memory_to_evidence() {
     assert_eq!(suite(&folder).matches("# - name: calls-").count(), 9);
     assert!(!suite(&folder).contains("do not satisfy"));
     let evidence = &run_in(folder, &[], &[]).passed()[0];
-    assert_eq!(evidence["subject"][0]["name"], "index.js");
+    let subject = evidence["subject"].as_array().unwrap().iter();
+    let names = Vec::from_iter(subject.map(|file| file["name"].as_str().unwrap()));
+    for file in ["dist/index.js", "package.json"] {
+        assert!(
+            names.contains(&&*format!("server-memory/{file}")),
+            "{names:?}"
+        );
+    }
     assert_eq!(
         evidence["mcp"]["server"]["coverage"]["called"],
         Value::Array(vec![])

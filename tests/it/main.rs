@@ -13,6 +13,7 @@ mod corrections;
 mod daemons;
 mod docs;
 mod faults;
+mod gates;
 mod gateway;
 mod init;
 mod language;

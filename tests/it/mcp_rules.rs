@@ -109,12 +109,16 @@ fn kind(rule: &str) -> Kind {
     Rulebook::TODAY.kind(rule).unwrap()
 }
 
-/// The rules that a suite can name, but for those about any process.
+/// The rules that a suite can name, but for those about any process, a build or a baseline.
 fn mcp_rules() -> impl Iterator<Item = &'static Rule> {
     let others = [
         rules::PROCESS_LEAK,
         rules::SERVICE_EXIT,
         rules::STALE_WAIVER,
+        rules::OTHER_TOOLCHAIN,
+        rules::BREAKING_CHANGE,
+        rules::COMPATIBLE_CHANGE,
+        rules::WORDING_CHANGE,
     ];
     (rules::TABLE.iter()).filter(move |rule| rule.is_adjustable() && !others.contains(rule))
 }

@@ -1,6 +1,7 @@
 //! A look at the server: one session, which calls no tool.
 
 use super::Args;
+use super::config::{Described, Setting};
 use super::starter::SERVICE;
 use crate::cli::Error;
 use crate::drivers::{Drivers, Terms};
@@ -8,6 +9,7 @@ use crate::journal::json::read;
 use crate::journal::numbers::Precision;
 use crate::journal::redact::{MIN_SECRET, Redactor};
 use crate::journal::{Anomaly, Event, Fault, FaultKind};
+use crate::judge::surface::Surface;
 use crate::report::text;
 use crate::suite::actions::mcp::{McpAction, Revision};
 use crate::suite::actions::service::StartAction;
@@ -21,8 +23,29 @@ use std::time::Duration;
 const TIMEOUT: Duration = Duration::from_secs(120);
 
 /// The service as the suite will have it, with its secrets filled in.
-pub(super) fn service(args: &Args, cwd: &Path, redactor: &mut Redactor) -> Result<Value, Error> {
-    let mut secret = |name: &String| {
+pub(super) fn service(
+    args: &Args,
+    server: &Described,
+    cwd: &Path,
+    redactor: &mut Redactor,
+) -> Result<Value, Error> {
+    let misplaced = match (&server.url, server.command.is_empty()) {
+        (None, _) if args.bearer.is_some() || args.oauth => Some("--bearer and --oauth need --url"),
+        (_, true) if !server.env.is_empty() => Some("--env needs a command"),
+        _ => None,
+    };
+    if let Some(problem) = misplaced {
+        return Err(Error::Usage(problem.to_owned()));
+    }
+    let mut value = |setting: &Setting| {
+        let (name, prefix, given) = match setting {
+            Setting::Plain(text) => return Ok(text.clone()),
+            Setting::Secret {
+                name,
+                prefix,
+                given,
+            } => (name, prefix, given),
+        };
         let is_name = !name.starts_with(|c: char| c.is_ascii_digit())
             && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
         if !is_name || name.is_empty() {
@@ -30,7 +53,9 @@ pub(super) fn service(args: &Args, cwd: &Path, redactor: &mut Redactor) -> Resul
                 "--env and --bearer take a variable's name, not its value".to_owned(),
             ));
         }
-        let value = std::env::var(name).unwrap_or_default();
+        let value = given
+            .clone()
+            .unwrap_or_else(|| std::env::var(name).unwrap_or_default());
         if value.trim().len() < MIN_SECRET {
             let problem = format!(
                 "the variable {name} is not set, or is under {MIN_SECRET} characters and so cannot be redacted"
@@ -38,21 +63,24 @@ pub(super) fn service(args: &Args, cwd: &Path, redactor: &mut Redactor) -> Resul
             return Err(Error::Usage(problem));
         }
         redactor.add(name, &value);
-        Ok(value)
+        Ok(format!("{prefix}{value}"))
     };
-    let env = args
-        .env
-        .iter()
-        .map(|name| Ok((name.clone(), secret(name)?.into())));
-    let env = env.collect::<Result<Map<_, _>, Error>>()?;
-    let bearer = args
+    let mut map = |settings: &[(String, Setting)]| {
+        let pairs = settings
+            .iter()
+            .map(|(name, setting)| Ok((name.clone(), value(setting)?.into())));
+        pairs.collect::<Result<Map<_, _>, Error>>()
+    };
+    let (env, headers) = (map(&server.env)?, map(&server.headers)?);
+    let bearer = server
         .bearer
         .as_ref()
-        .map(secret)
+        .map(value)
         .transpose()?
         .unwrap_or_default();
-    let mcp = json!({"url": args.url.as_deref().unwrap_or_default(), "bearer": bearer, "oauth": args.oauth});
-    Ok(json!({"command": args.command, "cwd": cwd.to_string_lossy(), "env": env, "mcp": mcp}))
+    let url = server.url.as_deref().unwrap_or_default();
+    let mcp = json!({"url": url, "bearer": bearer, "headers": headers, "oauth": args.oauth});
+    Ok(json!({"command": server.command, "cwd": cwd.to_string_lossy(), "env": env, "mcp": mcp}))
 }
 
 /// A session's `data`, and all that the drivers reported. None if interrupted.
@@ -74,7 +102,7 @@ pub(super) fn observe(args: &Args, service: &Value) -> Result<Observation, Fault
     };
     let first = attempt(json!({}))?;
     let died = matches!(&first, Some((Err(fault), _)) if fault.kind == FaultKind::Broke);
-    if !died || args.url.is_some() {
+    if !died || service["mcp"]["url"] != "" {
         return Ok(first);
     }
     let second = attempt(json!({"offer": Revision::NEWEST_WITH_HANDSHAKE}))?;
@@ -86,7 +114,7 @@ pub(super) fn observe(args: &Args, service: &Value) -> Result<Observation, Fault
     Ok(second)
 }
 
-/// Opens a session, which lists the tools and calls none.
+/// Opens a session, which lists all that is offered and calls nothing.
 async fn look(
     drivers: &Drivers,
     spec: &Value,
@@ -122,7 +150,13 @@ async fn look(
             "the server refused a session: {message}{hint}"
         )));
     }
-    Ok(result["data"].take())
+    let mut session = result["data"].take();
+    let request = json!({"service": SERVICE, "surface": true});
+    let listed = drivers
+        .perform::<McpAction>(&request, Terms::alone(limit, read))
+        .await?;
+    session["surface"] = json!(Surface::of(&listed).filter(|_| listed.refusal().is_none()));
+    Ok(session)
 }
 
 /// The rules that the server broke, as a run would find them.

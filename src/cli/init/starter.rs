@@ -4,22 +4,25 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::draft;
-use super::yaml::{flow, inert, line, scalar, string};
+use super::config::{Described, Setting};
 use crate::journal::Anomaly;
-use crate::judge::mcp::schemas::compile;
+use crate::judge::schemas::compile;
+use crate::protocol::examples;
 use crate::suite::actions::mcp::Revision;
 use crate::suite::rules::Rulebook;
+use crate::suite::writing::{flow, inert, line, scalar, string};
 
 pub const SERVICE: &str = "server";
+const RESOURCES: usize = 10;
 
 /// What `init` was told and what it saw.
 pub struct Starter<'a> {
     pub args: &'a super::Args,
     /// The folder that the command starts in, relative to the suite's or absolute.
     pub cwd: &'a str,
-    /// The command's words that name files.
-    pub files: &'a [&'a String],
+    pub server: &'a Described,
+    /// The files under test.
+    pub files: &'a [String],
     /// The `data` of a `connect` step.
     pub session: &'a Value,
     /// What would fail the lane.
@@ -34,12 +37,53 @@ impl Starter<'_> {
             .tools()
             .map(|tool| example(tool, revision.unwrap_or(Revision::NEWEST)));
         parts.extend(examples);
+        parts.extend(self.other_examples());
         parts.join("\n")
     }
 
     fn tools(&self) -> impl Iterator<Item = &Value> {
         let tools = self.session["tools"].as_array().into_iter().flatten();
         tools.filter(|tool| tool["name"].is_string())
+    }
+
+    /// Of the first few resources, and of each prompt.
+    fn other_examples(&self) -> Vec<String> {
+        let listed = |kind: &str| {
+            self.session["surface"][kind]
+                .as_array()
+                .into_iter()
+                .flatten()
+        };
+        let resources = listed("resources").take(RESOURCES).map(|resource| {
+            commented(
+                "reads",
+                resource,
+                &format!("resource: {}", flow(&resource["uri"])),
+                "{ data: { contents: { $some: {} } } }",
+            )
+        });
+        let prompts = listed("prompts").map(|prompt| {
+            let required = prompt["arguments"]
+                .as_array()
+                .into_iter()
+                .flatten()
+                .filter(|one| one["required"] == true);
+            let args: Value = required
+                .filter_map(|one| Some((one["name"].as_str()?, one["name"].clone())))
+                .collect();
+            let request = format!(
+                "prompt: {}\n  #         args: {}",
+                flow(&prompt["name"]),
+                flow(&args)
+            );
+            commented(
+                "gets",
+                prompt,
+                &request,
+                "{ data: { messages: { $some: {} } } }",
+            )
+        });
+        resources.chain(prompts).collect()
     }
 
     /// A path in the command's folder, as a YAML string.
@@ -72,9 +116,7 @@ impl Starter<'_> {
             super::SCHEMA_FILE,
             scalar(if name.is_empty() { SERVICE } else { &name })
         );
-        let mut secrets = Vec::from_iter(self.args.env.iter().chain(&self.args.bearer));
-        secrets.sort();
-        secrets.dedup();
+        let secrets = Vec::from_iter(self.server.secrets().into_keys());
         if !secrets.is_empty() {
             text += "# Read from the environment, and redacted in all that a run stores.\n";
             text += &format!("secrets: {}\n", flow(&json!(secrets)));
@@ -89,18 +131,12 @@ impl Starter<'_> {
     }
 
     fn service(&self) -> String {
-        let secret = |name: &str| scalar(&format!("${{{{ secrets.{name} }}}}"));
         let mut text = format!("services:\n  {SERVICE}:\n");
-        if !self.args.command.is_empty() {
-            text += &format!("    command: {}\n", flow(&json!(self.args.command)));
+        if !self.server.command.is_empty() {
+            text += &format!("    command: {}\n", flow(&json!(self.server.command)));
             text += &format!("    cwd: {}\n", self.in_cwd(""));
             text += "    # It gets a private home and temp folder, and few variables but those named here.\n";
-            let env = self
-                .args
-                .env
-                .iter()
-                .map(|name| format!("{}: {}", scalar(name), secret(name)));
-            text += &match Vec::from_iter(env).join(", ").as_str() {
+            text += &match settings(&self.server.env).as_str() {
                 "" => "    # env: { DATA_FILE: \"${{ work }}/data.json\" }\n".to_owned(),
                 env => format!("    env: {{ {env} }}\n"),
             };
@@ -109,11 +145,14 @@ impl Starter<'_> {
             "    mcp:\n      transport: {}\n",
             flow(&self.session["transport"])
         );
-        if let Some(url) = &self.args.url {
+        if let Some(url) = &self.server.url {
             text += &format!("      url: {}\n", string(url));
         }
-        if let Some(name) = &self.args.bearer {
-            text += &format!("      bearer: {}\n", secret(name));
+        if let Some(token) = &self.server.bearer {
+            text += &format!("      bearer: {}\n", setting(token));
+        }
+        if !self.server.headers.is_empty() {
+            text += &format!("      headers: {{ {} }}\n", settings(&self.server.headers));
         }
         if self.args.oauth {
             text += "      oauth: true\n";
@@ -150,6 +189,11 @@ impl Starter<'_> {
             _ => json!({"revision": self.session["revision"]}),
         };
         text += &format!("        expect: {}\n", flow(&json!({"data": known})));
+        if self.session["surface"].is_object() {
+            text += &format!(
+                "      - mcp: {{ service: {SERVICE}, surface: true }} # for `proofmark diff`\n"
+            );
+        }
         if self.tools().next().is_some() {
             text += "      - name: every tool is still offered\n        each:\n";
             text.extend(
@@ -158,39 +202,70 @@ impl Starter<'_> {
             );
             text += "        value: \"${{ steps.hello.data.tools.map(tool, tool.name) }}\"\n";
             text += "        expect: { value: { $contains: \"${{ item }}\" } }\n\n";
-            text += "  # An example call of each tool, drafted from its schema. None has been run. Uncomment those\n";
+            text += "  # `proofmark call TOOL KEY=VALUE --save SCENARIO` makes a call and writes its step. Or start from\n";
+            text += "  # these example calls, drafted from each tool's schema. None has been run. Uncomment those\n";
             text += "  # that are safe, and say what must come back; `${{ nonce }}` is a value unique to each run.\n";
         }
         text
     }
 }
 
+fn setting(value: &Setting) -> String {
+    match value {
+        Setting::Plain(text) => string(text),
+        Setting::Secret { name, prefix, .. } => {
+            scalar(&format!("{prefix}${{{{ secrets.{name} }}}}"))
+        }
+    }
+}
+
+fn settings(all: &[(String, Setting)]) -> String {
+    let pairs = all
+        .iter()
+        .map(|(name, value)| format!("{}: {}", scalar(name), setting(value)));
+    Vec::from_iter(pairs).join(", ")
+}
+
 fn example(tool: &Value, revision: Revision) -> String {
-    let (name, schema) = (
-        tool["name"].as_str().unwrap_or_default(),
-        &tool["inputSchema"],
+    let schema = &tool["inputSchema"];
+    let args = examples::arguments(schema);
+    let is_valid =
+        compile(schema, revision, Rulebook::TODAY).is_ok_and(|schema| schema.is_valid(&args));
+    let remark = if is_valid {
+        ""
+    } else {
+        "  ## These arguments do not satisfy the tool's schema yet.\n"
+    };
+    let request = format!(
+        "tool: {}\n  #         args: {}",
+        flow(&tool["name"]),
+        flow(&args)
     );
-    let args = draft::arguments(schema);
-    let mut text = String::new();
-    let description = line(tool["description"].as_str().unwrap_or_default());
-    if !description.is_empty() {
-        text += &format!("  ## {description}\n");
-    }
-    if !compile(schema, revision, Rulebook::TODAY).is_ok_and(|schema| schema.is_valid(&args)) {
-        text += "  ## These arguments do not satisfy the tool's schema yet.\n";
-    }
-    let label = name.chars().map(|c| {
+    remark.to_owned() + &commented("calls", tool, &request, "{ isError: false }")
+}
+
+/// A scenario for a tool, a resource or a prompt, as a comment.
+fn commented(verb: &str, offered: &Value, request: &str, expect: &str) -> String {
+    let description = line(offered["description"].as_str().unwrap_or_default());
+    let description = if description.is_empty() {
+        description
+    } else {
+        format!("  ## {description}\n")
+    };
+    let name = offered["uri"]
+        .as_str()
+        .or(offered["name"].as_str())
+        .unwrap_or_default();
+    let plain = |c: char| {
         if c.is_ascii_alphanumeric() || "_.".contains(c) {
             c
         } else {
             '-'
         }
-    });
-    let label = format!("calls-{}", String::from_iter(label.take(128)));
-    text + &format!(
-        "  # - name: {label}\n  #   steps:\n  #     - mcp:\n  #         service: {SERVICE}\n  \
-         #         tool: {}\n  #         args: {}\n  #       expect: {{ isError: false }}\n",
-        string(name),
-        flow(&args)
+    };
+    let name = String::from_iter(name.chars().map(plain).take(128));
+    format!(
+        "{description}  # - name: {verb}-{name}\n  #   steps:\n  #     - mcp:\n  #         service: {SERVICE}\n  \
+         #         {request}\n  #       expect: {expect}\n"
     )
 }

@@ -24,6 +24,7 @@ mod settings;
 mod stdio;
 mod step;
 mod streamable;
+mod survey;
 mod task;
 mod tools;
 mod watch;
@@ -108,8 +109,13 @@ impl Client {
     }
 
     pub async fn call(&self, request: Request) -> Result<Observed, Fault> {
+        let baseline = request
+            .baseline
+            .as_ref()
+            .map(|file| survey::baseline(&self.host.folders.suite.join(file)));
+        let baseline = baseline.transpose()?;
         match self.perform(&request).await {
-            Ok(seen) => Ok(seen),
+            Ok(seen) => Ok(Observed { baseline, ..seen }),
             Err(error @ (Error::Closed | Error::Sdk(_) | Error::NoBridge)) => {
                 let mut fault = Fault::from(error);
                 fault.message += &self.children.obituaries(&request.session).await;

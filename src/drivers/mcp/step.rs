@@ -10,6 +10,7 @@ use super::inbox::Inbox;
 use super::link::Outgoing;
 use super::reply::Reply;
 use super::session::{Sending, Session};
+use super::survey;
 use crate::journal::replies::mcp::Observed;
 use crate::protocol::conversation::Asked;
 use crate::suite::actions::mcp::{Answers, Call, Cancel, Request, Verb};
@@ -87,6 +88,8 @@ impl<'a> Step<'a> {
             Verb::Listen(filter) => Box::pin(step.listen(filter)).await?,
             Verb::Raw(frame) => Box::pin(step.raw(frame)).await?,
             Verb::Calls(calls) => Box::pin(step.calls(calls)).await?,
+            Verb::Surface => Box::pin(survey::surface(session)).await?,
+            Verb::Generate(wanted) => Box::pin(survey::generate(session, wanted)).await?,
             Verb::Connect(_) | Verb::Wait(_) | Verb::Login(_) | Verb::Close => Observed::default(),
         };
         Ok(step.finish(seen))

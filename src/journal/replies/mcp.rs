@@ -27,6 +27,11 @@ pub struct Observed {
     /// What each of a step's `calls` saw.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub calls: Option<Vec<Observed>>,
+    /// For `surface`: what the baseline file held.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub baseline: Option<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cases: Option<Cases>,
     /// None if the step leaves no session open.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub session: Option<String>,
@@ -34,7 +39,19 @@ pub struct Observed {
     pub revision: Option<String>,
 }
 
+/// What `generate` made of a tool's input schema.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Cases {
+    pub schema: Value,
+    pub args: Vec<Value>,
+}
+
 impl Observed {
+    /// The first error among its `calls`.
+    pub fn refusal(&self) -> Option<&Value> {
+        self.calls.iter().flatten().find_map(Self::error)
+    }
+
     pub fn result(&self) -> Option<&Value> {
         self.reply.as_ref()?.get("result")
     }

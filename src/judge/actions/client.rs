@@ -1,6 +1,7 @@
 //! How a `client` step and its proof are judged. `judge::client` follows the calls.
 
-use super::judging::{Judging, Lint, ProofCheck, Seen};
+use super::judging::{Effects, Judging, Lint, ProofCheck, Seen};
+use crate::journal::excerpt;
 use crate::journal::json::read;
 use crate::journal::replies::client::ClientRun;
 use crate::judge::causes::{Departure, OffPlan};
@@ -9,7 +10,7 @@ use crate::judge::client;
 use crate::judge::domains::Domains;
 use crate::judge::failure::{Cause, Failure};
 use crate::suite::actions::Action;
-use crate::suite::actions::client::ClientAction;
+use crate::suite::actions::client::{ClientAction, Request};
 use crate::suite::error::Problem;
 use crate::suite::plan::{Plan, Step};
 use crate::suite::rules;
@@ -25,6 +26,28 @@ impl Cause for OtherQuery {
         "other-query"
     }
 }
+
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "with no `marker`, the direct calls must have the tool and arguments of a call in the script"
+)]
+struct OtherCall;
+
+impl Cause for OtherCall {
+    fn code(&self) -> &str {
+        "other-query"
+    }
+}
+
+/// Where the clients' events have a message.
+const SAID: [&str; 6] = [
+    "/error/message",
+    "/error",
+    "/result",
+    "/message",
+    "/item/text",
+    "/part/text",
+];
 
 impl Judging for ClientAction {
     const LINTS: &'static [Lint] = &[Lint {
@@ -46,6 +69,45 @@ impl Judging for ClientAction {
             seen.precision(),
         ))
     }
+
+    fn remember(seen: Seen<'_>, _: &ClientRun, effects: &mut Effects<'_>) -> Result<(), Departure> {
+        let (request, domains) = (seen.request::<Self>()?, &mut *effects.domains);
+        let traffic =
+            (domains.recordings).since(seen.step.index, &request.recorder, &request.actor);
+        let recorder = seen.plan.recorders.get(&request.recorder);
+        if let Some(recorder) = recorder.filter(|_| seen.plan.rules.has(rules::CLIENT_COVERAGE)) {
+            for (tool, has_succeeded) in client::answered(&traffic, seen.precision()) {
+                domains.mcp.credit(&recorder.service, &tool, has_succeeded);
+            }
+        }
+        Ok(())
+    }
+
+    /// Clients print events as long lines of JSON, of which only their words for people help.
+    fn explanation(result: &Value) -> Option<String> {
+        let lines = ["stdout", "stderr"]
+            .into_iter()
+            .filter_map(|stream| result[stream].as_str())
+            .flat_map(str::lines);
+        let words = |line: &str| match serde_json::from_str::<Value>(line) {
+            Ok(event) => SAID
+                .iter()
+                .find_map(|place| Some(event.pointer(place)?.as_str()?.to_owned())),
+            Err(_) => Some(line.to_owned()),
+        };
+        let said = Vec::from_iter(
+            lines
+                .filter_map(words)
+                .filter(|line| line.contains(char::is_alphanumeric)),
+        );
+        let last = said[said.len().saturating_sub(4)..]
+            .iter()
+            .map(|line| format!("\n  {}", excerpt(&line.replace('\n', " "), 160)));
+        Some(format!(
+            "the client's output is in the lane's logs{}",
+            String::from_iter(last)
+        ))
+    }
 }
 
 fn check_proof<'a>(claim: &'a Step, proof: Seen<'a>, result: &Value) -> Result<(), Failure> {
@@ -58,8 +120,20 @@ fn check_proof<'a>(claim: &'a Step, proof: Seen<'a>, result: &Value) -> Result<(
         reading: Reading::Expected,
         error,
     })?;
-    let request = read(&request).map_err(|error| OffPlan(error.into()))?;
-    Ok(client::proof(&request, result)?)
+    let typed: Request = read(&request).map_err(|error| OffPlan(error.into()))?;
+    if !typed.only_reads() {
+        return Ok(client::proof(
+            &typed,
+            result,
+            proof.step.action == Action::Log,
+        )?);
+    }
+    client::same_call(proof.request, &request["script"]).ok_or(OtherCall)?;
+    let [run, before] = [Some(claim), before].map(|step| {
+        step.and_then(|step| proof.scope.result(step.index))
+            .unwrap_or(&Value::Null)
+    });
+    Ok(client::agreement(proof.request, run, [before, result])?)
 }
 
 fn proofs_repeat_the_query(plan: &Plan) -> Result<(), Problem> {

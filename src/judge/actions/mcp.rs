@@ -1,15 +1,18 @@
 //! How an `mcp` step is judged. `judge::mcp` has the protocol's rules.
 
 use super::judging::{Effects, Judging, Lint, Seen};
-use crate::journal::json::{parse, stringify};
-use crate::journal::replies::mcp::Observed;
+use crate::journal::Fault;
+use crate::journal::json::{parse, read, stringify};
+use crate::journal::replies::mcp::{Cases, Observed};
 use crate::judge::causes::Departure;
 use crate::judge::domains::Domains;
+use crate::judge::failure::Failure;
 use crate::judge::mcp;
-use crate::suite::actions::mcp::McpAction;
+use crate::judge::surface::{Change, Surface};
+use crate::suite::actions::mcp::{McpAction, Revision};
 use crate::suite::rules;
 use crate::suite::template::Template;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 impl Judging for McpAction {
     const LINTS: &'static [Lint] = &[];
@@ -22,12 +25,23 @@ impl Judging for McpAction {
         let may_be_a_tools = seen.plan.rules.has(rules::ANY_TOOL_RESULT) && !is_notified;
         // What the suite reads of `data` is known for the list of `calls`, not for one of them.
         let is_several = reply.calls.is_some();
+        let changes = changes(seen, &reply);
+        let cases = reply
+            .cases
+            .as_ref()
+            .map(|cases| with_validity(cases, &reply, seen));
         let mut result = mcp::result(reply, may_be_a_tools, &|text| match is_several {
             true => parse(text, seen.precision()).ok(),
             false => seen.json_of(text),
         });
         if is_several && seen.request["allowErrors"] == true {
             (result["error"], result["isError"]) = (Value::Null, false.into());
+        }
+        if let Some(changes) = changes {
+            result["changes"] = json!(changes);
+        }
+        if let Some(cases) = cases.flatten() {
+            result["data"] = cases;
         }
         Ok(result)
     }
@@ -50,7 +64,24 @@ impl Judging for McpAction {
     ) -> Result<(), Departure> {
         let request = seen.request::<Self>()?;
         effects.anomalies = effects.domains.mcp.step(&request, reply, seen.plan);
+        let changes = changes(seen, reply).unwrap_or_default();
+        let anomalies = mcp::baseline::anomalies(&changes).into_iter();
+        (effects.anomalies).extend(anomalies.map(|anomaly| anomaly.at(&request.service)));
         Ok(())
+    }
+
+    fn verify(seen: Seen<'_>, _: &Value, _: &Domains) -> Result<(), Failure> {
+        let (file, baseline) = (&seen.request["baseline"], &seen.reply["baseline"]);
+        match file.as_str().map(|file| (file, read::<Surface>(baseline))) {
+            Some((file, Err(cause))) => Err(Fault::invalid(format!(
+                "{file} is not from `proofmark surface`: {cause}"
+            ))
+            .into()),
+            Some((file, Ok(Surface { tools: None, .. }))) => {
+                Err(Fault::invalid(format!("{file} has no `tools`")).into())
+            }
+            _ => Ok(()),
+        }
     }
 
     fn awaits_answer(request: &Template) -> bool {
@@ -60,4 +91,27 @@ impl Judging for McpAction {
             || is("allowErrors", "true")
             || is("login", "start"))
     }
+}
+
+/// None without a baseline. Also for a bad one or a refused list, which fail the step anyway.
+fn changes(seen: Seen<'_>, reply: &Observed) -> Option<Vec<Change>> {
+    let baseline = reply
+        .baseline
+        .as_ref()
+        .filter(|_| reply.refusal().is_none())?;
+    let surface = Surface::of(reply)?.quietened(&seen.scope.context);
+    Some(surface.changes_since(&read(baseline).ok()?))
+}
+
+/// None if the schema is unusable, which a rule has said.
+fn with_validity(cases: &Cases, reply: &Observed, seen: Seen<'_>) -> Option<Value> {
+    let revision = Revision::parse(reply.revision.as_deref()?)?;
+    let schema = crate::judge::schemas::compile(&cases.schema, revision, seen.plan.rules).ok()?;
+    Some(
+        cases
+            .args
+            .iter()
+            .map(|args| json!({ "args": args, "valid": schema.is_valid(args) }))
+            .collect(),
+    )
 }

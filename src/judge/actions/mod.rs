@@ -25,6 +25,8 @@ use super::failure::Failure;
 use crate::journal::json::{read, stringify};
 use crate::journal::{ending, excerpt};
 use crate::suite::actions::with_action;
+use crate::suite::plan::Step;
+use crate::suite::template::Scope;
 use serde_json::Value;
 
 /// An attempt's result, without a trace in the domains.
@@ -49,13 +51,18 @@ pub fn take_in(seen: Seen<'_>, effects: &mut Effects<'_>) -> Result<Value, Depar
 pub fn assess(seen: Seen<'_>, result: &Value, domains: &Domains) -> Result<(), Failure> {
     check(seen, result, domains).map_err(|mut failure| {
         let own = with_action!(seen.step.action, A => A::explanation(result));
-        failure.context = own.or(failure.context.take());
-        // A hint that has no value must not hide the failure.
-        let hint =
-            (seen.step.hint.as_ref()).and_then(|hint| hint.render(seen.scope, Some(result)).ok());
-        failure.hint = hint.map(|hint| stringify(&hint).trim_end().to_owned());
+        if own.is_some() {
+            failure.former_context = std::mem::replace(&mut failure.context, own);
+        }
+        failure.hint = hint(seen.step, seen.scope, Some(result));
         failure
     })
+}
+
+/// A hint that has no value must not hide the failure.
+pub fn hint(step: &Step, scope: &Scope, result: Option<&Value>) -> Option<String> {
+    let hint = step.hint.as_ref()?.render(scope, result).ok()?;
+    Some(stringify(&hint).trim_end().to_owned())
 }
 
 fn check(seen: Seen<'_>, result: &Value, domains: &Domains) -> Result<(), Failure> {

@@ -2,6 +2,7 @@
 
 mod matching;
 mod misses;
+pub mod snapshots;
 
 pub use matching::like;
 pub use misses::{NotEvaluated, Reading};
@@ -35,6 +36,8 @@ impl Checker<'_> {
         checks.iter().try_for_each(|check| match check {
             Check::Default(default) => self.default(default),
             Check::Expect(matcher) => matching.matches(matcher, self.result, "result"),
+            Check::Snapshot(snapshot) => snapshots::check(snapshot, self.scope, self.result)
+                .map_err(|failure| failure.at(snapshot.span)),
             Check::Assert(condition, span) => {
                 self.assert(condition).map_err(|failure| failure.at(*span))
             }

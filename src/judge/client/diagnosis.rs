@@ -10,7 +10,7 @@ use super::traffic::{Rpc, Wire};
 use crate::journal::gateway::{Decision, Turn};
 use crate::journal::json::same;
 use crate::judge::failure::Cause;
-use crate::judge::mcp::schemas;
+use crate::judge::schemas;
 use crate::suite::actions::mcp::Revision;
 use crate::suite::clients::names;
 use crate::suite::clients::script::{self, Call};

@@ -8,7 +8,9 @@ mod traffic;
 
 use serde_json::{Value, json};
 
+use super::steady::Steady;
 use crate::journal::Traffic;
+use crate::journal::json::same;
 use crate::journal::numbers::Precision;
 use crate::journal::replies::client::ClientRun;
 use crate::suite::actions::client::{Request, mentions};
@@ -57,9 +59,11 @@ pub fn result(
 }
 
 /// Whether a direct query after the step found what the client claims to have done.
-pub fn proof(request: &Request, found: &Value) -> Result<(), Blame> {
+pub fn proof(request: &Request, found: &Value, is_log: bool) -> Result<(), Blame> {
     let marker = &request.marker;
-    let blame = match (answers_with(found, marker), request.is_off()) {
+    // Servers log to their standard error.
+    let is_found = answers_with(found, marker) || is_log && mentions(&found["stderr"], marker);
+    let blame = match (is_found, request.is_off()) {
         (true, false) | (false, true) => return Ok(()),
         (false, false) => Party::Server.because(format!(
             "it accepted the client's calls, but a direct query does not find the marker `{marker}`"
@@ -69,6 +73,42 @@ pub fn proof(request: &Request, found: &Value) -> Result<(), Blame> {
         )),
     };
     Err(blame)
+}
+
+/// Whether a client that only read was given what two direct calls agree on. `run` is its result.
+pub fn agreement(call: &Value, run: &Value, direct: [&Value; 2]) -> Result<(), Blame> {
+    let [before, after] = direct.map(|result| result.get("data").unwrap_or(&result["text"]));
+    let (tool, steady) = (&call["tool"], Steady::of(before, after));
+    let given = same_call(call, &run["calls"]).map_or(&Value::Null, |own| &own["data"]);
+    match steady.miss(given, "data") {
+        None => Ok(()),
+        Some(path) => Err(Party::Server.because(format!(
+            "{tool} gave the client another {path} than it gave two direct calls: {}",
+            crate::journal::excerpt(&given.to_string(), 400)
+        ))),
+    }
+}
+
+/// The last of `calls` with the tool and arguments of this one.
+pub fn same_call<'a>(call: &Value, calls: &'a Value) -> Option<&'a Value> {
+    let args = |of: &Value| of["args"].as_object().cloned().unwrap_or_default();
+    let is_same = |own: &&Value| {
+        own["tool"] == call["tool"] && same(&args(own).into(), &args(call).into(), Precision::Exact)
+    };
+    calls.as_array()?.iter().rfind(is_same)
+}
+
+/// Each tool that answered the client, and whether with success.
+pub fn answered(traffic: &[&Traffic], precision: Precision) -> Vec<(String, bool)> {
+    let calls = traffic::decode(traffic, precision).requests.into_iter();
+    let outcome = |rpc: Rpc| {
+        let has_succeeded = rpc.reply.as_ref()?.get("result")?["isError"] != true;
+        Some((rpc.params["name"].as_str()?.to_owned(), has_succeeded))
+    };
+    calls
+        .filter(|rpc| rpc.method == "tools/call")
+        .filter_map(outcome)
+        .collect()
 }
 
 /// Whether the marker is in a query's answer. What arrives beside it does not count: a server can
@@ -86,7 +126,7 @@ fn judge(
 ) -> Result<(), Blame> {
     let (step, marker) = (&request.before, &request.marker);
     match before {
-        Some(found) if !mentions(found, marker) => {}
+        Some(found) if request.only_reads() || !mentions(found, marker) => {}
         Some(_) => {
             return Err(Party::Server.because(format!(
                 "step `{step}` found the marker `{marker}` before the client ran: \

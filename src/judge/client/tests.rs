@@ -296,14 +296,14 @@ fn only_the_answer_to_the_direct_query_is_proof() {
     };
     let stored = json!({"data": {"notes": ["is the-marker here"]}});
     let announced = json!({"data": {}, "notifications": [{"params": "saved the-marker"}]});
-    assert_eq!(super::proof(&claim("on"), &stored), Ok(()));
+    assert_eq!(super::proof(&claim("on"), &stored, false), Ok(()));
     assert!(
-        super::proof(&claim("on"), &announced)
+        super::proof(&claim("on"), &announced, false)
             .unwrap_err()
             .to_string()
             .starts_with("at fault: server")
     );
-    assert!(super::proof(&claim("off"), &stored).is_err());
+    assert!(super::proof(&claim("off"), &stored, false).is_err());
 }
 
 #[test]

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 
 use super::results::{structured, texts};
 use crate::journal::replies::mcp::{LoggedIn, Observed, Opened};
+use crate::judge::surface::Surface;
 use crate::suite::actions::mcp::Revision;
 
 /// `may_be_a_tools` says to read `isError` and `content` from any result that has them, such as
@@ -16,6 +17,19 @@ pub fn result(
     may_be_a_tools: bool,
     json_of: &impl Fn(&str) -> Option<Value>,
 ) -> Value {
+    if let Some(surface) = Surface::of(&seen) {
+        let error = seen.refusal().cloned();
+        let reply = [("result", Some(json!(surface))), ("error", error)];
+        let reply = reply
+            .into_iter()
+            .filter_map(|(key, value)| Some((key.to_owned(), value?)));
+        seen = Observed {
+            reply: Some(reply.collect()),
+            opened: None,
+            calls: None,
+            ..seen
+        };
+    }
     let mut reply = seen.reply.take().unwrap_or_default();
     let (error, mut result) = (reply.remove("error"), reply.remove("result"));
     let tools = result

@@ -1,16 +1,14 @@
 //! All that follows from what the MCP driver journalled: a step's result fields, broken rules, and
 //! which tools were called.
 
+pub mod baseline;
 mod fields;
-mod patterns;
 mod portability;
 mod recorded;
 mod replies;
 mod results;
-pub mod schemas;
 mod spelling;
 mod tools;
-mod validator;
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
@@ -24,8 +22,9 @@ pub(super) use self::results::texts;
 use self::tools::Catalog;
 use crate::journal::Anomaly;
 use crate::journal::replies::mcp::{Observed, Opened, SessionNote};
+use crate::judge::surface::Surface;
 use crate::protocol;
-use crate::suite::actions::mcp::{Request, Revision};
+use crate::suite::actions::mcp::{Listing, Request, Revision};
 use crate::suite::plan::Plan;
 use crate::suite::rules::{self, Rule, Rulebook};
 
@@ -49,6 +48,8 @@ struct Service {
     answered: BTreeSet<String>,
     /// Those whose result was not an error. SDKs turn any exception into an error result.
     succeeded: BTreeSet<String>,
+    /// Without its tools, which `advertised` has.
+    surface: Surface,
     /// A list fetched again says nothing new.
     reported: HashSet<Anomaly>,
 }
@@ -66,6 +67,12 @@ impl Service {
             catalog: Catalog::default(),
         };
         self.open.insert(key.to_owned(), session);
+        let Surface {
+            capabilities,
+            instructions,
+            ..
+        } = Surface::of_hello(&opened.hello);
+        (self.surface.capabilities, self.surface.instructions) = (capabilities, instructions);
         self.live.insert(key.to_owned());
         let mut anomalies = handshake(&facts, revision, opened.pinned.as_deref());
         if rules.has(rules::WHOLE_SHAPES) {
@@ -146,6 +153,21 @@ impl Service {
             let agreed = (session.revision, &session.capabilities);
             anomalies.extend(replies::check(request, seen, agreed, &anomalies));
         }
+        let lists = seen
+            .calls
+            .iter()
+            .flatten()
+            .filter(|_| request.surface)
+            .chain(request.list.map(|_| seen));
+        for list in lists.filter_map(Observed::result) {
+            for listing in Listing::ALL
+                .into_iter()
+                .filter(|listing| *listing != Listing::Tools)
+            {
+                (list[listing.field()].as_array().into_iter())
+                    .for_each(|items| self.surface.set(listing, items.clone()));
+            }
+        }
         for (call, seen) in request
             .calls
             .iter()
@@ -167,7 +189,7 @@ impl Service {
 #[derive(Default)]
 pub struct Mcp {
     services: BTreeMap<String, Service>,
-    cache: schemas::Cache,
+    cache: super::schemas::Cache,
     /// Attempts by tool, whether or not they got a reply.
     pub tool_calls: BTreeMap<String, u64>,
 }
@@ -226,6 +248,21 @@ impl Mcp {
         anomalies
             .into_iter()
             .map(|anomaly| anomaly.at(name))
+            .collect()
+    }
+
+    /// A call that another client made, and that the tool answered.
+    pub fn credit(&mut self, name: &str, tool: &str, has_succeeded: bool) {
+        let service = self.services.entry(name.to_owned()).or_default();
+        service.answered.insert(tool.to_owned());
+        service
+            .succeeded
+            .extend(has_succeeded.then(|| tool.to_owned()));
+    }
+
+    pub fn surfaces(&self) -> BTreeMap<String, Surface> {
+        let all = self.services.iter();
+        all.map(|(name, service)| (name.clone(), service.surface.clone()))
             .collect()
     }
 

@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
-use super::patterns;
 use crate::journal::Anomaly;
+use crate::judge::schemas::patterns;
 use crate::protocol::providers;
 use crate::suite::actions::mcp::schema::subschemas;
 use crate::suite::rules;

@@ -2,10 +2,10 @@
 
 use serde_json::Value;
 
-use super::schemas::Compiled;
-use super::validator::Validator;
 use crate::journal::Anomaly;
 use crate::journal::json::parse;
+use crate::judge::schemas::Compiled;
+use crate::judge::schemas::validator::Validator;
 use crate::suite::actions::mcp::Revision;
 use crate::suite::plan::Plan;
 use crate::suite::rules::{self, Rule};

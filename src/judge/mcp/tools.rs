@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, HashSet};
 use serde_json::Value;
 
 use super::portability;
-use super::schemas::{Cache, Compiled};
 use crate::journal::Anomaly;
 use crate::journal::excerpt;
+use crate::judge::schemas::{Cache, Compiled};
 use crate::protocol;
 use crate::suite::actions::mcp::Revision;
 use crate::suite::actions::mcp::schema::mirrored;

@@ -3,6 +3,7 @@
 use crate::evidence::Evaluation;
 use crate::evidence::folder::{Flaw, Folder};
 use crate::evidence::lane::{Facts, Lane};
+use crate::evidence::strength::Strength;
 use crate::journal::json::stringify;
 use crate::journal::{Attempt, Direction, Event, Outcome, Traffic, excerpt, file};
 use crate::report::sheets;
@@ -26,11 +27,35 @@ pub struct LaneView {
     place: String,
     environment: Vec<(String, String)>,
     evaluation: Option<Evaluation>,
+    strength: Option<StrengthView>,
     phases: Vec<PhaseView>,
     traffic: Vec<Message>,
     logs: Vec<Log>,
     /// What was left out, and why.
     omissions: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct StrengthView {
+    score: String,
+    scenarios: Vec<(String, String)>,
+    survivors: Vec<[String; 4]>,
+    more: usize,
+}
+
+impl StrengthView {
+    fn of(strength: Strength) -> Self {
+        let (survivors, more) = crate::report::strength::rows(&strength.survivors);
+        let scenarios = strength.scenarios.into_iter().take(MAX_STEPS);
+        Self {
+            score: strength.score.to_string(),
+            scenarios: scenarios
+                .map(|(name, score)| (name, score.to_string()))
+                .collect(),
+            survivors,
+            more,
+        }
+    }
 }
 
 #[derive(Serialize)]
@@ -256,6 +281,13 @@ impl LaneView {
             view.omissions
                 .extend(read.err().map(|flaw| flaw.to_string()));
         }
+        let measured = lane
+            .accepted()
+            .filter(|_| in_detail)
+            .and_then(|facts| Strength::of(lane, facts).ok());
+        view.strength = measured
+            .filter(|strength| strength.score.mutants > 0)
+            .map(StrengthView::of);
         if !in_detail {
             view.phases.iter_mut().for_each(|phase| phase.steps.clear());
             view.traffic.clear();

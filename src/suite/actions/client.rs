@@ -84,7 +84,9 @@ pub struct Request {
     /// The tool calls that the gateway asks for.
     pub script: Vec<Call>,
     /// A value unique to this run, which the script stores. It must be missing from the result of
-    /// the `before` step, and present in that of the step that `proves` this one.
+    /// the `before` step, and present in that of the step that `proves` this one. Without
+    /// one, the script only reads, and those two steps make one of its calls directly.
+    #[serde(default)]
     pub marker: Text,
     /// The id of the step that queried the server before the client ran.
     pub before: String,
@@ -133,6 +135,8 @@ pub enum BadRequest {
          quoted \"{{marker}}\""
     )]
     UnusedMarker,
+    #[error("`integration: off` needs a `marker`, which must then not be stored")]
+    OffWithoutMarker,
     #[error("`server` is a letter, then letters, digits, `-` and `_`")]
     ServerName,
 }
@@ -141,11 +145,14 @@ impl Request {
     /// Finds what the types alone let through.
     pub fn validate(&self) -> Result<(), BadRequest> {
         script::validate(&self.script)?;
-        if self.marker.chars().count() < SHORTEST_MARKER {
+        if self.only_reads() && self.is_off() {
+            return Err(BadRequest::OffWithoutMarker);
+        }
+        if !self.only_reads() && self.marker.chars().count() < SHORTEST_MARKER {
             return Err(BadRequest::ShortMarker);
         }
         let mut values = self.script.iter().flat_map(|call| call.args.values());
-        if !values.any(|value| mentions(value, &self.marker)) {
+        if !self.only_reads() && !values.any(|value| mentions(value, &self.marker)) {
             return Err(BadRequest::UnusedMarker);
         }
         let plain = |c: char| c.is_ascii_alphanumeric() || c == '-' || c == '_';
@@ -155,6 +162,10 @@ impl Request {
             return Err(BadRequest::ServerName);
         }
         Ok(())
+    }
+
+    pub fn only_reads(&self) -> bool {
+        self.marker.is_empty()
     }
 
     pub fn is_off(&self) -> bool {

@@ -20,7 +20,8 @@ use super::definition::{
 use crate::journal::json::read;
 use crate::journal::replies::mcp::Observed;
 use crate::suite::rules;
-use crate::suite::values::{Env, Period};
+use crate::suite::template::Template;
+use crate::suite::values::{Env, Period, Text};
 
 pub struct McpAction;
 
@@ -52,6 +53,10 @@ impl Definition for McpAction {
         links: Links::service(ServiceUse::Needs),
     };
 
+    fn more_fields(request: &Template) -> Vec<String> {
+        Vec::from_iter(request.field("baseline").map(|_| "changes".to_owned()))
+    }
+
     fn check(request: &Value) -> Result<(), Objection> {
         let request: Request = read(request)?;
         request.verb()?;
@@ -63,7 +68,7 @@ impl Definition for McpAction {
 }
 
 /// Speaks to a service's MCP server. Give one of `tool`, `method`, `resource`, `prompt`, `list`,
-/// `calls`, `notify`, `wait`, `listen`, `raw`, `connect`, `login` and `close`.
+/// `calls`, `notify`, `wait`, `listen`, `raw`, `connect`, `login`, `surface`, `generate` and `close`.
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub struct Request {
@@ -102,6 +107,13 @@ pub struct Request {
     pub connect: Option<Connect>,
     /// Lets other steps log in: `start` gives the `url`, and `wait` or `{callback: URL}` ends it.
     pub login: Option<LoginStage>,
+    /// Lists all that the server offers.
+    #[serde(default)]
+    pub surface: bool,
+    /// With `surface`: a file from `proofmark surface`, relative to the suite, which it must not break.
+    pub baseline: Option<String>,
+    /// Makes arguments for a tool from its schema, and calls nothing.
+    pub generate: Option<Generate>,
     /// Ends the session.
     #[serde(default)]
     pub close: bool,
@@ -128,6 +140,19 @@ pub struct Request {
     pub request_id: Option<Value>,
     /// Calls the `tool` as a task, and waits for its result. By default, if the tool requires it.
     pub task: Option<bool>,
+}
+
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Generate {
+    pub tool: String,
+    /// At most so many.
+    pub cases: std::num::NonZeroU16,
+    #[serde(default)]
+    pub seed: Text,
+    /// Arguments that every case has as they are.
+    #[serde(default)]
+    pub with: serde_json::Map<String, Value>,
 }
 
 /// One of a step's `calls`. Its keys are those of a step.
@@ -190,11 +215,12 @@ pub enum Verb<'a> {
     Raw(&'a Value),
     Connect(&'a Connect),
     Login(&'a LoginStage),
+    Surface,
+    Generate(&'a Generate),
     Close,
 }
 
-const VERBS: &str =
-    "tool, method, resource, prompt, list, calls, notify, wait, listen, raw, connect, login, close";
+const VERBS: &str = "tool, method, resource, prompt, list, calls, notify, wait, listen, raw, connect, login, surface, generate, close";
 const CALLS: &[&str] = &["tool", "method", "resource", "prompt"];
 
 #[derive(Debug, Clone, thiserror::Error)]
@@ -221,7 +247,7 @@ impl Request {
         if let Some((other, _)) = given.next() {
             return Err(BadRequest::TwoVerbs(key, other));
         }
-        let modifiers: [(&str, bool, &'static [&str]); 11] = [
+        let modifiers: [(&str, bool, &'static [&str]); 12] = [
             ("args", self.args.is_some(), &["tool", "prompt"]),
             ("params", self.params.is_some(), &["method", "notify"]),
             ("progress", self.progress, CALLS),
@@ -236,6 +262,7 @@ impl Request {
                 &["tool", "method", "resource", "prompt", "raw"],
             ),
             ("requestId", self.request_id.is_some(), CALLS),
+            ("baseline", self.baseline.is_some(), &["surface"]),
             ("task", self.task.is_some(), &["tool"]),
         ];
         match modifiers
@@ -284,6 +311,8 @@ impl Request {
             ("listen", self.listen.as_ref().map(Verb::Listen)),
             ("raw", self.raw.as_ref().map(Verb::Raw)),
             ("connect", self.connect.as_ref().map(Verb::Connect)),
+            ("surface", self.surface.then_some(Verb::Surface)),
+            ("generate", self.generate.as_ref().map(Verb::Generate)),
             ("close", self.close.then_some(Verb::Close)),
         ];
         all.into_iter().filter_map(|(key, verb)| Some((key, verb?)))
@@ -301,6 +330,21 @@ pub enum Listing {
 }
 
 impl Listing {
+    pub const ALL: [Self; 4] = [
+        Self::Tools,
+        Self::Resources,
+        Self::ResourceTemplates,
+        Self::Prompts,
+    ];
+
+    /// What a server that has this list declares.
+    pub fn capability(self) -> &'static str {
+        match self {
+            Self::ResourceTemplates => "resources",
+            other => other.field(),
+        }
+    }
+
     pub fn method(self) -> &'static str {
         match self {
             Self::Tools => "tools/list",

@@ -132,6 +132,21 @@ fn functions(precision: Precision) -> Context<'static, 'static> {
                 }))
             },
         ),
+        root.add_function(
+            "percentile",
+            move |values: Cel, rank: Cel| -> ResolveResult {
+                let found = to_json(&values)
+                    .ok()
+                    .zip(to_json(&rank).ok())
+                    .and_then(|(values, rank)| percentile(values, rank.as_f64()?));
+                from_json(&found.ok_or_else(|| {
+                    fail(
+                        "percentile",
+                        "it takes a list of numbers that is not empty, and a rank from 0 to 100",
+                    )
+                })?)
+            },
+        ),
         root.add_function("shellLine", move |words: Cel| -> ResolveResult {
             match to_json(&words) {
                 Ok(serde_json::Value::Array(words)) => {
@@ -148,6 +163,20 @@ fn functions(precision: Precision) -> Context<'static, 'static> {
         }),
     ];
     root
+}
+
+/// The least value that `rank` percent of them do not exceed.
+fn percentile(values: serde_json::Value, rank: f64) -> Option<serde_json::Value> {
+    let numbers = values
+        .as_array()?
+        .iter()
+        .map(|value| Some((value.as_f64()?, value)));
+    let mut numbers: Vec<_> = numbers
+        .collect::<Option<_>>()
+        .filter(|_| (0.0..=100.0).contains(&rank))?;
+    numbers.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let place = (rank * numbers.len() as f64 / 100.0).ceil() as usize;
+    Some(numbers.get(place.saturating_sub(1))?.1.clone())
 }
 
 /// Works on the text alone, so that an audit on another system gets the same answer.

@@ -29,6 +29,7 @@ pub(super) const FUNCTIONS: &[&str] = &[
     "orValue",
     "parseJson",
     "path",
+    "percentile",
     "range",
     "replace",
     "reverse",

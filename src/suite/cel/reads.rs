@@ -46,6 +46,14 @@ impl Reads {
         }
     }
 
+    /// Whether a change at this path, or to what is below it, could be seen.
+    pub fn reaches<'k>(&self, mut path: impl Iterator<Item = &'k str>) -> bool {
+        match (self, path.next()) {
+            (Self::Keys(keys), Some(key)) => keys.get(key).is_some_and(|below| below.reaches(path)),
+            _ => true,
+        }
+    }
+
     /// What is read below a key; all of it, if the key was not foreseen.
     pub fn below(&self, key: &str) -> &Self {
         match self {

@@ -59,6 +59,9 @@ impl Planner<'_> {
             }
             own.push(Check::Assert(condition, assertion.span));
         }
+        if let Some(snapshot) = node.get("snapshot") {
+            own.push(Check::Snapshot(self.snapshot(snapshot, action)?.into()));
+        }
         let defaults = (action.defaults.iter()).filter(|default| {
             self.plan.rules.has(default.rule) && !self.checked.contains(default.field)
         });

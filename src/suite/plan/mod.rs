@@ -13,6 +13,7 @@ mod names;
 mod planner;
 mod reads;
 mod scenarios;
+mod snapshots;
 mod step;
 mod steps;
 mod top;
@@ -21,6 +22,7 @@ mod waivers;
 mod whole;
 
 pub use lanes::Lane;
+pub use snapshots::UPDATE;
 pub use step::*;
 pub use tours::ROUTE;
 pub use waivers::WAIVE;

@@ -71,6 +71,7 @@ impl Step {
                     matcher.each_template(&mut |value| value.each_result_read(&mut visit));
                 }
                 Check::Assert(condition, _) => condition.each_result_read(&mut visit),
+                Check::Snapshot(snapshot) => snapshot.of.each_result_read(&mut visit),
             }
         }
     }
@@ -90,6 +91,7 @@ impl Step {
                     matcher.each_template(&mut |value| value.each_step(visit))
                 }
                 Check::Assert(condition, _) => condition.each_step(visit),
+                Check::Snapshot(snapshot) => snapshot.of.each_step(visit),
             }
         }
         let when = self.claim.iter().filter_map(|claim| claim.when.as_ref());
@@ -109,6 +111,12 @@ pub(super) fn mark_readers(steps: &mut [Step]) {
     let mut last = vec![None; steps.len()];
     for step in steps.iter() {
         step.each_needed(&mut |index| last[index] = last[index].max(Some(step.index)));
+        // The proof of a client that only read compares what that client was given.
+        for &claim in &step.proves {
+            last[claim] = last[claim].max(Some(step.index));
+            (steps[claim].earlier.iter())
+                .for_each(|named| last[named.first] = last[named.first].max(Some(step.index)));
+        }
         // The check of a proof works out these requests again.
         if step.claim.is_some() {
             let before = step

@@ -174,6 +174,21 @@ pub enum Check {
     Default(&'static DefaultCheck),
     Expect(Matcher),
     Assert(Template, Span),
+    Snapshot(Box<Snapshot>),
+}
+
+#[derive(Debug)]
+pub struct Snapshot {
+    /// From the suite's folder.
+    pub file: String,
+    /// None if there is no such file.
+    pub stored: Option<Arc<str>>,
+    pub of: Template,
+    pub mask: Vec<String>,
+    pub mask_text: Vec<String>,
+    /// This run writes it, and so does not check it.
+    pub is_updated: bool,
+    pub span: Span,
 }
 
 #[derive(Debug)]

@@ -14,8 +14,9 @@ use std::collections::HashMap;
 
 const MAX_STEPS: usize = 200_000;
 const CONTAINERS: [&str; 3] = ["use", "parallel", "steps"];
-const CHECK_KEYS: [&str; 9] = [
+const CHECK_KEYS: [&str; 10] = [
     "expect", "assert", "until", "holds", "timeout", "claim", "proves", "identity", "hint",
+    "snapshot",
 ];
 
 impl Planner<'_> {
@@ -291,7 +292,7 @@ impl Planner<'_> {
 /// Whether a step that is not being planned would check anything. A group is taken to.
 fn has_checks(node: &Node) -> bool {
     node.pairs().iter().any(|pair| match pair.key.as_str() {
-        "expect" | "assert" | "proves" | "use" => true,
+        "expect" | "assert" | "snapshot" | "proves" | "use" => true,
         "steps" | "parallel" => pair.value.items().iter().any(has_checks),
         _ => action_of(pair).is_some_and(|action| !action.about().defaults.is_empty()),
     })

@@ -31,6 +31,7 @@ impl Planner<'_> {
     fn fill(&mut self) -> Result<(), Problem> {
         let root = &self.suite.root;
         self.plan.independent = self.typed(root.get("independent"))?;
+        self.plan.varies = self.typed(root.get("varies"))?;
         self.needs(root)?;
         self.requirements(root)?;
         self.paths_and_caches(root)?;

@@ -58,6 +58,7 @@ pub struct Plan {
     /// The reason for each rule and scenario that is waived.
     pub waive: BTreeMap<String, String>,
     pub fatal: BTreeSet<String>,
+    pub varies: Vec<String>,
     pub witnesses: Vec<Witness>,
     /// Each tour and walk.
     pub covered: Vec<Covered>,

@@ -11,6 +11,7 @@ pub struct Scope {
     results: HashMap<usize, Value>,
     /// The last step that needs each of those, and the result's own step.
     needed_until: BTreeSet<(usize, usize)>,
+    keeps_everything: bool,
 }
 
 impl Scope {
@@ -31,7 +32,21 @@ impl Scope {
 
     pub fn keep(&mut self, step: usize, result: Value, last_reader: usize) {
         self.results.insert(step, result);
-        self.needed_until.insert((last_reader, step));
+        self.needed_until
+            .extend((!self.keeps_everything).then_some((last_reader, step)));
+    }
+
+    /// From now on no result is forgotten, so that any step can be judged again.
+    pub fn keep_everything(&mut self) {
+        self.keeps_everything = true;
+    }
+
+    /// Gives the result that was there.
+    pub fn replace(&mut self, step: usize, result: Option<Value>) -> Option<Value> {
+        match result {
+            Some(result) => self.results.insert(step, result),
+            None => self.results.remove(&step),
+        }
     }
 
     /// Forgets the results that only steps before this one needed.
@@ -54,7 +69,7 @@ impl Scope {
             results: steps
                 .filter_map(|step| Some((step, self.result(step)?.clone())))
                 .collect(),
-            needed_until: BTreeSet::new(),
+            ..Self::default()
         }
     }
 }

@@ -3,7 +3,6 @@
 mod recipes;
 mod sample;
 
-use super::yaml::{flow, scalar, string};
 use super::{Args, failure, next};
 use crate::cli::{Error, Exit};
 use crate::drivers::{Drivers, Terms, caches};
@@ -16,6 +15,7 @@ use crate::report::text;
 use crate::suite::actions::command::RunAction;
 use crate::suite::actions::trees::{CompareAction, MirrorAction};
 use crate::suite::plan::Fields;
+use crate::suite::writing::{flow, scalar, string};
 use recipes::Recipe;
 use serde_json::json;
 use std::path::Path;

@@ -20,6 +20,25 @@ pub fn arguments(schema: &Value) -> Value {
     }
 }
 
+/// The same for a part of the schema `root`. `name` is what a text is made from.
+pub(super) fn value(root: &Value, schema: &Value, name: &str) -> Value {
+    Drafter {
+        root,
+        budget: MAX_VALUES,
+    }
+    .value(schema, name, 0, 0)
+}
+
+/// That part as one schema, without references and choices.
+pub(super) fn flat(root: &Value, schema: &Value) -> Value {
+    Drafter {
+        root,
+        budget: MAX_VALUES,
+    }
+    .flatten(schema, 0)
+    .into()
+}
+
 struct Drafter<'a> {
     root: &'a Value,
     budget: usize,
@@ -132,7 +151,7 @@ fn given(schema: &Value, nth: u64) -> Option<&Value> {
         .or(example)
 }
 
-fn kind(schema: &Value) -> &str {
+pub(super) fn kind(schema: &Value) -> &str {
     let mut listed = schema["type"]
         .as_array()
         .into_iter()
@@ -255,8 +274,6 @@ fn matching(pattern: &Hir, least: usize, text: &mut String) {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::judge::mcp::schemas::compile;
-    use crate::suite::actions::mcp::Revision;
 
     #[test]
     fn drafts_satisfy_their_schemas() {
@@ -280,12 +297,7 @@ mod tests {
             let schema =
                 json!({"required": ["p"], "properties": {"p": property}, "$defs": {"tree": tree}});
             let draft = arguments(&schema);
-            let validator = compile(
-                &schema,
-                Revision::NEWEST,
-                crate::suite::rules::Rulebook::TODAY,
-            )
-            .unwrap();
+            let validator = jsonschema::validator_for(&schema).unwrap();
             assert!(validator.is_valid(&draft), "{draft} for {property}");
         }
     }

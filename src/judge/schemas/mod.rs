@@ -1,5 +1,8 @@
 //! A tool's schemas: compiled once, with what is wrong with them.
 
+pub mod patterns;
+pub mod validator;
+
 use std::collections::HashMap;
 use std::sync::Arc;
 
@@ -8,7 +11,7 @@ use jsonschema::{Draft, ReferencingError, ValidationError};
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
-use super::validator::{Dialect, Validator, describe};
+use self::validator::{Dialect, Validator, describe};
 use crate::journal::Anomaly;
 use crate::suite::actions::mcp::Revision;
 use crate::suite::actions::mcp::schema::subschemas;

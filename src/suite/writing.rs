@@ -65,3 +65,9 @@ fn is_unprintable(c: char) -> bool {
             '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}'
         )
 }
+
+/// In text from [`flow`], makes `{work}` and `{nonce}` the expressions for them.
+pub fn with_lane_values(yaml: &str) -> String {
+    yaml.replace("{work}", "${{ work }}")
+        .replace("{nonce}", "${{ nonce }}")
+}

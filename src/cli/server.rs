@@ -1,0 +1,306 @@
+//! The server that `call` and `surface` speak to, and one step on it. The step runs in a lane like any
+//! other, so that the suite's set-up, its secrets and all rules apply.
+
+use super::select::{DEFAULT_SUITE, Selection};
+use super::{Error, Exit};
+use crate::drivers::platform;
+use crate::drivers::temp_folder::TempFolder;
+use crate::engine::{self, Interrupt, Job, Run};
+use crate::journal::replies::mcp::Observed;
+use crate::journal::{Event, Fault, LaneStatus, Outcome, file, json::read};
+use crate::report::{requirements, text};
+use crate::suite::user_files::{decode_lines, read_file, save_like};
+use crate::suite::writing::{flow, scalar};
+use crate::suite::{Suite, appending};
+use serde_json::{Map, Value, json};
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+/// The id of the step, and the name of its scenario unless it is to be saved.
+const OURS: &str = "proofmark_call";
+
+#[derive(Debug, Default, clap::Args)]
+pub struct Server {
+    /// The suite whose service it is, unless a command or --url is given
+    #[arg(long, value_name = "FILE", default_value = DEFAULT_SUITE, conflicts_with_all = ["url", "command"])]
+    suite: PathBuf,
+    /// Which service, if the suite has several that speak MCP
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["url", "command"])]
+    service: Option<String>,
+    /// Replace one of the suite's vars
+    #[arg(long, value_name = "KEY=VALUE", conflicts_with_all = ["url", "command"])]
+    set: Vec<String>,
+    /// Add the step to this scenario of the suite, which is made if there is none
+    #[arg(long, value_name = "SCENARIO", conflicts_with_all = ["url", "command"])]
+    pub save: Option<String>,
+    /// The server's endpoint, if it is not on stdio
+    #[arg(long)]
+    url: Option<String>,
+    /// The environment variable that holds a bearer token
+    #[arg(long, value_name = "NAME", requires = "url")]
+    bearer: Option<String>,
+    /// Get a token by OAuth
+    #[arg(long, requires = "url", conflicts_with = "bearer")]
+    oauth: bool,
+    /// A variable for the command: NAME=VALUE, or NAME alone to pass yours as a secret
+    #[arg(long, value_name = "NAME[=VALUE]", requires = "command")]
+    env: Vec<String>,
+    /// The command that starts the server
+    #[arg(last = true)]
+    command: Vec<String>,
+}
+
+/// What the step saw, without secrets.
+pub struct Answer {
+    pub seen: Observed,
+    pub context: Map<String, Value>,
+    /// Whether every rule held.
+    pub is_sound: bool,
+}
+
+pub struct Target<'a> {
+    server: &'a Server,
+    /// Of the suite's main file.
+    pub text: String,
+    pub service: String,
+    interrupt: OnceLock<Interrupt>,
+}
+
+impl Server {
+    pub fn of_suite(file: &Path, service: Option<String>) -> Self {
+        Self {
+            suite: file.to_owned(),
+            service,
+            ..Self::default()
+        }
+    }
+
+    fn is_given(&self) -> bool {
+        self.url.is_some() || !self.command.is_empty()
+    }
+
+    pub fn open(&self) -> Result<Target<'_>, Error> {
+        let (text, service) = match self.is_given() {
+            true => (self.own_suite(), "server".to_owned()),
+            false => self.users_suite()?,
+        };
+        Ok(Target {
+            server: self,
+            text,
+            service,
+            interrupt: OnceLock::new(),
+        })
+    }
+
+    fn own_suite(&self) -> String {
+        let secret = |name: &str| scalar(&format!("${{{{ secrets.{name} }}}}"));
+        let env = self.env.iter().map(|entry| match entry.split_once('=') {
+            Some((name, value)) => format!("{}: {}", scalar(name), flow(&value.into())),
+            None => format!("{}: {}", scalar(entry), secret(entry)),
+        });
+        let secrets = self
+            .env
+            .iter()
+            .filter(|entry| !entry.contains('='))
+            .chain(&self.bearer);
+        format!(
+            "secrets: {}\nservices:\n  server:\n    command: {}\n    cwd: \"${{{{ cwd }}}}\"\n    env: {{ {} }}\n    \
+             mcp: {{ url: {}, bearer: {}, oauth: {} }}\nscenarios: []\n",
+            flow(&json!(Vec::from_iter(secrets))),
+            flow(&json!(self.command)),
+            Vec::from_iter(env).join(", "),
+            flow(&self.url.as_deref().unwrap_or_default().into()),
+            self.bearer.as_deref().map_or("\"\"".to_owned(), secret),
+            self.oauth
+        )
+    }
+
+    fn users_suite(&self) -> Result<(String, String), Error> {
+        let shown = self.suite.display();
+        if !self.suite.is_file() {
+            return Err(Error::Usage(format!(
+                "there is no {shown}; give a command after `--` or a --url, or write a suite with `proofmark init`"
+            )));
+        }
+        let suite = Suite::open(&self.suite.to_string_lossy())?;
+        let service = suite
+            .mcp_service(self.service.as_deref())
+            .map_err(|cause| Error::Usage(format!("{shown}: {cause}")))?;
+        Ok((text_of(&self.suite)?, service))
+    }
+}
+
+pub fn text_of(file: &Path) -> Result<String, Error> {
+    let text =
+        read_file(file).and_then(|bytes| decode_lines(&bytes).map_err(std::io::Error::other));
+    text.map_err(|cause| Error::Usage(format!("cannot read {}: {cause}", file.display())))
+}
+
+impl Target<'_> {
+    pub fn suite_file(&self) -> &Path {
+        &self.server.suite
+    }
+
+    /// The first line of a step, for the keys of an `mcp` request in YAML.
+    pub fn step(&self, keys: &str) -> String {
+        format!("mcp: {{ service: {}, {keys} }}", scalar(&self.service))
+    }
+
+    fn with_step(&self, scenario: &str, step: &str) -> Result<String, Error> {
+        let text = appending::step(&self.text, scenario, step);
+        text.map_err(|cause| Error::Usage(format!("{}: {cause}", self.server.suite.display())))
+    }
+
+    /// A step that will be saved runs after the scenarios before it, as it then will.
+    fn job(&self, step: &str) -> Result<(Job, Vec<String>), Error> {
+        let scenario = self.server.save.as_deref().unwrap_or(OURS);
+        let any_reply = "assert: size([result.isError, result.error]) == 2";
+        let text = self.with_step(
+            scenario,
+            &format!("{step}\nid: {OURS}\ntimeout: 2m\n{any_reply}"),
+        )?;
+        let suite = match self.server.is_given() {
+            true => Suite::of_text("server.yaml", text)?,
+            false => Suite::open_edited(&self.server.suite, text)?,
+        };
+        let selection = Selection {
+            set: self.server.set.clone(),
+            skips_witnesses: true,
+            ..Selection::default()
+        };
+        let has_it = |job: &Job| job.plan.scenarios().any(|phase| phase.name == scenario);
+        let job = selection.jobs_of(suite)?.into_iter().find(has_it);
+        let job =
+            job.ok_or_else(|| Error::Usage(format!("no lane here has the scenario `{scenario}`")))?;
+        if let Some(lack) = job.plan.lack() {
+            return Err(Error::Usage(format!("the suite {lack}")));
+        }
+        let before = job
+            .plan
+            .scenarios()
+            .map(|phase| phase.name.clone())
+            .take_while(|name| name != scenario);
+        let only = before
+            .filter(|_| self.server.save.is_some())
+            .chain([scenario.to_owned()])
+            .collect();
+        Ok((job, only))
+    }
+
+    /// The error is the exit status, once the cause has been shown.
+    pub fn ask(&self, step: &str, is_quiet: bool) -> Result<Result<Answer, Exit>, Error> {
+        let unable = |error: std::io::Error| Error::CouldNotRun(error.to_string());
+        let (job, only) = self.job(step)?;
+        let interrupt = match self.interrupt.get() {
+            Some(interrupt) => interrupt.clone(),
+            None => Interrupt::install(super::clean_up).map_err(unable)?,
+        };
+        let out = TempFolder::create("proofmark-call-")?;
+        let run = Run {
+            id: OURS.to_owned(),
+            dir: out.path().to_owned(),
+            only,
+            witnesses: false,
+            keep: engine::Keep::Never,
+            shard: None,
+            commit: None,
+            platform: platform::platform(),
+            ci: None,
+            signer: None,
+            interrupt: self.interrupt.get_or_init(|| interrupt).clone(),
+            listener: &|_, _| {},
+        };
+        let Some(lane) = engine::run_all(&run, std::slice::from_ref(&job), 1)
+            .map_err(unable)?
+            .pop()
+        else {
+            return Ok(Err(Exit::CouldNotRun));
+        };
+        let evaluation = &lane.evaluation;
+        for warning in requirements::warnings(&evaluation.warnings)
+            .iter()
+            .filter(|_| !is_quiet)
+        {
+            text::err(&text::inert(&format!(
+                "warning: [{}] {}",
+                warning.rule, warning.detail
+            )));
+        }
+        for failure in &evaluation.failures {
+            let scenario = failure.scenario.as_deref().filter(|name| *name != OURS);
+            let within = scenario.map_or(String::new(), |name| format!("{name}: "));
+            text::err(&text::inert(&format!("error: {within}{}", failure.text())));
+        }
+        let is_sound = evaluation.status == LaneStatus::Passed;
+        let answer = answer(&lane.dir, &job)?.map(|(seen, context)| Answer {
+            seen,
+            context,
+            is_sound,
+        });
+        Ok(match (evaluation.status, answer) {
+            (LaneStatus::Interrupted, _) => Err(Exit::Interrupted),
+            (LaneStatus::Error | LaneStatus::Skipped, _) if evaluation.failures.is_empty() => {
+                return Err(Error::CouldNotRun(
+                    evaluation.reason.clone().unwrap_or_default(),
+                ));
+            }
+            (LaneStatus::Error, _) => Err(Exit::CouldNotRun),
+            (_, answer) => answer.ok_or(Exit::Failed),
+        })
+    }
+
+    pub fn save(&self, scenario: &str, step: &str) -> Result<(), Error> {
+        self.replace(self.with_step(scenario, step)?)?;
+        let (file, shown) = (self.suite_file().display(), step.replace('\n', "\n    "));
+        text::err(&text::inert(&format!(
+            "added to `{scenario}` in {file}:\n  - {shown}"
+        )));
+        Ok(())
+    }
+
+    /// Only if the suite is valid with this text, and has not been edited meanwhile.
+    pub fn replace(&self, text: String) -> Result<(), Error> {
+        let file = self.suite_file();
+        Selection {
+            set: self.server.set.clone(),
+            ..Selection::default()
+        }
+        .jobs_of(Suite::open_edited(file, text.clone())?)?;
+        if text_of(file)? != self.text {
+            return Err(Error::Failed(format!(
+                "{} has changed meanwhile; nothing was saved",
+                file.display()
+            )));
+        }
+        Ok(save_like(file, &text).map_err(|error| Fault::io("write", file, error))?)
+    }
+}
+
+type Seen = (Observed, Map<String, Value>);
+
+/// Our step's reply and the lane's context, from the journal.
+fn answer(lane: &Path, job: &Job) -> Result<Option<Seen>, Fault> {
+    let path = lane.join(file::NAME);
+    let journal = std::fs::File::open(&path).map_err(|error| Fault::io("read", &path, error))?;
+    let ours = job
+        .plan
+        .steps
+        .iter()
+        .find(|step| step.id.as_deref() == Some(OURS));
+    let (mut context, mut seen) = (Map::new(), None);
+    for entry in file::read(std::io::BufReader::new(journal)) {
+        match entry
+            .map_err(|error| Fault::io("read", &path, error))?
+            .event
+        {
+            Event::Begin(begin) => context = begin.context,
+            Event::Attempt(attempt) if ours.is_some_and(|ours| ours.index == attempt.step) => {
+                if let Outcome::Reply(reply) = attempt.outcome {
+                    seen = read(&reply).ok();
+                }
+            }
+            _ => {}
+        }
+    }
+    Ok(seen.map(|seen| (seen, context)))
+}

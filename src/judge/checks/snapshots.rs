@@ -1,0 +1,136 @@
+//! Holds a value against the text of a snapshot file.
+
+use super::misses::{NotEvaluated, Reading};
+use crate::journal::excerpt;
+use crate::journal::json::{parse, same};
+use crate::journal::numbers::Precision;
+use crate::judge::failure::{Cause, Failure};
+use crate::judge::varying::{Named, quieten};
+use crate::suite::cel::regexes;
+use crate::suite::plan::Snapshot;
+use crate::suite::template::Scope;
+use serde_json::Value;
+
+const MASKED: &str = "<masked>";
+const LINES: usize = 40;
+/// A longer text is compared by its first differing lines, since a diff can take quadratic time.
+const DIFFED: usize = 2000;
+
+#[derive(Debug, thiserror::Error)]
+enum Unlike {
+    #[error("there is no snapshot {0}")]
+    Missing(String),
+    #[error("the result is not as in the snapshot {0}")]
+    Differs(String, String),
+}
+
+impl Cause for Unlike {
+    fn code(&self) -> &str {
+        "snapshot"
+    }
+
+    fn detail(&self) -> Option<String> {
+        let fix = "if the result is right, `proofmark run --update-snapshots` writes it";
+        Some(match self {
+            Self::Missing(_) => fix.to_owned(),
+            Self::Differs(_, diff) => format!("{diff}{fix}"),
+        })
+    }
+}
+
+/// The value with its masks on.
+fn taken(snapshot: &Snapshot, scope: &Scope, result: &Value) -> Result<Value, Failure> {
+    let value = snapshot.of.render(scope, Some(result));
+    let reading = Reading::Expected;
+    let mut value = value
+        .map_err(|error| NotEvaluated { reading, error })?
+        .into_owned();
+    quieten(&mut value, &scope.context);
+    mask(
+        &mut value,
+        "",
+        &Named::new(&snapshot.mask),
+        &snapshot.mask_text,
+    );
+    value.sort_all_objects();
+    Ok(value)
+}
+
+fn mask(value: &mut Value, path: &str, fields: &Named, patterns: &[String]) {
+    match value {
+        _ if fields.has(path) => *value = MASKED.into(),
+        Value::String(text) => {
+            for regex in patterns
+                .iter()
+                .filter_map(|pattern| regexes::compiled(pattern).ok())
+            {
+                *text = regex.replace_all(text, MASKED).into_owned();
+            }
+        }
+        Value::Array(items) => items
+            .iter_mut()
+            .for_each(|item| mask(item, path, fields, patterns)),
+        Value::Object(map) => {
+            (map.iter_mut())
+                .for_each(|(key, item)| mask(item, &format!("{path}.{key}"), fields, patterns));
+        }
+        _ => {}
+    }
+}
+
+/// As an editor would leave it: with plain line endings, and one at its end.
+fn as_file(value: &Value) -> String {
+    let text = value
+        .as_str()
+        .map_or_else(|| format!("{value:#}"), str::to_owned);
+    text.replace("\r\n", "\n").trim_end_matches('\n').to_owned() + "\n"
+}
+
+/// What `--update-snapshots` writes.
+pub fn text(snapshot: &Snapshot, scope: &Scope, result: &Value) -> Result<String, Failure> {
+    Ok(as_file(&taken(snapshot, scope, result)?))
+}
+
+pub(super) fn check(snapshot: &Snapshot, scope: &Scope, result: &Value) -> Result<(), Failure> {
+    let value = taken(snapshot, scope, result)?;
+    let stored = match &snapshot.stored {
+        _ if snapshot.is_updated => return Ok(()),
+        None => return Err(Unlike::Missing(snapshot.file.clone()).into()),
+        Some(text) if value.is_string() => Value::from(&**text),
+        // A formatter may have laid it out anew.
+        Some(text) => parse(&**text, Precision::Exact).unwrap_or_else(|_| (&**text).into()),
+    };
+    let (old, new) = (as_file(&stored), as_file(&value));
+    match same(&stored, &value, Precision::Exact) || value.is_string() && old == new {
+        true => Ok(()),
+        false => Err(Unlike::Differs(snapshot.file.clone(), diff(&old, &new)).into()),
+    }
+}
+
+fn diff(old: &str, new: &str) -> String {
+    let equal = old
+        .lines()
+        .zip(new.lines())
+        .take_while(|(a, b)| a == b)
+        .count();
+    let part = |text: &str| {
+        String::from_iter(
+            text.split_inclusive('\n')
+                .skip(equal.saturating_sub(2))
+                .take(DIFFED),
+        )
+    };
+    let (old, new) = (part(old), part(new));
+    let diff = similar::TextDiff::from_lines(&old, &new);
+    let diff = diff.unified_diff().context_radius(2).to_string();
+    let lines = diff
+        .lines()
+        .skip(1)
+        .map(|line| if line.starts_with("@@") { "..." } else { line });
+    let lines = lines.take(LINES).map(|line| excerpt(line, 200) + "\n");
+    format!(
+        "--- the snapshot, near line {}\n+++ this run\n{}",
+        equal + 1,
+        String::from_iter(lines)
+    )
+}

@@ -1,0 +1,77 @@
+//! Makes the snapshot files that a suite's steps name part of that suite.
+
+use super::error::Problem;
+use super::template::{Piece, split};
+use super::yaml::{Kind, Node};
+use super::{Span, Suite, source};
+use wildmatch::WildMatch;
+
+impl Suite {
+    /// A path that stands at `span`, as a path from the main file's folder.
+    pub(super) fn beside(&self, span: Span, path: &str) -> Option<String> {
+        let (file, _) = self.texts.get(span.file as usize)?;
+        let is_plain = !path.is_empty() && !path.starts_with(['/', '\\']) && !path.contains(':');
+        is_plain.then(|| source::join(source::folder_of(file), path))
+    }
+
+    /// Looks through all lists of steps below `node`. A file that is missing fails its step.
+    pub(super) fn read_snapshots(&mut self, node: &Node) -> Result<(), Problem> {
+        if let Some(snapshot) = node.get("snapshot") {
+            self.read_snapshot(snapshot.get("file").unwrap_or(snapshot))?;
+        }
+        for pair in node.pairs() {
+            let inner: Vec<&Node> = match (&*pair.key, &pair.value.kind) {
+                ("groups" | "models" | "moves", Kind::Map(named)) => {
+                    named.iter().map(|one| &one.value).collect()
+                }
+                (
+                    "scenarios" | "setup" | "teardown" | "steps" | "parallel" | "always" | "reset",
+                    _,
+                ) => vec![&pair.value],
+                _ => continue,
+            };
+            // A group is a list of steps, or a map that has one.
+            let nodes = inner
+                .into_iter()
+                .flat_map(|node| [node].into_iter().chain(node.items()));
+            for node in nodes {
+                self.read_snapshots(node)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// For `lists/${{ item }}.json`, every file that the name could come to.
+    fn read_snapshot(&mut self, named: &Node) -> Result<(), Problem> {
+        let pieces = split(named.text()).unwrap_or_default().into_iter();
+        let glob = String::from_iter(pieces.map(|piece| match piece {
+            Piece::Text(text) => text,
+            Piece::Expression(_) => "*",
+        }));
+        let Some(pattern) = self.beside(named.span, &glob) else {
+            return Ok(());
+        };
+        let start = match glob.split_once('*') {
+            Some((fixed, _)) if !fixed.contains('/') => {
+                let problem = "a snapshot whose name has an expression needs a folder of its own";
+                return Err(named
+                    .span
+                    .problem(problem)
+                    .help("write it like snapshots/${{ item }}.json"));
+            }
+            _ => pattern
+                .split_once('*')
+                .map_or(&*pattern, |(fixed, _)| source::folder_of(fixed)),
+        };
+        let (files, wanted) = (self.sources.origin.list(start), WildMatch::new(&pattern));
+        for file in files
+            .unwrap_or_default()
+            .iter()
+            .filter(|file| wanted.matches(file))
+        {
+            (self.sources.add(file))
+                .map_err(|cause| named.span.problem(format!("cannot read {file}: {cause}")))?;
+        }
+        Ok(())
+    }
+}

@@ -51,7 +51,11 @@ fn together(group: &[&Requirement]) -> Vec<Found> {
     // With none at hand, only a suite that asks for certain versions wants one sought. To any
     // other, a tool that is kept off PATH is missing.
     let is_pinned = |required: &&Requirement| required.range.as_ref().is_some_and(Range::has_top);
-    let may_search = named.is_none() && (home.is_some() || group.iter().any(is_pinned));
+    // The same goes for a tool that the user picked: whoever sets `MAVEN_HOME` to try an old Maven
+    // must not get a pass from a newer one.
+    let picked = home_variable(&first.name).and_then(std::env::var_os);
+    let is_by_chance = home.is_some() && picked.is_none_or(|folder| folder.is_empty());
+    let may_search = named.is_none() && (is_by_chance || group.iter().any(is_pinned));
     if found.iter().all(Result::is_ok) || !may_search {
         return found;
     }

@@ -9,7 +9,7 @@ use super::{Change, Class, differing, keywords, wording};
 use crate::journal::{differences, excerpt};
 use crate::judge::schemas::compile;
 use crate::suite::actions::mcp::Revision;
-use crate::suite::rules::Rulebook;
+use crate::suite::rules::{INVALID_SCHEMA, Rulebook};
 use serde_json::{Map, Value, json};
 use std::collections::{BTreeSet, HashSet};
 
@@ -84,6 +84,16 @@ pub(super) fn changes(what: &str, old: &Value, new: &Value, side: Side) -> Vec<C
         steps: STEPS,
     };
     let mut found = comparison.schemas(&[wide], &[narrow], what);
+    // `type: Object` seems to take no value, so anything would count as wider than it.
+    let is_invalid = |schema| {
+        compile(schema, Revision::Jun2025, Rulebook::TODAY)
+            .is_err_and(|fault| fault.rule == INVALID_SCHEMA.name)
+    };
+    let fails = |change: &Change| change.class <= Class::Undecided;
+    if old != new && !found.iter().any(fails) && (is_invalid(&old) || is_invalid(&new)) {
+        let how = "cannot be compared: one side is no valid JSON Schema";
+        found = vec![Change::new(Class::Undecided, what, how)];
+    }
     if found.is_empty() {
         let other = differences(&old, &new).into_iter().map(|one| {
             let path = format!("{what}.{}", one.path).replace(".properties.", ".");

@@ -16,6 +16,24 @@ fn worst(old: &Value, new: &Value, side: Side) -> Option<Class> {
 }
 
 #[test]
+fn a_change_to_or_from_an_invalid_schema_is_never_compatible() {
+    let strict = json!({"type": "object", "required": ["a"]});
+    for invalid in [
+        json!({"type": "Object"}),
+        json!({"type": "object", "required": "a"}),
+        json!({"type": "object", "required": ["a"], "minProperties": "1"}),
+    ] {
+        for side in [Side::Input, Side::Output] {
+            for (old, new) in [(&invalid, &strict), (&strict, &invalid)] {
+                let class = worst(old, new, side).unwrap();
+                assert!(class <= Class::Undecided, "{old} to {new}: {class:?}");
+            }
+            assert_eq!(worst(&invalid, &invalid, side), None);
+        }
+    }
+}
+
+#[test]
 fn an_input_may_widen_and_an_output_narrow_at_any_depth() {
     let tagged = |tag, of| json!({"type": "object", "required": ["k"], "properties": {"k": {"const": tag}, "v": of}});
     let tree =

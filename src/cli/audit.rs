@@ -9,13 +9,14 @@ const EXAMPLES: &str = "\
 Examples:
   proofmark audit proofmark-runs
   proofmark audit artifacts --commit v1.2.0 --policy release-policy.yaml --subject dist/agent.jar
+  proofmark audit --stored --commit v1.2.0 --policy release-policy.yaml
   proofmark audit artifacts --signers allowed_signers --json";
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// Folders that hold runs or lanes, at any depth
-    #[arg(value_name = "PATH", required = true)]
+    /// Folders, zip or tar.gz files that hold runs or lanes, at any depth
+    #[arg(value_name = "PATH", required_unless_present = "stored")]
     paths: Vec<PathBuf>,
     #[command(flatten)]
     gate: Gate,

@@ -19,8 +19,8 @@ enum Format {
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// Folders that hold runs or lanes, which must pass the audit
-    #[arg(value_name = "PATH", default_value = super::run::DEFAULT_OUT)]
+    /// Folders, zip or tar.gz files, which must pass the audit [default: proofmark-runs, unless --stored]
+    #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     #[command(flatten)]
     gate: Gate,
@@ -52,7 +52,7 @@ pub fn run(args: Args) -> Result<Exit, Error> {
         .filter_map(|lane| Some((lane, lane.accepted()?)))
     {
         let statement = match args.format {
-            Format::InToto => in_toto::statement(facts),
+            Format::InToto => in_toto::statement(facts, &gated.bundles.lanes),
         };
         let nothing = || {
             Error::Failed(format!(

@@ -1,19 +1,23 @@
 //! The options with which `audit`, `matrix`, `report` and `export` say what evidence must be.
 
-use super::Error;
+use super::{Error, revisions};
 use crate::drivers::disk::Patience;
-use crate::drivers::git::{self, NoAnswer};
 use crate::drivers::subject;
 use crate::evidence::artifacts::{self, Artifact};
 use crate::evidence::audit::Audit;
 use crate::evidence::bundles::Bundles;
 use crate::evidence::matrix::Matrix;
 use crate::evidence::policy::Policy;
+use crate::evidence::search::Search;
 use crate::evidence::signers::Signers;
-use crate::evidence::{requirements, strength};
-
+use crate::evidence::store::{Store, Wanted};
+use crate::evidence::{excuses, requirements, same_tree, strength};
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
+
+/// Where `run` writes, and so where the other commands read, unless they are told otherwise.
+pub const DEFAULT_OUT: &str = "proofmark-runs";
 
 #[derive(Debug, Default, clap::Args)]
 pub struct Gate {
@@ -29,6 +33,28 @@ pub struct Gate {
     /// The evidence must be signed by a key in this allowed-signers file
     #[arg(long, value_name = "FILE")]
     pub signers: Option<PathBuf>,
+    /// Read the runs that `proofmark store` keeps for --commit, by default HEAD
+    #[arg(long)]
+    pub stored: bool,
+    #[arg(skip)]
+    pub last: Option<NonZeroUsize>,
+}
+
+/// The options of a command that can show several commits.
+#[derive(Debug, clap::Args)]
+pub struct Range {
+    #[command(flatten)]
+    gate: Gate,
+    /// Show the history of the last N commits, up to --commit or HEAD
+    #[arg(long, value_name = "N")]
+    last: Option<NonZeroUsize>,
+}
+
+impl Range {
+    pub fn open(self, paths: &[PathBuf]) -> Result<Gated, Error> {
+        let last = self.last;
+        Gate { last, ..self.gate }.open(paths)
+    }
 }
 
 /// Audited lanes, of which those with the wrong subject, signer or edition are refused.
@@ -40,27 +66,64 @@ pub struct Gated {
 }
 
 impl Gate {
+    fn commits(&self) -> Result<Vec<String>, Error> {
+        let head = (self.stored || self.last.is_some()).then_some("HEAD");
+        match (self.commit.as_deref().or(head), self.last) {
+            (Some(revision), Some(count)) => revisions::last(revision, count),
+            (Some(revision), None) => revisions::commits(revision),
+            (None, _) => Ok(Vec::new()),
+        }
+    }
+
+    /// With neither `paths` nor `--stored`, it reads the folder that `run` writes by default.
+    fn read(&self, paths: &[PathBuf], wanted: Wanted<'_>) -> Result<Bundles, Error> {
+        let usual = [PathBuf::from(DEFAULT_OUT)];
+        let paths = if paths.is_empty() && !self.stored {
+            &usual
+        } else {
+            paths
+        };
+        let unusable = |error: std::io::Error| Error::Usage(error.to_string());
+        let mut search = Search::of(paths).map_err(unusable)?;
+        let mut store = self.stored.then(|| Store::open(wanted)).transpose()?;
+        store.iter_mut().for_each(|store| store.search(&mut search));
+        let mut bundles = Bundles::of(search).map_err(unusable)?;
+        let names = Vec::from_iter(paths.iter().map(|path| path.display().to_string()));
+        let below = (!paths.is_empty()).then(|| format!("below {}", names.join(", ")));
+        let revision = self.commit.as_deref().unwrap_or("HEAD");
+        let stored = self.stored.then(|| {
+            format!(
+                "in the store for {revision}; `proofmark store fetch` brings what others pushed"
+            )
+        });
+        bundles.searched = Vec::from_iter(below.into_iter().chain(stored)).join(" or ");
+        Ok(bundles)
+    }
+
     pub fn open(&self, paths: &[PathBuf]) -> Result<Gated, Error> {
-        let commits = self
-            .commit
-            .as_deref()
-            .map(commits)
-            .transpose()?
-            .unwrap_or_default();
-        let (policy, policy_signers) = self
-            .policy
-            .as_deref()
-            .map(Policy::load)
-            .transpose()?
-            .unzip();
+        let commits = self.commits()?;
+        let (policy, policy_signers, excusers) =
+            match self.policy.as_deref().map(Policy::load).transpose()? {
+                Some(loaded) => (Some(loaded.policy), loaded.signers, loaded.excusers),
+                None => (None, None, None),
+            };
         let signers = self.signers.as_deref().map(Signers::load).transpose()?;
         let mut given = Vec::new();
         for path in &self.subject {
             given.extend(artifacts(path)?);
         }
 
-        let mut bundles = Bundles::of(paths).map_err(|error| Error::Usage(error.to_string()))?;
-        for signers in policy_signers.flatten().iter().chain(&signers) {
+        let takes_trees = policy.as_ref().is_some_and(|policy| policy.same_tree);
+        let wanted = if takes_trees {
+            Wanted::Trees
+        } else {
+            Wanted::Commits
+        };
+        let mut bundles = self.read(paths, wanted(&commits))?;
+        if takes_trees {
+            same_tree::link(&mut bundles.lanes, &commits);
+        }
+        for signers in policy_signers.iter().chain(&signers) {
             requirements::signers(&mut bundles.lanes, signers);
         }
         if let Some(least) = policy.as_ref().and_then(|policy| policy.min_edition) {
@@ -83,6 +146,8 @@ impl Gate {
                 .extend(artifacts::require(&mut bundles.lanes, &given));
             bundles.artifacts = given;
         }
+        // Last, since a pass that was refused excuses nothing.
+        excuses::apply_exceptions(&mut bundles, excusers.as_ref());
         Ok(Gated {
             bundles,
             policy,
@@ -93,18 +158,14 @@ impl Gate {
 
 impl Gated {
     /// For a command that has nothing to show without a lane.
-    pub fn with_lanes(self, paths: &[PathBuf]) -> Result<Self, Error> {
+    pub fn with_lanes(self) -> Result<Self, Error> {
         if !self.bundles.lanes.is_empty() {
             return Ok(self);
         }
-        let paths: Vec<String> = paths
-            .iter()
-            .map(|path| path.display().to_string())
-            .collect();
-        Err(Error::Failed(format!(
-            "there is no lane below {}",
-            paths.join(", ")
-        )))
+        let lack = format!("there is no lane {}", self.bundles.searched);
+        Err(Error::Failed(
+            [vec![lack], self.bundles.problems].concat().join("\n"),
+        ))
     }
 
     pub fn audit(&mut self) -> Result<Audit, Error> {
@@ -128,6 +189,7 @@ impl Gated {
             &self.commits,
             SystemTime::now(),
         )
+        .described()
     }
 }
 
@@ -142,38 +204,4 @@ fn artifacts(path: &Path) -> Result<Vec<Artifact>, Error> {
         in_folder: below.strip_prefix('/').map(str::to_owned),
     };
     Ok(digests.into_iter().map(artifact).collect())
-}
-
-/// The commits that a revision or a range names. A hash needs neither git nor the repository.
-fn commits(revision: &str) -> Result<Vec<String>, Error> {
-    let is_hash =
-        (7..=64).contains(&revision.len()) && revision.bytes().all(|byte| byte.is_ascii_hexdigit());
-    let listed = match revision.contains("..") {
-        true => git::ask(&["rev-list", "--end-of-options", revision, "--"]),
-        false => git::ask(&[
-            "rev-parse",
-            "--verify",
-            "--end-of-options",
-            &format!("{revision}^{{commit}}"),
-        ]),
-    };
-    match listed
-        .ok()
-        .or_else(|| is_hash.then(|| revision.to_lowercase()))
-    {
-        Some(listed) if listed.is_empty() => Err(Error::Usage(format!(
-            "the range `{revision}` holds no commit"
-        ))),
-        Some(listed) => Ok(listed.lines().map(str::to_owned).collect()),
-        None => {
-            let unknown = |advice| format!("git does not know `{revision}` here; {advice}");
-            Err(Error::Usage(match git::ask(&["rev-parse", "--git-dir"]) {
-                Ok(_) => unknown("check its spelling, or fetch it"),
-                Err(NoAnswer::NoRepository) => {
-                    unknown("outside the repository, give the commit's hash, 7 digits or more")
-                }
-                Err(cause) => format!("cannot look up `{revision}`, since {cause}"),
-            }))
-        }
-    }
 }

@@ -1,6 +1,6 @@
 //! `proofmark matrix`.
 
-use super::gate::Gate;
+use super::gate::Range;
 use super::output::Shown;
 use super::{Error, Exit};
 use crate::report::{github, sheets};
@@ -9,18 +9,19 @@ use std::path::PathBuf;
 const EXAMPLES: &str = "\
 Examples:
   proofmark matrix artifacts --policy release-policy.yaml --commit HEAD
-  proofmark matrix artifacts --policy release-policy.yaml --commit v1.1.0..HEAD --format markdown";
+  proofmark matrix artifacts --policy release-policy.yaml --commit v1.1.0..HEAD --format markdown
+  proofmark matrix --stored --last 50";
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES, mut_arg("commit", |arg| {
     arg.visible_alias("range").help("A commit or a git range such as v1.0..HEAD; by default the commit of the newest run")
 }))]
 pub struct Args {
-    /// Folders that hold runs or lanes, at any depth
-    #[arg(value_name = "PATH", default_value = super::run::DEFAULT_OUT)]
+    /// Folders, zip or tar.gz files that hold runs or lanes [default: proofmark-runs, unless --stored]
+    #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     #[command(flatten)]
-    gate: Gate,
+    gate: Range,
     #[command(flatten)]
     shown: Shown,
 }

@@ -16,11 +16,12 @@ mod man;
 mod matrix;
 mod output;
 mod report;
+mod revisions;
 mod run;
 mod schema;
 mod select;
 mod server;
-mod snapshots;
+mod store;
 mod strength;
 mod surface;
 
@@ -75,6 +76,8 @@ enum Command {
     Report(report::Args),
     /// Write audited evidence as in-toto statements
     Export(export::Args),
+    /// Keep runs in the git repository, and share them through its remote
+    Store(store::Args),
     /// Print the JSON Schemas of Proofmark's files
     Schema(schema::Args),
     /// Serve a scripted model on loopback, for agent CLIs
@@ -119,6 +122,16 @@ impl From<crate::journal::Fault> for Error {
     }
 }
 
+impl From<crate::evidence::store::StoreError> for Error {
+    fn from(error: crate::evidence::store::StoreError) -> Self {
+        use crate::evidence::store::StoreError::{NoRepository, UnknownTag};
+        match error {
+            NoRepository | UnknownTag(_) => Self::Usage(error.to_string()),
+            _ => Self::CouldNotRun(error.to_string()),
+        }
+    }
+}
+
 impl Command {
     fn run(self) -> Result<Exit, Error> {
         match self {
@@ -135,6 +148,7 @@ impl Command {
             Self::Diff(args) => diff::run(args),
             Self::Report(args) => report::run(args),
             Self::Export(args) => export::run(args),
+            Self::Store(args) => store::run(args),
             Self::Schema(args) => schema::run(args),
             Self::Copy(args) => copy::run(args),
             Self::Gateway(args) => gateway::run(args),

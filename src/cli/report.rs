@@ -1,6 +1,6 @@
 //! `proofmark report`.
 
-use super::gate::{Gate, Gated};
+use super::gate::{Gated, Range};
 use super::{Error, Exit, output};
 use crate::drivers::git::DEFAULT_PAGE;
 use crate::evidence::audit::Audit;
@@ -17,6 +17,7 @@ const EXAMPLES: &str = "\
 Examples:
   proofmark report proofmark-runs
   proofmark report artifacts --policy release-policy.yaml --commit HEAD --out matrix.html
+  proofmark report --stored --last 50
   proofmark report artifacts --format junit --out junit.xml";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -30,11 +31,11 @@ enum Format {
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES, mut_arg("commit", |arg| arg.help("Show the matrix of this commit or git range")))]
 pub struct Args {
-    /// Folders that hold runs or lanes, at any depth
-    #[arg(value_name = "PATH", default_value = super::run::DEFAULT_OUT)]
+    /// Folders, zip or tar.gz files that hold runs or lanes [default: proofmark-runs, unless --stored]
+    #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     #[command(flatten)]
-    gate: Gate,
+    gate: Range,
     /// What to write
     #[arg(long, value_enum, default_value = "html")]
     format: Format,
@@ -90,7 +91,7 @@ impl Verdict {
 }
 
 pub fn run(args: Args) -> Result<Exit, Error> {
-    let mut gated = args.gate.open(&args.paths)?.with_lanes(&args.paths)?;
+    let mut gated = args.gate.open(&args.paths)?.with_lanes()?;
     let format = if args.json { Format::Json } else { args.format };
     let verdict = Verdict::of(&mut gated)?;
     let evaluations: Vec<_> = gated

@@ -204,6 +204,8 @@ impl Target<'_> {
             keep: engine::Keep::Never,
             shard: None,
             commit: None,
+            tree: None,
+            fails_fast: false,
             platform: platform::platform(),
             ci: None,
             signer: None,

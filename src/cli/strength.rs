@@ -1,8 +1,7 @@
 //! `proofmark strength`.
 
-use super::gate::Gate;
+use super::gate::{DEFAULT_OUT, Gate};
 use super::output::Shown;
-use super::run::DEFAULT_OUT;
 use super::{Error, Exit};
 use crate::evidence::lane::{Lane, Status};
 use crate::evidence::score::Least;
@@ -30,10 +29,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Exit, Error> {
-    let bundles = Gate::default()
-        .open(&args.paths)?
-        .with_lanes(&args.paths)?
-        .bundles;
+    let bundles = Gate::default().open(&args.paths)?.with_lanes()?.bundles;
     let mut lanes = Vec::from_iter(&bundles.lanes);
     lanes.sort_by_key(|lane| lane.facts.as_ref().map(|facts| &facts.begin.started));
     let key = |lane: &Lane| {

@@ -131,6 +131,7 @@ impl Execution<'_> {
             witnesses: run.witnesses,
             shard: run.shard,
             commit: run.commit.clone(),
+            tree: run.tree.clone(),
             platform: run.platform.clone(),
             ci: run.ci.clone(),
             context,

@@ -1,5 +1,6 @@
-//! Turns Ctrl-C, SIGTERM and SIGHUP into a flag that every lane watches.
+//! Turns Ctrl-C, SIGTERM, SIGHUP and a run's own limits into a flag that every lane watches.
 
+use crate::evidence::Stop;
 use std::io;
 use std::time::Duration;
 use tokio::sync::watch;
@@ -8,35 +9,55 @@ use tokio::sync::watch;
 const GRACE: Duration = Duration::from_millis(4500);
 
 #[derive(Clone)]
-pub struct Interrupt(watch::Receiver<bool>);
+pub struct Interrupt(watch::Sender<Option<Stop>>);
 
 impl Interrupt {
     pub const EXIT: u8 = 130;
+    /// The exit status of a run that `--timeout` stopped.
+    pub const TIMED_OUT: u8 = 3;
     /// The part of the grace that a suite's `teardown` gets.
     pub const TEARDOWN: Duration = Duration::from_millis(2500);
 
     /// The handlers are in place when this returns. `clean_up` is called if the lanes overrun.
     pub fn install(clean_up: fn()) -> io::Result<Self> {
+        Self::with_limit(clean_up, Duration::MAX)
+    }
+
+    pub fn with_limit(clean_up: fn(), limit: Duration) -> io::Result<Self> {
         let runtime = crate::threads::runtime()?;
         let signalled = runtime.block_on(async { signals() })?;
-        let (sender, receiver) = watch::channel(false);
+        let interrupt = Self(watch::Sender::new(None));
+        let own = interrupt.clone();
         std::thread::Builder::new().spawn(move || {
-            runtime.block_on(signalled);
-            sender.send_replace(true);
+            let (cause, exit) =
+                match runtime.block_on(async { tokio::time::timeout(limit, signalled).await }) {
+                    Ok(()) => (Stop::Signal, Self::EXIT),
+                    Err(_) => (Stop::Timeout, Self::TIMED_OUT),
+                };
+            own.stop(cause);
             // A lane may be deaf to the flag, in a slow disk or a probe. Its children end with us.
             std::thread::sleep(GRACE);
             clean_up();
-            std::process::exit(Self::EXIT.into());
+            std::process::exit(exit.into());
         })?;
-        Ok(Self(receiver))
+        Ok(interrupt)
     }
 
-    pub fn is_set(&self) -> bool {
+    /// The first cause stands.
+    pub fn stop(&self, cause: Stop) {
+        self.0.send_modify(|own| *own = own.or(Some(cause)));
+    }
+
+    pub fn cause(&self) -> Option<Stop> {
         *self.0.borrow()
     }
 
+    pub fn is_set(&self) -> bool {
+        self.cause().is_some()
+    }
+
     pub async fn wait(&self) {
-        let _ = self.0.clone().wait_for(|set| *set).await;
+        let _ = self.0.subscribe().wait_for(Option::is_some).await;
     }
 }
 

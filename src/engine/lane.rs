@@ -4,7 +4,7 @@ use super::execution::{Executed, Execution};
 use super::job::{Job, plan};
 use super::workspace::Workspace;
 use super::{Keep, Run, Update, prepare};
-use crate::evidence::{self, Evaluation, Evidence, WitnessOutcome};
+use crate::evidence::{self, Evaluation, Evidence, Stop, WitnessOutcome};
 use crate::journal::redact::Redactor;
 use crate::journal::replies::subject::SubjectFile;
 use crate::journal::{Fault, Halt, LaneStatus, SuiteId};
@@ -20,10 +20,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub struct FinishedLane {
+    /// The name of `dir`.
+    pub folder: String,
     pub dir: PathBuf,
     pub evaluation: Evaluation,
     pub subject: Vec<SubjectFile>,
     pub has_evidence: bool,
+    /// What kind of run it was, if that is why a pass has no evidence.
+    pub earns_no_evidence: Option<&'static str>,
     /// The advertised tools that nothing called.
     pub uncalled: Vec<String>,
     /// What `--update-snapshots` is to write: each file and its text.
@@ -250,7 +254,8 @@ impl<'a> LaneRun<'a> {
             .filter_map(|tool| Some(tool.as_str()?.to_owned()))
             .collect();
         let snapshots = verdict.snapshots.clone();
-        let earns_evidence = evaluation.status == LaneStatus::Passed && self.run.only.is_empty();
+        let earns_no_evidence = begin.as_ref().and_then(evidence::earns_no_evidence);
+        let earns_evidence = evaluation.status == LaneStatus::Passed && earns_no_evidence.is_none();
         let mut written = evaluation.write(&self.dir).and(closed).map(|()| false);
         if let Some(begin) = begin.filter(|_| earns_evidence && written.is_ok()) {
             let evidence = Evidence::of(&begin, verdict, &evaluation.witnesses);
@@ -270,13 +275,23 @@ impl<'a> LaneRun<'a> {
             let _ = evaluation.write(&self.dir);
         }
         let outcome = FinishedLane {
+            folder: self.job.folder.clone(),
             dir: self.dir.clone(),
             evaluation,
             subject,
             uncalled,
             snapshots,
             has_evidence: written == Ok(true),
+            earns_no_evidence,
         };
+        if self.run.fails_fast
+            && matches!(
+                outcome.evaluation.status,
+                LaneStatus::Failed | LaneStatus::Error
+            )
+        {
+            self.run.interrupt.stop(Stop::FailFast);
+        }
         self.tell(Update::Finished(&outcome));
         outcome
     }

@@ -37,9 +37,13 @@ pub struct Run<'a> {
     pub dir: PathBuf,
     pub only: Vec<String>,
     pub witnesses: bool,
+    /// The first lane that fails or cannot run stops the others.
+    pub fails_fast: bool,
     pub keep: Keep,
     pub shard: Option<Shard>,
     pub commit: Option<Commit>,
+    /// The hash of that commit's tree.
+    pub tree: Option<String>,
     pub platform: Platform,
     pub ci: Option<CiRun>,
     pub signer: Option<crate::evidence::sign::Signer>,

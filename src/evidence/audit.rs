@@ -6,7 +6,7 @@ use super::bundles::Bundles;
 use super::lane::{Lane, Status};
 use super::matrix::Matrix;
 use super::policy::Policy;
-use super::requirements;
+use super::{excuses, requirements};
 use crate::journal::replies::subject::SubjectFile;
 use crate::journal::{Commit, Edition, FORMAT, Paths, Platform, SuiteId};
 use serde::Serialize;
@@ -52,6 +52,8 @@ pub struct Audited {
     pub suite: Option<SuiteId>,
     pub lane: Option<String>,
     pub commit: Option<Commit>,
+    /// Whether it counts for another commit than its own, which has the same tree.
+    pub same_tree: bool,
     pub platform: Option<Platform>,
     pub paths: Option<Paths>,
     pub subject: Vec<SubjectFile>,
@@ -81,6 +83,7 @@ impl Audited {
             suite: begin.map(|begin| begin.suite.clone()),
             lane: begin.map(|begin| begin.lane.clone()),
             commit: begin.and_then(|begin| begin.commit.clone()),
+            same_tree: facts.is_some_and(|facts| facts.borrowed_from().is_some()),
             platform: begin.map(|begin| begin.platform.clone()),
             paths: begin.and_then(|begin| begin.paths()),
             subject: facts.map(|facts| facts.subject.clone()).unwrap_or_default(),
@@ -129,20 +132,24 @@ impl Audit {
         if let [commit] = commits {
             requirements::commit(&mut bundles.lanes, commit);
         }
-        let mut problems = bundles.problems.clone();
-        problems.extend(bundles.missing_shards(&bundles.lanes));
-        if bundles
-            .lanes
-            .iter()
-            .all(|lane| lane.status == Status::Skipped)
-        {
-            problems.push("there is no evidence below the paths".to_owned());
-        }
         let matrix = policy.map(|policy| Matrix::of(bundles, Some(policy), commits, now));
-        let lanes: Vec<Audited> = bundles.lanes.iter().map(Audited::of).collect();
-        let is_sound = lanes
-            .iter()
-            .all(|lane| matches!(lane.status, Status::Passed | Status::Skipped));
+        excuses::set_aside(&mut bundles.lanes);
+        let mut problems = bundles.problems.clone();
+        let all = || bundles.lanes.iter();
+        let counting = all().filter(|lane| lane.status != Status::SetAside);
+        problems.extend(bundles.missing_shards(
+            counting.flat_map(|lane| &lane.facts),
+            all().filter_map(|lane| {
+                lane.facts
+                    .as_ref()
+                    .filter(|facts| !(lane.is_stored && facts.is_dirty()))
+            }),
+        ));
+        if all().all(|lane| matches!(lane.status, Status::Skipped | Status::SetAside)) {
+            problems.push(format!("there is no evidence {}", bundles.searched));
+        }
+        let lanes: Vec<Audited> = all().map(Audited::of).collect();
+        let is_sound = all().all(|lane| lane.status.is_acceptable());
         let tested = Tested::of(if bundles.artifacts.is_empty() {
             &[]
         } else {

@@ -1,174 +1,99 @@
-//! Finds every lane below some paths, audits each, and holds each run's summary against its lanes.
+//! Audits each lane that a search found, and holds each run's summary against its lanes.
 
 use super::artifacts::Artifact;
+use super::exception::Signed;
 use super::folder::{self, Flaw, is_inside};
-use super::lane::{Lane, Status};
-use super::{EVALUATION, EVIDENCE, SUMMARY, Summary};
-use crate::journal::LaneStatus;
-use crate::journal::limits::MAX_FOLDER_DEPTH;
-use crate::journal::{Shard, file};
-use crate::suite::user_files::is_litter;
+use super::lane::{Facts, Lane, Status};
+use super::search::{Location, Search};
+use super::{SUMMARY, Summary};
+use crate::drivers::temp_folder::TempFolder;
+use crate::journal::{LaneStatus, Shard};
 use crate::threads;
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashSet};
 use std::io;
-use std::path::{Path, PathBuf};
-
-const LANE_FILES: [&str; 3] = [EVIDENCE, EVALUATION, file::NAME];
+use std::path::Path;
 
 #[derive(Default)]
 pub struct Bundles {
     /// In the order of their paths.
     pub lanes: Vec<Lane>,
+    /// Each folder with a summary of ours, and that summary if it agrees with the lanes beside it.
+    pub runs: Vec<(Location, Option<Summary>)>,
+    /// Those whose signature holds, whether or not anyone trusts its key.
+    pub exceptions: Vec<Signed>,
     /// What is wrong beyond a single lane.
     pub problems: Vec<String>,
     /// What may hide a lane, but need not.
     pub warnings: Vec<String>,
     /// The files that the lanes must have tested.
     pub artifacts: Vec<Artifact>,
-    /// Shards that had no lane to run, and so name no commit or platform.
-    empty_shards: Vec<Shard>,
-}
-
-#[derive(Default)]
-struct Search {
-    lanes: Vec<PathBuf>,
-    /// Each folder with a summary, and the range of `lanes` below it.
-    runs: Vec<(PathBuf, std::ops::Range<usize>)>,
-    problems: Vec<String>,
-    warnings: Vec<String>,
-}
-
-impl Search {
-    fn visit(&mut self, dir: &Path, depth: usize) -> io::Result<()> {
-        let mut entries = Vec::new();
-        for entry in std::fs::read_dir(dir)? {
-            let entry = entry?;
-            let name = entry.file_name();
-            if LANE_FILES.iter().any(|file| name == *file) {
-                self.lanes.push(dir.to_owned());
-                return Ok(());
-            }
-            if name != ".git" && !is_litter(&name.to_string_lossy()) {
-                entries.push((name, entry.file_type()?));
-            }
-        }
-        entries.sort_by(|left, right| left.0.cmp(&right.0));
-        let (first, mut is_run) = (self.lanes.len(), false);
-        for (name, kind) in entries {
-            let path = dir.join(&name);
-            let shown = || path.display().to_string();
-            let flaw =
-                match kind {
-                    _ if kind.is_file() => {
-                        is_run |= name == SUMMARY;
-                        self.warnings.extend(is_archive(&path).then(|| {
-                            format!("{} was not read; if it holds runs, unpack it", shown())
-                        }));
-                        None
-                    }
-                    _ if kind.is_dir() && depth >= MAX_FOLDER_DEPTH => Some(Flaw::TooDeep(shown())),
-                    _ if kind.is_dir() => self
-                        .visit(&path, depth + 1)
-                        .err()
-                        .map(|error| Flaw::unreadable(&shown(), error)),
-                    // Links are never followed, and one to a folder could hide a failed lane.
-                    _ => (name == SUMMARY || path.is_dir()).then(|| Flaw::NotPlain(shown())),
-                };
-            self.problems.extend(flaw.map(|flaw| flaw.to_string()));
-        }
-        self.runs
-            .extend(is_run.then(|| (dir.to_owned(), first..self.lanes.len())));
-        Ok(())
-    }
-}
-
-fn is_archive(path: &Path) -> bool {
-    let extension = path.extension().unwrap_or_default();
-    (["zip", "tar", "tgz", "gz", "xz", "zst", "7z"].iter())
-        .any(|known| extension.eq_ignore_ascii_case(known))
-}
-
-/// The folders to search, none of them inside another. One of our files stands for its folder.
-fn roots(paths: &[PathBuf]) -> io::Result<Vec<&Path>> {
-    let mut roots = Vec::new();
-    for path in paths {
-        let fail = |cause: &dyn std::fmt::Display| {
-            io::Error::other(format!("cannot read {}: {cause}", path.display()))
-        };
-        let is_ours = LANE_FILES
-            .iter()
-            .chain(&[SUMMARY])
-            .any(|name| path.ends_with(name));
-        let dir = match std::fs::metadata(path).map_err(|error| fail(&error))? {
-            metadata if metadata.is_dir() => path.as_path(),
-            _ if is_ours => path
-                .parent()
-                .filter(|dir| *dir != Path::new(""))
-                .unwrap_or(Path::new(".")),
-            _ => {
-                return Err(fail(
-                    &"it is not a folder; if it is an archive, unpack it first; if it is to be published, put --subject before it",
-                ));
-            }
-        };
-        roots.push((dir.canonicalize().map_err(|error| fail(&error))?, dir));
-    }
-    roots.sort();
-    let mut seen = HashSet::new();
-    roots.retain(|(real, _)| {
-        !real.ancestors().any(|above| seen.contains(above)) && seen.insert(real.clone())
-    });
-    Ok(roots.into_iter().map(|(_, dir)| dir).collect())
+    /// Where the lanes were sought, as in "there is no evidence below proofmark-runs".
+    pub searched: String,
+    /// Reports read the lanes' files again.
+    _unpacked: Vec<TempFolder>,
 }
 
 impl Bundles {
-    /// Fails only for a path that cannot be searched; all else is a finding.
-    pub fn of(paths: &[PathBuf]) -> io::Result<Self> {
-        let mut search = Search::default();
-        for root in roots(paths)? {
-            search.visit(root, 0).map_err(|error| {
-                io::Error::other(format!("cannot read {}: {error}", root.display()))
-            })?;
-        }
+    pub fn of(search: Search) -> io::Result<Self> {
         let mut bundles = Self {
-            lanes: threads::map(&search.lanes, threads::cores(), |replayer, dir| {
-                Lane::audit(dir, replayer)
+            lanes: threads::map(&search.lanes, threads::cores(), |replayer, found| {
+                Lane::audit(found, replayer)
             })?,
             problems: search.problems,
             warnings: search.warnings,
+            _unpacked: search.unpacked,
             ..Self::default()
         };
-        for (dir, below) in search.runs {
+        for (run, below) in search.runs {
             let lanes = bundles.lanes[below]
                 .iter()
-                .filter(|lane| lane.dir.parent() == Some(&dir));
-            match check_summary(&dir, &lanes.collect::<Vec<_>>()) {
-                Ok(empty_shard) => bundles.empty_shards.extend(empty_shard),
-                Err(flaw) => bundles.problems.push(format!("{}: {flaw}", dir.display())),
+                .filter(|lane| lane.files.parent() == Some(&run.real));
+            match check_summary(&run.real, &lanes.collect::<Vec<_>>()) {
+                Ok(None) => {}
+                Ok(summary) => bundles.runs.push((run, summary)),
+                Err(flaw) => {
+                    bundles
+                        .problems
+                        .push(format!("{}: {flaw}", run.shown.display()));
+                    bundles.runs.push((run, None));
+                }
+            }
+        }
+        for found in search.exceptions {
+            match Signed::read(&found.real) {
+                Ok(signed) => bundles.exceptions.push(signed),
+                // The failure that it was meant to excuse stands.
+                Err(flaw) => bundles
+                    .warnings
+                    .push(format!("{}: {flaw}", found.shown.display())),
             }
         }
         Ok(bundles)
     }
 
-    /// For each commit and platform among `lanes` that was split, the shards of which nothing is here.
-    pub fn missing_shards<'a>(&self, lanes: impl IntoIterator<Item = &'a Lane>) -> Vec<String> {
-        let mut splits: BTreeMap<_, BTreeSet<u32>> = BTreeMap::new();
-        for begin in lanes
-            .into_iter()
-            .filter_map(|lane| Some(&lane.facts.as_ref()?.begin))
-        {
-            if let Some(Shard { index, count }) = begin.shard {
-                let commit = begin.commit.as_ref().map(|commit| &commit.sha);
-                splits
-                    .entry((commit, &begin.platform.os, &begin.platform.arch, count))
-                    .or_default()
-                    .insert(index);
-            }
-        }
+    /// Of each split that one of `lanes` is a part of, the shards of which nothing is among `present`.
+    pub fn missing_shards<'a>(
+        &self,
+        lanes: impl IntoIterator<Item = &'a Facts>,
+        present: impl IntoIterator<Item = &'a Facts>,
+    ) -> Vec<String> {
+        let part = |facts: &'a Facts| {
+            let (Shard { index, count }, platform) = (facts.begin.shard?, &facts.begin.platform);
+            Some((
+                (facts.sources(), &platform.os, &platform.arch, count),
+                index,
+            ))
+        };
+        let present: HashSet<_> = present.into_iter().filter_map(part).collect();
+        let splits = lanes.into_iter().filter_map(part).map(|(split, _)| split);
+        // A shard that had no lane to run names no commit or platform.
+        let summaries = self.runs.iter().flat_map(|(_, summary)| summary);
+        let empty = summaries.filter(|summary| summary.lanes.is_empty());
+        let empty: Vec<Shard> = empty.filter_map(|summary| summary.shard).collect();
         let mut missing = Vec::new();
-        for ((_, os, arch, count), seen) in splits {
+        for split @ (_, os, arch, count) in BTreeSet::from_iter(splits) {
             let is_here = |index| {
-                seen.contains(&index) || self.empty_shards.contains(&Shard { index, count })
+                present.contains(&(split, index)) || empty.contains(&Shard { index, count })
             };
             let lacking = (1..=count).filter(|&index| !is_here(index)).take(20);
             missing.extend(
@@ -179,8 +104,8 @@ impl Bundles {
     }
 }
 
-/// Gives the run's shard if it had no lane.
-fn check_summary(dir: &Path, lanes: &[&Lane]) -> Result<Option<Shard>, Flaw> {
+/// Gives the summary, unless it is another tool's.
+fn check_summary(dir: &Path, lanes: &[&Lane]) -> Result<Option<Summary>, Flaw> {
     let bytes = folder::read_document(dir, SUMMARY)?;
     let summary: Summary = match folder::parse(SUMMARY, &bytes) {
         // Other tools write files of this name too.
@@ -196,7 +121,7 @@ fn check_summary(dir: &Path, lanes: &[&Lane]) -> Result<Option<Shard>, Flaw> {
         }
         let title = format!("{}/{}", listed.suite, listed.lane);
         let path = dir.join(&listed.dir);
-        let Some(lane) = lanes.iter().find(|lane| lane.dir == path) else {
+        let Some(lane) = lanes.iter().find(|lane| lane.files == path) else {
             return contradiction(format!(
                 "lists the {} lane {title}, whose folder is missing",
                 listed.status.name()
@@ -221,7 +146,7 @@ fn check_summary(dir: &Path, lanes: &[&Lane]) -> Result<Option<Shard>, Flaw> {
         summary
             .lanes
             .iter()
-            .all(|listed| dir.join(&listed.dir) != lane.dir)
+            .all(|listed| dir.join(&listed.dir) != lane.files)
     }) {
         return contradiction(format!("does not list the lane {}", lane.title()));
     }
@@ -232,5 +157,5 @@ fn check_summary(dir: &Path, lanes: &[&Lane]) -> Result<Option<Shard>, Flaw> {
             summary.status.name()
         ));
     }
-    Ok(summary.shard.filter(|_| summary.lanes.is_empty()))
+    Ok(Some(summary))
 }

@@ -165,6 +165,7 @@ impl Evidence {
             commit: begin.commit.clone(),
             platform: begin.platform.clone(),
             paths: begin.paths().filter(|_| plan.rules.has(PATH_KIND)),
+            tree: begin.tree.clone(),
             ci: begin.ci.clone(),
             tools: tools.collect(),
             reference_subject: has_reference(&verdict.domains.subject),

@@ -23,12 +23,14 @@ pub enum Flaw {
     TooLarge(String, u64),
     #[error("{0} is nested more than {MAX_FOLDER_DEPTH} folders deep")]
     TooDeep(String),
-    #[error("the lane holds more than {MAX_ENTRIES} files")]
-    TooMany,
+    #[error("{0} holds more than {MAX_ENTRIES} files")]
+    TooMany(&'static str),
     #[error("the name of {0} is not UTF-8")]
     NotUtf8(String),
     #[error("cannot read {0}: {1}")]
     Unreadable(String, String),
+    #[error("cannot unpack {0}: {1}")]
+    Unpacking(String, String),
     #[error("{0} has format {1}, and this Proofmark reads format {FORMAT}{hint}", hint = if *.1 > u64::from(FORMAT) { ": use a newer Proofmark" } else { "" })]
     Format(String, u64),
     #[error(
@@ -143,7 +145,7 @@ impl Folder {
                 let name = prefix.clone() + &spell(&own);
                 entries += 1;
                 match entry.file_type().map_err(unreadable)? {
-                    _ if entries > MAX_ENTRIES => return Err(Flaw::TooMany),
+                    _ if entries > MAX_ENTRIES => return Err(Flaw::TooMany("the lane")),
                     _ if own.to_str().is_none() => return Err(Flaw::NotUtf8(name)),
                     kind if kind.is_file() => drop(files.insert(name, Stored::default())),
                     kind if !kind.is_dir() => return Err(Flaw::NotPlain(name)),
@@ -215,6 +217,11 @@ impl Folder {
                 open(&self.dir.join(name), name, MAX_FILE)?.0,
             )),
         })
+    }
+
+    /// Every file, with what operating systems drop into folders.
+    pub fn all_names(&self) -> impl Iterator<Item = &str> {
+        self.files.keys().map(String::as_str)
     }
 
     /// The last `limit` bytes of a file, and how many come before them.

@@ -31,6 +31,9 @@ pub struct Evidence {
     pub vars: Map<String, Value>,
     pub shard: Option<Shard>,
     pub commit: Option<Commit>,
+    /// The hash of that commit's tree. Files of edition 1 have none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tree: Option<String>,
     pub platform: Platform,
     /// The kind of path that the work folder had. Files of edition 1 have none.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -184,6 +187,32 @@ pub struct Summary {
     pub status: LaneStatus,
     pub shard: Option<Shard>,
     pub lanes: Vec<LaneSummary>,
+    /// Why the run stopped its lanes early, if it did.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stopped: Option<Stop>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Stop {
+    Signal,
+    FailFast,
+    Timeout,
+}
+
+/// `exception.json`: someone's word that one failure of a flaky lane need not hold a release back.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Exception {
+    pub format: u32,
+    /// The SHA-256 of the failed lane's journal. It covers that failure and no other.
+    pub excuses: String,
+    pub reason: String,
+    pub made: String,
+    /// The rest tells a reader which failure it is.
+    pub suite: String,
+    pub lane: String,
+    pub run: String,
+    pub commit: String,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]

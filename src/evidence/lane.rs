@@ -5,8 +5,8 @@ use super::replay::{Planned, Replayed};
 use super::{Evaluation, Metrics};
 use crate::journal::replies::subject::{SubjectFile, has_reference};
 use crate::journal::{Begin, FORMAT, LaneStatus};
+use crate::suite::version;
 use serde::Serialize;
-
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -24,9 +24,21 @@ pub enum Status {
     Refused,
     /// Its files are damaged or contradict each other.
     Invalid,
+    /// It failed, but also passed, and an exception that the policy allows covers this failure.
+    Excused,
+    /// It is in the store, did not fail, and says nothing against the commit.
+    SetAside,
 }
 
 impl Status {
+    /// Whether an audit can pass with such a lane.
+    pub fn is_acceptable(self) -> bool {
+        matches!(
+            self,
+            Self::Passed | Self::Skipped | Self::Excused | Self::SetAside
+        )
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Passed => "passed",
@@ -36,6 +48,8 @@ impl Status {
             Self::Interrupted => "interrupted",
             Self::Refused => "refused",
             Self::Invalid => "invalid",
+            Self::Excused => "excused",
+            Self::SetAside => "set aside",
         }
     }
 }
@@ -53,7 +67,11 @@ impl From<LaneStatus> for Status {
 }
 
 pub struct Lane {
+    /// As the user knows it, which may lead through an archive or a ref.
     pub dir: PathBuf,
+    /// Where its files can be read.
+    pub files: PathBuf,
+    pub is_stored: bool,
     pub status: Status,
     pub reason: Option<String>,
     /// None if the journal cannot be judged at all.
@@ -75,6 +93,10 @@ pub struct Facts {
     pub strength: Option<super::score::Score>,
     /// The SHA-256 of `evidence.json`, if it holds.
     pub evidence: Option<String>,
+    /// The SHA-256 of its journal, if it failed: an exception names a failure by that.
+    pub failed_journal: Option<String>,
+    /// The commits in question whose tree is the one that it ran on, if the policy lets that count.
+    pub stands_for: Vec<String>,
     /// The key whose signature holds, whether or not anyone trusts that key.
     pub key: Option<ssh_key::public::KeyData>,
     /// Who the allowed signers say that this key is.
@@ -105,10 +127,73 @@ impl Facts {
             surfaces: serde_json::json!(verdict.domains.surfaces).to_string(),
             strength: None,
             evidence: None,
+            failed_journal: None,
+            stands_for: Vec::new(),
             key: None,
             signer: None,
             advisories: Vec::new(),
         }
+    }
+
+    /// Equal for lanes that count for the same commit.
+    pub fn sources(&self) -> Option<&String> {
+        let own = self.begin.commit.as_ref().map(|commit| &commit.sha);
+        self.stands_for.first().or(own)
+    }
+
+    /// Whether it counts for this commit, which may be abbreviated.
+    pub fn is_of(&self, commit: Option<&str>) -> bool {
+        match (&self.begin.commit, commit) {
+            (Some(own), Some(commit)) => {
+                let mut all = self.stands_for.iter().chain([&own.sha]);
+                all.any(|sha| sha.starts_with(commit))
+            }
+            (own, commit) => own.is_none() && commit.is_none(),
+        }
+    }
+
+    pub fn is_dirty(&self) -> bool {
+        self.begin
+            .commit
+            .as_ref()
+            .is_some_and(|commit| commit.dirty)
+    }
+
+    /// Its own commit, if it counts for another one.
+    pub fn borrowed_from(&self) -> Option<&str> {
+        let own = &self.begin.commit.as_ref()?.sha;
+        let is_own = |sha: &String| own.starts_with(sha);
+        (!self.stands_for.iter().all(is_own)).then_some(own)
+    }
+
+    /// Whether this is `other` run again: the same lane, sources, system, paths and major versions.
+    /// A lane that could not start has recorded neither its tools nor its paths.
+    pub fn repeats(&self, other: &Self) -> bool {
+        fn place(facts: &Facts) -> impl PartialEq {
+            let Begin {
+                suite, platform, ..
+            } = &facts.begin;
+            let lane = (&suite.name, &facts.planned.lane);
+            (
+                lane,
+                facts.sources(),
+                facts.is_dirty(),
+                &platform.os,
+                &platform.arch,
+            )
+        }
+        let major = |text: &str| version::parse(text).map(|version| version.major);
+        let has_tool = |(name, version): (&String, &String)| {
+            self.tools
+                .get(name)
+                .is_some_and(|own| major(own) == major(version))
+        };
+        place(self) == place(other)
+            && other
+                .begin
+                .paths()
+                .is_none_or(|kind| self.begin.paths() == Some(kind))
+            && other.tools.iter().all(has_tool)
     }
 
     pub fn is_reference(&self) -> bool {
@@ -129,6 +214,15 @@ impl Lane {
     pub fn advisories(&self) -> impl Iterator<Item = String> {
         let all = self.facts.iter().flat_map(|facts| &facts.advisories);
         all.map(|Advisory { code, message }| format!("{}: [{code}] {message}", self.title()))
+    }
+
+    /// Its name, with who excused its failure and why.
+    pub fn exception(&self) -> Option<String> {
+        let reason = self
+            .reason
+            .as_ref()
+            .filter(|_| self.status == Status::Excused)?;
+        Some(format!("{}: {reason}", self.title()))
     }
 
     /// The facts of a lane that passed.
@@ -162,7 +256,9 @@ impl Lane {
         evaluation.reason = self.reason.clone();
         match self.status {
             Status::Refused | Status::Invalid => evaluation.status = LaneStatus::Error,
-            Status::Skipped => evaluation.status = LaneStatus::Skipped,
+            Status::Skipped | Status::Excused | Status::SetAside => {
+                evaluation.status = LaneStatus::Skipped;
+            }
             _ => {}
         }
         evaluation

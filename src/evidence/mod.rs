@@ -3,10 +3,13 @@
 pub mod advisories;
 mod agreement;
 mod allowed_signer;
+mod archive;
 pub mod artifacts;
 pub mod audit;
 pub mod bundles;
 mod derive;
+pub mod exception;
+pub mod excuses;
 pub mod folder;
 mod format;
 pub mod lane;
@@ -14,19 +17,25 @@ pub mod matrix;
 pub mod policy;
 mod replay;
 pub mod requirements;
+pub mod same_tree;
 pub mod score;
 mod seal;
+pub mod search;
 pub mod sign;
 pub mod signers;
+pub mod store;
 pub mod strength;
+mod unpack;
 mod verify;
 
 pub use format::*;
-pub use seal::{seal, write_json};
+pub use seal::{earns_no_evidence, seal, write_json};
 
 pub const EVIDENCE: &str = "evidence.json";
 pub const SIGNATURE: &str = "evidence.json.sig";
 pub const EVALUATION: &str = "evaluation.json";
+pub const EXCEPTION: &str = "exception.json";
+pub const EXCEPTION_SIGNATURE: &str = "exception.json.sig";
 pub const SUMMARY: &str = "summary.json";
 /// The folder, inside a lane's, that holds its copy of the suite.
 pub const SUITE: &str = "suite";

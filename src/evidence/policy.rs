@@ -14,6 +14,7 @@ use serde_json::Value;
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::{Duration, SystemTime};
+use wildmatch::WildMatch;
 
 /// How far ahead of ours another machine's clock may be.
 const CLOCK_SKEW: Duration = Duration::from_secs(3600);
@@ -29,7 +30,7 @@ pub struct Policy {
     pub format: Option<u32>,
     /// Each entry asks for every combination of its lanes, systems, architectures and tool versions.
     pub require: Vec<Rule>,
-    /// Older evidence is stale, as in `30d`.
+    /// Older evidence is stale, as in `30d`. In a range it holds for the newest commit alone.
     #[schemars(with = "Option<Text>")]
     #[serde(default, deserialize_with = "given")]
     pub max_age: Option<Age>,
@@ -42,6 +43,42 @@ pub struct Policy {
     /// An allowed-signers file, relative to this one. All evidence must be signed by a key in it.
     #[serde(default, deserialize_with = "given")]
     pub signers: Option<Text>,
+    /// Whether runs of another commit count if it has the very same tree, as a squashed one has.
+    #[serde(default)]
+    pub same_tree: bool,
+    /// Who may excuse a flaky lane; by default nobody.
+    #[serde(default, deserialize_with = "given")]
+    pub exceptions: Option<Exceptions>,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Exceptions {
+    /// An allowed-signers file, relative to this one. An exception must be signed by a key in it.
+    pub signers: Text,
+    /// The lanes that may be excused, as globs of `SUITE/LANE`; by default all.
+    #[serde(default, deserialize_with = "given")]
+    pub lanes: Option<Several<Text>>,
+}
+
+/// A policy's `exceptions`, with its file read.
+pub struct Excusers {
+    pub signers: Signers,
+    lanes: Option<Vec<WildMatch>>,
+}
+
+impl Excusers {
+    pub fn covers(&self, facts: &Facts) -> bool {
+        let title = format!("{}/{}", facts.begin.suite.name, facts.planned.lane);
+        (self.lanes.as_ref()).is_none_or(|globs| globs.iter().any(|glob| glob.matches(&title)))
+    }
+}
+
+/// A policy, and the files that it names.
+pub struct Loaded {
+    pub policy: Policy,
+    pub signers: Option<Signers>,
+    pub excusers: Option<Excusers>,
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -193,8 +230,7 @@ impl TryFrom<Text> for Age {
 }
 
 impl Policy {
-    /// The policy, and the signers that it names.
-    pub fn load(path: &Path) -> Result<(Self, Option<Signers>), Error> {
+    pub fn load(path: &Path) -> Result<Loaded, Error> {
         #[derive(Deserialize, JsonSchema)]
         struct Versioned {
             format: Option<u32>,
@@ -234,11 +270,25 @@ impl Policy {
                 "`{digest}` is not a SHA-256, which has 64 hexadecimal digits"
             ));
         }
-        let signers = policy
-            .signers
-            .as_ref()
-            .map(|file| Signers::load(&path.with_file_name(&**file)));
-        Ok((policy, signers.transpose()?))
+        let signers = |file: &Text| Signers::load(&path.with_file_name(&**file));
+        let excusers = |allowed: &Exceptions| {
+            let globs = |lanes: &Several<Text>| {
+                lanes
+                    .all()
+                    .iter()
+                    .map(|glob| WildMatch::new(glob))
+                    .collect()
+            };
+            signers(&allowed.signers).map(|signers| Excusers {
+                signers,
+                lanes: allowed.lanes.as_ref().map(globs),
+            })
+        };
+        Ok(Loaded {
+            signers: policy.signers.as_ref().map(signers).transpose()?,
+            excusers: policy.exceptions.as_ref().map(excusers).transpose()?,
+            policy,
+        })
     }
 
     /// Nothing shows that lanes without a commit ran on the same sources.

@@ -225,11 +225,6 @@ fn plan(
             "the journal has a route in place of a whole scenario".to_owned(),
         ));
     }
-    if vars.contains_key(UPDATE) && begin.only.is_empty() {
-        return Err(Flaw::Unsupported(
-            "the run wrote its snapshots, and did not check them".to_owned(),
-        ));
-    }
     if !vars.keys().all(is_known) || defaults.keys().any(|key| !vars.contains_key(key)) {
         return Err(Flaw::Unsupported(
             "the journal's vars are not those of the stored suite".to_owned(),

@@ -20,25 +20,22 @@ pub fn short(sha: &str) -> &str {
 }
 
 /// Why a run is not one of a clean checkout of `wanted`, which may be abbreviated.
-pub fn other_commit(commit: Option<&Commit>, wanted: Option<&str>) -> Option<String> {
-    match (commit, wanted) {
-        (None, None) => None,
-        (None, Some(_)) => {
+pub fn other_commit(facts: &Facts, wanted: Option<&str>) -> Option<String> {
+    match (&facts.begin.commit, facts.is_of(wanted)) {
+        (None, false) => {
             Some("it ran outside a git repository, or in one that git refused to read".to_owned())
         }
-        (Some(Commit { sha, .. }), _) if wanted.is_none_or(|wanted| !sha.starts_with(wanted)) => {
+        (Some(Commit { sha, .. }), false) => {
             Some(format!("it is of another commit, {}", short(sha)))
         }
-        (Some(commit), _) => commit
-            .dirty
+        (_, true) => facts
+            .is_dirty()
             .then(|| "it ran in a dirty tree, with changed or untracked files".to_owned()),
     }
 }
 
 pub fn commit(lanes: &mut [Lane], sha: &str) {
-    refuse(lanes, |facts| {
-        other_commit(facts.begin.commit.as_ref(), Some(sha))
-    });
+    refuse(lanes, |facts| other_commit(facts, Some(sha)));
 }
 
 pub fn edition(lanes: &mut [Lane], least: Edition) {

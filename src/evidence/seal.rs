@@ -3,15 +3,24 @@
 use super::folder::{Flaw, Folder, is_inside};
 use super::sign::Signer;
 use super::{EVALUATION, EVIDENCE, Evaluation, Evidence, SIGNATURE};
-use crate::journal::Fault;
 use crate::journal::limits::{MAX_DOCUMENT, Overflow, Room, within};
 use crate::journal::redact::Redactor;
+use crate::journal::{Begin, Fault};
+use crate::suite::plan::UPDATE;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::Path;
 
 /// More than any signature takes.
 const SIGNATURE_SIZE: u64 = 4096;
+
+/// What kind of run this is, if it is one that checks less than its whole suite.
+pub fn earns_no_evidence(begin: &Begin) -> Option<&'static str> {
+    match begin.vars.contains_key(UPDATE) {
+        true => Some("a run that updates its snapshots"),
+        false => (!begin.only.is_empty()).then_some("a run that --only narrows"),
+    }
+}
 
 fn pretty(value: &impl serde::Serialize) -> io::Result<Vec<u8>> {
     let mut bytes = serde_json::to_vec_pretty(value)?;

@@ -10,8 +10,8 @@ use ssh_key::public::KeyData;
 use ssh_key::{Algorithm, PublicKey, SshSig};
 use std::path::Path;
 
-/// The key that made a signature which holds for `message`.
-pub(super) fn verify(signature: &[u8], message: &[u8]) -> Result<KeyData, Flaw> {
+/// The key that made a signature which holds for `message`, the bytes of the file `name`.
+pub(super) fn verify(signature: &[u8], name: &str, message: &[u8]) -> Result<KeyData, Flaw> {
     let flaw = |what: &str| Flaw::Signature(what.to_owned());
     let text = decode_lines(signature).map_err(|_| flaw("is not text"))?;
     let signature = SshSig::from_pem(text.trim()).map_err(|_| flaw("is not an SSH signature"))?;
@@ -19,7 +19,7 @@ pub(super) fn verify(signature: &[u8], message: &[u8]) -> Result<KeyData, Flaw> 
     match key.verify(NAMESPACE, message, &signature) {
         Ok(()) => Ok(key.key_data().clone()),
         Err(_) if key.algorithm() != Algorithm::Ed25519 => Err(flaw("is not by an Ed25519 key")),
-        Err(_) => Err(flaw("does not hold for this evidence.json")),
+        Err(_) => Err(flaw(&format!("does not hold for this {name}"))),
     }
 }
 

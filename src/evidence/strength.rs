@@ -39,7 +39,7 @@ pub struct Strength {
 
 impl Strength {
     pub fn of(lane: &Lane, facts: &Facts) -> Result<Self, Flaw> {
-        let (plan, folder) = (&facts.planned.plan, Folder::list(&lane.dir)?);
+        let (plan, folder) = (&facts.planned.plan, Folder::list(&lane.files)?);
         let mut measurement = Measurement::new(plan.clone());
         for entry in file::read(folder.reader(file::NAME)?) {
             measurement.observe(entry.map_err(|error| Flaw::unreadable(file::NAME, error))?);
@@ -137,7 +137,7 @@ pub fn measure(lanes: &mut [Lane], suite: &str) {
     for lane in lanes {
         let facts = lane
             .accepted()
-            .filter(|facts| facts.begin.suite.name == suite);
+            .filter(|facts| facts.begin.suite.name == suite && facts.strength.is_none());
         let strength = facts.and_then(|facts| Strength::of(lane, facts).ok());
         if let Some((facts, strength)) = lane.facts.as_mut().zip(strength) {
             facts.strength = Some(strength.score);

@@ -3,27 +3,29 @@
 use super::folder::{self, Flaw, Folder, is_inside};
 use super::lane::{Facts, Lane, Status};
 use super::replay::{Replay, Replayed, Replayer};
+use super::search::Location;
 use super::{
     EVALUATION, EVIDENCE, Evaluation, Evidence, SIGNATURE, WITNESSES, WitnessOutcome, advisories,
-    agreement, signers,
+    agreement, earns_no_evidence, signers,
 };
-use crate::journal::{Begin, Edition, LaneStatus, sha256_hex};
+use crate::journal::{Begin, Edition, LaneStatus, file, sha256_hex};
 use crate::judge::{self, Missed};
 use crate::suite::plan::Witness;
 use crate::suite::rules::Rulebook;
 use serde::Deserialize;
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
 
 impl Lane {
-    pub(super) fn audit(dir: &Path, replayer: &mut Replayer) -> Self {
+    pub(super) fn audit(found: &Location, replayer: &mut Replayer) -> Self {
         let mut facts = None;
         let outcome =
-            Folder::list(dir).and_then(|folder| Audit { folder, replayer }.run(&mut facts));
+            Folder::list(&found.real).and_then(|folder| Audit { folder, replayer }.run(&mut facts));
         let (status, reason) =
             outcome.unwrap_or_else(|flaw| (Status::Invalid, Some(flaw.to_string())));
         Self {
-            dir: dir.to_owned(),
+            dir: found.shown.clone(),
+            files: found.real.clone(),
+            is_stored: found.is_stored,
             status,
             reason,
             facts,
@@ -71,7 +73,13 @@ impl Audit<'_> {
             Some(seal) => self
                 .sealed(seal, replayed, facts)
                 .map(|()| (Status::Passed, None)),
-            None => unsealed(stored, facts),
+            None => {
+                let standing = unsealed(stored, facts)?;
+                if standing.0 == Status::Failed {
+                    facts.failed_journal = Some(self.folder.digest(file::NAME)?.to_owned());
+                }
+                Ok(standing)
+            }
         }
     }
 
@@ -106,8 +114,8 @@ impl Audit<'_> {
             ..
         } = replayed;
         let begin = &facts.begin;
-        if !begin.only.is_empty() {
-            return unsupported("the run was narrowed by --only, which earns no evidence");
+        if let Some(run) = earns_no_evidence(begin) {
+            return unsupported(format!("it is {run}, which earns no evidence"));
         }
         if let Some(lack) = facts.planned.plan.lack() {
             return unsupported(format!("the suite cannot run with these vars: it {lack}"));
@@ -153,6 +161,7 @@ impl Audit<'_> {
         if self.folder.has(SIGNATURE) {
             facts.key = Some(signers::verify(
                 &self.folder.bytes(SIGNATURE)?,
+                EVIDENCE,
                 &seal.bytes,
             )?);
         }
@@ -277,14 +286,10 @@ fn unsealed(stored: Option<Evaluation>, facts: &mut Facts) -> Result<Standing, F
             (derived.status, derived.reason, derived.witnesses) =
                 (stored.status, stored.reason, stored.witnesses);
         }
-        (LaneStatus::Passed, _) if facts.begin.only.is_empty() => {
-            return Err(Flaw::Missing(EVIDENCE.to_owned()));
-        }
         (LaneStatus::Passed, _) => {
-            return Ok((
-                Status::Skipped,
-                Some("a run that --only narrows has no evidence".to_owned()),
-            ));
+            let run = earns_no_evidence(&facts.begin);
+            let run = run.ok_or_else(|| Flaw::Missing(EVIDENCE.to_owned()))?;
+            return Ok((Status::Skipped, Some(format!("{run} has no evidence"))));
         }
         _ => {}
     }

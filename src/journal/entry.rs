@@ -57,6 +57,9 @@ pub struct Begin {
     pub witnesses: bool,
     pub shard: Option<Shard>,
     pub commit: Option<Commit>,
+    /// The hash of that commit's tree.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tree: Option<String>,
     pub platform: Platform,
     pub ci: Option<CiRun>,
     /// Values that expressions read: `work`, `nonce`, `ports`, `suite`, `recorders` and the like.

@@ -2,6 +2,8 @@
 
 use super::sheet::Sheet;
 use super::sheets;
+use crate::evidence::Exception;
+use crate::evidence::bundles::Bundles;
 use crate::evidence::lane::{Facts, Lane};
 use crate::journal::json::{parse_deep, stringify};
 use crate::journal::{differences, excerpt};
@@ -22,6 +24,8 @@ pub struct Diff {
     pub changes: Vec<Change>,
     /// The seconds of all lanes, before and after.
     pub elapsed: [f64; 2],
+    /// The exceptions that lie on either side. Only a policy says whether they count.
+    pub exceptions: Vec<Exception>,
 }
 
 #[derive(Debug, Serialize)]
@@ -153,7 +157,10 @@ fn times(lane: &Lane) -> BTreeMap<String, f64> {
 }
 
 impl Diff {
-    pub fn of(before: &[Lane], after: &[Lane]) -> Self {
+    pub fn of(before: &Bundles, after: &Bundles) -> Self {
+        let signed = before.exceptions.iter().chain(&after.exceptions);
+        let exceptions = signed.map(|signed| signed.exception.clone()).collect();
+        let (before, after) = (&before.lanes[..], &after.lanes[..]);
         let with_platform = [before, after]
             .iter()
             .any(|lanes| keyed(lanes, true).len() > keyed(lanes, false).len());
@@ -226,6 +233,7 @@ impl Diff {
             surface,
             changes,
             elapsed,
+            exceptions,
         }
     }
 
@@ -283,6 +291,15 @@ impl Diff {
             &["lane", "what", "before", "after"],
             others.into_iter().map(row),
         );
+        let exception =
+            |Exception {
+                 suite,
+                 lane,
+                 run,
+                 reason,
+                 ..
+             }: &Exception| { format!("{suite}/{lane} in the run {run}: {reason}") };
+        sheet.notes("exception", self.exceptions.iter().map(exception));
         sheet
     }
 }

@@ -1,14 +1,14 @@
 //! A lane's evidence as an in-toto Statement v1 with the test-result predicate.
 
 use crate::evidence::EVIDENCE;
-use crate::evidence::lane::Facts;
+use crate::evidence::lane::{Facts, Lane};
 use serde_json::{Value, json};
 
 const STATEMENT: &str = "https://in-toto.io/Statement/v1";
 const PREDICATE: &str = "https://in-toto.io/attestation/test-result/v0.1";
 
 /// None if the lane has nothing to attest: no subject, and no clean commit.
-pub fn statement(facts: &Facts) -> Option<Value> {
+pub fn statement(facts: &Facts, all: &[Lane]) -> Option<Value> {
     let Facts {
         begin, evaluation, ..
     } = facts;
@@ -21,10 +21,18 @@ pub fn statement(facts: &Facts) -> Option<Value> {
     });
     // What a dirty tree held is not that commit.
     let commit = begin.commit.iter().filter(|commit| !commit.dirty);
+    let same_tree = facts
+        .borrowed_from()
+        .into_iter()
+        .flat_map(|_| &facts.stands_for);
+    let same_tree = same_tree.map(|commit| {
+        json!({ "name": "commit", "digest": { "gitCommit": commit }, "annotations": { "same_tree": true } })
+    });
     let subject: Vec<Value> = files
         .chain(
             commit.map(|commit| json!({ "name": "commit", "digest": { "gitCommit": commit.sha } })),
         )
+        .chain(same_tree)
         .collect();
 
     let scenarios = evaluation
@@ -49,7 +57,16 @@ pub fn statement(facts: &Facts) -> Option<Value> {
         .map(|rule| format!("rule {rule}"));
     let unverifiable =
         (evaluation.metrics.unverifiable > 0).then(|| "verdicts on redacted data".to_owned());
-    let warned: std::collections::BTreeSet<String> = rules.chain(unverifiable).collect();
+    let failed_too = all.iter().filter(|lane| {
+        lane.facts
+            .as_ref()
+            .is_some_and(|failure| facts.repeats(failure))
+    });
+    let excused = failed_too
+        .filter_map(Lane::exception)
+        .map(|exception| format!("flaky {exception}"));
+    let warned: std::collections::BTreeSet<String> =
+        rules.chain(unverifiable).chain(excused).collect();
     let mut predicate = json!({
         "result": if warned.is_empty() { "PASSED" } else { "WARNED" },
         "configuration": [

@@ -48,8 +48,18 @@ fn title(lane: &Evaluation) -> String {
     format!("{}/{}", lane.suite, lane.lane)
 }
 
+/// With `--repeat`, each later round has its number in its name.
 pub fn of_one_run<'a>(lanes: &[&'a Evaluation]) -> Vec<Titled<'a>> {
-    lanes.iter().map(|lane| (title(lane), *lane)).collect()
+    let mut counts = HashMap::new();
+    let titled = |lane: &&'a Evaluation| match counts
+        .entry(title(lane))
+        .and_modify(|count| *count += 1)
+        .or_insert(1)
+    {
+        1 => (title(lane), *lane),
+        round => (format!("{} [{round}]", title(lane)), *lane),
+    };
+    lanes.iter().map(titled).collect()
 }
 
 /// GitLab drops a case whose name it has seen, even one that failed. So lanes of one name get their
@@ -79,6 +89,8 @@ fn suite((title, lane): &Titled<'_>) -> TestSuite {
     let title = clean(title);
     let reason = lane.reason.as_deref().unwrap_or("");
     let bad = || match lane.status {
+        // Its failure is excused, or it was set aside.
+        LaneStatus::Skipped => TestCaseStatus::skipped(),
         LaneStatus::Failed => TestCaseStatus::non_success(NonSuccessKind::Failure),
         _ => TestCaseStatus::non_success(NonSuccessKind::Error),
     };
@@ -156,7 +168,13 @@ fn suite((title, lane): &Titled<'_>) -> TestSuite {
     let is_other = |failure: &&Failure| by_scenario.contains_key(&failure.scenario.as_deref());
     let others: Vec<&Failure> = lane.failures.iter().filter(is_other).collect();
     let is_bad = !matches!(lane.status, LaneStatus::Passed | LaneStatus::Skipped);
-    if is_bad && (!others.is_empty() || suite.failures + suite.errors == 0) {
+    let is_excused = lane.status == LaneStatus::Skipped
+        && (!lane.failures.is_empty()
+            || lane
+                .witnesses
+                .iter()
+                .any(|witness| witness.caught_by.is_none()));
+    if is_excused || is_bad && (!others.is_empty() || suite.failures + suite.errors == 0) {
         add(&mut suite, "(lane)", explained(bad(), reason, &others), 0.0);
     }
     suite.set_time(seconds(lane.elapsed));

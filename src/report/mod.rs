@@ -2,6 +2,7 @@
 
 pub mod diff;
 pub mod github;
+mod history;
 pub mod html;
 pub mod in_toto;
 pub mod junit;

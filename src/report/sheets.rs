@@ -1,11 +1,13 @@
 //! What is said of a run, an audit and a matrix.
 
+use super::history::{self, column_name};
 use super::sheet::{Block, Sheet};
+use super::text::tally;
 use crate::evidence::Evaluation;
 use crate::evidence::Failure;
 use crate::evidence::audit::{Audit, Audited};
 use crate::evidence::lane::Status;
-use crate::evidence::matrix::{Column, Matrix, State};
+use crate::evidence::matrix::{Cell, Matrix, State};
 use crate::evidence::requirements::short;
 use crate::journal::{Commit, excerpt};
 use crate::journal::{Edition, Paths, ScenarioStatus};
@@ -13,26 +15,8 @@ use std::collections::BTreeSet;
 
 /// A folder can hold thousands; the JSON has them all.
 const SUBJECTS_SHOWN: usize = 20;
-
-/// As in `2 passed, 1 failed`, in the order of first appearance.
-pub fn tally(names: impl IntoIterator<Item = &'static str>) -> String {
-    let mut counts: Vec<(&str, usize)> = Vec::new();
-    for name in names {
-        match counts.iter_mut().find(|(known, _)| *known == name) {
-            Some((_, count)) => *count += 1,
-            None => counts.push((name, 1)),
-        }
-    }
-    let counts: Vec<String> = counts
-        .iter()
-        .map(|(name, count)| format!("{count} {name}"))
-        .collect();
-    if counts.is_empty() {
-        "none".to_owned()
-    } else {
-        counts.join(", ")
-    }
-}
+/// More commits than this would not fit side by side.
+const COLUMNS_SHOWN: usize = 8;
 
 pub fn commit(commit: Option<&Commit>) -> String {
     commit.map_or("none".to_owned(), |commit| {
@@ -120,6 +104,7 @@ fn remarks(lane: &Audited) -> String {
     let remarks = [
         (lane.edition.filter(|edition| *edition < Edition::TODAY))
             .map(|edition| format!("edition {edition}")),
+        lane.same_tree.then(|| "same tree".to_owned()),
         lane.subject
             .iter()
             .any(|file| file.reference)
@@ -228,8 +213,22 @@ pub fn audit_verdict(audit: &Audit) -> String {
     )
 }
 
-pub fn column_name(column: &Column) -> &str {
-    column.commit.as_deref().map_or("no commit", short)
+/// Why a cell has its state, and what else a reader should know of it.
+pub fn reason(cell: &Cell) -> String {
+    let is_mixed = cell.passes > 0 && cell.failures > 0;
+    let remarks = [
+        is_mixed.then(|| {
+            format!(
+                "{} of {} runs failed",
+                cell.failures,
+                cell.passes + cell.failures
+            )
+        }),
+        (cell.same_tree_as.as_ref())
+            .map(|commit| format!("it ran on {}, which has the same tree", short(commit))),
+        cell.reason.as_ref().map(|reason| excerpt(reason, 300)),
+    ];
+    Vec::from_iter(remarks.into_iter().flatten()).join("; ")
 }
 
 /// One commit gets its reasons in the table; several get a column each.
@@ -258,7 +257,7 @@ fn required(sheet: &mut Sheet, matrix: &Matrix) {
             .commits
             .iter()
             .map(|column| column.lanes[index].status.name().to_owned());
-        let reason = is_single.then(|| excerpt(cell.reason.as_deref().unwrap_or(""), 300));
+        let reason = is_single.then(|| reason(cell));
         [format!("{}/{}", cell.suite, cell.lane), cell.place()]
             .into_iter()
             .chain(states)
@@ -281,7 +280,13 @@ pub fn matrix(matrix: &Matrix) -> Sheet {
         verdict: matrix_verdict(matrix),
         ..Sheet::default()
     };
-    required(&mut sheet, matrix);
+    if matrix.commits.len() <= COLUMNS_SHOWN {
+        required(&mut sheet, matrix);
+    }
+    if matrix.commits.len() > 1 {
+        history::add(&mut sheet, matrix);
+    }
+    sheet.notes("excused", &matrix.exceptions);
     for column in &matrix.commits {
         sheet.notes(
             "problem",
@@ -323,5 +328,9 @@ pub fn matrix_verdict(matrix: &Matrix) -> String {
         (1, count @ 1..) => format!("; problems: {count}"),
         _ => String::new(),
     };
-    format!("{verdict} ({detail}{problems})")
+    let excused = match (matrix.commits.len(), matrix.exceptions.len()) {
+        (2.., count @ 1..) => format!("; excused failures: {count}"),
+        _ => String::new(),
+    };
+    format!("{verdict} ({detail}{excused}{problems})")
 }

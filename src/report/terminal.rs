@@ -274,11 +274,8 @@ impl Terminal {
         }
         match lane.status {
             _ if outcome.has_evidence => say("evidence", GREEN, shown(&outcome.dir.join(EVIDENCE))),
-            LaneStatus::Passed => say(
-                "note",
-                YELLOW,
-                "a run that --only narrows writes no evidence".to_owned(),
-            ),
+            LaneStatus::Passed => (outcome.earns_no_evidence.iter())
+                .for_each(|run| say("note", YELLOW, format!("{run} writes no evidence"))),
             LaneStatus::Failed | LaneStatus::Interrupted => {
                 say("logs", YELLOW, shown(&outcome.dir.join("logs")))
             }
@@ -309,7 +306,7 @@ impl Terminal {
     }
 
     pub fn summary(&self, summary: &Summary, path: &Path) {
-        let counts = super::sheets::tally(summary.lanes.iter().map(|lane| lane.status.name()));
+        let counts = text::tally(summary.lanes.iter().map(|lane| lane.status.name()));
         let colour = if summary.status == LaneStatus::Passed {
             GREEN
         } else {

@@ -125,3 +125,23 @@ pub fn table(rows: &[Vec<String>]) -> String {
     };
     inert(&rows.iter().map(line).collect::<Vec<_>>().join("\n"))
 }
+
+/// As in `2 passed, 1 failed`, in the order of first appearance.
+pub fn tally(names: impl IntoIterator<Item = &'static str>) -> String {
+    let mut counts: Vec<(&str, usize)> = Vec::new();
+    for name in names {
+        match counts.iter_mut().find(|(known, _)| *known == name) {
+            Some((_, count)) => *count += 1,
+            None => counts.push((name, 1)),
+        }
+    }
+    let counts: Vec<String> = counts
+        .iter()
+        .map(|(name, count)| format!("{count} {name}"))
+        .collect();
+    if counts.is_empty() {
+        "none".to_owned()
+    } else {
+        counts.join(", ")
+    }
+}

@@ -1,46 +1,20 @@
 //! Required lanes against observed ones, for one commit or several.
 
+mod cells;
+mod history;
 mod rows;
 
 use super::bundles::Bundles;
-use super::lane::{Facts, Status};
+use super::lane::{Lane, Status};
 use super::policy::{Policy, Rule};
 use super::requirements::other_commit;
-use crate::journal::Paths;
+use crate::drivers::git::commits::{self, Description};
+pub use cells::{Cell, Column, State};
+pub use history::History;
 use rows::{Observed, Row};
 use serde::Serialize;
-use std::collections::{BTreeMap, HashSet};
-use std::path::PathBuf;
+use std::collections::HashSet;
 use std::time::SystemTime;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum State {
-    Passed,
-    Failed,
-    /// It both passed and failed on this commit.
-    Flaky,
-    /// It passed, but not on the terms asked for, or its files are damaged.
-    Refused,
-    Skipped,
-    /// Observed only on another commit or on none, in a dirty tree or too long ago.
-    Stale,
-    Missing,
-}
-
-impl State {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Passed => "passed",
-            Self::Failed => "failed",
-            Self::Flaky => "flaky",
-            Self::Refused => "refused",
-            Self::Skipped => "skipped",
-            Self::Stale => "stale",
-            Self::Missing => "missing",
-        }
-    }
-}
 
 #[derive(Debug, Serialize)]
 pub struct Matrix {
@@ -48,74 +22,14 @@ pub struct Matrix {
     pub met: bool,
     /// Without a policy, the rows are only what happened to be observed.
     pub has_policy: bool,
+    /// Newest first.
     pub commits: Vec<Column>,
+    /// One for each row, over all the commits.
+    pub history: Vec<History>,
+    /// Each failure that an exception covers, with the signer and the reason.
+    pub exceptions: Vec<String>,
     pub problems: Vec<String>,
     pub warnings: Vec<String>,
-}
-
-#[derive(Debug, Serialize)]
-pub struct Column {
-    /// Null for runs outside a repository.
-    pub commit: Option<String>,
-    pub met: bool,
-    /// In the same order for every commit.
-    pub lanes: Vec<Cell>,
-    pub problems: Vec<String>,
-    /// Lanes of this commit that the policy does not ask for, and that failed.
-    pub other_failures: Vec<String>,
-}
-
-#[derive(Debug, Serialize)]
-pub struct Cell {
-    pub suite: String,
-    pub lane: String,
-    pub os: Option<String>,
-    pub arch: Option<String>,
-    pub paths: Option<Paths>,
-    /// Version ranges by tool.
-    pub tools: BTreeMap<String, String>,
-    /// The values that the policy asks of vars.
-    pub vars: BTreeMap<String, serde_json::Value>,
-    pub status: State,
-    pub reason: Option<String>,
-    /// The folder of the lane that decided it.
-    #[serde(serialize_with = "crate::journal::json::optional_path")]
-    pub dir: Option<PathBuf>,
-}
-
-impl Cell {
-    /// Where the lane is asked for, as in `linux, java 17`.
-    pub fn place(&self) -> String {
-        let tools = self
-            .tools
-            .iter()
-            .map(|(name, range)| format!("{name} {range}"));
-        let vars = self
-            .vars
-            .iter()
-            .map(|(key, value)| format!("{key}={}", crate::journal::json::stringify(value)));
-        let parts: Vec<String> = self
-            .os
-            .iter()
-            .chain(&self.arch)
-            .cloned()
-            .chain(self.paths.map(|kind| format!("paths: {}", kind.name())))
-            .chain(tools)
-            .chain(vars)
-            .collect();
-        if parts.is_empty() {
-            "anywhere".to_owned()
-        } else {
-            parts.join(", ")
-        }
-    }
-}
-
-fn is_of(facts: &Facts, commit: Option<&str>) -> bool {
-    match (&facts.begin.commit, commit) {
-        (Some(own), Some(commit)) => own.sha.starts_with(commit),
-        (own, commit) => own.is_none() && commit.is_none(),
-    }
 }
 
 /// What all columns of a matrix share.
@@ -123,24 +37,29 @@ struct Frame<'a> {
     bundles: &'a Bundles,
     policy: Option<&'a Policy>,
     rows: Vec<Row<'a>>,
-    now: SystemTime,
 }
 
 impl Frame<'_> {
-    fn column(&self, commit: Option<&str>, observed: &[Observed<'_>]) -> Column {
+    /// `now` is given only for the commit that is to be released today.
+    fn column(
+        &self,
+        commit: Option<&str>,
+        observed: &[Observed<'_>],
+        now: Option<SystemTime>,
+    ) -> Column {
         let Self {
             bundles,
             policy,
             rows,
-            now,
         } = self;
         // Age ends a pass, but does not excuse a failure.
         let stale = |(lane, facts): Observed<'_>| {
             let by_policy = || {
-                let policy = policy.filter(|_| lane.status != Status::Failed)?;
-                (policy.lacks_commit(facts)).or_else(|| policy.too_old(facts, *now))
+                let policy =
+                    policy.filter(|_| !matches!(lane.status, Status::Failed | Status::Excused))?;
+                (policy.lacks_commit(facts)).or_else(|| policy.too_old(facts, now?))
             };
-            other_commit(facts.begin.commit.as_ref(), commit).or_else(by_policy)
+            other_commit(facts, commit).or_else(by_policy)
         };
         let lanes: Vec<Cell> = rows.iter().map(|row| row.judge(observed, &stale)).collect();
         let current = || {
@@ -150,7 +69,12 @@ impl Frame<'_> {
                 .filter(|lane| stale(*lane).is_none())
         };
 
-        let mut problems = bundles.missing_shards(current().map(|(lane, _)| lane));
+        // A shard that is too old is stale, and its rows say so. It is not missing.
+        let present = observed.iter().map(|(_, facts)| *facts);
+        let mut problems = bundles.missing_shards(
+            current().map(|(_, facts)| facts),
+            present.filter(|facts| other_commit(facts, commit).is_none()),
+        );
         // Where no lane counts, the rows say why, and the files are not to blame.
         let counting: Vec<_> = current()
             .filter(|lane| rows.iter().any(|row| row.accepts(*lane)))
@@ -168,14 +92,14 @@ impl Frame<'_> {
         let others = current().filter(|lane| {
             lane.0.status == Status::Failed && !rows.iter().any(|row| row.is_about(*lane))
         });
-        let is_fine = |cell: &Cell| {
-            cell.status == State::Passed || (cell.status == State::Skipped && policy.is_none())
-        };
+        let is_fine =
+            |cell: &Cell| cell.has_passed() || (cell.status == State::Skipped && policy.is_none());
         Column {
             commit: commit.map(str::to_owned),
+            description: Description::default(),
             met: problems.is_empty()
                 && lanes.iter().all(is_fine)
-                && lanes.iter().any(|cell| cell.status == State::Passed),
+                && lanes.iter().any(Cell::has_passed),
             other_failures: others
                 .map(|(lane, _)| format!("{} in {}", lane.title(), lane.dir.display()))
                 .collect(),
@@ -208,7 +132,7 @@ impl Matrix {
         };
         let (asked, others): (Vec<Observed<'_>>, Vec<_>) = observed
             .iter()
-            .partition(|(_, facts)| commits.iter().any(|commit| is_of(facts, *commit)));
+            .partition(|(_, facts)| commits.iter().any(|commit| facts.is_of(*commit)));
         // Another commit's suite may have had other lanes.
         let is_known = |rule: &Rule| {
             asked
@@ -225,17 +149,17 @@ impl Matrix {
             bundles,
             policy,
             rows,
-            now,
         };
-        let column = |&commit: &Option<&str>| {
+        let column = |(index, &commit): (usize, &Option<&str>)| {
             // What belongs in another column is not stale in this one.
-            let own = asked.iter().filter(|(_, facts)| is_of(facts, commit));
+            let own = asked.iter().filter(|(_, facts)| facts.is_of(commit));
             frame.column(
                 commit,
                 &others.iter().chain(own).copied().collect::<Vec<_>>(),
+                (index == 0).then_some(now),
             )
         };
-        let commits: Vec<Column> = commits.iter().map(column).collect();
+        let commits: Vec<Column> = commits.iter().enumerate().map(column).collect();
 
         // A damaged lane cannot be trusted to say which commit or row it belongs to.
         let invalid = bundles
@@ -253,9 +177,29 @@ impl Matrix {
         Self {
             met: problems.is_empty() && commits.iter().all(|column| column.met),
             has_policy: policy.is_some(),
+            history: (0..frame.rows.len())
+                .map(|row| History::of(&commits, row))
+                .collect(),
+            exceptions: (asked.iter().map(|(lane, _)| *lane))
+                .filter_map(Lane::exception)
+                .collect(),
             commits,
             problems,
             warnings: bundles.warnings.clone(),
         }
+    }
+
+    /// Adds what git knows of each commit.
+    pub fn described(mut self) -> Self {
+        let known = commits::describe(
+            self.commits
+                .iter()
+                .filter_map(|column| column.commit.as_deref()),
+        );
+        for column in &mut self.commits {
+            let description = column.commit.as_ref().and_then(|sha| known.get(sha));
+            column.description = description.cloned().unwrap_or_default();
+        }
+        self
     }
 }

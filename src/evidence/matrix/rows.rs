@@ -1,6 +1,6 @@
 //! The rows of a matrix, and what the observed lanes make of each.
 
-use super::{Cell, State};
+use super::cells::{Cell, State};
 use crate::evidence::lane::{Facts, Lane, Status};
 use crate::evidence::policy::{Rule, Several};
 use crate::journal::Paths;
@@ -189,6 +189,35 @@ pub(super) fn as_observed<'a>(observed: &[Observed<'a>]) -> Vec<Row<'a>> {
     rows
 }
 
+/// The runs of a row that came to a verdict.
+#[derive(Default)]
+struct Runs {
+    /// Of those that passed, shortest first.
+    times: Vec<f64>,
+    failures: usize,
+}
+
+impl Runs {
+    fn of<'a>(lanes: impl Iterator<Item = &'a Lane>) -> Self {
+        let (mut runs, mut counted) = (Self::default(), BTreeSet::new());
+        for lane in lanes {
+            // One run can be both in a folder and in the store.
+            let is_new = |Facts { begin, .. }: &&Facts| {
+                counted.insert((begin.run.clone(), begin.lane.clone(), begin.started.clone()))
+            };
+            match (lane.status, lane.facts.as_ref().filter(is_new)) {
+                (Status::Passed | Status::Refused, Some(facts)) => {
+                    runs.times.push(facts.evaluation.elapsed)
+                }
+                (Status::Failed | Status::Excused, Some(_)) => runs.failures += 1,
+                _ => {}
+            }
+        }
+        runs.times.sort_by(f64::total_cmp);
+        runs
+    }
+}
+
 impl Row<'_> {
     pub(super) fn is_about(&self, lane: Observed<'_>) -> bool {
         self.is_named(lane.1) && self.elsewhere(lane).is_none()
@@ -277,17 +306,18 @@ impl Row<'_> {
             ) {
                 (Some(_), Some(_), _) => continue,
                 (Some(cause), None, _) => (
-                    7,
+                    8,
                     State::Missing,
                     Some(format!("not observed there: {cause}")),
                 ),
-                (_, Some(cause), _) => (6, State::Stale, Some(cause)),
+                (_, Some(cause), _) => (7, State::Stale, Some(cause)),
                 (.., Status::Invalid) => (0, State::Refused, reason),
                 (.., Status::Failed) => (1, State::Failed, reason),
-                (.., Status::Passed) if objection.is_none() => (2, State::Passed, None),
-                (.., Status::Passed | Status::Refused) => (3, State::Refused, objection.or(reason)),
-                (.., Status::Error | Status::Interrupted) => (4, State::Failed, reason),
-                (.., Status::Skipped) => (5, State::Skipped, reason),
+                (.., Status::Excused) => (2, State::Excused, reason),
+                (.., Status::Passed) if objection.is_none() => (3, State::Passed, None),
+                (.., Status::Passed | Status::Refused) => (4, State::Refused, objection.or(reason)),
+                (.., Status::Error | Status::Interrupted) => (5, State::Failed, reason),
+                (.., Status::Skipped | Status::SetAside) => (6, State::Skipped, reason),
             };
             seen.push((rank, state, reason, lane));
         }
@@ -298,7 +328,18 @@ impl Row<'_> {
             .filter(|(_, state, ..)| *state == State::Passed)
             .map(|(.., lane)| kind(lane))
             .collect();
-        let (status, reason, dir) = match seen.into_iter().rev().min_by_key(|(rank, ..)| *rank) {
+        // An exception is for a flake. Without a pass on the row's terms, the row has none.
+        for (rank, state, _, lane) in &mut seen {
+            if *state == State::Excused && !passes.contains(&kind(lane)) {
+                (*rank, *state) = (1, State::Failed);
+            }
+        }
+        let current = seen
+            .iter()
+            .filter(|(_, state, ..)| !matches!(state, State::Missing | State::Stale));
+        let runs = Runs::of(current.map(|(.., lane)| *lane));
+        let (status, reason, decisive) = match seen.into_iter().rev().min_by_key(|(rank, ..)| *rank)
+        {
             None => (State::Missing, self.misnamed(observed), None),
             Some((_, State::Missing, reason, _)) => (State::Missing, reason, None),
             Some((_, State::Failed, reason, lane)) if !passes.is_empty() => match kind(lane) {
@@ -308,11 +349,11 @@ impl Row<'_> {
                         own.name(),
                         reason.unwrap_or_default()
                     );
-                    (State::Failed, Some(reason), Some(lane.dir.clone()))
+                    (State::Failed, Some(reason), Some(lane))
                 }
-                _ => (State::Flaky, reason, Some(lane.dir.clone())),
+                _ => (State::Flaky, reason, Some(lane)),
             },
-            Some((_, state, reason, lane)) => (state, reason, Some(lane.dir.clone())),
+            Some((_, state, reason, lane)) => (state, reason, Some(lane)),
         };
         Cell {
             suite: self.suite.to_owned(),
@@ -328,7 +369,12 @@ impl Row<'_> {
             vars: self.rule.map(|rule| rule.vars.clone()).unwrap_or_default(),
             status,
             reason,
-            dir,
+            passes: runs.times.len(),
+            failures: runs.failures,
+            elapsed: runs.times.get(runs.times.len() / 2).copied(),
+            same_tree_as: decisive
+                .and_then(|lane| Some(lane.facts.as_ref()?.borrowed_from()?.to_owned())),
+            dir: decisive.map(|lane| lane.dir.clone()),
         }
     }
 }

@@ -270,7 +270,7 @@ impl LaneView {
             ..Self::default()
         };
         if let Some(facts) = &lane.facts {
-            let read = Folder::list(&lane.dir).and_then(|folder| {
+            let read = Folder::list(&lane.files).and_then(|folder| {
                 view.read_journal(&folder, facts)?;
                 if in_detail {
                     view.read_logs(&folder)

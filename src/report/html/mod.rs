@@ -1,16 +1,20 @@
 //! One self-contained page for a run or a matrix. It has no script, and its policy forbids all requests.
 
+mod grid;
 mod lane;
+mod overview;
 
 use super::sheets;
 use super::text::inert;
 use crate::evidence::audit::Audit;
 use crate::evidence::bundles::Bundles;
-use crate::evidence::lane::Status;
+use crate::evidence::lane::{Lane, Status};
 use crate::evidence::matrix::Matrix;
+use grid::Grid;
 use lane::LaneView;
 use minijinja::value::Serde;
 use minijinja::{Environment, UndefinedBehavior};
+use overview::Overview;
 use serde::Serialize;
 
 /// On a page with more lanes than this, only those that did not pass show steps, traffic and logs.
@@ -23,70 +27,12 @@ pub struct Page {
     problems: Vec<String>,
     warnings: Vec<String>,
     advisories: Vec<String>,
+    /// Each failure that an exception covers, with the signer and the reason.
+    exceptions: Vec<String>,
+    overview: Overview,
     grid: Option<Grid>,
     lanes: Vec<LaneView>,
     proofmark: &'static str,
-}
-
-#[derive(Serialize)]
-struct Grid {
-    has_policy: bool,
-    commits: Vec<String>,
-    rows: Vec<GridRow>,
-}
-
-#[derive(Serialize)]
-struct GridRow {
-    title: String,
-    place: String,
-    cells: Vec<GridCell>,
-}
-
-#[derive(Serialize)]
-struct GridCell {
-    status: &'static str,
-    reason: Option<String>,
-    /// The number of the lane's section.
-    lane: Option<usize>,
-}
-
-impl Grid {
-    fn of(matrix: &Matrix, bundles: &Bundles) -> Self {
-        let first = matrix
-            .commits
-            .iter()
-            .take(1)
-            .flat_map(|column| &column.lanes);
-        let row = |(index, cell): (usize, &crate::evidence::matrix::Cell)| {
-            let cells = matrix
-                .commits
-                .iter()
-                .map(|column| &column.lanes[index])
-                .map(|cell| GridCell {
-                    status: cell.status.name(),
-                    reason: cell.reason.clone(),
-                    lane: bundles
-                        .lanes
-                        .iter()
-                        .position(|lane| Some(&lane.dir) == cell.dir.as_ref())
-                        .map(|index| index + 1),
-                });
-            GridRow {
-                title: format!("{}/{}", cell.suite, cell.lane),
-                place: cell.place(),
-                cells: cells.collect(),
-            }
-        };
-        Self {
-            has_policy: matrix.has_policy,
-            commits: matrix
-                .commits
-                .iter()
-                .map(|column| sheets::column_name(column).to_owned())
-                .collect(),
-            rows: first.enumerate().map(row).collect(),
-        }
-    }
 }
 
 impl Page {
@@ -102,6 +48,7 @@ impl Page {
             .lanes
             .iter()
             .map(|lane| LaneView::of(lane, !is_brief || lane.status != Status::Passed));
+        let newest = matrix.and_then(|matrix| matrix.commits.first());
         let grid = matrix.map(|matrix| Grid::of(matrix, bundles));
         Self {
             passed,
@@ -113,6 +60,11 @@ impl Page {
                 .iter()
                 .flat_map(|lane| lane.advisories())
                 .collect(),
+            exceptions: bundles.lanes.iter().filter_map(Lane::exception).collect(),
+            overview: Overview::of(
+                &bundles.lanes,
+                newest.and_then(|column| column.commit.as_deref()),
+            ),
             grid,
             lanes: lanes.collect(),
             proofmark: env!("CARGO_PKG_VERSION"),
@@ -120,13 +72,17 @@ impl Page {
     }
 
     pub fn of_audit(bundles: &Bundles, audit: &Audit) -> Self {
-        Self::of(
-            bundles,
-            audit.passed,
-            sheets::audit_verdict(audit),
-            audit.problems.clone(),
-            audit.matrix.as_ref(),
-        )
+        let (verdict, problems) = (sheets::audit_verdict(audit), audit.problems.clone());
+        Self {
+            warnings: audit.warnings.clone(),
+            ..Self::of(
+                bundles,
+                audit.passed,
+                verdict,
+                problems,
+                audit.matrix.as_ref(),
+            )
+        }
     }
 
     pub fn of_matrix(bundles: &Bundles, matrix: &Matrix) -> Self {
@@ -149,6 +105,8 @@ impl Page {
         environment.set_undefined_behavior(UndefinedBehavior::Strict);
         // The `.html` in the names turns escaping on for every value.
         environment.add_template("page.html", include_str!("page.html"))?;
+        environment.add_template("overview.html", include_str!("overview.html"))?;
+        environment.add_template("history.html", include_str!("history.html"))?;
         environment.add_template("lane.html", include_str!("lane.html"))?;
         environment.add_template("style.css", include_str!("style.css"))?;
         // Escaping leaves control and direction characters, which could disguise a name or a log.

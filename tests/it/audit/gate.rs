@@ -265,15 +265,12 @@ fn the_walk_through_in_the_manual_gates_only_the_first_commit() {
         .env("EMAIL", "test@example.com");
     let ran = sandbox.finish(shell.output().unwrap()).exits(0);
 
-    let is_hash =
-        |word: &str| word.len() == 12 && word.bytes().all(|byte| byte.is_ascii_hexdigit());
+    // Hashes, dates and times.
+    let varies =
+        regex::Regex::new(r"[0-9a-f]{12}|\d{4}-\d\d-\d\d|\d+\.\ds(, from \d+\.\ds)?").unwrap();
     let here = format!("{} {}", std::env::consts::OS, std::env::consts::ARCH);
     let level = |text: &str| {
-        let words = text
-            .split_whitespace()
-            .filter(|word| !is_hash(word.trim_end_matches(':')));
-        words
-            .collect::<Vec<_>>()
+        Vec::from_iter(varies.replace_all(text, "?").split_whitespace())
             .join(" ")
             .replace("linux x86_64", &here)
     };

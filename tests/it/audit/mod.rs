@@ -1,5 +1,6 @@
 //! `audit` and `matrix`, on bundles that the built binary made.
 
+mod archives;
 mod editions;
 mod forgery;
 mod gate;

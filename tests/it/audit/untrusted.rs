@@ -41,8 +41,8 @@ fn a_zipped_bundle_audits_elsewhere_among_litter() {
         &["-q", text(&sandbox.dir().join("runs.zip")), "-d", "job é 1"],
     );
     proofmark(&sandbox, "audit runs.zip")
-        .exits(2)
-        .says("unpack it first");
+        .exits(0)
+        .says("2 passed");
     drop(sandbox);
 
     for file in files_below(&elsewhere.dir()) {

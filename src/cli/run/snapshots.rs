@@ -1,6 +1,6 @@
 //! Writes what a run with `--update-snapshots` took.
 
-use super::{Error, output};
+use crate::cli::{Error, output};
 use crate::engine::{FinishedLane, Job};
 use crate::suite::source::Origin;
 use crate::suite::user_files::{decode_lines, read_file};

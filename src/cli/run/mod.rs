@@ -1,26 +1,31 @@
 //! `proofmark run`.
 
+mod rerun;
+mod rounds;
+mod snapshots;
+
+use super::gate::DEFAULT_OUT;
 use super::select::{Selection, matches, unmatched};
 use super::{Error, Exit};
 use crate::drivers::host::random_hex;
 use crate::drivers::{git, platform};
 use crate::engine::{self, FinishedLane, Interrupt, Job, Keep, Run};
 use crate::evidence::sign::Signer;
-use crate::evidence::{self, LaneSummary, Summary};
+use crate::evidence::{self, LaneSummary, Stop, Summary};
 use crate::journal::LaneStatus;
 use crate::journal::{FORMAT, Fault, Shard};
 use crate::report::terminal::Terminal;
 use crate::report::{github, junit, sheets, text};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 use wildmatch::WildMatch;
-
-pub const DEFAULT_OUT: &str = "proofmark-runs";
 
 const EXAMPLES: &str = "\
 Examples:
   proofmark run reload --set agent=agent.jar --set mcp=mcp.jar
   proofmark run build-safety --require maven --witnesses
+  proofmark run --repeat 20 --fail-fast --timeout 30m
   proofmark run checks.yaml --only 'round-*' --keep";
 
 #[derive(Debug, clap::Args)]
@@ -55,6 +60,26 @@ pub struct Args {
     /// Run the I-th of N parts of the lanes, split the same way on every machine
     #[arg(long, value_name = "I/N", value_parser = shard)]
     shard: Option<Shard>,
+    /// Run each lane N times, one round after the other, to find a flake
+    #[arg(
+        long,
+        value_name = "N",
+        default_value = "1",
+        conflicts_with = "update_snapshots"
+    )]
+    repeat: NonZeroUsize,
+    /// Stop the other lanes as soon as one fails or cannot run
+    #[arg(long)]
+    fail_fast: bool,
+    /// Stop the run after so long, as in 90s or 20m; lanes that have not ended get no evidence
+    #[arg(long, value_name = "TIME", value_parser = limit)]
+    timeout: Option<Duration>,
+    /// Run only the lanes that failed, could not run or were interrupted in the latest run in --out
+    #[arg(long, conflicts_with = "shard")]
+    rerun_failed: bool,
+    /// With --rerun-failed: look at all runs in this folder, zip or tar.gz file
+    #[arg(long, value_name = "PATH", requires = "rerun_failed")]
+    from: Option<PathBuf>,
     /// Keep the work folder of a lane that passes too
     #[arg(long)]
     keep: bool,
@@ -80,24 +105,39 @@ fn shard(text: &str) -> Result<Shard, BadShard> {
     shard.ok_or(BadShard)
 }
 
+#[derive(Debug, thiserror::Error)]
+#[error("write a time above zero with its unit, like 90s or 20m")]
+struct BadLimit;
+
+fn limit(text: &str) -> Result<Duration, BadLimit> {
+    let limit = humantime::parse_duration(text).ok();
+    limit.filter(|limit| !limit.is_zero()).ok_or(BadLimit)
+}
+
 pub fn run(args: Args) -> Result<Exit, Error> {
     let unable = |error: std::io::Error| Error::CouldNotRun(error.to_string());
-    let interrupt = Interrupt::install(super::clean_up).map_err(unable)?;
+    let interrupt = Interrupt::with_limit(super::clean_up, args.timeout.unwrap_or(Duration::MAX))
+        .map_err(unable)?;
     // Both start programs, so they go on while the suites are planned; the scope waits for them.
     let (commit, platform, jobs) = std::thread::scope(|scope| {
-        let facts = (scope.spawn(git::commit), scope.spawn(platform::platform));
+        let facts = (scope.spawn(git::checkout), scope.spawn(platform::platform));
         let jobs = choose(&args);
         (facts.0.join(), facts.1.join(), jobs)
     });
     let jobs = jobs?;
     let lost = |_| Error::CouldNotRun("cannot describe this machine".to_owned());
     let (commit, platform) = (commit.map_err(lost)?, platform.map_err(lost)?);
-    let (commit, unfit) = match commit {
-        Ok((commit, changed)) => (
+    let (commit, tree, unfit) = match commit {
+        Ok(git::Checkout {
+            commit,
+            tree,
+            changed,
+        }) => (
             Some(commit),
+            Some(tree),
             changed.map(|path| format!("{path} is changed or untracked")),
         ),
-        Err(cause) => (None, Some(cause.to_string())),
+        Err(cause) => (None, None, Some(cause.to_string())),
     };
     let signer = args
         .sign
@@ -115,11 +155,9 @@ pub fn run(args: Args) -> Result<Exit, Error> {
     let run = Run {
         id,
         dir,
-        only: match args.update_snapshots && args.only.is_empty() {
-            // As any narrowed run, it then earns no evidence.
-            true => vec!["*".to_owned()],
-            false => args.only.clone(),
-        },
+        only: args.only.clone(),
+        fails_fast: args.fail_fast,
+        tree,
         witnesses: args.witnesses,
         keep: if args.keep {
             Keep::Always
@@ -137,12 +175,12 @@ pub fn run(args: Args) -> Result<Exit, Error> {
     let threads = args
         .jobs
         .map_or_else(crate::threads::cores, NonZeroUsize::get);
-    let outcomes = engine::run_all(&run, &jobs, threads).map_err(unable)?;
+    let outcomes = rounds::run(&run, &jobs, threads, args.repeat, &terminal).map_err(unable)?;
 
-    for file in super::snapshots::write(&jobs, &outcomes)? {
+    for file in snapshots::write(&jobs, &outcomes)? {
         terminal.note(&format!("wrote the snapshot {}", file.display()));
     }
-    let summary = summarise(&run, &jobs, &outcomes);
+    let summary = summarise(&run, &outcomes);
     let path = run.dir.join(evidence::SUMMARY);
     evidence::write_json(&path, &summary)?;
     publish(&run.dir, &outcomes, args.json)?;
@@ -159,6 +197,7 @@ pub fn run(args: Args) -> Result<Exit, Error> {
         LaneStatus::Passed => Ok(Exit::Passed),
         LaneStatus::Failed => Ok(Exit::Failed),
         LaneStatus::Error => Ok(Exit::CouldNotRun),
+        LaneStatus::Interrupted if summary.stopped == Some(Stop::Timeout) => Ok(Exit::CouldNotRun),
         LaneStatus::Interrupted => Ok(Exit::Interrupted),
         LaneStatus::Skipped if args.allow_empty => Ok(Exit::Passed),
         LaneStatus::Skipped => Err(Error::CouldNotRun(
@@ -241,6 +280,9 @@ fn choose(args: &Args) -> Result<Vec<Job>, Error> {
         let message = format!("{} {lack}", job.suite.name);
         return Err(Error::Usage(job.redactor().text(&message).into_owned()));
     }
+    if args.rerun_failed {
+        rerun::narrow(&mut jobs, &args.out, args.from.as_deref(), args.allow_empty)?;
+    }
     if let Some(Shard { index, count }) = args.shard {
         jobs.sort_by_key(Job::title);
         jobs = jobs
@@ -268,22 +310,23 @@ fn make_folder(out: &Path) -> Result<(String, PathBuf), Error> {
     Ok((id, dir))
 }
 
-fn summarise(run: &Run<'_>, jobs: &[Job], outcomes: &[FinishedLane]) -> Summary {
-    let lane = |(job, outcome): (&Job, &FinishedLane)| LaneSummary {
+fn summarise(run: &Run<'_>, outcomes: &[FinishedLane]) -> Summary {
+    use LaneStatus::{Error, Failed, Interrupted, Passed};
+    let lane = |outcome: &FinishedLane| LaneSummary {
         suite: outcome.evaluation.suite.clone(),
         lane: outcome.evaluation.lane.clone(),
         status: outcome.evaluation.status,
         reason: outcome.evaluation.reason.clone(),
-        dir: job.folder.clone(),
+        dir: outcome.folder.clone(),
         evidence: outcome.has_evidence,
     };
-    let lanes: Vec<_> = jobs.iter().zip(outcomes).map(lane).collect();
-    let gravest_first = [
-        LaneStatus::Interrupted,
-        LaneStatus::Failed,
-        LaneStatus::Error,
-        LaneStatus::Passed,
-    ];
+    let lanes: Vec<_> = outcomes.iter().map(lane).collect();
+    let stopped = run.interrupt.cause();
+    // Where the run stopped itself, the lanes that it interrupted are not the news.
+    let gravest_first = match stopped {
+        Some(Stop::FailFast | Stop::Timeout) => [Failed, Error, Interrupted, Passed],
+        Some(Stop::Signal) | None => [Interrupted, Failed, Error, Passed],
+    };
     let status = gravest_first
         .into_iter()
         .find(|status| lanes.iter().any(|lane| lane.status == *status));
@@ -292,6 +335,7 @@ fn summarise(run: &Run<'_>, jobs: &[Job], outcomes: &[FinishedLane]) -> Summary 
         run: run.id.clone(),
         status: status.unwrap_or(LaneStatus::Skipped),
         shard: run.shard,
+        stopped: stopped.filter(|_| lanes.iter().any(|lane| lane.status == Interrupted)),
         lanes,
     }
 }

@@ -1,10 +1,10 @@
 //! What git says of the checkout that a run happens in.
 
+use super::run::{NoAnswer, ask, command, output, path, text};
 use crate::journal::Commit;
 use crate::journal::json::spell;
-use std::ffi::OsStr;
-use std::path::{Path, PathBuf};
-use std::{fs, io};
+use std::fs;
+use std::path::Path;
 
 /// Marks a folder as Proofmark's output, which does not make a git tree dirty.
 pub const RUN_MARKER: (&str, &str) = (".gitignore", "*\n");
@@ -12,71 +12,15 @@ pub const RUN_MARKER: (&str, &str) = (".gitignore", "*\n");
 /// The page that `report` writes by default, which does not either.
 pub const DEFAULT_PAGE: &str = "proofmark-report.html";
 
-#[derive(Debug, thiserror::Error)]
-pub enum NoAnswer {
-    #[error("git finds no commit here")]
-    NoRepository,
-    #[error("git cannot be run ({0})")]
-    Unavailable(#[from] io::Error),
-    /// In git's own words, which often hold the fix.
-    #[error("git refuses: {0}")]
-    Refused(String),
+pub struct Checkout {
+    pub commit: Commit,
+    pub tree: String,
+    /// The first path that makes it dirty. Untracked files do, since a build may use them.
+    pub changed: Option<String>,
 }
 
-fn command(dir: &Path, args: &[&str]) -> duct::Expression {
-    // A split index would be written into the repository, even for a copy of the index.
-    let settings = [
-        "-c",
-        "core.quotePath=false",
-        "-c",
-        "core.splitIndex=false",
-        "-c",
-        "core.ignoreStat=false",
-    ];
-    duct::cmd("git", [&settings, args].concat())
-        .dir(dir)
-        .env("GIT_OPTIONAL_LOCKS", "0")
-        .env("LC_ALL", "C")
-}
-
-fn output(command: duct::Expression) -> Result<Vec<u8>, NoAnswer> {
-    let output = command
-        .stdin_null()
-        .stdout_capture()
-        .stderr_capture()
-        .unchecked()
-        .run()?;
-    let said = String::from_utf8_lossy(&output.stderr);
-    match output.status.success() {
-        true => Ok(output.stdout),
-        false if said.contains("not a git repository (or any") => Err(NoAnswer::NoRepository),
-        false => Err(NoAnswer::Refused(
-            said.trim().trim_start_matches("fatal: ").to_owned(),
-        )),
-    }
-}
-
-fn text(command: duct::Expression) -> Result<String, NoAnswer> {
-    Ok(spell(path(&output(command)?).as_os_str())
-        .trim_end_matches(['\r', '\n'])
-        .to_owned())
-}
-
-fn path(bytes: &[u8]) -> PathBuf {
-    #[cfg(unix)]
-    return <OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(bytes).into();
-    #[cfg(windows)]
-    return OsStr::new(&*String::from_utf8_lossy(bytes)).into();
-}
-
-/// The output of a git command in the current directory.
-pub fn ask(args: &[&str]) -> Result<String, NoAnswer> {
-    text(command(Path::new("."), args))
-}
-
-/// The current directory's commit, and the first path that makes it dirty. Untracked files do,
-/// since a build may use them.
-pub fn commit() -> Result<(Commit, Option<String>), NoAnswer> {
+/// That of the current directory.
+pub fn checkout() -> Result<Checkout, NoAnswer> {
     let flags = [
         "--porcelain=v2",
         "--branch",
@@ -95,13 +39,14 @@ pub fn commit() -> Result<(Commit, Option<String>), NoAnswer> {
         Some(path) => Some(path.to_owned()),
         None => hidden_change(Path::new("."))?,
     };
-    Ok((
-        Commit {
+    Ok(Checkout {
+        tree: ask(&["rev-parse", "--verify", &format!("{sha}^{{tree}}")])?,
+        commit: Commit {
             sha,
             dirty: changed.is_some(),
         },
         changed,
-    ))
+    })
 }
 
 /// The path in a line of `git status --porcelain=v2`, unless it is a header or our own page.

@@ -1,0 +1,127 @@
+//! `proofmark store excuse`.
+
+use super::remote::Remote;
+use crate::cli::select::{matches, unmatched};
+use crate::cli::{Error, Exit, revisions};
+use crate::evidence::bundles::Bundles;
+use crate::evidence::search::Search;
+use crate::evidence::sign::Signer;
+use crate::evidence::store::{self, Store, Wanted};
+use crate::evidence::{Exception, excuses, same_tree};
+use crate::journal::FORMAT;
+use crate::report::text;
+use std::path::PathBuf;
+use std::time::SystemTime;
+
+const EXAMPLES: &str = "\
+Examples:
+  proofmark store excuse reload/2025-06-18 --commit v1.2.0 --sign release-key \\
+    --reason 'The runner lost its disk; 20 repeats pass'";
+
+#[derive(Debug, clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// The flaky lane, as LANE or SUITE/LANE; a glob names several
+    #[arg(value_name = "LANE")]
+    lane: String,
+    /// The commit on which it both failed and passed
+    #[arg(long, value_name = "REV", default_value = "HEAD")]
+    commit: String,
+    /// Why the failure need not hold a release back; every report shows it
+    #[arg(long, value_name = "TEXT")]
+    reason: String,
+    /// Sign with this SSH private key, which the policy's `exceptions` must list
+    #[arg(long, value_name = "KEY")]
+    sign: PathBuf,
+    #[command(flatten)]
+    remote: Remote,
+}
+
+fn stored(revision: &str) -> Result<Bundles, Error> {
+    let commits = revisions::commits(revision)?;
+    if commits.len() > 1 {
+        return Err(Error::Usage("--commit takes one commit here".to_owned()));
+    }
+    let mut search = Search::default();
+    Store::open(Wanted::Trees(&commits))?.search(&mut search);
+    let mut bundles = Bundles::of(search).map_err(|error| Error::CouldNotRun(error.to_string()))?;
+    same_tree::link(&mut bundles.lanes, &commits);
+    match bundles.lanes.is_empty() {
+        true => Err(Error::Failed(format!(
+            "the store has no run for {revision}; `proofmark store fetch` brings what others pushed"
+        ))),
+        false => Ok(bundles),
+    }
+}
+
+pub fn run(args: Args) -> Result<Exit, Error> {
+    if args.reason.trim().is_empty() {
+        return Err(Error::Usage(
+            "--reason is empty; say why the failure may stand".to_owned(),
+        ));
+    }
+    let signer = Signer::load(&args.sign).map_err(|error| Error::Usage(error.to_string()))?;
+    let Bundles { lanes, .. } = &stored(&args.commit)?;
+    let all = || {
+        lanes
+            .iter()
+            .filter_map(|lane| Some((lane, lane.facts.as_ref()?)))
+    };
+    let named: Vec<_> = all()
+        .filter(|(_, facts)| matches(&args.lane, &facts.begin.suite.name, &facts.begin.lane))
+        .collect();
+    if named.is_empty() {
+        let titles = Vec::from_iter(all().map(|(lane, _)| lane.title()));
+        return Err(unmatched(
+            "the lane",
+            &args.lane,
+            titles.iter().map(String::as_str),
+        ));
+    }
+    let (mut entries, mut excused) = (Vec::new(), Vec::new());
+    for (lane, facts) in named.into_iter().filter(|(_, facts)| !facts.is_dirty()) {
+        let Some((journal, commit)) = facts
+            .failed_journal
+            .as_ref()
+            .zip(facts.begin.commit.as_ref())
+        else {
+            continue;
+        };
+        let (title, begin) = (lane.title(), &facts.begin);
+        if !excuses::has_passed(lanes, facts) {
+            return Err(Error::Failed(format!(
+                "{title} failed on {} {} and never passed there, so it is not flaky; run it again and push that run first",
+                begin.platform.os, begin.platform.arch
+            )));
+        }
+        let exception = Exception {
+            format: FORMAT,
+            excuses: journal.clone(),
+            reason: args.reason.trim().to_owned(),
+            made: humantime::format_rfc3339_seconds(SystemTime::now()).to_string(),
+            suite: begin.suite.name.clone(),
+            lane: begin.lane.clone(),
+            run: begin.run.clone(),
+            commit: commit.sha.clone(),
+        };
+        let entry = store::exception(&exception, facts, &signer);
+        entries.push(
+            entry.map_err(|cause| {
+                Error::CouldNotRun(format!("cannot store the exception: {cause}"))
+            })?,
+        );
+        let failure = lane.reason.as_deref().unwrap_or_default();
+        excused.push(format!(
+            "excusing {title} in the run {}: {failure}",
+            begin.run
+        ));
+    }
+    if entries.is_empty() {
+        return Err(Error::Failed(format!(
+            "{} has no stored failure on {}",
+            args.lane, args.commit
+        )));
+    }
+    text::out(&text::inert(&excused.join("\n")));
+    args.remote.push(entries).map(Exit::of)
+}

@@ -1,0 +1,44 @@
+//! `proofmark store prune`.
+
+use super::remote::{Remote, count};
+use crate::cli::{Error, Exit, revisions};
+use crate::evidence::store::pruning::{Choice, Pruning};
+use crate::report::text;
+use std::time::{Duration, SystemTime};
+
+#[derive(Debug, clap::Args)]
+#[command(group = clap::ArgGroup::new("choice").required(true))]
+pub struct Args {
+    /// All that is of this commit or git range, or of the same tree
+    #[arg(long, value_name = "REV", group = "choice")]
+    commit: Option<String>,
+    /// All commits that have had no run for so long, as in 180d, but those with a tag or a tag's tree
+    #[arg(long, value_name = "AGE", group = "choice", value_parser = humantime::parse_duration)]
+    older_than: Option<Duration>,
+    /// Only list what would be deleted
+    #[arg(long)]
+    dry_run: bool,
+    #[command(flatten)]
+    remote: Remote,
+}
+
+pub fn run(args: Args) -> Result<Exit, Error> {
+    let commits = args.commit.as_deref().map(revisions::commits).transpose()?;
+    let commits = commits.unwrap_or_default();
+    let choice = args
+        .older_than
+        .map_or(Choice::Commits(&commits), Choice::OlderThan);
+    let pruning = Pruning::plan(&args.remote.name, choice, SystemTime::now())?;
+    // With the object's hash, `git update-ref` brings an entry back for as long as git keeps it.
+    for entry in &pruning.entries {
+        text::out(&format!("{} {}", entry.object, entry.name()));
+    }
+    let count = count(&pruning.entries);
+    if args.dry_run {
+        text::out(&format!("would delete {count}"));
+    } else {
+        pruning.carry_out(&args.remote.name)?;
+        text::out(&format!("deleted {count}"));
+    }
+    Ok(Exit::Passed)
+}

@@ -1,0 +1,54 @@
+//! The `--remote` option, and what the commands of the store print.
+
+use crate::cli::Error;
+use crate::evidence::store::{self, Entry};
+use crate::report::text;
+
+#[derive(Debug, clap::Args)]
+pub struct Remote {
+    /// The git remote, by name or URL
+    #[arg(long = "remote", value_name = "NAME", default_value = "origin")]
+    pub name: String,
+}
+
+impl Remote {
+    /// Gives whether all of them are stored.
+    pub fn push(&self, entries: Vec<Entry>) -> Result<bool, Error> {
+        let pushed = store::push(&self.name, entries)?;
+        for entry in &pushed.stored {
+            text::out(&format!("stored {}", entry.name()));
+        }
+        complain(
+            "problem",
+            pushed.clashes.iter().map(|entry| {
+                format!(
+                    "the run {} is stored already with other files, and nothing is replaced",
+                    entry.id
+                )
+            }),
+        );
+        match pushed.failure {
+            Some(failure) => Err(Error::CouldNotRun(format!(
+                "{failure}\nWhat was not pushed is kept in this clone; the same command pushes it."
+            ))),
+            None => Ok(pushed.clashes.is_empty()),
+        }
+    }
+}
+
+pub fn complain(label: &str, lines: impl IntoIterator<Item = impl std::fmt::Display>) {
+    for line in lines {
+        text::err(&text::inert(&format!("{label}: {line}")));
+    }
+}
+
+/// As in `3 runs and 1 exception`.
+pub fn count(entries: &[Entry]) -> String {
+    let exceptions = entries.iter().filter(|entry| entry.is_exception()).count();
+    let some = |count, noun| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
+    let runs = some(entries.len() - exceptions, "run");
+    match exceptions {
+        0 => runs,
+        _ => format!("{runs} and {}", some(exceptions, "exception")),
+    }
+}

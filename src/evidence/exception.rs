@@ -1,0 +1,39 @@
+//! Reads and signs the exceptions that excuse a flaky lane's failure.
+
+use super::folder::{self, Flaw};
+use super::sign::Signer;
+use super::{EXCEPTION, EXCEPTION_SIGNATURE, Exception, signers};
+use ssh_key::public::KeyData;
+use std::io;
+use std::path::Path;
+
+pub struct Signed {
+    pub exception: Exception,
+    pub key: KeyData,
+}
+
+impl Signed {
+    pub(super) fn read(dir: &Path) -> Result<Self, Flaw> {
+        let signature = dir.join(EXCEPTION_SIGNATURE).symlink_metadata();
+        if !signature.is_ok_and(|signature| signature.is_file()) {
+            return Err(Flaw::Missing(EXCEPTION_SIGNATURE.to_owned()));
+        }
+        let bytes = folder::read_document(dir, EXCEPTION)?;
+        let signature = folder::read_document(dir, EXCEPTION_SIGNATURE)?;
+        let key = signers::verify(&signature, EXCEPTION, &bytes)?;
+        let exception: Exception = folder::parse(EXCEPTION, &bytes)?;
+        match exception.reason.trim().is_empty() {
+            true => Err(Flaw::Unsupported(format!("{EXCEPTION} gives no reason"))),
+            false => Ok(Self { exception, key }),
+        }
+    }
+}
+
+impl Exception {
+    /// Its two files, by name.
+    pub fn sign(&self, signer: &Signer) -> io::Result<[(&'static str, String); 2]> {
+        let text = serde_json::to_string_pretty(self)? + "\n";
+        let signature = signer.sign(text.as_bytes())?;
+        Ok([(EXCEPTION, text), (EXCEPTION_SIGNATURE, signature)])
+    }
+}

@@ -1,0 +1,88 @@
+//! The lanes without a pass that need not hold a commit back, since a pass of the same lane stands beside them.
+
+use super::bundles::Bundles;
+use super::exception::Signed;
+use super::lane::{Facts, Lane, Status};
+use super::policy::Excusers;
+
+/// Whether another run of this lane passed on the same sources.
+pub fn has_passed(lanes: &[Lane], facts: &Facts) -> bool {
+    let mut passes = lanes.iter().filter_map(Lane::accepted);
+    passes.any(|pass| pass.repeats(facts))
+}
+
+/// Who excuses the lane's failure, or why this exception does not.
+fn excuser<'a>(
+    signed: &Signed,
+    allowed: Option<&'a Excusers>,
+    (lanes, facts): (&[Lane], &Facts),
+) -> Result<&'a str, String> {
+    let allowed = allowed.ok_or("no policy allows exceptions")?;
+    let signer = allowed.signers.principals(&signed.key).map_err(|why| {
+        let key = signed.key.fingerprint(Default::default());
+        let why = why.map(|why| format!(": {why}")).unwrap_or_default();
+        format!("it is signed by {key}, which may not make exceptions{why}")
+    })?;
+    match () {
+        () if !allowed.covers(facts) => Err("the policy allows none for this lane".to_owned()),
+        () if !has_passed(lanes, facts) => Err("the lane has no pass that counts".to_owned()),
+        () => Ok(signer),
+    }
+}
+
+/// Excuses each failure that an allowed exception names. Every other exception gets a warning.
+pub fn apply_exceptions(bundles: &mut Bundles, allowed: Option<&Excusers>) {
+    let Bundles {
+        lanes,
+        exceptions,
+        warnings,
+        ..
+    } = bundles;
+    for signed in exceptions {
+        let reason = &signed.exception.reason;
+        for index in 0..lanes.len() {
+            let lane = &lanes[index];
+            let is_named =
+                |facts: &&Facts| facts.failed_journal.as_ref() == Some(&signed.exception.excuses);
+            let Some(facts) = lane.facts.as_ref().filter(is_named) else {
+                continue;
+            };
+            match excuser(signed, allowed, (lanes, facts)) {
+                Ok(_) if lane.status != Status::Failed => {}
+                Ok(signer) => {
+                    let failure = lane.reason.as_deref().unwrap_or_default();
+                    let reason =
+                        format!("{signer} made an exception: {reason} (the failure: {failure})");
+                    (lanes[index].status, lanes[index].reason) = (Status::Excused, Some(reason));
+                }
+                Err(why) => warnings.push(format!(
+                    "an exception for {} does not count, since {why}; its reason: {reason}",
+                    lane.title()
+                )),
+            }
+        }
+    }
+}
+
+/// Nothing can be taken out of the store as it can out of a folder, so a cancelled job or a trial
+/// in a dirty tree would hold its commit back for good. Damage, and a failure of the commit, always do.
+pub(super) fn set_aside(lanes: &mut [Lane]) {
+    for index in 0..lanes.len() {
+        let lane = &lanes[index];
+        let Some(facts) = lane.facts.as_ref().filter(|_| lane.is_stored) else {
+            continue;
+        };
+        let reason = match lane.status {
+            Status::Invalid => continue,
+            _ if facts.is_dirty() => {
+                "it ran in a dirty tree, with changed or untracked files".to_owned()
+            }
+            Status::Error | Status::Interrupted | Status::Refused if has_passed(lanes, facts) => {
+                let own = lane.reason.as_deref().unwrap_or_default();
+                format!("another run of it passed ({}: {own})", lane.status.name())
+            }
+            _ => continue,
+        };
+        (lanes[index].status, lanes[index].reason) = (Status::SetAside, Some(reason));
+    }
+}

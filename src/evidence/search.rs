@@ -1,0 +1,236 @@
+//! Finds the lanes, runs and exceptions below some paths, in folders and in archives.
+
+use super::archive::Kind;
+use super::folder::Flaw;
+use super::unpack::{Allowance, Unpacker};
+use super::{EVALUATION, EVIDENCE, EXCEPTION, SUMMARY};
+use crate::drivers::temp_folder::TempFolder;
+use crate::journal::file;
+use crate::journal::limits::MAX_FOLDER_DEPTH;
+use crate::suite::user_files::is_litter;
+use std::collections::HashSet;
+use std::ffi::OsStr;
+use std::io;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+const LANE_FILES: [&str; 3] = [EVIDENCE, EVALUATION, file::NAME];
+/// A CI system zips what a job uploads, which may be a tar.gz already.
+const MAX_NESTING: usize = 2;
+
+/// A folder or file that was found.
+#[derive(Debug, Clone)]
+pub struct Location {
+    /// As the user knows it, which may lead through an archive or a ref.
+    pub shown: PathBuf,
+    /// Where it can be read.
+    pub real: PathBuf,
+    pub is_stored: bool,
+}
+
+impl Location {
+    fn given(path: &Path) -> Self {
+        Self {
+            shown: path.to_owned(),
+            real: path.to_owned(),
+            is_stored: false,
+        }
+    }
+
+    fn join(&self, name: &OsStr) -> Self {
+        Self {
+            shown: self.shown.join(name),
+            real: self.real.join(name),
+            ..*self
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Search {
+    pub lanes: Vec<Location>,
+    /// Each folder with a summary, and the range of `lanes` below it.
+    pub runs: Vec<(Location, Range<usize>)>,
+    /// Each folder with an exception.
+    pub exceptions: Vec<Location>,
+    pub problems: Vec<String>,
+    pub warnings: Vec<String>,
+    /// Holds all that was unpacked.
+    pub unpacked: Vec<TempFolder>,
+    /// How many archives we are in.
+    nesting: usize,
+    allowance: Allowance,
+}
+
+impl Search {
+    /// Fails only for a path that cannot be searched; all else is a finding.
+    pub fn of(paths: &[PathBuf]) -> io::Result<Self> {
+        let mut search = Self::default();
+        for root in roots(paths)? {
+            match Kind::of(root).filter(|_| root.is_file()) {
+                Some(kind) => search.archive(&Location::given(root), kind),
+                None => search.visit(&Location::given(root), 0).map_err(|error| {
+                    io::Error::other(format!("cannot read {}: {error}", root.display()))
+                })?,
+            }
+        }
+        Ok(search)
+    }
+
+    /// Searches what `fill` unpacks. If that fails, none of it counts, and there is a problem.
+    pub fn unpack(
+        &mut self,
+        shown: &Path,
+        is_stored: bool,
+        fill: impl FnOnce(&mut Unpacker<'_>) -> Result<(), Flaw>,
+    ) {
+        if self.nesting == 0 {
+            self.allowance = Allowance::default();
+        }
+        self.nesting += 1;
+        let search = || {
+            let folder = TempFolder::create("proofmark-unpacked-")
+                .map_err(|fault| Flaw::Unpacking("it".to_owned(), fault.message))?;
+            let real = folder.path().to_owned();
+            fill(&mut Unpacker::new(real.clone(), &mut self.allowance))?;
+            self.unpacked.push(folder);
+            let shown = shown.to_owned();
+            self.visit(
+                &Location {
+                    shown,
+                    real,
+                    is_stored,
+                },
+                0,
+            )
+            .map_err(|error| Flaw::unreadable("it", error))
+        };
+        if let Err(flaw) = search() {
+            self.problems.push(format!("{}: {flaw}", shown.display()));
+        }
+        self.nesting -= 1;
+    }
+
+    fn archive(&mut self, archive: &Location, kind: Kind) {
+        self.unpack(&archive.shown, archive.is_stored, |unpacker| {
+            kind.read(&archive.real, &mut |entry| match entry.content {
+                Some(content) => unpacker.file(&entry.name, entry.size, content),
+                None => Err(Flaw::NotPlain(entry.name)),
+            })
+        });
+    }
+
+    /// An archive that lies among the runs may be a release's, which need not keep a bundle's rules.
+    fn archive_if_it_holds_runs(&mut self, archive: &Location, kind: Kind) {
+        let (mut has_runs, mut has_archives, mut has_links) = (false, false, false);
+        let listed = kind.read(&archive.real, &mut |entry| {
+            let name = Path::new(&entry.name);
+            has_runs |= is_ours(name);
+            has_archives |= Kind::is_read(name);
+            has_links |= entry.content.is_none();
+            Ok(())
+        });
+        let shown = archive.shown.display();
+        // GitHub zips a tar.gz that a job uploads.
+        let may_have_runs = has_runs || has_archives && !has_links;
+        match listed {
+            _ if has_runs && self.nesting >= MAX_NESTING => {
+                let problem = format!("{shown} lies in more archives than are read; unpack it");
+                self.problems.push(problem);
+            }
+            _ if may_have_runs && self.nesting < MAX_NESTING => self.archive(archive, kind),
+            Err(flaw) => self.warnings.push(format!(
+                "{shown} was not read; if it holds runs, unpack it ({flaw})"
+            )),
+            Ok(()) if has_archives => self.warnings.push(format!(
+                "the archives in {shown} were not read; if they hold runs, unpack it"
+            )),
+            Ok(()) => {}
+        }
+    }
+
+    fn visit(&mut self, dir: &Location, depth: usize) -> io::Result<()> {
+        let mut entries = Vec::new();
+        for entry in std::fs::read_dir(&dir.real)? {
+            let entry = entry?;
+            let name = entry.file_name();
+            if LANE_FILES.iter().any(|file| name == *file) {
+                self.lanes.push(dir.clone());
+                return Ok(());
+            }
+            if name != ".git" && !is_litter(&name.to_string_lossy()) {
+                entries.push((name, entry.file_type()?));
+            }
+        }
+        entries.sort_by(|left, right| left.0.cmp(&right.0));
+        let (first, mut is_run) = (self.lanes.len(), false);
+        for (name, kind) in entries {
+            let inner = dir.join(&name);
+            let shown = || inner.shown.display().to_string();
+            let flaw = match kind {
+                _ if kind.is_file() => {
+                    is_run |= name == SUMMARY;
+                    self.exceptions
+                        .extend((name == EXCEPTION).then(|| dir.clone()));
+                    if let Some(kind) = Kind::of(name.as_ref()) {
+                        self.archive_if_it_holds_runs(&inner, kind);
+                    }
+                    None
+                }
+                _ if kind.is_dir() && depth >= MAX_FOLDER_DEPTH => Some(Flaw::TooDeep(shown())),
+                _ if kind.is_dir() => self
+                    .visit(&inner, depth + 1)
+                    .err()
+                    .map(|error| Flaw::unreadable(&shown(), error)),
+                // Links are never followed, and one to a folder or an archive could hide a failed lane.
+                _ if Kind::of(name.as_ref()).is_some() && !inner.real.is_dir() => {
+                    self.warnings
+                        .push(format!("{} is a link, and was not read", shown()));
+                    None
+                }
+                _ => (name == SUMMARY || inner.real.is_dir()).then(|| Flaw::NotPlain(shown())),
+            };
+            self.problems.extend(flaw.map(|flaw| flaw.to_string()));
+        }
+        self.runs
+            .extend(is_run.then(|| (dir.clone(), first..self.lanes.len())));
+        Ok(())
+    }
+}
+
+fn is_ours(path: &Path) -> bool {
+    let mut names = LANE_FILES.iter().chain(&[SUMMARY, EXCEPTION]);
+    names.any(|name| path.ends_with(name))
+}
+
+/// The folders and archives to search, none of them inside another. One of our files stands for its folder.
+fn roots(paths: &[PathBuf]) -> io::Result<Vec<&Path>> {
+    let mut roots = Vec::new();
+    for path in paths {
+        let fail = |cause: &dyn std::fmt::Display| {
+            io::Error::other(format!("cannot read {}: {cause}", path.display()))
+        };
+        let root = match std::fs::metadata(path).map_err(|error| fail(&error))? {
+            metadata if metadata.is_dir() => path.as_path(),
+            metadata if metadata.is_file() && Kind::is_read(path) => path,
+            _ if is_ours(path) => path
+                .parent()
+                .filter(|dir| *dir != Path::new(""))
+                .unwrap_or(Path::new(".")),
+            _ => {
+                return Err(fail(
+                    &"it is not a folder, nor named .zip, .tar or .tar.gz; if it is to be published, put --subject before it",
+                ));
+            }
+        };
+        roots.push((root.canonicalize().map_err(|error| fail(&error))?, root));
+    }
+    roots.sort();
+    let mut seen = HashSet::new();
+    // An archive that is named is read whole, even if it lies in a folder that is named too.
+    roots.retain(|(real, _)| {
+        (real.is_file() || !real.ancestors().any(|above| seen.contains(above)))
+            && seen.insert(real.clone())
+    });
+    Ok(roots.into_iter().map(|(_, root)| root).collect())
+}

@@ -1,0 +1,159 @@
+//! The tree of a stored run. `files/` holds files as they are. A large run has its journals, logs and
+//! evidence in the files `packed/N`: each file's name, size and content in a row, as [`columns`] splits them.
+
+use super::columns;
+use crate::drivers::git::objects::{NewCommit, Reader, TreeEntry};
+use crate::evidence::folder::Flaw;
+use crate::evidence::unpack::Unpacker;
+use crate::evidence::{SUITE, SUMMARY};
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::PathBuf;
+
+const PLAIN: &str = "files";
+const PACKED: &str = "packed";
+/// A smaller run gains too little to give up files that `git show` can print.
+const PACKED_FROM: u64 = 256 << 10;
+/// A pack is held in memory. It is closed at this size, and takes no file that is larger.
+const PACK: u64 = 16 << 20;
+const MAX_PACK: u64 = 3 * PACK;
+const MAX_TREE: u64 = 16 << 20;
+
+/// A file to be stored.
+pub struct Source {
+    /// From the run's folder.
+    pub name: String,
+    pub path: PathBuf,
+    pub size: u64,
+}
+
+fn add_pack(commit: &mut NewCommit, number: usize, whole: &[u8]) -> io::Result<()> {
+    let parts = columns::split(whole);
+    // The store may be the only copy.
+    if columns::join(&parts, MAX_PACK as usize).is_none_or(|joined| joined != whole) {
+        return Err(io::Error::other(
+            "a fault in Proofmark itself: its files would not unpack",
+        ));
+    }
+    commit.add(&format!("{PACKED}/{number}"), parts.len() as u64, &*parts)
+}
+
+pub fn add(commit: &mut NewCommit, files: &[Source]) -> io::Result<()> {
+    // A suite's files are the same from run to run, so git keeps them once.
+    let varies = |file: &&Source| {
+        file.size <= PACK && file.name != SUMMARY && file.name.split('/').nth(1) != Some(SUITE)
+    };
+    let is_large = files
+        .iter()
+        .filter(varies)
+        .map(|file| file.size)
+        .sum::<u64>()
+        >= PACKED_FROM;
+    let (packed, plain): (Vec<_>, Vec<_>) = files.iter().partition(|file| is_large && varies(file));
+    for file in plain {
+        commit.add(
+            &format!("{PLAIN}/{}", file.name),
+            file.size,
+            File::open(&file.path)?,
+        )?;
+    }
+    let (mut whole, mut number) = (Vec::new(), 0);
+    for (index, file) in packed.iter().enumerate() {
+        let bytes = std::fs::read(&file.path)?;
+        whole.extend(format!("{}\0{}\0", file.name, bytes.len()).bytes());
+        whole.extend(bytes);
+        if whole.len() as u64 >= PACK || index + 1 == packed.len() {
+            add_pack(commit, number, &std::mem::take(&mut whole))?;
+            number += 1;
+        }
+    }
+    Ok(())
+}
+
+pub fn add_text(commit: &mut NewCommit, name: &str, text: &str) -> io::Result<()> {
+    commit.add(
+        &format!("{PLAIN}/{name}"),
+        text.len() as u64,
+        text.as_bytes(),
+    )
+}
+
+fn unreadable(error: io::Error) -> Flaw {
+    Flaw::unreadable("it", error)
+}
+
+fn unknown(name: &[u8]) -> Flaw {
+    let name = String::from_utf8_lossy(name);
+    Flaw::Unsupported(format!(
+        "{name} is no part of a stored run that this Proofmark knows"
+    ))
+}
+
+/// Anyone who can push may have written the commit.
+pub fn unpack(git: &mut Reader, commit: &str, to: &mut Unpacker<'_>) -> Result<(), Flaw> {
+    for top in git.tree(commit, MAX_TREE).map_err(unreadable)? {
+        match str::from_utf8(&top.name) {
+            Ok(PLAIN) => unpack_folder(git, &top.object, "", to)?,
+            Ok(PACKED) => {
+                for pack in git.tree(&top.object, MAX_TREE).map_err(unreadable)? {
+                    let read = |size, content: &mut dyn Read| unpack_pack(size, content, to);
+                    git.read((&pack.object, "blob"), read)
+                        .map_err(unreadable)??;
+                }
+            }
+            _ => return Err(unknown(&top.name)),
+        }
+    }
+    Ok(())
+}
+
+fn unpack_folder(
+    git: &mut Reader,
+    tree: &str,
+    prefix: &str,
+    to: &mut Unpacker<'_>,
+) -> Result<(), Flaw> {
+    for TreeEntry { mode, name, object } in git.tree(tree, MAX_TREE).map_err(unreadable)? {
+        let path = prefix.to_owned() + &String::from_utf8_lossy(&name);
+        match &*mode {
+            TreeEntry::FILE => {
+                let file = |size, content: &mut dyn Read| to.file(&path, size, content);
+                git.read((&object, "blob"), file).map_err(unreadable)??;
+            }
+            TreeEntry::FOLDER => {
+                // A few trees that name each other can stand for billions of folders.
+                to.allowance.take(&path, 0)?;
+                unpack_folder(git, &object, &(path + "/"), to)?;
+            }
+            _ => return Err(Flaw::NotPlain(path)),
+        }
+    }
+    Ok(())
+}
+
+fn unpack_pack(size: u64, content: &mut dyn Read, to: &mut Unpacker<'_>) -> Result<(), Flaw> {
+    // An item can be longer than the value that it stands for.
+    if size > 8 * MAX_PACK {
+        return Err(Flaw::TooLarge(PACKED.to_owned(), 8 * MAX_PACK));
+    }
+    to.allowance.take(PACKED, size)?;
+    let mut parts = Vec::new();
+    content.read_to_end(&mut parts).map_err(unreadable)?;
+    let damaged = || Flaw::Unpacking("its packed files".to_owned(), "they are damaged".to_owned());
+    let whole = columns::join(&parts, MAX_PACK as usize).ok_or_else(damaged)?;
+    let mut rest = whole.as_slice();
+    while !rest.is_empty() {
+        let (name, mut content) = next_file(&mut rest).ok_or_else(damaged)?;
+        to.file(name, content.len() as u64, &mut content)?;
+    }
+    Ok(())
+}
+
+fn next_file<'a>(rest: &mut &'a [u8]) -> Option<(&'a str, &'a [u8])> {
+    let mut fields = rest.splitn(3, |byte| *byte == 0);
+    let mut text = || str::from_utf8(fields.next()?).ok();
+    let (name, size) = (text()?, text()?.parse().ok()?);
+    let (content, after) = fields.next()?.split_at_checked(size)?;
+    *rest = after;
+    Some((name, content))
+}

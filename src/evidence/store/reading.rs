@@ -1,0 +1,76 @@
+//! Reads the entries that this repository has.
+
+use super::error::StoreError;
+use super::names::{Entry, Wanted};
+use super::packing;
+use crate::drivers::git::objects::Reader;
+use crate::drivers::git::refs;
+use crate::evidence::folder::Flaw;
+use crate::evidence::search::Search;
+use crate::evidence::unpack::{Allowance, Unpacker};
+use std::path::Path;
+
+pub struct Store {
+    pub entries: Vec<Entry>,
+    git: Option<Reader>,
+}
+
+impl Store {
+    pub fn open(wanted: Wanted<'_>) -> Result<Self, StoreError> {
+        // It starts up while the refs are listed.
+        let git = Reader::start().ok();
+        let (entries, _) = Entry::of(&refs::local(&wanted.patterns())?);
+        let entries = wanted.among(entries);
+        Ok(Self { entries, git })
+    }
+
+    /// Adds every entry to a search. One that cannot be read is a problem, since it may hide a failure.
+    pub fn search(&mut self, search: &mut Search) {
+        for entry in &self.entries {
+            let (lanes, runs) = (search.lanes.len(), search.runs.len());
+            let problems = search.problems.len();
+            search.unpack(entry.shown().as_ref(), true, |to| {
+                unpack(&mut self.git, entry, to)
+            });
+            let found = (search.lanes.len(), search.runs.len(), search.problems.len());
+            if found == (lanes, runs, problems) && !entry.is_exception() {
+                search
+                    .problems
+                    .push(format!("{} holds no run", entry.shown()));
+            }
+        }
+    }
+
+    /// Writes each entry into a new folder below `out`, named by its id. Gives what went wrong.
+    pub fn write_to(&mut self, out: &Path) -> Vec<String> {
+        let mut problems = Vec::new();
+        for entry in &self.entries {
+            let dir = out.join(&entry.id);
+            let made = std::fs::create_dir_all(out).and_then(|()| std::fs::create_dir(&dir));
+            let made = made.map_err(|error| {
+                Flaw::Unpacking(format!("it to {}", dir.display()), error.to_string())
+            });
+            let written = made.and_then(|()| {
+                let (marker, text) = crate::drivers::git::RUN_MARKER;
+                let mut allowance = Allowance::default();
+                let mut to = Unpacker::new(dir, &mut allowance);
+                to.file(marker, text.len() as u64, &mut text.as_bytes())?;
+                unpack(&mut self.git, entry, &mut to)
+            });
+            problems.extend(
+                written
+                    .err()
+                    .map(|flaw| format!("{}: {flaw}", entry.shown())),
+            );
+        }
+        problems
+    }
+}
+
+fn unpack(git: &mut Option<Reader>, entry: &Entry, to: &mut Unpacker<'_>) -> Result<(), Flaw> {
+    let started = git.take().map_or_else(Reader::start, Ok);
+    let mut reader = started.map_err(|error| Flaw::unreadable("it", error))?;
+    packing::unpack(&mut reader, &entry.object, to)?;
+    *git = Some(reader);
+    Ok(())
+}

@@ -1,0 +1,82 @@
+//! Writes untrusted files into a folder of our own, within the limits of a bundle.
+
+use super::folder::{Flaw, is_inside};
+use crate::journal::limits::{MAX_ENTRIES, MAX_FILE, MAX_FOLDER_DEPTH, MAX_LANE};
+use std::collections::HashSet;
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::PathBuf;
+
+/// What one archive, with those inside it, or one stored run has unpacked so far.
+#[derive(Default)]
+pub struct Allowance {
+    entries: u64,
+    bytes: u64,
+}
+
+impl Allowance {
+    /// Takes a file or folder from it.
+    pub fn take(&mut self, name: &str, size: u64) -> Result<(), Flaw> {
+        self.entries += 1;
+        self.bytes = self.bytes.saturating_add(size);
+        match () {
+            () if self.entries > MAX_ENTRIES => Err(Flaw::TooMany("it")),
+            () if size > MAX_FILE => Err(Flaw::TooLarge(name.to_owned(), MAX_FILE)),
+            () if self.bytes > MAX_LANE => Err(Flaw::TooLarge("all of it".to_owned(), MAX_LANE)),
+            () if name.matches('/').count() > MAX_FOLDER_DEPTH => {
+                Err(Flaw::TooDeep(name.to_owned()))
+            }
+            () => Ok(()),
+        }
+    }
+}
+
+/// It makes plain files and folders only, so no path can lead through a link.
+pub struct Unpacker<'a> {
+    root: PathBuf,
+    folders: HashSet<String>,
+    pub allowance: &'a mut Allowance,
+}
+
+impl<'a> Unpacker<'a> {
+    /// `root` is an empty folder.
+    pub fn new(root: PathBuf, allowance: &'a mut Allowance) -> Self {
+        Self {
+            root,
+            folders: HashSet::new(),
+            allowance,
+        }
+    }
+
+    pub fn file(&mut self, name: &str, size: u64, content: &mut dyn Read) -> Result<(), Flaw> {
+        if !is_inside(name) {
+            return Err(Flaw::Escapes("it", name.to_owned()));
+        }
+        self.allowance.take(name, size)?;
+        let unable = |error: io::Error| Flaw::Unpacking(name.to_owned(), error.to_string());
+        for (end, _) in name.match_indices('/') {
+            let folder = &name[..end];
+            // A search passes over such a folder, and `store get` must not plant a repository.
+            if folder
+                .rsplit('/')
+                .next()
+                .is_some_and(|own| own.eq_ignore_ascii_case(".git"))
+            {
+                return io::copy(&mut content.take(size), &mut io::sink())
+                    .map(drop)
+                    .map_err(unable);
+            }
+            if self.folders.insert(folder.to_owned()) {
+                self.allowance.take(folder, 0)?;
+                fs::create_dir_all(self.root.join(folder)).map_err(unable)?;
+            }
+        }
+        // A second file of one name would hide the first.
+        let mut file = File::create_new(self.root.join(name)).map_err(unable)?;
+        // Reading past the stated size finds a false one, and makes an archive check its checksum.
+        match io::copy(&mut content.take(size + 1), &mut file).map_err(unable)? == size {
+            true => Ok(()),
+            false => Err(unable(io::Error::other("it does not have its stated size"))),
+        }
+    }
+}

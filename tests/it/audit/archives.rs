@@ -1,0 +1,195 @@
+//! Runs in the zip and tar.gz files that CI systems hand out.
+
+use super::*;
+use std::io::{Cursor, Write};
+
+type Files = Vec<(String, Vec<u8>)>;
+
+fn files(dir: &Path) -> Files {
+    let read = |name: String| (name.clone(), fs::read(dir.join(name)).unwrap());
+    names(dir).into_iter().map(read).collect()
+}
+
+fn with(files: &Files, name: &str, bytes: impl Into<Vec<u8>>) -> Files {
+    [files.clone(), vec![(name.to_owned(), bytes.into())]].concat()
+}
+
+fn zip(files: &Files) -> Vec<u8> {
+    let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    let options = zip::write::SimpleFileOptions::default()
+        .compression_method(zip::CompressionMethod::Deflated);
+    for (name, bytes) in files {
+        match name.strip_suffix('@') {
+            Some(link) => zip.add_symlink(link, "/", options).unwrap(),
+            None => {
+                zip.start_file(name, options).unwrap();
+                zip.write_all(bytes).unwrap();
+            }
+        }
+    }
+    zip.finish().unwrap().into_inner()
+}
+
+/// One header, with any name and size, and no content.
+fn tar_header(name: &str, size: u64, kind: tar::EntryType) -> Vec<u8> {
+    let mut header = tar::Header::new_gnu();
+    header.as_mut_bytes()[..name.len()].copy_from_slice(name.as_bytes());
+    header.set_size(size);
+    header.set_entry_type(kind);
+    header.set_cksum();
+    header.as_bytes().to_vec()
+}
+
+#[test]
+fn every_command_reads_an_archive_as_it_reads_the_folder() {
+    let sandbox = project();
+    commit(&sandbox);
+    proofmark(&sandbox, "run --out runs --witnesses").exits(0);
+    let run = files(&sandbox.dir().join("runs"));
+    tool(&sandbox, "tar", &["czf", "runs.tar.gz", "-C", "runs", "."]);
+    let packed = fs::read(sandbox.dir().join("runs.tar.gz")).unwrap();
+    let from_powershell = run
+        .iter()
+        .map(|(name, bytes)| (name.replace('/', "\\"), bytes.clone()));
+    sandbox.write("runs.zip", zip(&with(&run, "__MACOSX/._runs", "litter")));
+    sandbox.write("RUNS-WINDOWS.ZIP", zip(&from_powershell.collect()));
+    sandbox.write("nested.zip", zip(&with(&Files::new(), "runs.tgz", packed)));
+    sandbox.write("downloads/job/runs.zip", zip(&run));
+    sandbox.write(
+        "downloads/release.zip",
+        zip(&with(&Files::new(), "bin/link@", "")),
+    );
+
+    for path in [
+        "runs.tar.gz",
+        "runs.zip",
+        "RUNS-WINDOWS.ZIP",
+        "nested.zip",
+        "downloads",
+    ] {
+        let audit = json(
+            &proofmark(
+                &sandbox,
+                &format!("audit {path} --commit HEAD --subject app.bin --json"),
+            )
+            .exits(0),
+        );
+        let lanes = audit["lanes"].as_array().unwrap();
+        assert_eq!(
+            lanes.iter().filter(|lane| lane["witnesses"] == 1).count(),
+            2
+        );
+        assert!(
+            lanes[0]["dir"].as_str().unwrap().starts_with(path),
+            "{audit}"
+        );
+        assert_eq!(audit["warnings"], serde_json::json!([]));
+    }
+    proofmark(&sandbox, "matrix runs.zip").exits(0);
+    proofmark(&sandbox, "diff runs.zip runs.tar.gz --exit-code").exits(0);
+    proofmark(&sandbox, "report runs.zip --out -")
+        .exits(0)
+        .says("kept.txt");
+    let exported = |path| {
+        proofmark(&sandbox, &format!("export {path}"))
+            .exits(0)
+            .stdout
+    };
+    assert_eq!(exported("runs.zip"), exported("runs"));
+    assert_eq!(files_below(&sandbox.temp()), [""; 0].map(PathBuf::from));
+
+    // A failed run does not hide in an archive beside the others.
+    proofmark(&sandbox, "run --out failed --set word=rotten").exits(1);
+    sandbox.write(
+        "runs/failed.zip",
+        zip(&files(&sandbox.dir().join("failed"))),
+    );
+    proofmark(&sandbox, "audit runs")
+        .exits(1)
+        .says("failed.zip");
+}
+
+#[test]
+fn a_damaged_or_hostile_archive_fails_the_audit_and_writes_nothing() {
+    use tar::EntryType::{Link, Regular, Symlink};
+    let sandbox = project();
+    proofmark(&sandbox, "run --out runs").exits(0);
+    let run = files(&sandbox.dir().join("runs"));
+    tool(&sandbox, "tar", &["czf", "runs.tgz", "runs"]);
+    tool(&sandbox, "tar", &["cf", "runs.tar", "runs"]);
+    let [gzipped, tar] =
+        ["runs.tgz", "runs.tar"].map(|name| fs::read(sandbox.dir().join(name)).unwrap());
+    let before = |header: Vec<u8>| [header, tar.clone()].concat();
+    let end = tar
+        .iter()
+        .rposition(|byte| *byte != 0)
+        .unwrap()
+        .next_multiple_of(512);
+    let planted = sandbox.dir().join("planted");
+    let mut flipped = gzipped.clone();
+    flipped[gzipped.len() - 6] ^= 1;
+    let in_a_zip = |bytes| zip(&with(&Files::new(), "inner.zip", bytes));
+
+    let cases = [
+        (
+            "zip",
+            zip(&with(&run, "../../project/planted", "x")),
+            "outside its folder",
+        ),
+        (
+            "zip",
+            zip(&with(&run, text(&planted), "x")),
+            "outside its folder",
+        ),
+        (
+            "zip",
+            zip(&with(&run, "..\\..\\project\\planted", "x")),
+            "outside its folder",
+        ),
+        ("zip", zip(&with(&run, "link@", "")), "is a link"),
+        (
+            "zip",
+            zip(&with(&run, &format!("./{}", run[0].0), "x")),
+            "cannot unpack",
+        ),
+        (
+            "zip",
+            zip(&with(&run, &("d/".repeat(70) + "x"), "x")),
+            "folders deep",
+        ),
+        ("zip", zip(&run)[..1000].to_vec(), "cannot read the archive"),
+        ("zip", Vec::new(), "cannot read the archive"),
+        (
+            "zip",
+            zip(&with(&run, "inner.zip", in_a_zip(zip(&run)))),
+            "more archives than are read",
+        ),
+        (
+            "tar",
+            before(tar_header("../planted", 0, Regular)),
+            "outside its folder",
+        ),
+        ("tar", before(tar_header("link", 0, Symlink)), "is a link"),
+        ("tar", before(tar_header("link", 0, Link)), "is a link"),
+        (
+            "tar",
+            before(tar_header("huge", 2 << 30, Regular)),
+            "larger than 1024 MiB",
+        ),
+        ("tar", tar[..end].to_vec(), "ends too early"),
+        ("tgz", gzipped[..gzipped.len() / 2].to_vec(), "cannot"),
+        ("tgz", flipped, "cannot read the archive"),
+    ];
+    for (extension, bytes, cause) in cases {
+        let name = format!("given.{extension}");
+        sandbox.write(&name, bytes);
+        // The sound run beside it must not carry the audit.
+        let audit = proofmark(&sandbox, &format!("audit runs {name}"));
+        audit.exits(1).says(&format!("problem: {name}")).says(cause);
+        assert!(!planted.exists());
+        assert_eq!(files_below(&sandbox.temp()), [""; 0].map(PathBuf::from));
+    }
+    proofmark(&sandbox, "report given.tgz")
+        .exits(1)
+        .says("cannot read the archive");
+}

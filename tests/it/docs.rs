@@ -1,7 +1,18 @@
 //! The manual stays true: its suites are valid, its commands exist and its links lead somewhere.
 
+mod codes;
+// The default of `check --os` is the system that runs it.
+#[cfg(target_os = "linux")]
+mod commands;
+#[cfg(unix)]
+mod lessons;
+
 use crate::common::{PROOFMARK, Sandbox, files_below, repo};
 use std::path::PathBuf;
+
+fn page(name: &str) -> String {
+    std::fs::read_to_string(repo(&format!("docs/{name}.md"))).unwrap()
+}
 
 fn pages() -> Vec<(PathBuf, String)> {
     let pages = files_below(repo("docs").as_ref())
@@ -37,7 +48,6 @@ fn every_whole_suite_in_the_manual_is_valid() {
 
 #[test]
 fn the_suites_of_the_reference_pass() {
-    let page = |name: &str| std::fs::read_to_string(repo(&format!("docs/{name}.md"))).unwrap();
     let text = ["suites", "services", "files", "models"].map(page).concat();
     for suite in blocks(&text, "yaml") {
         Sandbox::with_suite(&suite.replace("[proofmark,", &format!("['{}',", PROOFMARK)))
@@ -139,25 +149,19 @@ fn every_link_in_the_manual_leads_somewhere() {
 }
 
 #[test]
-fn the_manual_has_each_row_of_the_rule_table_since_the_release_and_each_code() {
-    let page = |name: &str| std::fs::read_to_string(repo(&format!("docs/{name}.md"))).unwrap();
-    let (compatibility, suites) = (page("compatibility"), page("suites"));
+fn the_readme_links_to_every_page() {
+    let readme = std::fs::read_to_string(repo("README.md")).unwrap();
+    for (page, _) in pages() {
+        let name = page.file_name().unwrap().to_str().unwrap();
+        let is_linked = readme.contains(&format!("](docs/{name})"));
+        assert!(is_linked || name == "README.md", "{name}");
+    }
+}
+
+#[test]
+fn the_manual_has_each_row_of_the_rule_table_since_the_release() {
+    let compatibility = page("compatibility");
     for rule in (proofmark::suite::rules::TABLE.iter()).filter(|rule| !rule.since.is_first()) {
         assert!(compatibility.contains(&format!("| `{rule}` |")), "{rule}");
-    }
-    let function = regex::Regex::new(r"(?s)fn code\(&self\).*?\n    \}").unwrap();
-    let mut codes = Vec::new();
-    for file in files_below(repo("src/judge").as_ref()) {
-        let source = std::fs::read_to_string(file).unwrap();
-        let bodies = function.find_iter(&source).map(|body| body.as_str());
-        codes.extend(
-            bodies
-                .flat_map(|body| body.split('"').skip(1).step_by(2))
-                .map(str::to_owned),
-        );
-    }
-    assert!(codes.len() > 15);
-    for code in codes {
-        assert!(suites.contains(&format!("`{code}`")), "{code}");
     }
 }

@@ -19,7 +19,7 @@ pub fn show(value: &Value) -> String {
 /// What went wrong. `Display` gives the first line.
 pub trait Cause: fmt::Display + fmt::Debug + Send + Sync + 'static {
     /// Stands in stored files and in a witness's `because`, so it never changes.
-    /// docs/suites.md lists them.
+    /// docs/troubleshooting.md lists them.
     fn code(&self) -> &str;
 
     fn kind(&self) -> FailureKind {

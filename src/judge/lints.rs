@@ -173,7 +173,7 @@ fn claims_have_proofs(plan: &Plan) -> Result<(), Problem> {
         Some(step) => Err((step
             .span
             .problem("this step's reply is only a claim, and no later step proves it"))
-        .help("give it `claim: NAME`, and a direct check `proves: NAME`")),
+        .help("name its claim with `claim: NAME`, and give a later step that observes the effect `proves: NAME`")),
         None => Ok(()),
     }
 }

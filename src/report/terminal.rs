@@ -158,7 +158,10 @@ impl Terminal {
             .lines()
             .map(|line| format!("  {line}\n"))
             .collect();
-        format!("\n{head}\n{rest}")
+        // The manual explains failures by their code, which a broken rule's message has already.
+        let code = (failure.code.iter()).filter(|code| !headline.contains(&format!("[{code}]")));
+        let code = String::from_iter(code.map(|code| format!("  code:     {code}\n")));
+        format!("\n{head}\n{rest}{code}")
     }
 
     fn lane(&self, job: &Job, outcome: &FinishedLane) -> Vec<String> {

@@ -22,19 +22,7 @@ const OPAQUE: [(&[&str], Option<&str>); 9] = [
     (&["$dynamicRef", "$recursiveRef"], None),
     (&["contains", "minContains", "maxContains"], Some("array")),
     (
-        &[
-            "unevaluatedItems",
-            "items",
-            "prefixItems",
-            "contains",
-            "allOf",
-            "anyOf",
-            "oneOf",
-            "$ref",
-            "if",
-            "then",
-            "else",
-        ],
+        &["unevaluatedItems", "items", "prefixItems", "contains"],
         Some("array"),
     ),
     (&["dependentRequired"], Some("object")),
@@ -47,17 +35,12 @@ const OPAQUE: [(&[&str], Option<&str>); 9] = [
             "patternProperties",
             "additionalProperties",
             "dependentSchemas",
-            "allOf",
-            "anyOf",
-            "oneOf",
-            "$ref",
-            "if",
-            "then",
-            "else",
         ],
         Some("object"),
     ),
 ];
+/// These decide what is left unevaluated too, so they belong to both of those groups.
+const IN_PLACE: &[&str] = &["allOf", "anyOf", "oneOf", "$ref", "if", "then", "else"];
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Side {
@@ -338,10 +321,13 @@ impl<'a> Comparison<'a> {
             .iter()
             .filter(|(_, of)| of.is_none_or(|of| of == kind))
         {
+            let in_place = match group[0].starts_with("unevaluated") {
+                true => IN_PLACE,
+                false => &[],
+            };
             let is_kept = |part: &&&Value| {
                 let is_same = |other: &&Value| {
-                    group
-                        .iter()
+                    (group.iter().chain(in_place))
                         .all(|key| self.is_same(&part[key], &other[key], &mut HashSet::new()))
                 };
                 narrow.parts.iter().any(is_same)

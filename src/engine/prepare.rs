@@ -8,7 +8,7 @@ use crate::suite::probe::{Choice, JDK_PROGRAMS};
 use crate::suite::rules::Rulebook;
 use crate::suite::{Suite, user_files};
 use serde_json::{Map, Value};
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// Why a lane cannot run here.
 #[derive(Debug, Clone, serde::Serialize)]
@@ -53,32 +53,39 @@ pub fn find_tools(requires: &[Requirement]) -> (Vec<Choice>, Option<Lack>) {
 
 /// Where the home variable and PATH disagree on a tool that one of these lanes may use.
 pub fn disagreements<'a>(plans: impl Iterator<Item = &'a Plan>) -> Vec<String> {
-    let mut names = BTreeSet::new();
+    let mut users = BTreeMap::<_, Vec<_>>::new();
     for plan in plans {
-        let usual = plan
-            .requires
-            .iter()
-            .filter(|tool| tool.probe.command.is_none());
-        names.extend(usual.map(|tool| tool.name.clone()));
-        for step in plan
-            .steps
-            .iter()
-            .filter(|step| step.action == Action::Build)
-        {
-            let tool = step.request.field("tool");
-            let tool = tool.and_then(|tool| Some(tool.literal()?.as_str()?.to_owned()));
-            names.extend(tool.into_iter().chain(["java".to_owned()]));
+        for name in sought_tools(plan) {
+            users.entry(name).or_default().push(&plan.requires[..]);
         }
+    }
+    let notes = users.iter();
+    notes
+        .filter_map(|(name, lanes)| toolchain::disagreement_for(name, lanes))
+        .collect()
+}
+
+/// Those that no `command` names. `java` stands for the whole JDK.
+fn sought_tools(plan: &Plan) -> BTreeSet<String> {
+    let usual = plan
+        .requires
+        .iter()
+        .filter(|tool| tool.probe.command.is_none());
+    let mut names = Vec::from_iter(usual.map(|tool| tool.name.clone()));
+    for step in plan
+        .steps
+        .iter()
+        .filter(|step| step.action == Action::Build)
+    {
+        let tool = step.request.field("tool");
+        let tool = tool.and_then(|tool| Some(tool.literal()?.as_str()?.to_owned()));
+        names.extend(tool.into_iter().chain(["java".to_owned()]));
     }
     let once = |name: String| match JDK_PROGRAMS.contains(&&*name) {
         true => "java".to_owned(),
         false => name,
     };
-    let names = BTreeSet::from_iter(names.into_iter().map(once));
-    names
-        .iter()
-        .filter_map(|name| toolchain::disagreement(name))
-        .collect()
+    names.into_iter().map(once).collect()
 }
 
 /// Knows the suite's declared secrets, and the credentials that its text, vars or requests spell out.

@@ -1,10 +1,10 @@
 //! Chooses a lane's tools among those that are installed. `java`, `javac` and `jar` are of one JDK.
 
 use super::installed;
-use super::probe::{NoTool, find, home_variable, in_home, is_same_home, on_path};
+use super::probe::{NoTool, find, home_variable, in_home, is_same_home};
 use crate::journal::Tool;
 use crate::suite::plan::Requirement;
-use crate::suite::probe::{Choice, JDK_PROGRAMS, Probe};
+use crate::suite::probe::{Choice, JDK_PROGRAMS};
 use crate::suite::version::Range;
 use std::path::{Path, PathBuf};
 
@@ -105,23 +105,4 @@ fn is_off_path(tool: &Tool) -> bool {
             .ok()
             .and_then(|path| path.canonicalize().ok())
             != Path::new(&tool.path).canonicalize().ok()
-}
-
-/// Says so if a tool's home variable and PATH lead to different versions of it.
-pub fn disagreement(name: &str) -> Option<String> {
-    let variable = home_variable(name)?;
-    let home = std::env::var_os(variable).filter(|home| !home.is_empty())?;
-    let on_path = on_path(name).ok()?;
-    let (version, path) = (&on_path.version, &on_path.path);
-    let said = format!("{variable} is {}", home.display());
-    match in_home(home.as_ref(), name, &Probe::default()) {
-        Ok(own) if own.version == *version => None,
-        Ok(own) => Some(format!(
-            "{said}, with {name} {}, but PATH has {version} at {path}; {variable} comes first",
-            own.version
-        )),
-        Err(_) => Some(format!(
-            "{said}, which has no {name} that works; PATH has {version} at {path}"
-        )),
-    }
 }

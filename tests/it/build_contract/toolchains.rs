@@ -115,7 +115,14 @@ fn run_and_doctor_say_when_a_home_variable_and_path_disagree() {
         &[("JAVA_HOME", &other)],
     )
     .exits(0)
-    .says(&words);
+    .says(&words)
+    .says("this run takes 21.");
+    let usual = proofmark::drivers::toolchain::jdk_version(&home_of("javac")).unwrap();
+    let pinned = json!({ "requires": { "java": usual.split('.').next() } });
+    let pinned = run(&sandbox, pinned, steps.clone(), &[("JAVA_HOME", &other)]).exits(0);
+    let taken = pinned.evidence()["tools"]["java"]["version"].clone();
+    assert_eq!(taken, usual);
+    pinned.says(&format!("this run takes {usual} at"));
     let doctor = sandbox
         .command(&["doctor", "proofmark.yaml"])
         .env("JAVA_HOME", &other)

@@ -37,6 +37,13 @@ pub struct Exchange<'a> {
     pub span_ms: (u64, u64),
 }
 
+/// An attempt that passes.
+struct Passing {
+    result: Value,
+    /// What `--update-snapshots` is to write: each file and its text.
+    snapshots: Vec<(String, String)>,
+}
+
 /// What a reply would give, if it were journaled now.
 pub struct Trial {
     pub result: Value,
@@ -118,7 +125,7 @@ impl Judge {
         match (outcome, step.repeat) {
             // `holds` is done with an attempt that began a whole window after the first one ended.
             (Ok(_), Repeat::Holds(window)) if attempt.started_ms < after(first_ended, window) => {}
-            (Ok(result), _) => self.pass(step, &attempt.request, result),
+            (Ok(passing), _) => self.pass(step, &attempt.request, passing),
             (Err(Miss::NotYet(failure)), Repeat::Until(limit))
                 if self.now_ms < after(began, limit) =>
             {
@@ -134,8 +141,7 @@ impl Judge {
         }
     }
 
-    /// The attempt's result, if it passes.
-    fn weigh(&mut self, step: &Step, attempt: &Attempt) -> Result<Value, Miss> {
+    fn weigh(&mut self, step: &Step, attempt: &Attempt) -> Result<Passing, Miss> {
         let request = &attempt.request;
         let reply = match &attempt.outcome {
             Outcome::Reply(reply) => reply,
@@ -185,6 +191,7 @@ impl Judge {
             (Some(false), Ok(())) => Err(StepFailure::RedactedCheck.into()),
             (_, checked) => checked,
         };
+        let checked = checked.and_then(|()| self.updated_snapshots(step, &result));
         self.find(anomalies);
         if let Some(service) = stopped {
             self.identity.release(&service, forget);
@@ -192,15 +199,37 @@ impl Judge {
         let claimed = self.read_claim(step, &result, checked.is_ok());
         match (
             self.read_identity(step, request, &result),
-            checked.and(claimed),
+            checked.and_then(|snapshots| claimed.map(|()| snapshots)),
         ) {
             (Err(Miss::Final(mut restart)), checked) => {
                 restart.context = checked.err().map(|failure| failure.text());
                 Err(Miss::Final(restart))
             }
             (_, Err(failure)) => Err(Miss::NotYet(failure)),
-            (identified, Ok(())) => identified.map(|()| result),
+            (identified, Ok(snapshots)) => identified.map(|()| Passing { result, snapshots }),
         }
+    }
+
+    fn updated_snapshots(
+        &self,
+        step: &Step,
+        result: &Value,
+    ) -> Result<Vec<(String, String)>, Failure> {
+        let updated = step.checks.iter().filter_map(|check| match check {
+            Check::Snapshot(snapshot) if snapshot.is_updated => Some(snapshot),
+            _ => None,
+        });
+        updated
+            .map(
+                |snapshot| match snapshots::text(snapshot, &self.scope, result) {
+                    Ok(text) => Ok((snapshot.file.clone(), text)),
+                    Err(mut failure) => {
+                        failure.hint = actions::hint(step, &self.scope, Some(result));
+                        Err(failure.at(snapshot.span))
+                    }
+                },
+            )
+            .collect()
     }
 
     /// Notes whether the reply claims a completion. Without `when`, one that passes does.
@@ -255,7 +284,7 @@ impl Judge {
         }
     }
 
-    fn pass(&mut self, step: &Step, request: &Value, result: Value) {
+    fn pass(&mut self, step: &Step, request: &Value, Passing { result, snapshots }: Passing) {
         let phase = &self.plan.phases[step.phase];
         if phase.has_condition && step.index == phase.steps.start {
             let Value::Bool(applies) = result["value"] else {
@@ -275,14 +304,7 @@ impl Judge {
             self.results
                 .extend(stored.map(|stored| (step.index, stored)));
         }
-        for check in &step.checks {
-            if let Check::Snapshot(snapshot) = check
-                && snapshot.is_updated
-                && let Ok(text) = snapshots::text(snapshot, &self.scope, &result)
-            {
-                self.snapshots.push((snapshot.file.clone(), text));
-            }
-        }
+        self.snapshots.extend(snapshots);
         step.keep(&mut self.scope, request, result);
     }
 }

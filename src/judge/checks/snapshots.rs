@@ -22,6 +22,8 @@ enum Unlike {
     Missing(String),
     #[error("the result is not as in the snapshot {0}")]
     Differs(String, String),
+    #[error("the snapshot {0} is not JSON, though the result is")]
+    NotJson(String, String),
 }
 
 impl Cause for Unlike {
@@ -34,6 +36,7 @@ impl Cause for Unlike {
         Some(match self {
             Self::Missing(_) => fix.to_owned(),
             Self::Differs(_, diff) => format!("{diff}{fix}"),
+            Self::NotJson(_, cause) => format!("{cause}\n{fix}"),
         })
     }
 }
@@ -92,14 +95,24 @@ pub fn text(snapshot: &Snapshot, scope: &Scope, result: &Value) -> Result<String
 }
 
 pub(super) fn check(snapshot: &Snapshot, scope: &Scope, result: &Value) -> Result<(), Failure> {
+    // The judge takes its `text` instead.
+    if snapshot.is_updated {
+        return Ok(());
+    }
     let value = taken(snapshot, scope, result)?;
-    let stored = match &snapshot.stored {
-        _ if snapshot.is_updated => return Ok(()),
+    let mut stored = match &snapshot.stored {
         None => return Err(Unlike::Missing(snapshot.file.clone()).into()),
         Some(text) if value.is_string() => Value::from(&**text),
         // A formatter may have laid it out anew.
-        Some(text) => parse(&**text, Precision::Exact).unwrap_or_else(|_| (&**text).into()),
+        Some(text) => match parse(&**text, Precision::Exact) {
+            Ok(stored) => stored,
+            Err(cause) if text.trim_start().starts_with(['{', '[']) => {
+                return Err(Unlike::NotJson(snapshot.file.clone(), cause.to_string()).into());
+            }
+            Err(_) => (&**text).into(),
+        },
     };
+    stored.sort_all_objects();
     let (old, new) = (as_file(&stored), as_file(&value));
     match same(&stored, &value, Precision::Exact) || value.is_string() && old == new {
         true => Ok(()),
@@ -120,6 +133,7 @@ fn diff(old: &str, new: &str) -> String {
                 .take(DIFFED),
         )
     };
+    let unseen = unseen(old, new).unwrap_or_default();
     let (old, new) = (part(old), part(new));
     let diff = similar::TextDiff::from_lines(&old, &new);
     let diff = diff.unified_diff().context_radius(2).to_string();
@@ -129,8 +143,28 @@ fn diff(old: &str, new: &str) -> String {
         .map(|line| if line.starts_with("@@") { "..." } else { line });
     let lines = lines.take(LINES).map(|line| excerpt(line, 200) + "\n");
     format!(
-        "--- the snapshot, near line {}\n+++ this run\n{}",
+        "--- the snapshot, near line {}\n+++ this run\n{}{unseen}",
         equal + 1,
         String::from_iter(lines)
     )
+}
+
+/// Names the first difference if the lines look alike there: a blank, or an accent written apart.
+fn unseen(old: &str, new: &str) -> Option<String> {
+    let mut pairs = old.chars().zip(new.chars()).enumerate();
+    let (at, (stored, given)) = pairs.find(|(_, (stored, given))| stored != given)?;
+    let is_accent = |text: &str| {
+        let mut near = text.chars().skip(at).take(2);
+        near.any(|c| ('\u{300}'..='\u{36f}').contains(&c))
+    };
+    let is_blank = |c: char| c.is_whitespace() || matches!(c, '\u{200b}'..='\u{200f}');
+    let name = |c: char| match c {
+        '\n' => "the line's end".to_owned(),
+        ' ' => "a space".to_owned(),
+        c => format!("U+{:04X}", u32::from(c)),
+    };
+    (is_blank(stored) && is_blank(given) || is_accent(old) || is_accent(new)).then(|| {
+        let (stored, given) = (name(stored), name(given));
+        format!("where they first differ, the snapshot has {stored} and this run has {given}\n")
+    })
 }

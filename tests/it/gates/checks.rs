@@ -53,6 +53,46 @@ fn a_snapshot_must_exist_is_written_without_evidence_and_is_part_of_the_suite() 
 }
 
 #[test]
+fn a_snapshot_that_an_editor_damaged_fails_with_the_cause() {
+    let steps = json!([
+        { "value": { "a": 1, "b": 2, "c": 3 }, "snapshot": "shot.json" },
+        { "value": "caf\u{e9} one\ntwo", "snapshot": "shot.txt" },
+    ]);
+    let suite = json!({ "scenarios": [{ "name": "s", "steps": steps }] });
+    let sandbox = Sandbox::with_suite(&suite.to_string());
+    sandbox.run(&["run", "--update-snapshots"]).exits(0);
+    for (text, cause) in [
+        (
+            "caf\u{e9} one \ntwo",
+            "a space and this run has the line's end",
+        ),
+        ("caf\u{e9}\u{a0}one\ntwo", "U+00A0 and this run has a space"),
+        ("cafe\u{301} one\ntwo", "U+0065 and this run has U+00E9"),
+    ] {
+        sandbox.write("shot.txt", text);
+        sandbox.run(&["run"]).exits(1).says(cause);
+    }
+    sandbox.write("shot.json", r#"{"a": 1, "b": 2, "c": 3,}"#);
+    sandbox.run(&["run"]).exits(1).says("shot.json is not JSON");
+    sandbox.write("shot.json", r#"{"c": 3, "b": 5, "a": 1}"#);
+    let said = sandbox.run(&["run"]).exits(1).says("-  \"b\": 5").text();
+    assert!(!said.contains("-  \"c\""), "{said}");
+}
+
+#[test]
+fn an_update_fails_on_a_snapshot_that_has_no_value() {
+    let step =
+        json!({ "value": {}, "snapshot": { "file": "a.json", "of": "result.value.absent" } });
+    let suite = json!({ "scenarios": [{ "name": "s", "steps": [step] }] });
+    let sandbox = Sandbox::with_suite(&suite.to_string());
+    sandbox
+        .run(&["run", "--update-snapshots"])
+        .exits(1)
+        .says("absent");
+    assert!(!sandbox.dir().join("a.json").exists());
+}
+
+#[test]
 fn two_steps_that_disagree_write_no_snapshot() {
     let sandbox = Sandbox::with_suite(&SNAPSHOTS.replace("shots/${{ item }}", "one"));
     sandbox

@@ -42,6 +42,8 @@ pub fn scalar(text: &str) -> String {
     }
     let escaped = text.chars().map(|c| match c {
         '"' | '\\' => format!("\\{c}"),
+        '\n' => "\\n".to_owned(),
+        '\t' => "\\t".to_owned(),
         c if is_unprintable(c) => format!("\\u{:04x}", u32::from(c)),
         c => c.to_string(),
     });

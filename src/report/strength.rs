@@ -17,6 +17,9 @@ pub struct Report {
     survivors: Vec<Survivor>,
     /// Why `--min` is not met.
     pub problems: Vec<String>,
+    /// The lanes that have no evidence.
+    #[serde(skip)]
+    partial: Vec<String>,
 }
 
 impl Report {
@@ -28,6 +31,8 @@ impl Report {
                 .map(|_| "no lane ran".to_owned()),
         );
         let (mut score, mut survivors, mut measured) = (Score::default(), Vec::new(), Vec::new());
+        let partial = lanes.iter().filter(|(_, has_evidence)| !has_evidence);
+        let partial = partial.map(|(lane, _)| lane.lane.clone()).collect();
         for (mut lane, has_evidence) in lanes {
             let problem = least.and_then(|least| match has_evidence {
                 true => lane.score.shortfall(least),
@@ -43,6 +48,7 @@ impl Report {
             lanes: measured,
             survivors,
             problems,
+            partial,
         }
     }
 
@@ -76,6 +82,8 @@ impl Report {
             });
             sheet.table(&["lane", head, "caught"], rows);
         }
+        let partial = |lane| format!("{lane} has no evidence, so only the steps that passed count");
+        sheet.notes("note", self.partial.iter().map(partial));
         sheet.notes("problem", &self.problems);
         sheet
     }

@@ -18,6 +18,10 @@ fn run_suite(suite: &Value) -> Ran {
 
 /// Runs the steps beside a live JVM, as the service `app`.
 fn with_agent(protocol: u8, steps: Value) -> Ran {
+    run_suite(&agent_suite(protocol, steps))
+}
+
+fn agent_suite(protocol: u8, steps: Value) -> Value {
     let (agent, classes) = (built().join("agent.jar"), built().join("classes"));
     let options = "portFile=${{ work }}/agent.port,startupDelaySec=0";
     let app = json!({
@@ -27,12 +31,36 @@ fn with_agent(protocol: u8, steps: Value) -> Ran {
         "port": {"file": "agent.port"},
     });
     let probe = json!({"send": {"service": "app", "line": "probe", "match": "^\\{"}, "expect": {"json": {"calls": 1}}});
-    run_suite(&json!({
+    json!({
         "name": "agent",
         "requires": {"java": ">=17"},
         "services": {"app": app},
         "scenarios": [{"name": "alive", "steps": [probe]}, {"name": "main", "steps": steps}],
-    }))
+    })
+}
+
+#[test]
+fn strength_makes_no_answer_that_the_driver_would_refuse() {
+    let steps = json!([
+        {"agent": {"service": "app", "build": {"state": "started"}}, "expect": {"accepted": true}},
+        {"agent": {"service": "app", "reload": "status"}},
+        {"agent": {"service": "app", "verify": {"class": "app.Value", "sha256": HASH}}},
+    ]);
+    let sandbox = Sandbox::with_suite(&agent_suite(1, steps).to_string());
+    sandbox.run(&["run"]).exits(0);
+    let report = sandbox.run(&["strength", "--json"]).exits(0).text();
+    let report: Value = serde_json::from_str(&report).unwrap();
+    let survivors = report["survivors"].as_array().unwrap();
+    let changes = |path: &str| {
+        let own = survivors.iter().filter(|one| one["path"] == path);
+        Vec::from_iter(own.map(|one| one["change"].as_str().unwrap()))
+    };
+    assert_eq!(changes("data.buildHold"), ["altered"]);
+    assert_eq!(changes("data.status"), ["altered", "dropped"]);
+    for echo in ["action", "requestId", "className", "expectedSha256"] {
+        assert_eq!(changes(&format!("data.{echo}")), [""; 0], "{echo}");
+    }
+    assert_eq!(changes("reply"), [""; 0]);
 }
 
 #[test]

@@ -4,6 +4,7 @@
 //! The journal is read once. A changed reply meets its own step's checks and the rules at once, and
 //! the checks of later steps when all results are known.
 
+mod lasting;
 mod later;
 mod mutants;
 mod parts;
@@ -35,8 +36,9 @@ pub struct Mutant {
     pub path: String,
     pub change: Change,
     pub is_caught: bool,
-    /// The part's name and the keys below it, and what was there.
+    /// The part's name and the keys below it.
     pub place: (String, Vec<Key>),
+    /// What was there. For a survivor, a pattern stands in place of what is another in each run.
     pub value: Value,
 }
 
@@ -104,7 +106,7 @@ impl Measurement {
             reply,
             span_ms: (attempt.started_ms, ended),
         };
-        let parts = parts::of(step.action, reply);
+        let parts = parts::of(step.action, &attempt.request, reply);
         if parts.is_empty() && !self.later.is_reader(step) {
             return;
         }
@@ -143,6 +145,8 @@ impl Measurement {
         let mut fields = mutants::fields(&part.value);
         fields.retain(|field| {
             !varying::by_nature(field.name(), field.value)
+                && !lasting::is_port(field.value, &self.judge.scope.context)
+                && !part.is_echo(field)
                 && !self.varying.has(&field.path(&part.path))
         });
         let mut try_out = |field: &Field<'_>, change, value: &dyn Fn() -> Value| {
@@ -175,6 +179,7 @@ impl Measurement {
         for field in &fields {
             field
                 .changes()
+                .filter(|change| *change != Change::Dropped || !part.has_fixed_fields())
                 .for_each(|change| try_out(field, change, &|| field.changed(&part.value, change)));
         }
         // Of a flag or a status, the one before is only another value.
@@ -264,6 +269,11 @@ impl Measurement {
         self.mutants.retain(|mutant| {
             mutant.is_caught || told(mutant).is_none_or(|told| !checked.contains(&told))
         });
+        for mutant in self.mutants.iter_mut().filter(|mutant| !mutant.is_caught) {
+            if let Some(pattern) = lasting::instead_of(&mutant.value, &self.judge.scope.context) {
+                mutant.value = pattern;
+            }
+        }
         self.mutants
     }
 }

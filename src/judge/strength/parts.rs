@@ -1,5 +1,6 @@
 //! Which parts of each action's reply the subject said, and how a changed one is put back.
 
+use super::mutants::{Field, Key};
 use crate::journal::json::parse;
 use crate::journal::numbers::Precision;
 use crate::journal::sha256_hex;
@@ -17,9 +18,35 @@ pub(super) struct Part {
     pub value: Value,
     /// Where the reply has it, and whether as JSON in a text. A tool may say the same twice.
     places: Vec<(String, bool)>,
+    report: Option<Report>,
+}
+
+/// What an agent's answer is to. The driver refuses an answer to another question, so no journal
+/// has one and no check can see one.
+#[derive(Clone, Copy, PartialEq)]
+enum Report {
+    Doctor,
+    Verify,
+    Reload,
 }
 
 impl Part {
+    /// Whether the driver has held this field against the request.
+    pub fn is_echo(&self, field: &Field<'_>) -> bool {
+        let echoes: &[&str] = match self.report {
+            Some(Report::Doctor) => &["requestId"],
+            Some(Report::Verify) => &["requestId", "className", "expectedSha256"],
+            Some(Report::Reload) => &["action"],
+            None => &[],
+        };
+        matches!(&field.keys[..], [Key::Name(name)] if echoes.contains(&&**name))
+    }
+
+    /// Whether the driver refuses a reply that lacks a field.
+    pub fn has_fixed_fields(&self) -> bool {
+        self.report == Some(Report::Reload)
+    }
+
     pub fn put(&self, reply: &mut Value, value: &Value) {
         for (pointer, is_in_text) in &self.places {
             let new = if *is_in_text {
@@ -35,6 +62,10 @@ impl Part {
                 {
                     (fields["sha256"], fields["size"]) =
                         (sha256_hex(text).into(), text.len().into());
+                }
+                // Nothing else is known of a file that is not there.
+                if key == "exists" && new == false {
+                    fields.clear();
                 }
                 fields.insert(key.to_owned(), new);
             }
@@ -58,6 +89,7 @@ fn at(reply: &Value, pointer: &str, path: &str) -> Option<Part> {
         path: path.to_owned(),
         value: value.clone(),
         places,
+        report: None,
     })
 }
 
@@ -69,12 +101,13 @@ fn text(reply: &Value, pointer: &str, plain: &str, parsed: &str) -> Option<Part>
             path: parsed.to_owned(),
             value,
             places: vec![(pointer.to_owned(), true)],
+            report: None,
         },
         None => part,
     })
 }
 
-pub(super) fn of(action: Action, reply: &Value) -> Vec<Part> {
+pub(super) fn of(action: Action, request: &Value, reply: &Value) -> Vec<Part> {
     let field = |name: &str| at(reply, &format!("/{name}"), name);
     let body = |name: &str| text(reply, &format!("/{name}"), name, "json");
     let parts = match action {
@@ -86,7 +119,7 @@ pub(super) fn of(action: Action, reply: &Value) -> Vec<Part> {
             at(reply, "/response/result", "data"),
             at(reply, "/response/error/code", "error.code"),
         ],
-        Action::Agent => vec![field("accepted"), field("data").or_else(|| field("reply"))],
+        Action::Agent => vec![of_agent(request, reply)],
         Action::Build => vec![field("exit"), field("changed")],
         Action::Compare => vec![field("added"), field("removed"), field("changed")],
         Action::Tree => vec![field("digest")],
@@ -114,6 +147,20 @@ pub(super) fn of(action: Action, reply: &Value) -> Vec<Part> {
         | Action::Subject => Vec::new(),
     };
     parts.into_iter().flatten().collect()
+}
+
+/// The line of an answer says no more than what the driver has read from it.
+fn of_agent(request: &Value, reply: &Value) -> Option<Part> {
+    let field = |name: &str| at(reply, &format!("/{name}"), name);
+    let reports = [
+        ("doctor", Report::Doctor),
+        ("verify", Report::Verify),
+        ("reload", Report::Reload),
+    ];
+    let asked = reports.iter().find(|(verb, _)| request.get(verb).is_some());
+    let report = asked.map(|(_, report)| *report);
+    let data = || field("data").map(|part| Part { report, ..part });
+    field("accepted").or_else(data).or_else(|| field("reply"))
 }
 
 /// `within` points at one observation in the reply, and `prefix` at its result.
@@ -151,6 +198,7 @@ fn of_mcp(reply: &Value, within: &str, prefix: &str) -> Vec<Part> {
         path: name("isError"),
         value: json!(seen["reply"]["result"]["isError"] == true),
         places: vec![(format!("{result}/isError"), false)],
+        report: None,
     };
     let mut said = text(
         reply,

@@ -116,6 +116,54 @@ fn a_later_check_catches_a_change_and_a_later_request_does_not() {
 }
 
 #[test]
+fn the_score_of_a_lane_that_failed_is_said_to_be_of_a_part() {
+    let words = "only the steps that passed count";
+    let sandbox = reading([TITLE; 2], "");
+    assert!(!sandbox.run(&["strength"]).exits(0).text().contains(words));
+    let failing = read(&sandbox, "proofmark.yaml") + "      - { value: 1, expect: { value: 2 } }\n";
+    sandbox.write("proofmark.yaml", failing);
+    sandbox.run(&["run", "--out", "failed"]).exits(1);
+    sandbox.run(&["strength", "failed"]).exits(0).says(words);
+    sandbox.run(&["strength", "failed", "--min", "1%"]).exits(1);
+}
+
+#[test]
+fn a_file_that_is_gone_has_no_text() {
+    let report = measure(&reading(["expect: { json: { title: kiln } }"; 2], ""));
+    assert!(!survivors(&report, "r0").contains("exists flipped"));
+    assert_eq!(report["caught"], 6);
+    let unread = measure(&reading([TITLE; 2], "      - { id: unread, file: a }\n"));
+    assert!(survivors(&unread, "unread").contains("exists flipped"));
+}
+
+#[test]
+fn a_suggested_expect_holds_in_the_next_run_too() {
+    let reply = r#"{"hash": "${{ sha256(nonce) }}", "hashes": ["${{ sha256(work) }}"], "listens": ${{ ports.a }},
+        "rows": [{"key": "${{ sha256(nonce + work) }}", "n": 1}], "url": "http://localhost:${{ ports.a }}/(${{ nonce }})"}"#;
+    let run = |expect: &str| {
+        let sandbox = Sandbox::with_suite(&format!(
+            "scenarios:\n  - name: s\n    steps:\n      - write: {{ path: a, text: {} }}\n      - {{ id: r, file: a, expect: {expect} }}\n",
+            Value::from(reply)
+        ));
+        sandbox.run(&["run"]).exits(0);
+        measure(&sandbox)
+    };
+    let report = run("{ exists: true }");
+    let all = report["survivors"].as_array().unwrap().iter();
+    let changed = Vec::from_iter(all.filter(|one| one["change"] != "dropped"));
+    let paths = Vec::from_iter(changed.iter().map(|one| one["path"].as_str().unwrap()));
+    assert_eq!(
+        paths.join(" "),
+        "json.hash json.hashes[0] json.hashes json.rows[0].key json.rows[0].n json.rows json.url"
+    );
+    for survivor in changed {
+        let name = format!("{} {}", survivor["path"], survivor["change"]).replace('"', "");
+        let left = survivors(&run(survivor["expect"].as_str().unwrap()), "r");
+        assert!(!left.contains(&name), "{survivor}");
+    }
+}
+
+#[test]
 #[ignore = "needs the pinned tools: scripts/test"]
 fn a_rule_catches_what_breaks_an_output_schema_and_each_tool_has_its_score() {
     let steps = json!([{ "id": "found", "mcp": { "service": "s", "tool": "search", "args": { "q": "a" } } }]);

@@ -31,6 +31,9 @@ subject: >-
        {'name': 'mcp', 'path': work + '/installed jars/mcp.jar', 'reference': vars.mcp == ''}]
     + (matrix.project.plugin == '' ? [] : [{'name': 'plugin', 'path': path(cwd, matrix.project.plugin)}]) }}
 
+# The contract leaves the words of these to the subject.
+varies: [detail, source]
+
 setup:
   - use: install-subject
     with: { agent: "${{ vars.agent }}", mcp: "${{ vars.mcp }}", into: installed jars }
@@ -93,7 +96,8 @@ scenarios:
         id: doctor
         agent: { service: app, doctor: {}, within: 5s }
         until: 5s
-        expect: { data: { status: observed, watcherState: watching, buildOwnershipSupported: true, verifySupported: true } }
+        expect:
+          data: { status: observed, watcherState: watching, buildOwnershipSupported: true, verifySupported: true, buildHold: none, reloadConfirmed: false }
         assert: [result.data.sessionId != '', result.data.watchedDirectoryCount >= 2]
         identity: { pid: result.data.pid, session: result.data.sessionId }
       - { use: announce, with: { port: "${{ recorders.agent.build.port }}" } }

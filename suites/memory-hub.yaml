@@ -53,6 +53,7 @@ groups:
           # Inserting a conversation again gives its id again.
           - id: stored
             mcp: { service: hub, tool: memory_insert, args: { conversation_json: "${{ steps.profile.value.payload }}" } }
+            expect: { data: { status: ok, error_code: null } }
           - mcp:
               service: hub
               tool: "${{ args.tool }}"
@@ -115,8 +116,10 @@ scenarios:
             error_code: null
             error_message: null
             results:
+              $every: &own { id: "${{ steps.insert.data.id }}", text: { $contains: "${{ nonce }}" } }
               $some:
                 id: "${{ steps.insert.data.id }}"
+                role: user
                 text: "${{ steps.profile.value.query }}"
                 conversation: "${{ steps.profile.value.stored }}"
       - mcp: { service: hub, tool: memory_retrieve, args: { id: "${{ steps.insert.data.id }}" } }
@@ -141,8 +144,12 @@ scenarios:
             error_code: null
             error_message: null
             answer: { $contains: "${{ nonce }}" }
-            results: { $some: { id: "${{ steps.insert.data.id }}" } }
-            citations: { $some: { id: "${{ steps.insert.data.id }}", text: { $contains: "${{ nonce }}" } } }
+            results: { $every: *own }
+            citations: { $every: *own }
+      - name: the same conversation again is not stored twice
+        mcp: { service: hub, tool: memory_insert, args: { conversation_json: "${{ steps.profile.value.payload }}" } }
+        expect:
+          data: { status: ok, id: "${{ steps.insert.data.id }}", deduplicated: true, results: [], cursor: null, error_code: null, error_message: null }
 
   - name: "refuses-${{ item.name }}"
     if: matrix.client == 'direct'

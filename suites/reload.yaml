@@ -31,6 +31,9 @@ subject:
 
 fatal: [error-output-schema, text-mirrors-structured, schema-rejects-missing, tool-coverage]
 
+# The contract leaves the words of these to the subject.
+varies: [detail, source, reason, nextActions, health, lines, description, error.message]
+
 setup:
   - copy: { from: "${{ suite.dir }}/../projects/plain", to: my project }
   - { each: [shapes, helpers], copy: { from: "${{ suite.dir }}/../projects/${{ item }}", to: my project/more sources } }
@@ -175,8 +178,13 @@ scenarios:
             pid: "${{ steps.first.json.pid }}"
             sessionId: "${{ steps.doctor.data.sessionId }}"
             workingDirectory: "${{ steps.doctor.data.workingDirectory }}"
+            agentVersion: "${{ steps.doctor.data.agentVersion }}"
+            javaVersion: "${{ steps.doctor.data.javaVersion }}"
+            vmName: "${{ steps.doctor.data.vmName }}"
             buildOwnershipSupported: true
             verifySupported: true
+            scanSupported: true
+            buildHold: none
             reloadConfirmed: false
         assert: result.data.clientWorkingDirectory != result.data.workingDirectory
         identity: { pid: result.data.pid, session: result.data.sessionId }
@@ -185,7 +193,7 @@ scenarios:
           service: mcp
           tool: reclazz_doctor
           args: { projectDir: "${{ work }}/my project", portFile: "${{ work }}/my project/run/agent.port" }
-        expect: { data: { status: observed } }
+        expect: { data: { status: observed, sessionId: "${{ steps.doctor.data.sessionId }}" } }
       - name: another project is refused
         mcp:
           service: mcp
@@ -215,7 +223,18 @@ scenarios:
           service: mcp
           tool: reclazz_verify_batch
           args: { items: [{ className: app.Value, sha256: "${{ steps.edited.sha256.value }}" }] }
-        expect: { data: { status: applied, allApplied: true } }
+        expect:
+          data:
+            status: applied
+            allApplied: true
+            requestedCount: 1
+            sessionId: "${{ steps.doctor.data.sessionId }}"
+            results:
+              - &applied
+                className: app.Value
+                status: applied
+                expectedSha256: "${{ steps.edited.sha256.value }}"
+                observedSha256: "${{ steps.edited.sha256.value }}"
       - name: with a class that was never reloaded it is incomplete
         mcp:
           service: mcp
@@ -232,7 +251,12 @@ scenarios:
             requestedCount: 2
             atomic: false
             reloadConfirmed: false
-            results: [{ className: app.Value, status: applied }, { className: app.Service, status: not_observed }]
+            results:
+              - *applied
+              - className: app.Service
+                status: not_observed
+                expectedSha256: "${{ steps.original.outputs['classes/app/Service.class'] }}"
+                observedSha256: ""
         claim: { name: whole-batch, when: result.data.allApplied }
         identity: { session: result.data.sessionId }
 
@@ -279,6 +303,7 @@ scenarios:
       - name: MCP does not call the refusal a success
         mcp: { service: mcp, tool: reclazz_build, args: { state: ok, owner: rival } }
         expect: { isError: true }
+        assert: "!has(result.data) || result.data.status == 'unavailable' && result.data.state == 'ok' && result.data.owner == 'rival'"
       - name: the hold survives the refusals
         agent: { service: app, doctor: {} }
         expect: { data: { buildHold: named } }
@@ -302,9 +327,9 @@ scenarios:
       - { use: outwait, with: { line: probe, from: "edited ${{ nonce }}" } }
       - { use: signal, with: { state: ok } }
       - { use: goes-live, with: { value: recovered, sha256: "${{ steps.recovered.sha256.value }}" } }
-      - name: the hold is released
+      - name: the hold is released, and DOCTOR claims no reload even after one
         agent: { service: app, doctor: {} }
-        expect: { data: { buildHold: none } }
+        expect: { data: { status: observed, buildHold: none, reloadConfirmed: false, sessionId: "${{ steps.doctor.data.sessionId }}" } }
 
   - name: pause-resume
     steps:
@@ -316,14 +341,14 @@ scenarios:
       - name: the change is pending
         agent: { service: app, reload: status }
         until: 10s
-        expect: { data: { paused: true, pendingClasses: 1 } }
+        expect: { data: { paused: true, buildHold: none, pendingClasses: 1 } }
       - { use: signal, with: { state: started } }
       - name: resume does not release a build hold
         mcp: { service: mcp, tool: reclazz_reload_control, args: { action: resume } }
         expect: { data: { paused: false, buildHold: named } }
       - { use: stays-out, with: { value: recovered, sha256: "${{ steps.paused.sha256.value }}" } }
       # The build ends under a second pause, so that resume alone is what lets the change through.
-      - agent: { service: app, reload: pause }
+      - { agent: { service: app, reload: pause }, expect: { data: { paused: true, buildHold: named } } }
       - { use: signal, with: { state: ok } }
       - name: the hold is gone and the change still pending
         mcp: { service: mcp, tool: reclazz_reload_control, args: { action: status } }
@@ -331,14 +356,20 @@ scenarios:
         expect: { data: { paused: true, buildHold: none, pendingClasses: 1 } }
       - { use: outwait, with: { line: probe, from: "recovered ${{ nonce }}" } }
       - mcp: { service: mcp, tool: reclazz_reload_control, args: { action: resume } }
-        expect: { data: { paused: false, reloadConfirmed: false } }
+        expect: { data: { paused: false, buildHold: none, reloadConfirmed: false } }
       - { use: goes-live, with: { value: paused, sha256: "${{ steps.paused.sha256.value }}" } }
 
   - name: stale-receipt
     steps:
       - name: bytes that were live once are a mismatch now
         mcp: { service: mcp, tool: reclazz_verify, args: { className: app.Value, sha256: "${{ steps.recovered.sha256.value }}" } }
-        expect: { isError: true, data: { status: mismatch, observedSha256: "${{ steps.paused.sha256.value }}" } }
+        expect:
+          isError: true
+          data:
+            status: mismatch
+            className: app.Value
+            expectedSha256: "${{ steps.recovered.sha256.value }}"
+            observedSha256: "${{ steps.paused.sha256.value }}"
         claim: { name: stale-bytes, when: "result.data.status == 'applied'" }
         identity: { session: result.data.sessionId }
 

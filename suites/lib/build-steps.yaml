@@ -154,7 +154,7 @@ groups:
       - name: "the agent's hold is ${{ args.hold }}"
         agent: { service: app, doctor: {} }
         until: 10s
-        expect: { data: { buildHold: "${{ args.hold }}" } }
+        expect: { data: { status: observed, buildHold: "${{ args.hold }}", reloadConfirmed: false } }
         identity: { pid: result.data.pid, session: result.data.sessionId }
 
   goes-live:
@@ -187,7 +187,11 @@ groups:
         agent:
           service: app
           verify: { class: alpha.Alpha, sha256: "${{ steps.partial.run.outputs['alpha/' + matrix.project.classes + '/alpha/Alpha.class'] }}" }
-        assert: result.data.status in ['not_observed', 'mismatch']
+        assert:
+          - result.data.status in ['not_observed', 'mismatch']
+          - >-
+            result.data.observedSha256
+              == (result.data.status == 'mismatch' ? steps.ordinary.run.outputs['alpha/' + matrix.project.classes + '/alpha/Alpha.class'] : '')
         claim: { name: applied-early, when: "result.data.status == 'applied'" }
         identity: { session: result.data.sessionId }
       - { use: hold-is, with: { hold: named } }
@@ -214,4 +218,5 @@ groups:
         identity: { pid: result.json.pid, nonce: result.json.nonce }
       - name: its earlier bytes no longer have one
         agent: { service: app, verify: { class: "${{ args.class }}", sha256: "${{ steps.ordinary.run.outputs[args.file] }}" } }
-        expect: { data: { status: mismatch } }
+        expect: { data: { status: mismatch, observedSha256: "${{ steps.recovery.run.outputs[args.file] }}" } }
+        identity: { session: result.data.sessionId }

@@ -56,8 +56,13 @@ groups:
           tool: reclazz_verify_batch
           args:
             items: "${{ range(32).map(n, n == item ? merge(steps.items.value[n], {'sha256': sha256('other')}) : steps.items.value[n]) }}"
-        expect: { isError: true, data: { status: incomplete, allApplied: false } }
-        assert: "result.data.results.map(one, one.status) == range(32).map(n, n == item ? 'mismatch' : 'applied')"
+        expect: { isError: true, data: { status: incomplete, allApplied: false, requestedCount: 32 } }
+        assert:
+          - "result.data.results.map(one, one.status) == range(32).map(n, n == item ? 'mismatch' : 'applied')"
+          - "result.data.results.map(one, {'className': one.className, 'sha256': one.observedSha256}) == steps.items.value"
+          - "result.data.results.map(one, one.expectedSha256) == range(32).map(n, n == item ? sha256('other') : steps.items.value[n].sha256)"
+          - result.data.results.all(one, one.sessionId == result.data.sessionId)
+        identity: { session: result.data.sessionId }
 
   # shape.Kept answers with its value, a static counter, an instance's counter and how often it was initialised.
   state-is-kept:
@@ -89,7 +94,8 @@ groups:
     - { id: untouched, file: pristine/shape/Untouched.class }
     - name: the same bytes written again make no receipt
       agent: { service: app, verify: { class: shape.Untouched, sha256: "${{ steps.untouched.sha256 }}" } }
-      expect: { data: { status: not_observed } }
+      expect: { data: { status: not_observed, observedSha256: "" } }
+      identity: { session: result.data.sessionId }
     - use: settle
     - { use: put, with: { class: shape.Plain, value: first of two } }
     - { id: reverted, use: put, with: { class: shape.Plain, value: older time } }
@@ -130,7 +136,7 @@ groups:
 
   pending-counts:
     - use: hold-ends
-    - agent: { service: app, reload: pause }
+    - { agent: { service: app, reload: pause }, expect: { data: { paused: true, buildHold: none } } }
     - remove: my project/classes/shape/Untouched.class
     - { use: put, with: { class: shape.Plain, value: replaced } }
     - { id: one, use: put, with: { class: shape.Plain, value: pending } }
@@ -140,7 +146,7 @@ groups:
       mcp: { service: mcp, tool: reclazz_reload_control, args: { action: status } }
       until: 10s
       expect: { data: { action: status, paused: true, pendingClasses: 2, pendingActions: 0 } }
-    - agent: { service: app, reload: resume }
+    - { agent: { service: app, reload: resume }, expect: { data: { paused: false, buildHold: none } } }
     - { use: is-live, with: { class: shape.Plain, sha256: "${{ steps.one.sha256.value }}", value: pending } }
     - { use: is-live, with: { class: late.Plain, sha256: "${{ steps.other.sha256.value }}", value: pending } }
     - name: nothing is pending any more
@@ -185,6 +191,8 @@ groups:
           data:
             status: "${{ steps.same.value.status == 'applied' ? 'applied' : 'incomplete' }}"
             allApplied: "${{ steps.same.value.status == 'applied' }}"
+            requestedCount: 1
+            sessionId: "${{ steps.same.value.sessionId }}"
             results: ["${{ steps.same.value }}"]
 
   # A change of structure, which an agent may apply or refuse. `unverified` promises neither.

@@ -64,6 +64,11 @@ models:
           - { use: gate-signal, with: { state: ok, sender: "${{ item }}" } }
           - use: hold-ends
           - { if: state.waiting && !state.paused, use: gate-lets-in }
+          - name: the end of a build leaves a paused edit pending
+            if: state.waiting && state.paused
+            agent: { connection: gate, reload: status }
+            until: 10s
+            assert: result.data.pendingClasses >= 1
         next: { holder: none, failed: false, waiting: "${{ state.waiting && state.paused }}" }
       intrude:
         each: [[alice, started], [alice, failed], [alice, ok], [Alice, started], [Alice, failed], [Alice, ok],
@@ -72,12 +77,16 @@ models:
         steps: [{ use: gate-signal, with: { state: "${{ item[1] }}", sender: "${{ item[0] }}", accepted: false } }]
       pause:
         steps:
-          - { agent: { connection: gate, reload: pause }, expect: { data: { paused: true } } }
+          - agent: { connection: gate, reload: pause }
+            expect:
+              data:
+                paused: true
+                buildHold: &hold "${{ {'none': 'none', 'alice': 'named', 'nobody': 'legacy'}[state.holder] }}"
         next: { paused: true }
       resume:
         steps:
           - { if: state.waiting && state.holder == 'none', use: gate-last-look }
-          - { agent: { connection: gate, reload: resume }, expect: { data: { paused: false } } }
+          - { agent: { connection: gate, reload: resume }, expect: { data: { paused: false, buildHold: *hold } } }
           - { if: state.waiting && state.holder == 'none', use: gate-lets-in }
         next: { paused: false, waiting: "${{ state.waiting && state.holder != 'none' }}" }
       scan:
@@ -101,7 +110,7 @@ models:
         expect:
           data:
             paused: "${{ state.paused }}"
-            buildHold: "${{ {'none': 'none', 'alice': 'named', 'nobody': 'legacy'}[state.holder] }}"
+            buildHold: *hold
       - { id: live, file: gate/live }
       - name: only what the gate let in is live
         send: { service: app, line: ask shape.Plain, match: '^\{"pid"' }

@@ -32,9 +32,10 @@ groups:
             reloadConfirmed: "${{ args.status == 'applied' }}"
             reasonCode: { $matches: "" }
             detail: { $matches: "" }
-            correlationScope: received_events
-            sourcePathConfirmed: false
-            editRevisionConfirmed: false
+            <<: &scope { correlationScope: received_events, sourcePathConfirmed: false, editRevisionConfirmed: false }
+        assert: >-
+          args.tool != 'await_reload' || result.data.action == args.args.action
+            && ['sessionId', 'subscriptionId', 'cursor', 'diagnostics', 'diagnosticsTruncated'].all(field, field in result.data)
 
   await-reload:
     - { each: [shape.Plain, Bare], use: ask, with: { class: "${{ item }}" } }
@@ -49,10 +50,10 @@ groups:
     - name: an unknown argument is refused
       mcp: { service: mcp, tool: reclazz_await_reload, args: "${{ merge(steps.wait.value, {'novel': 'a'}) }}" }
       expect: { error: { code: -32602 } }
-    - agent: { service: app, reload: pause }
+    - { agent: { service: app, reload: pause }, expect: { data: { paused: true, buildHold: none } } }
     - { id: paused, use: observe, with: { tool: await_reload, args: "${{ steps.wait.value }}", status: held } }
     - agent: { service: app, build: { state: started, owner: builder } }
-    - agent: { service: app, reload: resume }
+    - { agent: { service: app, reload: resume }, expect: { data: { paused: false, buildHold: named } } }
     - { id: plain, use: put, with: { class: shape.Plain, value: awaited } }
     - { id: bare, use: put, with: { class: Bare, value: awaited } }
     - { id: held, use: observe, with: { tool: await_reload, args: "${{ steps.wait.value }}", status: held } }
@@ -71,7 +72,11 @@ groups:
           hashSource: caller
           ownerClassName: shape.Plain
           observedSha256: "${{ steps.plain.sha256.value }}"
-          receipt: { status: applied, className: shape.Plain, observedSha256: "${{ steps.plain.sha256.value }}" }
+          receipt:
+            status: applied
+            className: shape.Plain
+            observedSha256: "${{ steps.plain.sha256.value }}"
+            sessionId: "${{ steps.doctor.data.sessionId }}"
       claim: awaited
     - name: they are live
       send: { service: app, line: ask shape.Plain, match: '^\{"pid"' }
@@ -92,7 +97,7 @@ groups:
           ${{ merge(merge(steps.wait.value, {'timeoutMs': '100'}),
                     {item: {'afterCursor': steps.events.all.call.data.nextCursor, 'className': 'shape.Plai', 'sha256': sha256('other'),
                             'subscriptionId': 'another', 'sessionId': 'another'}[item]}) }}
-      expect: { isError: true, data: { reloadConfirmed: false } }
+      expect: { isError: true, data: { action: wait, reloadConfirmed: false, <<: *scope } }
     - { id: next, value: "${{ merge(steps.wait.value, {'afterCursor': steps.events.all.call.data.nextCursor, 'className': 'Bare'}) }}" }
     - agent: { service: app, build: { state: started, owner: builder } }
     - write: { path: my project/classes/Bare.class, base64: yv66vgAAAD0A }
@@ -103,7 +108,7 @@ groups:
     # Before 1.6 an agent may word its refusal otherwise, and the wait then times out.
     - name: a reload that fails is refused
       mcp: { service: mcp, tool: reclazz_await_reload, args: "${{ merge(steps.next.value, {'timeoutMs': steps.level.value.agent_1_6 ? '5000' : '100'}) }}" }
-      expect: { isError: true, data: { reloadConfirmed: false } }
+      expect: { isError: true, data: { action: wait, reloadConfirmed: false, <<: *scope } }
       assert: result.data.status == 'refused' || !steps.level.value.agent_1_6
     - name: a wait can be cancelled
       mcp:
@@ -147,11 +152,14 @@ groups:
           - [{ ownerClassName: Bar }, 0]
           - [{ fileBasename: None.java }, 0]
         mcp: { service: mcp, tool: reclazz_events, args: "${{ merge(steps.query.value, item[0]) }}" }
-        assert: result.data.events.size() == item[1] && int(result.data.nextCursor) >= int(steps.all.call.data.nextCursor)
+        expect: { data: { status: observed, reloadConfirmed: false, <<: *scope } }
+        assert:
+          - result.data.events.size() == item[1] && int(result.data.nextCursor) >= int(steps.all.call.data.nextCursor)
+          - result.data.events.all(row, row.level == item[0].level && row.ownerClassName == item[0].ownerClassName)
       - name: "${{ toJson(item) }} gives no rows"
         each: [{ subscriptionId: another }, { sessionId: another }, { sinceCursor: "1000000" }]
         mcp: { service: mcp, tool: reclazz_events, args: "${{ merge(steps.query.value, item) }}" }
-        expect: { isError: true, data: { status: unavailable, events: [] } }
+        expect: { isError: true, data: { status: unavailable, events: [], reloadConfirmed: false, <<: *scope } }
       - name: "a limit of ${{ item }} is refused"
         each: ["0", "101"]
         mcp: { service: mcp, tool: reclazz_events, args: "${{ merge(steps.query.value, {'limit': item}) }}" }

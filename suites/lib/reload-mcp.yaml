@@ -26,7 +26,7 @@ groups:
       assert:
         - result.revision == '2024-11-05' && !has(result.data) || result.data.status == 'unavailable'
         - "!has(result.data) || item.gives.all(key, result.data[key] == item.gives[key])"
-        - item.tool != 'verify_batch' || result.data.results.map(one, one.className) == ['app.Value']
+        - item.tool != 'verify_batch' || result.data.results.map(one, [one.className, one.expectedSha256]) == [['app.Value', sha256('any')]]
     - name: none of it reached the live agent
       agent: { service: app, reload: status }
       expect: { data: { paused: false, buildHold: none } }
@@ -60,12 +60,13 @@ groups:
         tool: reclazz_build
         args: "${{ merge(steps.own.value, {'state': 'started', 'owner': 'builder', 'projectDir': work + '/' + item}) }}"
       expect: { isError: true }
+      assert: "!has(result.data) || result.data.status == 'unavailable' && result.data.state == 'started' && result.data.owner == 'builder'"
     - name: a folder above the application's is a project too
       mcp: { service: mcp, tool: reclazz_doctor, args: "${{ merge(steps.own.value, {'projectDir': work}) }}" }
-      expect: { data: { status: observed, buildHold: none } }
+      expect: { data: { status: observed, buildHold: none, sessionId: "${{ steps.doctor.data.sessionId }}" } }
     - name: a port file comes before hybrisHome, and an unknown key is ignored
       mcp: { service: mcp, tool: reclazz_doctor, args: "${{ merge(steps.own.value, {'hybrisHome': work + '/elsewhere', 'novel': 1}) }}" }
-      expect: { data: { status: observed } }
+      expect: { data: { status: observed, sessionId: "${{ steps.doctor.data.sessionId }}" } }
     - name: a port comes before a port file
       mcp: { service: mcp, tool: reclazz_doctor, args: "${{ merge(steps.own.value, {'port': string(ports.dead)}) }}" }
       expect: { isError: true, data: { status: unavailable } }
@@ -129,14 +130,18 @@ groups:
     - start: bare
     - connect: bare
 
+  # `id` is that of `line`. An error that could not read it has none, and never another.
   answers:
-    args: { what:, line:, reply: }
+    args: { what:, line:, reply:, id: 1 }
     steps:
       - { id: sent, send: { to: bare, text: "${{ args.line }}" } }
       - name: "${{ args.what }}"
         receive: { from: bare, since: sent, match: . }
         timeout: 10s
         expect: { json: "${{ merge(args.reply, {'jsonrpc': '2.0'}) }}" }
+        assert:
+          - "!has(result.json.error) || type(result.json.error.message) == type('')"
+          - "!has(result.json.error) || !has(result.json.id) || result.json.id in [null, args.id]"
 
   json-rpc:
     - parallel:
@@ -164,7 +169,7 @@ groups:
       expect: { error: { code: -32602 } }
     - name: an unknown revision gets 2025-06-18
       rpc: { to: bare, method: initialize, params: { protocolVersion: "1999-01-01", capabilities: {}, clientInfo: { name: proofmark, version: "1" } } }
-      expect: { data: { protocolVersion: "2025-06-18", capabilities: { tools: {} } } }
+      expect: { data: { protocolVersion: "2025-06-18", capabilities: { tools: {} }, serverInfo: { name: reclazz-mcp } } }
     - rpc: { to: bare, method: notifications/initialized, notify: true }
     - name: its tools then have output schemas and annotations
       rpc: { to: bare, method: tools/list }
@@ -176,14 +181,19 @@ groups:
         - [an array, '[{"jsonrpc":"2.0","id":1,"method":"ping"}]', -32600]
         - [another version, '{"jsonrpc":"1.0","id":1,"method":"ping"}', -32600]
         - [a method that is no text, '{"jsonrpc":"2.0","id":1,"method":1}', -32600]
-        - [a fraction as id, '{"jsonrpc":"2.0","id":1.5,"method":"ping"}', -32600]
-        - [an object as id, '{"jsonrpc":"2.0","id":{},"method":"ping"}', -32600]
+        - [a fraction as id, '{"jsonrpc":"2.0","id":1.5,"method":"ping"}', -32600, 1.5]
+        - [an object as id, '{"jsonrpc":"2.0","id":{},"method":"ping"}', -32600, {}]
         - [an unknown method, '{"jsonrpc":"2.0","id":1,"method":"novel"}', -32601]
         - [params that are a list, '{"jsonrpc":"2.0","id":1,"method":"tools/call","params":[]}', -32602]
         - [a call of no tool, '{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{}}', -32602]
         - [arguments that are a list, '{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"reclazz_doctor","arguments":[]}}', -32602]
       use: answers
-      with: { what: "${{ item[0] }} gets ${{ item[2] }}", line: "${{ item[1] }}", reply: { error: { code: "${{ item[2] }}" } } }
+      with:
+        what: "${{ item[0] }} gets ${{ item[2] }}"
+        line: "${{ item[1] }}"
+        id: "${{ item.size() > 3 ? item[3] : 1 }}"
+        # The caller of a sound request waits for its id.
+        reply: "${{ merge({'error': {'code': item[2]}}, item[2] in [-32601, -32602] ? {'id': 1} : {}) }}"
     - each: ["7", 7, 'é "\', 9007199254740993]
       use: answers
       with: { what: an id is echoed as it is, line: '{"jsonrpc":"2.0","id":${{ toJson(item) }},"method":"ping"}', reply: { id: "${{ item }}", result: {} } }
@@ -197,6 +207,7 @@ groups:
       with:
         what: so does one that has a whole request past the limit
         line: '${{ steps.blanks.value + steps.blanks.value.substring(0, 100) }}{"jsonrpc":"2.0","id":"past the limit","method":"ping"}'
+        id: past the limit
         reply: { error: { code: -32600 } }
     - rpc: { to: bare, method: notifications/novel, notify: true }
     - use: answers
@@ -229,6 +240,14 @@ groups:
     - name: "reclazz_${{ item }} finds its reply among other events"
       each: [verify, verify_batch, build, reload_control]
       mcp: { service: mcp, tool: "reclazz_${{ item }}", args: "${{ merge(steps.calls.value[item], {'portFile': work + '/meddler/noisy.port'}) }}" }
+      assert:
+        - "!has(result.data) || result.data.status == (item.startsWith('verify') ? 'applied' : 'acknowledged')"
+        - item != 'verify' || [result.data.className, result.data.expectedSha256, result.data.observedSha256]
+            == [steps.calls.value.verify.className, steps.calls.value.verify.sha256, steps.calls.value.verify.sha256]
+        - "item != 'verify_batch' || result.data.allApplied && result.data.requestedCount == 2
+            && result.data.results.map(one, {'className': one.className, 'sha256': one.observedSha256}) == steps.calls.value.verify_batch.items"
+        - item != 'build' || !has(result.data) || result.data.state == 'started' && result.data.owner == 'builder'
+        - item != 'reload_control' || !result.data.paused && result.data.buildHold == 'named'
     - name: "reclazz_${{ item[1] }} takes no `${{ item[0] }}` reply for a success"
       each: >-
         ${{ [['running', 'verify'], ['running', 'verify_batch'], ['other-session', 'verify_batch'], ['other-owner', 'build']]
@@ -241,12 +260,15 @@ groups:
       expect: { isError: true }
       assert:
         - "!has(result.data) || result.data.status in ['running', 'incomplete', 'unavailable']"
-        - item[1] != 'verify_batch' || !result.data.allApplied
+        - item[1] != 'verify_batch' || !result.data.allApplied && result.data.requestedCount == 2
+        - item[1] != 'verify' || result.data.className == steps.calls.value.verify.className && result.data.expectedSha256 == steps.calls.value.verify.sha256
     - agent: { service: app, build: { state: ok, owner: builder } }
     - { id: held, value: { portFile: "${{ work }}/meddler/held.port", timeoutMs: "60000" } }
     - name: a silent agent is given up after timeoutMs, not the default of 5 s
       mcp: { service: mcp, tool: reclazz_verify, args: "${{ merge(steps.calls.value.verify, merge(steps.held.value, {'timeoutMs': '100'})) }}" }
-      expect: { isError: true, data: { status: unavailable } }
+      expect:
+        isError: true
+        data: { status: unavailable, className: "${{ steps.calls.value.verify.className }}", expectedSha256: "${{ steps.calls.value.verify.sha256 }}" }
       assert: result.elapsed_ms < 5000
     - use: bare-server
     - { id: batch, value: { name: reclazz_verify_batch, arguments: "${{ merge(steps.calls.value.verify_batch, steps.held.value) }}" } }
@@ -257,7 +279,7 @@ groups:
       rpc: { to: bare, method: tools/call, params: { name: reclazz_doctor, arguments: {} } }
       expect: { error: { code: -32000 } }
     - use: answers
-      with: { what: the id of the batch is taken, line: '{"jsonrpc":"2.0","id":"cancelled","method":"ping"}', reply: { error: { code: -32600 } } }
+      with: { what: the id of the batch is taken, line: '{"jsonrpc":"2.0","id":"cancelled","method":"ping"}', id: cancelled, reply: { error: { code: -32600 } } }
     - rpc: { to: bare, method: notifications/cancelled, params: { requestId: another }, notify: true }
     - name: cancelling another request leaves the batch running
       rpc: { to: bare, method: tools/call, params: { name: reclazz_doctor, arguments: {} } }

@@ -5,7 +5,7 @@ groups:
     - { id: before, use: ask, with: { class: shape.Plain } }
     - use: hold-ends
     - { use: signal, with: { state: started } }
-    - mcp: { service: mcp, tool: reclazz_reload_control, args: { action: pause } }
+    - { mcp: { service: mcp, tool: reclazz_reload_control, args: { action: pause } }, expect: { data: { paused: true, buildHold: named } } }
     - { id: put, use: put, with: { class: shape.Plain, value: new server } }
     - { stop: mcp, name: the server is stopped }
     - start: mcp
@@ -15,7 +15,7 @@ groups:
     - name: the hold and the pause outlive the server that asked for them
       mcp: { service: mcp, tool: reclazz_reload_control, args: { action: status } }
       expect: { data: { paused: true, buildHold: named } }
-    - mcp: { service: mcp, tool: reclazz_reload_control, args: { action: resume } }
+    - { mcp: { service: mcp, tool: reclazz_reload_control, args: { action: resume } }, expect: { data: { paused: false, buildHold: named } } }
     - { use: outwait, with: { line: ask shape.Plain, from: "${{ steps.before.answer.json.value }}" } }
     - { use: signal, with: { state: ok } }
     - { use: is-live, with: { class: shape.Plain, sha256: "${{ steps.put.sha256.value }}", value: new server } }
@@ -27,12 +27,12 @@ groups:
     - { id: old, use: build-one, with: { class: shape.Plain, value: old process } }
     - { id: live, use: is-live, with: { class: shape.Plain, sha256: "${{ steps.old.sha256.value }}", value: old process } }
     - { use: signal, with: { state: started } }
-    - agent: { service: app, reload: pause }
+    - { agent: { service: app, reload: pause }, expect: { data: { paused: true, buildHold: named } } }
     - stop: { service: app, kill: true, forget: true }
     - { name: a kill leaves the port file, file: my project/run/agent.port, expect: { exists: true } }
     - name: MCP remembers no receipt of a dead JVM
       mcp: { service: mcp, tool: reclazz_verify, args: { className: shape.Plain, sha256: "${{ steps.old.sha256.value }}" } }
-      expect: { isError: true, data: { status: unavailable } }
+      expect: { isError: true, data: { status: unavailable, className: shape.Plain, expectedSha256: "${{ steps.old.sha256.value }}" } }
     - start: app
     - name: the new JVM has a new session, and neither hold nor pause
       id: doctor
@@ -40,7 +40,7 @@ groups:
       until: 5s
       expect: { data: { status: observed, watcherState: watching, buildHold: none, pid: "${{ string(services.app.pid) }}" } }
       assert: result.data.sessionId != steps.live.receipt.data.sessionId
-    - { agent: { service: app, reload: status }, expect: { data: { paused: false } } }
+    - { agent: { service: app, reload: status }, expect: { data: { paused: false, buildHold: none } } }
     - { use: ask, with: { class: shape.Plain } }
     - { use: receipt-is, with: { class: shape.Plain, sha256: "${{ steps.old.sha256.value }}", statuses: [not_observed] } }
     # The last window of the lane, so it is twice the slowest reload of them all.

@@ -116,7 +116,8 @@ groups:
     - name: the longest class name is answered
       agent: { service: app, verify: { class: "A${{ range(4).map(n, steps.hash.value).join('').substring(1) }}", sha256: "${{ steps.hash.value }}" } }
       timeout: 10s
-      expect: { data: { status: not_observed } }
+      expect: { data: { status: not_observed, observedSha256: "" } }
+      identity: { session: result.data.sessionId }
     - name: a reply goes to its sender alone
       agent: { connection: bystander, doctor: {} }
       assert: "result.events.all(event, !event.message.matches('^[A-Z]+_[A-Z]+ '))"

@@ -82,12 +82,18 @@ groups:
       - name: the new bytes are not applied
         id: receipt
         mcp: { service: mcp, tool: reclazz_verify, args: { className: app.Value, sha256: "${{ args.sha256 }}" } }
-        expect: { isError: true, data: { status: mismatch } }
+        expect: { isError: true, data: { status: mismatch, className: app.Value, expectedSha256: "${{ args.sha256 }}" } }
         claim: { name: applied-early, when: "result.data.status == 'applied'" }
         identity: { session: result.data.sessionId }
       - name: the last good bytes are still applied
         mcp: { service: mcp, tool: reclazz_verify, args: { className: app.Value, sha256: "${{ steps.receipt.data.observedSha256 }}" } }
-        expect: { data: { status: applied } }
+        expect:
+          data:
+            status: applied
+            className: app.Value
+            expectedSha256: "${{ steps.receipt.data.observedSha256 }}"
+            observedSha256: "${{ steps.receipt.data.observedSha256 }}"
+        identity: { session: result.data.sessionId }
 
   # The file `pace` holds the slowest good reload of this lane so far, in milliseconds.
   keep-pace:

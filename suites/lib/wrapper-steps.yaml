@@ -62,7 +62,7 @@ groups:
     - name: a build that did not succeed keeps the hold
       agent: { service: app, reload: status }
       holds: 400ms
-      expect: { data: { buildHold: named } }
+      expect: { data: { buildHold: named, paused: false } }
 
   wrapper-killed:
     - if: os != 'windows'

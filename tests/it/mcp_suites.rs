@@ -120,7 +120,14 @@ fn each_check_of_the_memory_hub_suite_can_fail() {
     assert_eq!(hub("drops-workspace").unpassed(), ["profile-copilot"]);
     assert_eq!(hub("renames-gemini").unpassed(), ["profile-gemini"]);
     assert_eq!(hub("any-role").unpassed(), ["refuses-tool-role"]);
-    assert_eq!(hub("cites-another").unpassed(), profiles);
+    for fault in ["cites-another", "swaps-roles"] {
+        assert_eq!(hub(fault).unpassed(), profiles, "{fault}");
+    }
+    let twice = hub("stores-twice").unpassed();
+    assert_eq!(twice[..5], profiles);
+    assert_eq!(twice[5..], ["no-leak-memory_insert"]);
+    // The first conversation has no other beside it.
+    assert_eq!(hub("ignores-tags").unpassed(), profiles[1..]);
     assert!(hub("thin-envelope").unpassed().starts_with(&profiles));
     assert_eq!(
         hub("finds-nothing").unpassed()[5..],

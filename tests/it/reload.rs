@@ -135,6 +135,16 @@ fn given_jars_pass_over_protocol_2_and_get_only_the_witness_that_needs_no_help()
         .into_iter()
         .filter_map(|result| result["greeting"]["version"].as_u64());
     assert_eq!(protocols.min(), Some(2));
+
+    // No receipt could be of other bytes, and no answer to another request, without a failure.
+    let strength = sandbox.run(&["strength", "--json"]).exits(0).text();
+    let strength: Value = serde_json::from_str(&strength).unwrap();
+    assert!(strength["caught"].as_u64().unwrap() > 5000);
+    for survivor in strength["survivors"].as_array().unwrap() {
+        let is_of = |path: &str| survivor["path"] == path && survivor["change"] == "altered";
+        let of_receipt = is_of("data.className") || is_of("data.expectedSha256");
+        assert!(!of_receipt && !is_of("json.id"), "{survivor}");
+    }
 }
 
 #[test]

@@ -83,6 +83,9 @@ impl Gate {
         } else {
             paths
         };
+        if paths == usual && !usual[0].exists() {
+            return Err(Error::Usage(format!("there is no {DEFAULT_OUT} here; make it with `proofmark run`, or name another path")));
+        }
         let unusable = |error: std::io::Error| Error::Usage(error.to_string());
         let mut search = Search::of(paths).map_err(unusable)?;
         let mut store = self.stored.then(|| Store::open(wanted)).transpose()?;

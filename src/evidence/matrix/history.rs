@@ -20,7 +20,7 @@ pub struct History {
     pub last_elapsed: Option<f64>,
     /// The oldest commit on which it failed.
     pub first_failed: Option<String>,
-    /// If it failed on the newest commit on which it ran: the commit since which it has never been clear.
+    /// The commit since which it has not passed once, if there is one.
     pub failing_since: Option<String>,
 }
 
@@ -52,7 +52,7 @@ impl History {
             first_elapsed: times().next_back(),
             last_elapsed: times().next(),
             first_failed: ran.iter().rfind(has_failed).and_then(commit),
-            failing_since: ran.iter().take_while(has_failed).last().and_then(commit),
+            failing_since: ran.iter().take_while(|(_, cell)| cell.passes == 0).last().and_then(commit),
         }
     }
 }

@@ -28,10 +28,14 @@ pub fn ci() -> Option<CiRun> {
             var("GITHUB_RUN_ID")?
         ))
     };
+    // Not `JENKINS_URL`: a server may lack it, and a developer's shell may have it for Jenkins's CLI.
+    let is_jenkins = || var("BUILD_TAG").is_some_and(|tag| tag.starts_with("jenkins-"));
     let (provider, id, url) = if var("GITHUB_ACTIONS").is_some() {
         ("github", var("GITHUB_RUN_ID"), github_url())
     } else if var("GITLAB_CI").is_some() {
         ("gitlab", var("CI_JOB_ID"), var("CI_JOB_URL"))
+    } else if is_jenkins() {
+        ("jenkins", var("BUILD_TAG"), var("BUILD_URL"))
     } else {
         var("CI").map(|_| ("unknown", None, None))?
     };

@@ -1,0 +1,41 @@
+# shellcheck shell=bash
+# The routes of scripts/install-check that compile.
+
+# install_from_source ROUTE FOLDER: installs a copy of HEAD as FOLDER/bin/proofmark.
+install_from_source() {
+  local target source apart
+  target=$(realpath -m "${CARGO_TARGET_DIR:-target}")
+  # Always the same folder, so that the compiler can reuse its work.
+  source=$target/install-check
+  # The dependencies are shared with this checkout. Proofmark itself must not be: Cargo would take
+  # one copy's build for another's. A setting that no other build has keeps the two apart.
+  apart=(--profile "${profile:?}" --config "profile.$profile.package.proofmark.codegen-units=64")
+  leftovers+=("$source" "$target/${profile_folder:?}/proofmark")
+  local cargo_install=(cargo install --locked --quiet --target-dir "$target" "${apart[@]}" --root "$2")
+  local pip_install=(env CARGO_TARGET_DIR="$target" MATURIN_PEP517_ARGS="${apart[*]}"
+    "$2/bin/pip" install --quiet --disable-pip-version-check --no-cache-dir)
+
+  rm -rf "$source"
+  git clone -q . "$source/checkout"
+  case $1 in
+  path) "${cargo_install[@]}" --path "$source/checkout" ;;
+  git) "${cargo_install[@]}" --git "file://$source/checkout" proofmark ;;
+  crate)
+    cargo package --quiet --locked --no-verify --manifest-path "$source/checkout/Cargo.toml" --target-dir "$source"
+    # With new file times, or Cargo would keep what it built from the last crate.
+    tar -xmzf "$source"/package/proofmark-*.crate -C "$source"
+    "${cargo_install[@]}" --path "$source"/proofmark-*
+    ;;
+  pip)
+    python3 -m venv "$2"
+    (cd "$source/checkout" && "${pip_install[@]}" .)
+    ;;
+  sdist)
+    python3 -m venv "$2"
+    (cd "$source/checkout" && "$PACKAGERS/maturin" sdist --out "$source")
+    tar -xmzf "$source"/proofmark-*.tar.gz -C "$source"
+    "${pip_install[@]}" "$source"/proofmark-*/
+    ;;
+  esac
+  rm -rf "$source"
+}

@@ -1,4 +1,4 @@
-//! JUnit XML, GitHub's job summary and annotations, and the composite action's script.
+//! JUnit XML, GitHub's job summary and annotations, the CI job in evidence, and the composite action's script.
 
 use super::*;
 
@@ -127,6 +127,74 @@ fn github_gets_a_summary_and_one_annotation_for_a_failure() {
             .contains("### audit FAILED")
     );
     assert!(!proofmark(&sandbox, "run").stdout.contains("\n::error "));
+}
+
+#[test]
+fn evidence_names_the_ci_job_that_made_it() {
+    let sandbox = passing();
+    let job = |variables: &str| {
+        let mut command = sandbox.command(&["run"]);
+        for name in ["CI", "GITLAB_CI", "BUILD_TAG", "BUILD_URL"] {
+            command.env_remove(name);
+        }
+        let variables = variables.split_whitespace();
+        command.envs(variables.map(|pair| pair.split_once('=').unwrap()));
+        let ran = sandbox.finish(command.output().unwrap());
+        ran.exits(0).evidence()["ci"].clone()
+    };
+    assert_eq!(
+        job("CI=true GITHUB_ACTIONS=true GITHUB_RUN_ID=5 \
+             GITHUB_SERVER_URL=https://ci.test GITHUB_REPOSITORY=a/b"),
+        json!({ "provider": "github", "id": "5", "url": "https://ci.test/a/b/actions/runs/5" })
+    );
+    assert_eq!(
+        job("CI=true GITLAB_CI=true CI_JOB_ID=6 CI_JOB_URL=https://ci.test/a/b/-/jobs/6"),
+        json!({ "provider": "gitlab", "id": "6", "url": "https://ci.test/a/b/-/jobs/6" })
+    );
+    assert_eq!(
+        job("CI=true BUILD_TAG=jenkins-app-7 BUILD_URL=https://ci.test/job/app/7/"),
+        json!({ "provider": "jenkins", "id": "jenkins-app-7", "url": "https://ci.test/job/app/7/" })
+    );
+    assert_eq!(
+        job("BUILD_TAG=jenkins-app-8"),
+        json!({ "provider": "jenkins", "id": "jenkins-app-8", "url": null })
+    );
+    assert_eq!(job("CI=true BUILD_TAG=v1")["provider"], "unknown");
+    assert_eq!(job("JENKINS_URL=https://ci.test/"), Value::Null);
+}
+
+#[test]
+#[cfg(unix)]
+fn the_action_fetches_before_it_reads_the_store() {
+    use std::os::unix::fs::PermissionsExt;
+    let sandbox = Sandbox::new();
+    let echo = "#!/bin/sh\nprintf '[%s]' \"$@\"; echo; test \"$3\" != --remote=gone\n";
+    let echo = sandbox.write("echo", echo);
+    fs::set_permissions(&echo, fs::Permissions::from_mode(0o755)).unwrap();
+    let action = |command: &str, store: &str, remote: &str| {
+        let mut script = std::process::Command::new(repo("scripts/ci/action"));
+        script.current_dir(sandbox.dir()).env("PROOFMARK", &echo);
+        script.envs([
+            ("INPUT_COMMAND", command),
+            ("INPUT_STORE", store),
+            ("INPUT_REMOTE", remote),
+            ("INPUT_ARGS", "--commit=HEAD"),
+            ("INPUT_PATH", "my runs"),
+        ]);
+        sandbox.finish(script.output().unwrap())
+    };
+    assert_eq!(
+        action("audit", "true", "a b").exits(0).stdout,
+        "[store][fetch][--remote=a b]\n[audit][--stored][--commit=HEAD]\n"
+    );
+    // What an earlier fetch left must not stand in for a fetch that failed.
+    assert_eq!(
+        action("audit", "true", "gone").exits(1).stdout,
+        "[store][fetch][--remote=gone]\n"
+    );
+    fs::create_dir(sandbox.dir().join("my runs")).unwrap();
+    action("matrix", "true", "origin").says("[matrix][--stored][my runs][--commit=HEAD]");
+    action("run", "yes", "origin").exits(2);
 }
 
 #[test]

@@ -19,7 +19,7 @@ jobs:
       - uses: actions/checkout@v5
         with: { persist-credentials: false }
       - uses: ./.github/actions/rust
-      - uses: mamba-org/setup-micromamba@v2
+      - uses: mamba-org/setup-micromamba@v3
       - name: Allow the private network that the clients run in
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: scripts/ci/build

@@ -20,12 +20,11 @@ jobs:
     steps:
       - uses: actions/checkout@v5
         with: { persist-credentials: false }
-      - uses: ./.github/actions/rust
-      - run: scripts/ci/build
       - uses: actions/download-artifact@v7
         with: { pattern: runs-*, path: proofmark-runs }
       - uses: actions/download-artifact@v7
-        with: { pattern: dist-*, path: target/dist, merge-multiple: true }
+        with: { name: dist, path: target/dist }
+      - run: scripts/ci/unpack Linux-X64
       - run: scripts/ci/release "$GITHUB_REF_NAME"
       - run: gh release create "$GITHUB_REF_NAME" target/dist/* --verify-tag --generate-notes
         env:

@@ -16,6 +16,7 @@ mod faults;
 mod gates;
 mod gateway;
 mod init;
+mod install;
 mod language;
 mod live_reload;
 mod mcp_client;

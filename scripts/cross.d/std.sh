@@ -8,10 +8,11 @@ build_std() {
   local library=$TOOLS/rust-src/lib/rustlib/src/rust/library lib=$3/lib/rustlib/$2/lib object
   pinned rust-src "$rust" conda --no-deps "rust-src=$rust"
   mkdir -p "$lib"
+  # Where Cargo puts a library differs between its versions, so it is asked.
   RUSTC_BOOTSTRAP=1 CARGO_ENCODED_RUSTFLAGS=-Zforce-unstable-if-unmarked$'\x1f'--sysroot=$3 \
-    cargo "$1" --quiet --release --target "$2" --features backtrace \
-    --manifest-path "$library/sysroot/Cargo.toml" --target-dir "$3/build"
-  cp "$3/build/$2"/release/deps/*.r[lm]* "$lib"
+    cargo "$1" --quiet --release --target "$2" --features backtrace --message-format json-render-diagnostics \
+    --manifest-path "$library/sysroot/Cargo.toml" --target-dir "$3/build" |
+    grep -oE "\"[^\"]*/build/$2/[^\"]*\.(rlib|rmeta)\"" | xargs cp -t "$lib"
   rm -rf "$3/build"
   [ "$1" = build ] || return 0
   for object in rsbegin rsend; do

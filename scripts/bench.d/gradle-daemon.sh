@@ -20,6 +20,6 @@ seconds true >/dev/null # Fills the cache, so that neither side pays for it.
 warm=$(seconds true)
 cold=$(seconds false)
 awk -v warm="${warm/,/.}" -v cold="${cold/,/.}" 'BEGIN {
-  printf "gradle lane: %.1f s with its daemon, %.1f s with daemon=false, ratio %.2f (target: at most 0.50)\n",
+  printf "| the Gradle lane, against daemon=false | %.1f s | %.1f s | %.2f times the time |\n",
     warm, cold, warm / cold
 }'

@@ -10,6 +10,7 @@ install_from_source() {
   # The dependencies are shared with this checkout. Proofmark itself must not be: Cargo would take
   # one copy's build for another's. A setting that no other build has keeps the two apart.
   apart=(--profile "${profile:?}" --config "profile.$profile.package.proofmark.codegen-units=64")
+  [ "$profile" = release ] || apart+=(--config "profile.$profile.package.proofmark.opt-level=0")
   leftovers+=("$source" "$target/${profile_folder:?}/proofmark")
   local cargo_install=(cargo install --locked --quiet --target-dir "$target" "${apart[@]}" --root "$2")
   local pip_install=(env CARGO_TARGET_DIR="$target" MATURIN_PEP517_ARGS="${apart[*]}"

@@ -114,6 +114,9 @@ fn build() -> PathBuf {
         "build",
         "--locked",
         "--offline",
+        // The dependencies as the tests have them, and our own code as it compiles fastest.
+        "--profile=test",
+        "--config=profile.test.package.proofmark.opt-level=0",
         "--bin",
         NAME,
         "--target-dir",

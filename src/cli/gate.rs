@@ -84,7 +84,15 @@ impl Gate {
             paths
         };
         if paths == usual && !usual[0].exists() {
-            return Err(Error::Usage(format!("there is no {DEFAULT_OUT} here; make it with `proofmark run`, or name another path")));
+            return Err(Error::Usage(format!(
+                "there is no {DEFAULT_OUT} here; make it with `proofmark run`, or name another path"
+            )));
+        }
+        if let Some(path) = paths.iter().find(|path| self.stored && !path.exists()) {
+            return Err(Error::Usage(format!(
+                "there is no {}; if that is a commit, put --commit before it",
+                path.display()
+            )));
         }
         let unusable = |error: std::io::Error| Error::Usage(error.to_string());
         let mut search = Search::of(paths).map_err(unusable)?;

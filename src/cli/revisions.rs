@@ -30,7 +30,8 @@ pub fn commits(revision: &str) -> Result<Vec<String>, Error> {
         Some(listed) if listed.is_empty() => Err(Error::Usage(format!(
             "the range `{revision}` holds no commit"
         ))),
-        Some(listed) => Ok(listed.lines().map(str::to_owned).collect()),
+        Some(listed) if revision.contains("..") => whole(&listed, usize::MAX),
+        Some(listed) => Ok(vec![listed]),
         None => {
             let unknown = |advice| format!("git does not know `{revision}` here; {advice}");
             Err(Error::Usage(match git::ask(&["rev-parse", "--git-dir"]) {
@@ -46,11 +47,11 @@ pub fn commits(revision: &str) -> Result<Vec<String>, Error> {
 
 /// The commit and those before it, along its branch.
 pub fn last(revision: &str, count: NonZeroUsize) -> Result<Vec<String>, Error> {
-    let count = format!("--max-count={count}");
+    let limit = format!("--max-count={count}");
     let listed = git::ask(&[
         "rev-list",
         "--first-parent",
-        &count,
+        &limit,
         "--end-of-options",
         revision,
         "--",
@@ -64,6 +65,22 @@ pub fn last(revision: &str, count: NonZeroUsize) -> Result<Vec<String>, Error> {
         true => Err(Error::Usage(format!(
             "the range `{revision}` holds no commit"
         ))),
-        false => Ok(listed.lines().map(str::to_owned).collect()),
+        false => whole(&listed, count.get()),
+    }
+}
+
+/// A shallow clone ends a list early, and the commits that it lacks may be those that failed.
+fn whole(listed: &str, wanted: usize) -> Result<Vec<String>, Error> {
+    let commits = Vec::from_iter(listed.lines().map(str::to_owned));
+    let file = git::ask(&["rev-parse", "--git-path", "shallow"]).unwrap_or_default();
+    let ends = std::fs::read_to_string(file).unwrap_or_default();
+    match ends
+        .lines()
+        .find(|end| commits.len() < wanted && listed.contains(end))
+    {
+        Some(end) => Err(Error::Usage(format!(
+            "this clone is shallow, and lacks the commits before {end}; run `git fetch --unshallow` first"
+        ))),
+        None => Ok(commits),
     }
 }

@@ -148,7 +148,8 @@ impl<'a> LaneRun<'a> {
         (self.run.listener)(self.job, update);
     }
 
-    fn witness(&self, witness: &Witness, subject: &[SubjectFile]) -> WitnessOutcome {
+    /// None if it was interrupted, which says nothing of the suite.
+    fn witness(&self, witness: &Witness, subject: &[SubjectFile]) -> Option<WitnessOutcome> {
         let dir = self.dir.join(evidence::WITNESSES).join(&witness.name);
         let within = format!("witness {}", witness.name);
         let executed = self.execute(&dir, Some(witness), &|update| {
@@ -171,10 +172,10 @@ impl<'a> LaneRun<'a> {
         if let Err(fault) = evaluation.write(&dir).and(closed) {
             outcome = WitnessOutcome::missed(witness, fault);
         }
-        outcome
+        (executed.verdict.status != LaneStatus::Interrupted).then_some(outcome)
     }
 
-    /// The outcome of each witness, in the suite's order. An interrupt leaves out those not begun.
+    /// The outcome of each witness, in the suite's order. An interrupt leaves out those that had not ended.
     fn witnesses(
         &self,
         slots: &Slots,
@@ -182,7 +183,7 @@ impl<'a> LaneRun<'a> {
     ) -> std::io::Result<Vec<WitnessOutcome>> {
         let (witnesses, mut outcomes) = (&self.job.plan.witnesses, Vec::new());
         let run = |witness: &Witness| {
-            (!self.run.interrupt.is_set()).then(|| self.witness(witness, subject))
+            (!self.run.interrupt.is_set()).then(|| self.witness(witness, subject))?
         };
         let mut done = |outcome: Option<WitnessOutcome>| {
             outcomes.extend(outcome.inspect(|outcome| self.tell(Update::Witness(outcome))));
@@ -229,7 +230,11 @@ impl<'a> LaneRun<'a> {
                 (evaluation.status, evaluation.reason) = (LaneStatus::Failed, Some(reason));
             }
         }
-        if verdict.status == LaneStatus::Passed && is_interrupted() {
+        // A witness that was missed stays missed.
+        if verdict.status == LaneStatus::Passed
+            && evaluation.status != LaneStatus::Failed
+            && is_interrupted()
+        {
             (evaluation.status, evaluation.reason) = (
                 LaneStatus::Interrupted,
                 Some("the lane did not run to its end".to_owned()),

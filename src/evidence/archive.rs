@@ -2,8 +2,11 @@
 
 use super::folder::Flaw;
 use std::fs::File;
-use std::io::{self, BufReader, Read};
+use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use std::path::Path;
+
+/// More than any tar adds to fill its last record.
+const MAX_PADDING: u64 = 4 << 20;
 
 #[derive(Clone, Copy)]
 pub enum Kind {
@@ -42,13 +45,32 @@ impl Kind {
             (_, "tar") => Some(Self::Tar),
             (_, "tgz") => Some(Self::TarGz),
             (stem, "gz") if stem.ends_with(".tar") => Some(Self::TarGz),
-            (_, "gz" | "xz" | "zst" | "7z") => Some(Self::Other),
+            (_, "gz" | "bz2" | "tbz2" | "xz" | "txz" | "zst" | "tzst" | "7z" | "rar") => {
+                Some(Self::Other)
+            }
             _ => None,
         }
     }
 
     pub fn is_read(name: &Path) -> bool {
         !matches!(Self::of(name), None | Some(Self::Other))
+    }
+
+    /// The same for names alone, which a zip gives even if it is encrypted.
+    pub fn list(self, path: &Path, mut each: impl FnMut(&str, bool)) -> Result<(), Flaw> {
+        let Self::Zip = self else {
+            return self.read(path, &mut |entry| {
+                each(&entry.name, entry.content.is_some());
+                Ok(())
+            });
+        };
+        let file = BufReader::new(File::open(path).map_err(damaged)?);
+        let mut archive = zip::ZipArchive::new(file).map_err(damaged)?;
+        for index in 0..archive.len() {
+            let file = archive.by_index_raw(index).map_err(damaged)?;
+            each(&plain(file.name_raw()), !file.is_symlink());
+        }
+        Ok(())
     }
 
     pub fn read(self, path: &Path, each: Each<'_>) -> Result<(), Flaw> {
@@ -74,7 +96,25 @@ fn read_zip(file: BufReader<File>, each: Each<'_>) -> Result<(), Flaw> {
             })?;
         }
     }
-    Ok(())
+    // Of two files with one name, the crate shows only the last.
+    let (shown, index) = (archive.len(), archive.central_directory_start());
+    match count_in_index(archive.into_inner(), index).map_err(damaged)? == shown {
+        true => Ok(()),
+        false => Err(damaged("it holds two files of one name")),
+    }
+}
+
+/// Each record of a zip's index has 46 fixed bytes, which give the lengths of the three texts after them.
+fn count_in_index(mut file: BufReader<File>, start: u64) -> io::Result<usize> {
+    file.seek(SeekFrom::Start(start))?;
+    let (mut record, mut count) = ([0; 46], 0);
+    while file.read_exact(&mut record).is_ok() && record.starts_with(b"PK\x01\x02") {
+        let lengths =
+            [28, 30, 32].map(|at| i64::from(u16::from_le_bytes([record[at], record[at + 1]])));
+        file.seek_relative(lengths.iter().sum())?;
+        count += 1;
+    }
+    Ok(count)
 }
 
 fn read_tar(input: impl Read, each: Each<'_>) -> Result<(), Flaw> {
@@ -92,8 +132,17 @@ fn read_tar(input: impl Read, each: Each<'_>) -> Result<(), Flaw> {
         }
     }
     // A tar that was cut between two files lacks its closing blocks. gzip's checksum follows those.
-    match io::copy(&mut archive.into_inner(), &mut io::sink()).map_err(damaged)? {
+    let mut rest = Vec::new();
+    archive
+        .into_inner()
+        .take(MAX_PADDING)
+        .read_to_end(&mut rest)
+        .map_err(damaged)?;
+    match rest.len() as u64 {
         0 => Err(damaged("it ends too early")),
-        _ => Ok(()),
+        ..MAX_PADDING if rest.iter().all(|byte| *byte == 0) => Ok(()),
+        _ => Err(damaged(
+            "it goes on after its end, as two archives in one file do",
+        )),
     }
 }

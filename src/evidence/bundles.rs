@@ -5,11 +5,11 @@ use super::exception::Signed;
 use super::folder::{self, Flaw, is_inside};
 use super::lane::{Facts, Lane, Status};
 use super::search::{Location, Search};
-use super::{SUMMARY, Summary};
+use super::{Origin, SUMMARY, Summary};
 use crate::drivers::temp_folder::TempFolder;
 use crate::journal::{LaneStatus, Shard};
 use crate::threads;
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, HashSet};
 use std::io;
 use std::path::Path;
 
@@ -85,15 +85,24 @@ impl Bundles {
             ))
         };
         let present: HashSet<_> = present.into_iter().filter_map(part).collect();
-        let splits = lanes.into_iter().filter_map(part).map(|(split, _)| split);
-        // A shard that had no lane to run names no commit or platform.
+        let splits = lanes
+            .into_iter()
+            .filter_map(|facts| Some((part(facts)?.0, facts)));
         let summaries = self.runs.iter().flat_map(|(_, summary)| summary);
-        let empty = summaries.filter(|summary| summary.lanes.is_empty());
-        let empty: Vec<Shard> = empty.filter_map(|summary| summary.shard).collect();
+        let empty = Vec::from_iter(summaries.filter(|summary| summary.lanes.is_empty()));
         let mut missing = Vec::new();
-        for split @ (_, os, arch, count) in BTreeSet::from_iter(splits) {
+        for (split @ (_, os, arch, count), facts) in BTreeMap::from_iter(splits) {
+            // Edition 1 did not say where a shard without lanes ran.
+            let is_its_own = |origin: &Origin| {
+                (&origin.commit, &origin.platform.os, &origin.platform.arch)
+                    == (&facts.begin.commit, os, arch)
+            };
             let is_here = |index| {
-                present.contains(&(split, index)) || empty.contains(&Shard { index, count })
+                let mut alike = empty
+                    .iter()
+                    .filter(|summary| summary.shard == Some(Shard { index, count }));
+                present.contains(&(split, index))
+                    || alike.any(|summary| summary.origin.as_ref().is_none_or(is_its_own))
             };
             let lacking = (1..=count).filter(|&index| !is_here(index)).take(20);
             missing.extend(

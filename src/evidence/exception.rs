@@ -1,18 +1,28 @@
 //! Reads and signs the exceptions that excuse a flaky lane's failure.
 
 use super::folder::{self, Flaw};
+use super::lane::Facts;
 use super::sign::Signer;
 use super::{EXCEPTION, EXCEPTION_SIGNATURE, Exception, signers};
 use ssh_key::public::KeyData;
 use std::io;
 use std::path::Path;
 
+/// An exception's file and its signature, by name.
+pub type SignedFiles = [(&'static str, Vec<u8>); 2];
+
 pub struct Signed {
+    pub files: SignedFiles,
     pub exception: Exception,
     pub key: KeyData,
 }
 
 impl Signed {
+    /// Whether it is for this lane's failure.
+    pub fn names(&self, lane: &Facts) -> bool {
+        lane.failed_journal.as_ref() == Some(&self.exception.excuses)
+    }
+
     pub(super) fn read(dir: &Path) -> Result<Self, Flaw> {
         let signature = dir.join(EXCEPTION_SIGNATURE).symlink_metadata();
         if !signature.is_ok_and(|signature| signature.is_file()) {
@@ -24,16 +34,22 @@ impl Signed {
         let exception: Exception = folder::parse(EXCEPTION, &bytes)?;
         match exception.reason.trim().is_empty() {
             true => Err(Flaw::Unsupported(format!("{EXCEPTION} gives no reason"))),
-            false => Ok(Self { exception, key }),
+            false => Ok(Self {
+                files: [(EXCEPTION, bytes), (EXCEPTION_SIGNATURE, signature)],
+                exception,
+                key,
+            }),
         }
     }
 }
 
 impl Exception {
-    /// Its two files, by name.
-    pub fn sign(&self, signer: &Signer) -> io::Result<[(&'static str, String); 2]> {
+    pub fn sign(&self, signer: &Signer) -> io::Result<SignedFiles> {
         let text = serde_json::to_string_pretty(self)? + "\n";
         let signature = signer.sign(text.as_bytes())?;
-        Ok([(EXCEPTION, text), (EXCEPTION_SIGNATURE, signature)])
+        Ok([
+            (EXCEPTION, text.into()),
+            (EXCEPTION_SIGNATURE, signature.into()),
+        ])
     }
 }

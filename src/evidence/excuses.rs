@@ -5,10 +5,10 @@ use super::exception::Signed;
 use super::lane::{Facts, Lane, Status};
 use super::policy::Excusers;
 
-/// Whether another run of this lane passed on the same sources.
+/// Whether another run of this lane passed on the very terms on which this one failed.
 pub fn has_passed(lanes: &[Lane], facts: &Facts) -> bool {
     let mut passes = lanes.iter().filter_map(Lane::accepted);
-    passes.any(|pass| pass.repeats(facts))
+    passes.any(|pass| pass.repeats_exactly(facts))
 }
 
 /// Who excuses the lane's failure, or why this exception does not.
@@ -42,9 +42,7 @@ pub fn apply_exceptions(bundles: &mut Bundles, allowed: Option<&Excusers>) {
         let reason = &signed.exception.reason;
         for index in 0..lanes.len() {
             let lane = &lanes[index];
-            let is_named =
-                |facts: &&Facts| facts.failed_journal.as_ref() == Some(&signed.exception.excuses);
-            let Some(facts) = lane.facts.as_ref().filter(is_named) else {
+            let Some(facts) = lane.facts.as_ref().filter(|facts| signed.names(facts)) else {
                 continue;
             };
             match excuser(signed, allowed, (lanes, facts)) {
@@ -72,17 +70,19 @@ pub(super) fn set_aside(lanes: &mut [Lane]) {
         let Some(facts) = lane.facts.as_ref().filter(|_| lane.is_stored) else {
             continue;
         };
-        let reason = match lane.status {
+        let mut passes = lanes.iter().filter_map(Lane::accepted);
+        let cause = match lane.status {
             Status::Invalid => continue,
-            _ if facts.is_dirty() => {
-                "it ran in a dirty tree, with changed or untracked files".to_owned()
-            }
-            Status::Error | Status::Interrupted | Status::Refused if has_passed(lanes, facts) => {
-                let own = lane.reason.as_deref().unwrap_or_default();
-                format!("another run of it passed ({}: {own})", lane.status.name())
+            _ if facts.is_dirty() => "it ran in a dirty tree, with changed or untracked files",
+            Status::Error | Status::Interrupted | Status::Refused
+                if passes.any(|pass| pass.repeats(facts)) =>
+            {
+                "another run of it passed"
             }
             _ => continue,
         };
+        let own = lane.reason.as_deref().unwrap_or_default();
+        let reason = format!("{cause} ({}: {own})", lane.status.name());
         (lanes[index].status, lanes[index].reason) = (Status::SetAside, Some(reason));
     }
 }

@@ -196,6 +196,14 @@ impl Facts {
             && other.tools.iter().all(has_tool)
     }
 
+    /// Whether it also had the suite and vars that `other` had, and witnesses if that had them.
+    pub fn repeats_exactly(&self, other: &Self) -> bool {
+        let (own, other_begin) = (&self.begin, &other.begin);
+        self.repeats(other)
+            && (&own.suite.sha256, &own.vars) == (&other_begin.suite.sha256, &other_begin.vars)
+            && own.witnesses >= other_begin.witnesses
+    }
+
     pub fn is_reference(&self) -> bool {
         has_reference(&self.subject)
     }
@@ -255,6 +263,7 @@ impl Lane {
             .map_or_else(unknown, |facts| facts.evaluation.clone());
         evaluation.reason = self.reason.clone();
         match self.status {
+            Status::Failed => evaluation.status = LaneStatus::Failed,
             Status::Refused | Status::Invalid => evaluation.status = LaneStatus::Error,
             Status::Skipped | Status::Excused | Status::SetAside => {
                 evaluation.status = LaneStatus::Skipped;

@@ -27,7 +27,9 @@ pub fn link(lanes: &mut [Lane], commits: &[String]) {
     }
     let mut by_tree: HashMap<&String, Vec<String>> = HashMap::new();
     for sha in if commits.is_empty() { &ran_on } else { commits } {
-        if let Some(tree) = tree_of.get(sha) {
+        // An abbreviated hash that git does not know stands for the commit of a lane.
+        let recorded = || ran_on.iter().find(|own| own.starts_with(sha));
+        if let Some(tree) = tree_of.get(sha).or_else(|| tree_of.get(recorded()?)) {
             let same = by_tree.entry(tree).or_default();
             same.extend((!same.contains(sha)).then(|| sha.clone()));
         }

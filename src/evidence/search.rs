@@ -123,12 +123,10 @@ impl Search {
     /// An archive that lies among the runs may be a release's, which need not keep a bundle's rules.
     fn archive_if_it_holds_runs(&mut self, archive: &Location, kind: Kind) {
         let (mut has_runs, mut has_archives, mut has_links) = (false, false, false);
-        let listed = kind.read(&archive.real, &mut |entry| {
-            let name = Path::new(&entry.name);
-            has_runs |= is_ours(name);
-            has_archives |= Kind::is_read(name);
-            has_links |= entry.content.is_none();
-            Ok(())
+        let listed = kind.list(&archive.real, |name, is_plain| {
+            has_runs |= is_ours(name.as_ref());
+            has_archives |= Kind::is_read(name.as_ref());
+            has_links |= !is_plain;
         });
         let shown = archive.shown.display();
         // GitHub zips a tar.gz that a job uploads.
@@ -139,9 +137,13 @@ impl Search {
                 self.problems.push(problem);
             }
             _ if may_have_runs && self.nesting < MAX_NESTING => self.archive(archive, kind),
-            Err(flaw) => self.warnings.push(format!(
-                "{shown} was not read; if it holds runs, unpack it ({flaw})"
-            )),
+            // A download that was cut short has no names to show, and may hold a failed run.
+            Err(flaw) if Kind::is_read(&archive.real) => {
+                self.problems.push(format!("{shown}: {flaw}"))
+            }
+            Err(_) => self
+                .warnings
+                .push(format!("{shown} was not read; if it holds runs, unpack it")),
             Ok(()) if has_archives => self.warnings.push(format!(
                 "the archives in {shown} were not read; if they hold runs, unpack it"
             )),

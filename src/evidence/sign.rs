@@ -25,13 +25,19 @@ enum BadKey {
     NotAKey(#[from] ssh_key::Error),
     #[error("it must be an Ed25519 key without a passphrase")]
     CannotSign,
+    #[error("it is the public key; give the private one")]
+    Public,
 }
 
 impl Signer {
     /// Reads a key and proves that it can sign, so that a bad key fails before anything runs.
     pub fn load(path: &Path) -> Result<Self, UnusableKey> {
         let load = || {
-            let signer = Self(PrivateKey::from_openssh(read_text(path)?.trim())?);
+            let text = read_text(path)?;
+            if ssh_key::PublicKey::from_openssh(text.trim()).is_ok() {
+                return Err(BadKey::Public);
+            }
+            let signer = Self(PrivateKey::from_openssh(text.trim())?);
             signer.sign(b"").map_err(|_| BadKey::CannotSign)?;
             Ok(signer)
         };

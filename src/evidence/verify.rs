@@ -5,13 +5,13 @@ use super::lane::{Facts, Lane, Status};
 use super::replay::{Replay, Replayed, Replayer};
 use super::search::Location;
 use super::{
-    EVALUATION, EVIDENCE, Evaluation, Evidence, SIGNATURE, WITNESSES, WitnessOutcome, advisories,
-    agreement, earns_no_evidence, signers,
+    EVALUATION, EVIDENCE, Evaluation, Evidence, Failure, SIGNATURE, WITNESSES, WitnessOutcome,
+    advisories, agreement, earns_no_evidence, signers,
 };
-use crate::journal::{Begin, Edition, LaneStatus, file, sha256_hex};
+use crate::journal::{Begin, Edition, FailureKind, LaneStatus, file, sha256_hex};
 use crate::judge::{self, Missed};
-use crate::suite::plan::Witness;
-use crate::suite::rules::Rulebook;
+use crate::suite::plan::{Phase, Witness};
+use crate::suite::rules::{FAILURE_CODES, Rulebook};
 use serde::Deserialize;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -213,7 +213,7 @@ impl Audit<'_> {
             Ok(failure) => failure,
             Err(Missed::OtherCause {
                 because, failure, ..
-            }) if begin.edition < Edition::TODAY
+            }) if !Rulebook::of(begin.edition).has(FAILURE_CODES)
                 && self.once_said(&evaluation, failure, because)? =>
             {
                 failure
@@ -293,5 +293,25 @@ fn unsealed(stored: Option<Evaluation>, facts: &mut Facts) -> Result<Standing, F
         }
         _ => {}
     }
-    Ok((derived.status.into(), derived.reason.clone()))
+    // A rerun makes up for an interrupt or an error, so neither may hide a failure that came before
+    // it. A teardown that follows an interrupt finds the work half done, and proves nothing.
+    let is_real = |failure: &&Failure| {
+        let is_its =
+            |phase: &Phase| phase.is_teardown() && failure.scenario.as_ref() == Some(&phase.name);
+        failure.kind != FailureKind::CouldNotRun && !facts.planned.plan.phases.iter().any(is_its)
+    };
+    match (derived.status, derived.failures.iter().find(is_real)) {
+        (LaneStatus::Interrupted | LaneStatus::Error, Some(failure)) => {
+            let (within, ending) = (
+                failure.scenario.iter(),
+                derived.reason.as_deref().unwrap_or_default(),
+            );
+            let within = String::from_iter(within.map(|scenario| format!("{scenario}: ")));
+            Ok((
+                Status::Failed,
+                Some(format!("{within}{}; after that, {ending}", failure.message)),
+            ))
+        }
+        _ => Ok((derived.status.into(), derived.reason.clone())),
+    }
 }

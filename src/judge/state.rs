@@ -44,8 +44,8 @@ pub(super) struct PhaseState {
     pub span_ms: Option<(u64, u64)>,
     pub passed_steps: usize,
     failed: bool,
-    /// It failed, as the suite says that it does or may.
-    failed_as_known: bool,
+    /// The step that failed, as the suite says that it does or may, and how.
+    excused: Option<(usize, FailureKind)>,
     /// Its `when` was false.
     pub is_left_out: bool,
 }
@@ -116,17 +116,29 @@ impl Judge {
                 .get(self.phase)
                 .map_or(0..0, |phase| phase.steps.clone());
             let running = phase.find(|&index| self.steps[index].progress == Progress::Running);
-            // A crash may be reported just after the step that it broke.
-            let is_aftermath = running.is_none()
-                && broken.0.rule == rules::SERVICE_EXIT.name
-                && self
-                    .phases
-                    .get(self.phase)
-                    .is_some_and(|phase| phase.failed_as_known);
-            if !is_aftermath {
-                self.fail(running, broken.into());
+            let may_fail = running
+                .is_some_and(|step| self.plan.phases[self.plan.steps[step].phase].may_fail());
+            let rule = &broken.0.rule;
+            // What was lost or left running outlasts the scenario, so no leave of that covers it.
+            let is_the_lanes = rule == rules::PROCESS_LEAK.name
+                || self.plan.kind_of(rule) == Some(rules::Kind::Fixed);
+            if running.is_some() || !self.is_aftermath(&broken.0) {
+                self.fail(
+                    running.filter(|_| !(may_fail && is_the_lanes)),
+                    broken.into(),
+                );
             }
         }
+    }
+
+    /// A crash may be reported just after the step that it broke, whose failure was excused.
+    fn is_aftermath(&self, anomaly: &Anomaly) -> bool {
+        let excused = self.phases.get(self.phase).and_then(|phase| phase.excused);
+        let may_be_its_doing = |(step, kind): (usize, FailureKind)| {
+            let service = self.plan.steps[step].request.known_text("service");
+            kind != FailureKind::Assertion || service.is_some_and(|own| own == anomaly.service)
+        };
+        anomaly.rule == rules::SERVICE_EXIT.name && excused.is_some_and(may_be_its_doing)
     }
 
     pub(super) fn reject(&mut self, departure: Departure) {
@@ -169,7 +181,7 @@ impl Judge {
             true => self.findings.excuse(anomaly),
             false => self.findings.warn(anomaly),
         }
-        self.phases[step.phase].failed_as_known = true;
+        self.phases[step.phase].excused = Some((step.index, failure.kind));
         self.known_failures += 1;
     }
 
@@ -258,7 +270,7 @@ impl Judge {
     pub fn phase_status(&self, phase: usize) -> ScenarioStatus {
         match &self.phases[phase] {
             state if state.failed => ScenarioStatus::Failed,
-            state if state.failed_as_known => match self.plan.phases[phase].is_waived {
+            state if state.excused.is_some() => match self.plan.phases[phase].is_waived {
                 true => ScenarioStatus::Waived,
                 false => ScenarioStatus::Warned,
             },

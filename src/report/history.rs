@@ -16,7 +16,7 @@ pub fn day(date: Option<&str>) -> &str {
 /// The cells that a reader should look at.
 pub fn exceptional(column: &Column) -> impl Iterator<Item = &Cell> {
     let cells = column.lanes.iter();
-    cells.filter(|cell| cell.status != State::Passed)
+    cells.filter(|cell| !matches!(cell.status, State::Passed | State::NotRequired))
 }
 
 /// As in `25% (1 of 4)`.

@@ -138,7 +138,8 @@ fn a_rerun_takes_the_lanes_that_did_not_pass_and_the_failure_still_stands() {
     let first = run(&sandbox, "--set note=mine").exits(1).dir.unwrap();
     run(&sandbox, "--rerun-failed")
         .exits(2)
-        .says("ran with --set note=");
+        .says("ran with --set note=mine");
+    run(&sandbox, "--rerun-failed --set note=other").exits(2);
     let again = "--rerun-failed --set note=mine";
     run(&sandbox, &format!("{again} --lane first"))
         .exits(2)
@@ -159,4 +160,61 @@ fn a_rerun_takes_the_lanes_that_did_not_pass_and_the_failure_still_stands() {
         lanes(&run(&sandbox, &format!("{again} --from {from}")).exits(0)),
         "first:passed second:passed"
     );
+}
+
+#[test]
+fn a_rerun_keeps_the_witnesses_and_takes_what_a_killed_run_never_began() {
+    let sandbox = with_lanes(&[("first", "[ -e a ]"), ("second", "true")]);
+    let ran = run(&sandbox, "--witnesses").exits(1);
+    run(&sandbox, "--rerun-failed")
+        .exits(2)
+        .says("ran with --witnesses");
+    fs::remove_dir_all(ran.lane(1)).unwrap();
+    run(&sandbox, "--rerun-failed --witnesses")
+        .exits(2)
+        .says("cannot tell which lanes failed");
+    fs::remove_file(ran.dir.unwrap().join("summary.json")).unwrap();
+    assert_eq!(
+        lanes(&run(&sandbox, "--rerun-failed --witnesses").exits(1)),
+        "first:failed second:passed"
+    );
+}
+
+/// In each suite, `fails` waits for the other lane to have failed, which is then in a step that never ends.
+#[test]
+fn a_failure_or_a_missed_witness_before_the_stop_is_not_made_up_for_by_a_rerun() {
+    let in_teardown = r#"
+scenarios:
+  - { name: runs, steps: [{ run: [sh, -c, 'cd "$0"; . ./$1.sh', "${{ suite.dir }}", "${{ matrix.script }}"] }] }
+teardown:
+  - run: [sh, -c, 'cd "$0"; [ -e calm ] || [ $1 = fails ] || . ./hang.sh', "${{ suite.dir }}", "${{ matrix.script }}"]
+"#;
+    let in_a_witness = r#"
+vars: { act: "" }
+scenarios:
+  - { name: runs, steps: [{ run: [sh, -c, 'cd "$0"; . ./$1.sh', "${{ suite.dir }}", "${{ vars.act == '' ? matrix.script : vars.act }}"] }] }
+witnesses:
+  - { name: missed, set: { act: sound }, fails: runs }
+  - { name: endless, set: { act: hang }, fails: runs }
+"#;
+    for (suite, script, options) in [
+        (in_teardown, "[ -e calm ]", ""),
+        (in_a_witness, "true", "--witnesses"),
+    ] {
+        let sandbox = Sandbox::with_suite(&format!(
+            "name: demo\nmatrix: {{ script: [slow, fails] }}{suite}"
+        ));
+        sandbox.write("slow.sh", script);
+        sandbox.write(
+            "fails.sh",
+            "until [ -e hanging ]; do sleep 0.01; done; false",
+        );
+        sandbox.write("hang.sh", HANGS);
+        sandbox.write("sound.sh", "true");
+        // With two jobs, one of which `fails` holds, the witnesses take turns.
+        run(&sandbox, &format!("--fail-fast --jobs 2 {options}")).exits(1);
+        sandbox.write("calm", "");
+        run(&sandbox, "--lane slow").exits(0);
+        sandbox.run(&["matrix"]).exits(1).says("1 failed, 1 flaky");
+    }
 }

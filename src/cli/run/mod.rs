@@ -11,7 +11,7 @@ use crate::drivers::host::random_hex;
 use crate::drivers::{git, platform};
 use crate::engine::{self, FinishedLane, Interrupt, Job, Keep, Run};
 use crate::evidence::sign::Signer;
-use crate::evidence::{self, LaneSummary, Stop, Summary};
+use crate::evidence::{self, LaneSummary, Origin, Stop, Summary};
 use crate::journal::LaneStatus;
 use crate::journal::{FORMAT, Fault, Shard};
 use crate::report::terminal::Terminal;
@@ -187,6 +187,9 @@ pub fn run(args: Args) -> Result<Exit, Error> {
     if let Some(cause) = unfit.filter(|_| summary.lanes.iter().any(|lane| lane.evidence)) {
         terminal.unfit(&cause);
     }
+    if let Some(changed) = run.commit.as_ref().and_then(git::changed_since) {
+        terminal.note(&format!("{changed} changed during the run, so the lanes may not have tested the commit that they name"));
+    }
     terminal.summary(&summary, &path);
     // The process is about to end, and freeing a large plan takes longer than sealing its lane.
     std::mem::forget(jobs);
@@ -195,6 +198,7 @@ pub fn run(args: Args) -> Result<Exit, Error> {
     }
     match summary.status {
         LaneStatus::Passed => Ok(Exit::Passed),
+        LaneStatus::Failed if run.interrupt.cause() == Some(Stop::Signal) => Ok(Exit::Interrupted),
         LaneStatus::Failed => Ok(Exit::Failed),
         LaneStatus::Error => Ok(Exit::CouldNotRun),
         LaneStatus::Interrupted if summary.stopped == Some(Stop::Timeout) => Ok(Exit::CouldNotRun),
@@ -281,7 +285,17 @@ fn choose(args: &Args) -> Result<Vec<Job>, Error> {
         return Err(Error::Usage(job.redactor().text(&message).into_owned()));
     }
     if args.rerun_failed {
-        rerun::narrow(&mut jobs, &args.out, args.from.as_deref(), args.allow_empty)?;
+        let from = args
+            .from
+            .clone()
+            .map_or_else(|| rerun::latest(&args.out), Ok)?;
+        rerun::narrow(&mut jobs, &from, args.witnesses)?;
+        if jobs.is_empty() && !args.allow_empty {
+            return Err(Error::CouldNotRun(format!(
+                "no lane failed in {}, so none ran, which is not a pass (--allow-empty accepts it)",
+                from.display()
+            )));
+        }
     }
     if let Some(Shard { index, count }) = args.shard {
         jobs.sort_by_key(Job::title);
@@ -335,6 +349,11 @@ fn summarise(run: &Run<'_>, outcomes: &[FinishedLane]) -> Summary {
         run: run.id.clone(),
         status: status.unwrap_or(LaneStatus::Skipped),
         shard: run.shard,
+        origin: lanes.is_empty().then(|| Origin {
+            commit: run.commit.clone(),
+            tree: run.tree.clone(),
+            platform: run.platform.clone(),
+        }),
         stopped: stopped.filter(|_| lanes.iter().any(|lane| lane.status == Interrupted)),
         lanes,
     }

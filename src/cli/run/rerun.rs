@@ -3,11 +3,13 @@
 use crate::cli::Error;
 use crate::cli::gate::Gate;
 use crate::engine::Job;
-use crate::evidence::lane::{Lane, Status};
+use crate::evidence::lane::{Facts, Lane, Status};
+use crate::journal::excerpt;
+use crate::journal::json::stringify;
 use std::path::{Path, PathBuf};
 
 /// The newest run in `out`. Two can begin in one second, which their names do not tell apart.
-fn latest(out: &Path) -> Result<PathBuf, Error> {
+pub fn latest(out: &Path) -> Result<PathBuf, Error> {
     let entries = std::fs::read_dir(out).into_iter().flatten().flatten();
     let began = |entry: std::fs::DirEntry| {
         let marker = entry.path().join(crate::drivers::git::RUN_MARKER.0);
@@ -31,51 +33,64 @@ fn latest(out: &Path) -> Result<PathBuf, Error> {
         .ok_or_else(none)
 }
 
-/// Keeps the jobs whose lanes did not pass. Each such lane must be among them, with the vars that it had.
-pub fn narrow(
-    jobs: &mut Vec<Job>,
-    out: &Path,
-    from: Option<&Path>,
-    may_be_empty: bool,
-) -> Result<(), Error> {
-    let from = from.map_or_else(|| latest(out), |path| Ok(path.to_owned()))?;
+/// How the job would ask less, or something else, than the lane did. Its pass would then answer nothing.
+fn difference(job: &Job, has_witnesses: bool, Facts { begin, .. }: &Facts) -> Option<String> {
+    let mut vars = job.vars.clone();
+    job.redactor().map(&mut vars);
+    // The suite may have been mended since, and have other vars.
+    let other = begin
+        .vars
+        .iter()
+        .find(|(key, value)| vars.get(*key).is_some_and(|own| own != *value));
+    match other {
+        Some((key, value)) => Some(format!("--set {key}={}", excerpt(&stringify(value), 200))),
+        None => (begin.witnesses && !has_witnesses).then(|| "--witnesses".to_owned()),
+    }
+}
+
+/// Keeps the jobs whose lanes did not pass in the runs below `from`. Each such lane must be among them.
+pub fn narrow(jobs: &mut Vec<Job>, from: &Path, has_witnesses: bool) -> Result<(), Error> {
     let bundles = Gate::default()
-        .open(std::slice::from_ref(&from))?
+        .open(&[from.to_owned()])?
         .with_lanes()?
         .bundles;
-    let is_due = |lane: &&Lane| !matches!(lane.status, Status::Passed | Status::Skipped);
-    let due: Vec<&Lane> = bundles.lanes.iter().filter(is_due).collect();
-    let from = from.display();
-    if due.is_empty() && !may_be_empty {
-        return Err(Error::CouldNotRun(format!(
-            "no lane failed in {from}, so none ran, which is not a pass (--allow-empty accepts it)"
+    if let Some(problem) = bundles.problems.first() {
+        return Err(Error::Usage(format!(
+            "cannot tell which lanes failed: {problem}"
         )));
     }
+    let is_due = |lane: &&Lane| !matches!(lane.status, Status::Passed | Status::Skipped);
+    let due: Vec<&Lane> = bundles.lanes.iter().filter(is_due).collect();
     let title = |job: &Job| job.redactor().text(&job.title()).into_owned();
     for lane in &due {
-        let name = lane.title();
+        let (name, from) = (lane.title(), from.display());
         let Some(job) = jobs.iter().find(|job| title(job) == name) else {
             return Err(Error::Usage(format!(
                 "{name} did not pass in {from}, and is not among these lanes; give the suites and options of that run"
             )));
         };
-        // Without its `--set`, a lane could pass on another subject.
-        let mut set = lane
+        if let Some(option) = lane
             .facts
-            .iter()
-            .flat_map(|facts| &facts.planned.changed_vars);
-        let defaults = job.suite.vars();
-        let is_unset = |key: &&String| {
-            defaults
-                .get(*key)
-                .is_some_and(|own| job.vars.get(*key) == Some(own))
-        };
-        if let Some(key) = set.find(is_unset) {
+            .as_ref()
+            .and_then(|facts| difference(job, has_witnesses, facts))
+        {
             return Err(Error::Usage(format!(
-                "{name} ran with --set {key}=... in {from}; give it again"
+                "{name} ran with {option} in {from}; give that again"
             )));
         }
     }
-    jobs.retain(|job| due.iter().any(|lane| lane.title() == title(job)));
+    // A run that was killed has no summary, and no folder for the lanes that it never began.
+    let is_listed = |lane: &Lane| {
+        bundles
+            .runs
+            .iter()
+            .any(|(run, _)| lane.files.parent() == Some(&run.real))
+    };
+    let was_killed = !bundles.lanes.iter().all(is_listed);
+    jobs.retain(|job| {
+        let own = title(job);
+        due.iter().any(|lane| lane.title() == own)
+            || was_killed && bundles.lanes.iter().all(|lane| lane.title() != own)
+    });
     Ok(())
 }

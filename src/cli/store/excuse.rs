@@ -90,7 +90,7 @@ pub fn run(args: Args) -> Result<Exit, Error> {
         let (title, begin) = (lane.title(), &facts.begin);
         if !excuses::has_passed(lanes, facts) {
             return Err(Error::Failed(format!(
-                "{title} failed on {} {} and never passed there, so it is not flaky; run it again and push that run first",
+                "{title} failed on {} {} and never passed there with the same suite, vars and witnesses, so it is not flaky; run it again and push that run first",
                 begin.platform.os, begin.platform.arch
             )));
         }
@@ -104,12 +104,11 @@ pub fn run(args: Args) -> Result<Exit, Error> {
             run: begin.run.clone(),
             commit: commit.sha.clone(),
         };
-        let entry = store::exception(&exception, facts, &signer);
-        entries.push(
-            entry.map_err(|cause| {
-                Error::CouldNotRun(format!("cannot store the exception: {cause}"))
-            })?,
-        );
+        let unable = |cause: &dyn std::fmt::Display| {
+            Error::CouldNotRun(format!("cannot store the exception: {cause}"))
+        };
+        let files = exception.sign(&signer).map_err(|cause| unable(&cause))?;
+        entries.push(store::exception(&files, facts).map_err(|cause| unable(&cause))?);
         let failure = lane.reason.as_deref().unwrap_or_default();
         excused.push(format!(
             "excusing {title} in the run {}: {failure}",

@@ -99,7 +99,7 @@ fn push(paths: &[PathBuf], remote: &Remote) -> Result<Exit, Error> {
     let bundles = Search::of(paths).and_then(Bundles::of);
     let bundles = bundles.map_err(|error| Error::Usage(error.to_string()))?;
     let (mut entries, mut problems) = (Vec::new(), bundles.problems.clone());
-    for (dir, entry) in store::runs(&bundles) {
+    for (dir, entry) in store::entries(&bundles) {
         match entry {
             Ok(entry) => entries.push(entry),
             Err(cause) => problems.push(format!("{} was not stored: {cause}", dir.display())),

@@ -29,7 +29,7 @@ impl Remote {
         );
         match pushed.failure {
             Some(failure) => Err(Error::CouldNotRun(format!(
-                "{failure}\nWhat was not pushed is kept in this clone; the same command pushes it."
+                "{failure}\nWhat was not pushed is kept in this clone; the next `store push` here sends it."
             ))),
             None => Ok(pushed.clashes.is_empty()),
         }

@@ -49,6 +49,22 @@ pub fn checkout() -> Result<Checkout, NoAnswer> {
     })
 }
 
+/// The first tracked file that is no longer as it was in a clean checkout.
+pub fn changed_since(commit: &Commit) -> Option<String> {
+    let args = [
+        "-c",
+        "diff.autoRefreshIndex=false",
+        "diff",
+        "--numstat",
+        "--no-renames",
+        "--no-ext-diff",
+        &commit.sha,
+        "--",
+    ];
+    let changed = (!commit.dirty).then(|| ask(&args).ok())??;
+    Some(changed.lines().next()?.splitn(3, '\t').last()?.to_owned())
+}
+
 /// The path in a line of `git status --porcelain=v2`, unless it is a header or our own page.
 fn changed_path(line: &str) -> Option<&str> {
     let fields = match line.chars().next()? {

@@ -6,5 +6,5 @@ pub mod objects;
 pub mod refs;
 mod run;
 
-pub use checkout::{Checkout, DEFAULT_PAGE, RUN_MARKER, checkout};
+pub use checkout::{Checkout, DEFAULT_PAGE, RUN_MARKER, changed_since, checkout};
 pub use run::{NoAnswer, ask};

@@ -28,6 +28,9 @@ pub fn remote(remote: &str, pattern: &str) -> Result<Refs, NoAnswer> {
 }
 
 fn update(verb: &str, refs: &Refs) -> Result<(), NoAnswer> {
+    if refs.is_empty() {
+        return Ok(());
+    }
     let lines = refs
         .iter()
         .map(|(name, object)| format!("{verb} {name} {object}\n"));
@@ -71,14 +74,43 @@ pub fn fetch(remote: &str, refs: &Refs) -> Result<(), NoAnswer> {
     tell(&args, String::from_iter(objects)).map(drop)
 }
 
-/// Each refspec is `OBJECT:NAME`, or `:NAME` to delete. Hooks are for the user's own commits.
-pub fn push(remote: &str, refspecs: &[String]) -> Result<(), NoAnswer> {
-    let mut outcome = Ok(());
-    for refspecs in refspecs.chunks(PUSHED_AT_ONCE) {
-        let mut args = vec!["push", "--quiet", "--no-verify", "--no-follow-tags"];
-        args.extend(["--recurse-submodules=no", "--", remote]);
-        args.extend(refspecs.iter().map(String::as_str));
-        outcome = outcome.and(ask(&args).map(drop));
+/// Hooks are for the user's own commits.
+fn push_some(remote: &str, option: &str, refspecs: &[String]) -> Result<(), NoAnswer> {
+    // A mirror would refuse to push single refs. A URL has no such setting.
+    let name = Some(remote).filter(|name| !name.contains(['/', '\\', ':', '=']));
+    let setting = format!("remote.{}.mirror=false", name.unwrap_or("origin"));
+    let mut args = vec![
+        "-c",
+        &setting,
+        "push",
+        "--quiet",
+        "--no-verify",
+        "--no-follow-tags",
+    ];
+    args.extend(["--recurse-submodules=no", option, "--", remote]);
+    args.extend(refspecs.iter().map(String::as_str));
+    ask(&args).map(drop)
+}
+
+/// Pushes as many of them as the remote takes.
+pub fn push(remote: &str, refs: &Refs) -> Result<(), NoAnswer> {
+    let refspecs = Vec::from_iter(refs.iter().map(|(name, object)| format!("{object}:{name}")));
+    let batches = refspecs.chunks(PUSHED_AT_ONCE);
+    let outcomes = Vec::from_iter(batches.map(|batch| push_some(remote, "--no-atomic", batch)));
+    outcomes.into_iter().collect()
+}
+
+/// Deletes each group of names at the remote, whole or not at all.
+pub fn delete_at(
+    remote: &str,
+    groups: impl IntoIterator<Item = Vec<String>>,
+) -> Result<(), NoAnswer> {
+    let (mut groups, mut batch) = (groups.into_iter().peekable(), Vec::new());
+    while let Some(group) = groups.next() {
+        batch.extend(group.iter().map(|name| format!(":{name}")));
+        if batch.len() >= PUSHED_AT_ONCE || groups.peek().is_none() {
+            push_some(remote, "--atomic", &std::mem::take(&mut batch))?;
+        }
     }
-    outcome
+    Ok(())
 }

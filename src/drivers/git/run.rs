@@ -41,6 +41,10 @@ pub(super) fn output(command: duct::Expression) -> Result<Vec<u8>, NoAnswer> {
         .run()?;
     let said = String::from_utf8_lossy(&output.stderr);
     match output.status.success() {
+        // A ref that a crash has emptied may have been a failed run's.
+        true if said.contains("ignoring broken ref refs/proofmark/") => {
+            Err(NoAnswer::Refused(said.trim().to_owned()))
+        }
         true => Ok(output.stdout),
         false if said.contains("not a git repository (or any") => Err(NoAnswer::NoRepository),
         false => Err(NoAnswer::Refused(

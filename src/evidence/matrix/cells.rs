@@ -21,6 +21,8 @@ pub enum State {
     /// Observed only on another commit or on none, in a dirty tree or too long ago.
     Stale,
     Missing,
+    /// In a range: only another commit's suite has this lane.
+    NotRequired,
 }
 
 impl State {
@@ -34,6 +36,7 @@ impl State {
             Self::Skipped => "skipped",
             Self::Stale => "stale",
             Self::Missing => "missing",
+            Self::NotRequired => "not required",
         }
     }
 }

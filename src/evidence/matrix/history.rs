@@ -52,7 +52,11 @@ impl History {
             first_elapsed: times().next_back(),
             last_elapsed: times().next(),
             first_failed: ran.iter().rfind(has_failed).and_then(commit),
-            failing_since: ran.iter().take_while(|(_, cell)| cell.passes == 0).last().and_then(commit),
+            failing_since: ran
+                .iter()
+                .take_while(|(_, cell)| cell.passes == 0)
+                .last()
+                .and_then(commit),
         }
     }
 }

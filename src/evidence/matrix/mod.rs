@@ -2,11 +2,12 @@
 
 mod cells;
 mod history;
+mod requiring;
 mod rows;
 
 use super::bundles::Bundles;
 use super::lane::{Lane, Status};
-use super::policy::{Policy, Rule};
+use super::policy::Policy;
 use super::requirements::other_commit;
 use crate::drivers::git::commits::{self, Description};
 pub use cells::{Cell, Column, State};
@@ -40,11 +41,12 @@ struct Frame<'a> {
 }
 
 impl Frame<'_> {
-    /// `now` is given only for the commit that is to be released today.
+    /// `needed` says which rows this commit must have. `now` is given only for the commit that is to be released today.
     fn column(
         &self,
         commit: Option<&str>,
         observed: &[Observed<'_>],
+        needed: &[bool],
         now: Option<SystemTime>,
     ) -> Column {
         let Self {
@@ -61,7 +63,14 @@ impl Frame<'_> {
             };
             other_commit(facts, commit).or_else(by_policy)
         };
-        let lanes: Vec<Cell> = rows.iter().map(|row| row.judge(observed, &stale)).collect();
+        let cell = |(row, is_needed): (&Row<'_>, &bool)| match is_needed {
+            true => row.judge(observed, &stale),
+            false => Cell {
+                status: State::NotRequired,
+                ..row.judge(&[], &stale)
+            },
+        };
+        let lanes: Vec<Cell> = rows.iter().zip(needed).map(cell).collect();
         let current = || {
             observed
                 .iter()
@@ -92,8 +101,11 @@ impl Frame<'_> {
         let others = current().filter(|lane| {
             lane.0.status == Status::Failed && !rows.iter().any(|row| row.is_about(*lane))
         });
-        let is_fine =
-            |cell: &Cell| cell.has_passed() || (cell.status == State::Skipped && policy.is_none());
+        let is_fine = |cell: &Cell| {
+            cell.has_passed()
+                || cell.status == State::NotRequired
+                || (cell.status == State::Skipped && policy.is_none())
+        };
         Column {
             commit: commit.map(str::to_owned),
             description: Description::default(),
@@ -117,11 +129,15 @@ impl Matrix {
         commits: &[String],
         now: SystemTime,
     ) -> Self {
-        let observed: Vec<Observed<'_>> = bundles
+        let mut observed: Vec<Observed<'_>> = bundles
             .lanes
             .iter()
             .filter_map(|lane| Some((lane, lane.facts.as_ref()?)))
             .collect();
+        // A trial in a dirty tree may have had other lanes, and cannot be taken out of the store.
+        if observed.iter().any(|(_, facts)| !facts.is_dirty()) {
+            observed.retain(|(lane, facts)| !(lane.is_stored && facts.is_dirty()));
+        }
         let newest = observed
             .iter()
             .map(|(_, facts)| &facts.begin)
@@ -133,16 +149,18 @@ impl Matrix {
         let (asked, others): (Vec<Observed<'_>>, Vec<_>) = observed
             .iter()
             .partition(|(_, facts)| commits.iter().any(|commit| facts.is_of(*commit)));
-        // Another commit's suite may have had other lanes.
-        let is_known = |rule: &Rule| {
-            asked
-                .iter()
-                .any(|(_, facts)| facts.begin.suite.name == *rule.suite)
+        let own = |commit: &Option<&str>| {
+            Vec::from_iter(
+                asked
+                    .iter()
+                    .copied()
+                    .filter(|(_, facts)| facts.is_of(*commit)),
+            )
         };
-        let required = |rule| rows::required(rule, if is_known(rule) { &asked } else { &others });
-        let rows = match policy {
-            Some(policy) => policy.require.iter().flat_map(required).collect(),
-            None => rows::as_observed(&observed),
+        let own = Vec::from_iter(commits.iter().map(own));
+        let (rows, needed) = match policy {
+            Some(policy) => requiring::of_each_commit(policy, &own, &others),
+            None => requiring::of_no_policy(&observed, &own),
         };
 
         let frame = Frame {
@@ -152,10 +170,11 @@ impl Matrix {
         };
         let column = |(index, &commit): (usize, &Option<&str>)| {
             // What belongs in another column is not stale in this one.
-            let own = asked.iter().filter(|(_, facts)| facts.is_of(commit));
+            let observed = [&others[..], &own[index]].concat();
             frame.column(
                 commit,
-                &others.iter().chain(own).copied().collect::<Vec<_>>(),
+                &observed,
+                &needed[index],
                 (index == 0).then_some(now),
             )
         };

@@ -1,193 +1,26 @@
-//! The rows of a matrix, and what the observed lanes make of each.
+//! A row of a matrix, and what the observed lanes make of it.
 
 use super::cells::{Cell, State};
 use crate::evidence::lane::{Facts, Lane, Status};
-use crate::evidence::policy::{Rule, Several};
+use crate::evidence::policy::Rule;
 use crate::journal::Paths;
 use crate::suite::error::suggestion;
-use crate::suite::version::{self, Range};
-use std::collections::{BTreeMap, BTreeSet};
-use wildmatch::WildMatch;
+use crate::suite::version::Range;
+use std::collections::BTreeSet;
 
 /// One required combination.
 #[derive(Clone, Default)]
 pub(super) struct Row<'a> {
-    suite: &'a str,
-    lane: &'a str,
-    os: Option<&'a str>,
-    arch: Option<&'a str>,
-    paths: Option<Paths>,
-    tools: Vec<(&'a str, Range)>,
-    rule: Option<&'a Rule>,
+    pub suite: &'a str,
+    pub lane: &'a str,
+    pub os: Option<&'a str>,
+    pub arch: Option<&'a str>,
+    pub paths: Option<Paths>,
+    pub tools: Vec<(&'a str, Range)>,
+    pub rule: Option<&'a Rule>,
 }
 
 pub(super) type Observed<'a> = (&'a Lane, &'a Facts);
-
-/// Each row once for each of the values.
-fn multiply<'a, T>(
-    rows: Vec<Row<'a>>,
-    values: Option<&'a Several<T>>,
-    set: impl Fn(&mut Row<'a>, &'a T),
-) -> Vec<Row<'a>> {
-    let Some(values) = values else { return rows };
-    let with = |row: &Row<'a>, value| {
-        let mut row = row.clone();
-        set(&mut row, value);
-        row
-    };
-    rows.iter()
-        .flat_map(|row| values.all().iter().map(|value| with(row, value)))
-        .collect()
-}
-
-fn for_each_path<'a>(rows: Vec<Row<'a>>, kinds: &BTreeSet<Paths>) -> Vec<Row<'a>> {
-    let each = |row: &Row<'a>| {
-        Vec::from_iter(kinds.iter().map(|kind| Row {
-            paths: Some(*kind),
-            ..row.clone()
-        }))
-    };
-    if kinds.is_empty() {
-        rows
-    } else {
-        rows.iter().flat_map(each).collect()
-    }
-}
-
-/// The names that CI systems use, as Rust spells them.
-fn arch(name: &str) -> &str {
-    match name {
-        "x64" | "amd64" => "x86_64",
-        "arm64" => "aarch64",
-        other => other,
-    }
-}
-
-pub(super) fn required<'a>(rule: &'a Rule, observed: &[Observed<'a>]) -> Vec<Row<'a>> {
-    let mut rows = vec![Row {
-        suite: &rule.suite,
-        rule: Some(rule),
-        ..Row::default()
-    }];
-    rows = multiply(rows, rule.os.as_ref(), |row, os| row.os = Some(os.name()));
-    rows = multiply(rows, rule.arch.as_ref(), |row, name| {
-        row.arch = Some(arch(name))
-    });
-    let of_the_suite = observed
-        .iter()
-        .filter(|(_, facts)| facts.begin.suite.name == *rule.suite);
-    let kinds: BTreeSet<Paths> = match &rule.paths {
-        Some(kinds) => kinds.all().iter().copied().collect(),
-        None => of_the_suite
-            .flat_map(|(_, facts)| &facts.planned.plan.paths)
-            .copied()
-            .collect(),
-    };
-    rows = for_each_path(rows, &kinds);
-    for (name, ranges) in &rule.tools {
-        rows = multiply(rows, Some(ranges), |row, range| {
-            row.tools.push((name, range.0.clone()))
-        });
-    }
-    let globs: Vec<&str> = rule.lanes.as_ref().map_or(vec!["*"], |lanes| {
-        lanes.all().iter().map(|glob| &**glob).collect()
-    });
-    let mut all = Vec::new();
-    for row in rows {
-        // The stored suites say which lanes there are, so one that never ran is still asked for.
-        let of_suite = || {
-            observed
-                .iter()
-                .map(|(_, facts)| *facts)
-                .filter(|facts| facts.begin.suite.name == row.suite)
-        };
-        let is_alike = |facts: &Facts| {
-            row.os.is_none_or(|os| os == facts.begin.platform.os)
-                && rule.other_vars(facts).is_none()
-        };
-        let has_alike = of_suite().any(is_alike);
-        let telling = of_suite().filter(|facts| !has_alike || is_alike(facts));
-        let known: BTreeSet<&str> = telling
-            .flat_map(|facts| &facts.planned.lanes)
-            .map(String::as_str)
-            .collect();
-        let mut lanes = BTreeSet::new();
-        for glob in &globs {
-            let pattern = WildMatch::new(glob);
-            let matching: Vec<&str> = known
-                .iter()
-                .copied()
-                .filter(|lane| pattern.matches(lane))
-                .collect();
-            lanes.extend(if matching.is_empty() {
-                vec![*glob]
-            } else {
-                matching
-            });
-        }
-        all.extend(lanes.into_iter().map(|lane| Row {
-            lane,
-            ..row.clone()
-        }));
-    }
-    all
-}
-
-/// A row for each lane and platform, and for each major version where several were used there.
-pub(super) fn as_observed<'a>(observed: &[Observed<'a>]) -> Vec<Row<'a>> {
-    let mut places: BTreeMap<_, BTreeSet<BTreeMap<&str, u64>>> = BTreeMap::new();
-    let kinds: BTreeSet<_> = observed
-        .iter()
-        .filter_map(|(_, facts)| facts.begin.paths())
-        .collect();
-    for (
-        _,
-        Facts {
-            begin,
-            tools,
-            planned,
-            ..
-        },
-    ) in observed
-    {
-        let majors = tools
-            .iter()
-            .filter_map(|(name, text)| Some((name.as_str(), version::parse(text)?.major)));
-        let place = (
-            &*begin.suite.name,
-            &*planned.lane,
-            &*begin.platform.os,
-            &*begin.platform.arch,
-            begin
-                .paths()
-                .filter(|_| kinds.iter().any(|kind| *kind != Paths::default())),
-        );
-        places.entry(place).or_default().insert(majors.collect());
-    }
-    let mut rows = Vec::new();
-    for ((suite, lane, os, arch, paths), mut sets) in places {
-        if sets.len() > 1 {
-            sets.remove(&BTreeMap::new());
-        }
-        for set in &sets {
-            let varying = set
-                .iter()
-                .filter(|(name, major)| sets.iter().any(|other| other.get(*name) != Some(major)));
-            let tools = varying
-                .filter_map(|(name, major)| Some((*name, Range::parse(&major.to_string()).ok()?)));
-            rows.push(Row {
-                suite,
-                lane,
-                os: Some(os),
-                arch: Some(arch),
-                paths,
-                tools: tools.collect(),
-                rule: None,
-            });
-        }
-    }
-    rows
-}
 
 /// The runs of a row that came to a verdict.
 #[derive(Default)]
@@ -219,6 +52,15 @@ impl Runs {
 }
 
 impl Row<'_> {
+    /// For two rows of one rule.
+    pub(super) fn is(&self, other: &Self) -> bool {
+        let ranges =
+            |row: &Self| Vec::from_iter(row.tools.iter().map(|(_, range)| range.to_string()));
+        (self.lane, self.os, self.arch, self.paths)
+            == (other.lane, other.os, other.arch, other.paths)
+            && ranges(self) == ranges(other)
+    }
+
     pub(super) fn is_about(&self, lane: Observed<'_>) -> bool {
         self.is_named(lane.1) && self.elsewhere(lane).is_none()
     }

@@ -16,4 +16,4 @@ pub use error::StoreError;
 pub use names::{Entry, Wanted};
 pub use reading::Store;
 pub use remote::{Fetched, Pushed, fetch, push};
-pub use writing::{exception, runs};
+pub use writing::{entries, exception};

@@ -70,12 +70,8 @@ pub fn add(commit: &mut NewCommit, files: &[Source]) -> io::Result<()> {
     Ok(())
 }
 
-pub fn add_text(commit: &mut NewCommit, name: &str, text: &str) -> io::Result<()> {
-    commit.add(
-        &format!("{PLAIN}/{name}"),
-        text.len() as u64,
-        text.as_bytes(),
-    )
+pub fn add_bytes(commit: &mut NewCommit, name: &str, bytes: &[u8]) -> io::Result<()> {
+    commit.add(&format!("{PLAIN}/{name}"), bytes.len() as u64, bytes)
 }
 
 fn unreadable(error: io::Error) -> Flaw {

@@ -6,7 +6,7 @@ use super::names::{Entry, Wanted};
 use super::remote::{here, there};
 use crate::drivers::git::commits::trees;
 use crate::drivers::git::refs::{self, Refs};
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 #[derive(Clone, Copy)]
@@ -73,9 +73,17 @@ impl Pruning {
 
     pub fn carry_out(mut self, remote: &str) -> Result<(), StoreError> {
         let names: HashSet<String> = self.entries.iter().map(Entry::name).collect();
-        let there = self.there.keys().filter(|name| names.contains(*name));
-        let refspecs = Vec::from_iter(there.map(|name| format!(":{name}")));
-        refs::push(remote, &refspecs).map_err(StoreError::of_remote("push to", remote))?;
+        let mut groups: BTreeMap<&String, Vec<String>> = BTreeMap::new();
+        for entry in self
+            .entries
+            .iter()
+            .filter(|entry| self.there.contains_key(&entry.name()))
+        {
+            let group = entry.tree.as_ref().unwrap_or(&entry.commit);
+            groups.entry(group).or_default().push(entry.name());
+        }
+        refs::delete_at(remote, groups.into_values())
+            .map_err(StoreError::of_remote("push to", remote))?;
         self.here.retain(|name, _| names.contains(name));
         Ok(refs::delete(&self.here)?)
     }

@@ -4,6 +4,9 @@ use super::error::StoreError;
 use super::names::{self, Entry, ROOT, Wanted};
 use crate::drivers::git::refs::{self, Refs};
 
+/// Marks, in this clone alone, the entries that a push could not send.
+const UNSENT: &str = "refs/proofmark/unsent";
+
 pub(super) fn here() -> Result<Refs, StoreError> {
     Ok(refs::local(&Wanted::All.patterns())?)
 }
@@ -51,9 +54,15 @@ pub fn push(remote: &str, entries: Vec<Entry>) -> Result<Pushed, StoreError> {
             false => pushed.clashes.push(entry),
         }
     }
+    // A failure that could not be pushed must not be left behind by a later pass that can.
+    let marks = refs::local(&[UNSENT.to_owned()])?;
+    let mark = |entry: &Entry| (entry.name().replacen(ROOT, UNSENT, 1), entry.object.clone());
+    let is_waiting = |entry: &Entry| marks.contains_key(&mark(entry).0) && !offered.contains(entry);
+    offered.extend(Vec::from_iter(
+        Entry::of(&here).0.into_iter().filter(is_waiting),
+    ));
     // Git moves no ref to a commit without parents unless it is forced to.
-    let refspec = |entry: &Entry| format!("{}:{}", entry.object, entry.name());
-    let outcome = refs::push(remote, &Vec::from_iter(offered.iter().map(refspec)));
+    let outcome = refs::push(remote, &names::refs(&offered));
     // After a refusal, what the remote has tells a clash from a job that pushed the same run.
     let there = match outcome {
         Ok(()) => names::refs(&offered),
@@ -69,7 +78,15 @@ pub fn push(remote: &str, entries: Vec<Entry>) -> Result<Pushed, StoreError> {
     }
     let mut new = names::refs(pushed.stored.iter().chain(&unsent));
     new.retain(|name, _| !here.contains_key(name));
+    new.extend(unsent.iter().map(mark));
     keep(&new)?;
+    let settled = pushed.stored.iter().chain(&pushed.clashes).map(mark);
+    // A mark that stays only has the entry offered once more.
+    let _ = refs::delete(
+        &settled
+            .filter(|(name, _)| marks.contains_key(name))
+            .collect(),
+    );
     let failure = outcome.err().filter(|_| !unsent.is_empty());
     pushed.failure = failure.map(StoreError::of_remote("push to", remote));
     Ok(pushed)

@@ -2,17 +2,17 @@
 
 use super::names::{EXCEPTION, Entry};
 use super::packing::{self, Source};
+use crate::drivers::git::NoAnswer;
 use crate::drivers::git::objects::NewCommit;
-use crate::drivers::git::{self, NoAnswer};
 use crate::evidence::bundles::Bundles;
+use crate::evidence::exception::SignedFiles;
 use crate::evidence::folder::{Flaw, Folder, is_inside};
 use crate::evidence::lane::{Facts, Lane, Status};
 use crate::evidence::requirements::short;
-use crate::evidence::sign::Signer;
 use crate::evidence::unpack::Allowance;
-use crate::evidence::{Exception, SUMMARY};
+use crate::evidence::{SUMMARY, Summary};
 use crate::journal::sha256_hex;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -33,6 +33,8 @@ pub enum Unfit {
         "it is one lane of a run; push the run's folder, so that its other lanes are not left out"
     )]
     PartOfARun,
+    #[error("the failure that it excuses is not among these runs")]
+    NoFailure,
     #[error(transparent)]
     Flaw(#[from] Flaw),
     #[error(transparent)]
@@ -96,11 +98,7 @@ fn files(summary: Option<PathBuf>, lanes: &[(&str, &Lane)]) -> Result<Vec<Source
     Ok(files)
 }
 
-fn whole_run(
-    dir: &Path,
-    summary: &crate::evidence::Summary,
-    bundles: &Bundles,
-) -> Result<Entry, Unfit> {
+fn whole_run(dir: &Path, summary: &Summary, bundles: &Bundles) -> Result<Entry, Unfit> {
     let lanes = summary.lanes.iter().filter_map(|listed| {
         let path = dir.join(&listed.dir);
         Some((
@@ -115,22 +113,18 @@ fn whole_run(
     let fill = |commit: &mut NewCommit| packing::add(commit, &files);
     match Vec::from_iter(all)[..] {
         [sources] => commit(sources, &summary.run, fill),
-        // A shard that had no lane to run names no commit. It is of the one that is checked out.
         [] => {
-            let head = git::ask(&["rev-parse", "HEAD", "HEAD^{tree}"])?;
-            let (head, tree) = head.split_once('\n').ok_or(Unfit::NoCommit)?;
-            commit((head, Some(tree)), &summary.run, fill)
+            let origin = summary.origin.as_ref().ok_or(Unfit::NoCommit)?;
+            let own = origin.commit.as_ref().ok_or(Unfit::NoCommit)?;
+            commit((&own.sha, origin.tree.as_deref()), &summary.run, fill)
         }
         _ => Err(Unfit::MixedCommits),
     }
 }
 
-/// A run that was killed has no summary. Its lanes get ids of their own, which leaves the run's free.
+/// A lane apart from its run, as of one that was killed. Its id leaves the run's own free.
 fn lone_lane(lane: &Lane) -> Result<Entry, Unfit> {
     let facts = facts(lane)?;
-    if lane.files.canonicalize()?.with_file_name(SUMMARY).exists() {
-        return Err(Unfit::PartOfARun);
-    }
     let files = files(None, &[("lane", lane)])?;
     let sizes = Vec::from_iter(files.iter().map(|file| (&file.name, file.size)));
     let mark =
@@ -139,33 +133,52 @@ fn lone_lane(lane: &Lane) -> Result<Entry, Unfit> {
     commit(sources(facts)?, &id, |commit| packing::add(commit, &files))
 }
 
-/// Each run among the bundles, by the folder that the user knows.
-pub fn runs(bundles: &Bundles) -> Vec<(PathBuf, Result<Entry, Unfit>)> {
-    let mut entries = Vec::new();
+/// Each run and exception among the bundles, by the folder that the user knows.
+pub fn entries(bundles: &Bundles) -> Vec<(PathBuf, Result<Entry, Unfit>)> {
+    let (mut entries, mut is_stored) = (Vec::new(), HashMap::new());
     for (run, summary) in &bundles.runs {
         let summary = summary.as_ref().ok_or(Unfit::Summary);
         let entry = summary.and_then(|summary| whole_run(&run.real, summary, bundles));
+        is_stored.insert(Some(&*run.real), entry.is_ok());
         entries.push((run.shown.clone(), entry));
     }
-    let dirs: HashSet<_> = bundles
-        .runs
-        .iter()
-        .map(|(run, _)| Some(&*run.real))
-        .collect();
-    let lone = bundles
-        .lanes
-        .iter()
-        .filter(|lane| !dirs.contains(&lane.files.parent()));
-    entries.extend(lone.map(|lane| (lane.dir.clone(), lone_lane(lane))));
+    for lane in &bundles.lanes {
+        let has_a_run = || {
+            lane.files
+                .canonicalize()
+                .is_ok_and(|dir| dir.with_file_name(SUMMARY).exists())
+        };
+        let entry = match is_stored.get(&lane.files.parent()) {
+            // Damage to its neighbour must not keep a failure out.
+            Some(false) if lane.status == Status::Failed => lone_lane(lane),
+            Some(_) => continue,
+            None if has_a_run() => Err(Unfit::PartOfARun),
+            None => lone_lane(lane),
+        };
+        entries.push((lane.dir.clone(), entry));
+    }
+    for signed in &bundles.exceptions {
+        let mut all = bundles.lanes.iter().flat_map(|lane| &lane.facts);
+        let failure = all
+            .find(|facts| signed.names(facts))
+            .ok_or(Unfit::NoFailure);
+        let name = format!(
+            "the exception for {}/{}",
+            signed.exception.suite, signed.exception.lane
+        );
+        entries.push((
+            name.into(),
+            failure.and_then(|failure| exception(&signed.files, failure)),
+        ));
+    }
     entries
 }
 
 /// It is filed with the failure, so that whoever reads the one finds the other.
-pub fn exception(exception: &Exception, failure: &Facts, signer: &Signer) -> Result<Entry, Unfit> {
-    let files = exception.sign(signer)?;
+pub fn exception(files: &SignedFiles, failure: &Facts) -> Result<Entry, Unfit> {
     let id = format!("{EXCEPTION}{}", short(&sha256_hex(&files[1].1)));
     commit(sources(failure)?, &id, |commit| {
         let mut files = files.iter();
-        files.try_for_each(|(name, text)| packing::add_text(commit, name, text))
+        files.try_for_each(|(name, bytes)| packing::add_bytes(commit, name, bytes))
     })
 }

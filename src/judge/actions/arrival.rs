@@ -142,7 +142,7 @@ fn silences_have_controls(plan: &Plan) -> Result<(), Problem> {
         let is_its_control = |step: &Step| {
             (step.action, source(step)) == (silence.action, source(silence))
                 && !is_silence(step)
-                && (step.phase == silence.phase || !plan.phases[step.phase].may_fail())
+                && (step.phase == silence.phase || plan.phases[step.phase].is_binding())
                 && pattern(silence).is_none_or(|own| pattern(step) == Some(own))
         };
         if silence.earlier.is_none() || !matches!(silence.repeat, Repeat::Holds(_)) {
@@ -155,7 +155,7 @@ fn silences_have_controls(plan: &Plan) -> Result<(), Problem> {
             let problem = silence
                 .span
                 .problem("this silence has no control, so a wrong `match` would pass it too");
-            return Err(problem.help("add a step that provokes such a message, and one that waits for it with the same `match`"));
+            return Err(problem.help("add a step that provokes such a message, and one that waits for it with the same `match`, in this scenario or one that must pass"));
         }
     }
     Ok(())

@@ -18,6 +18,16 @@ impl Cause for NotInterrupted {
     }
 }
 
+#[derive(Debug, thiserror::Error)]
+#[error("this step is to prove a claim, but its `when` is false, so it observed nothing")]
+struct ProofLeftOut;
+
+impl Cause for ProofLeftOut {
+    fn code(&self) -> &str {
+        "proof-left-out"
+    }
+}
+
 impl Judging for RunAction {
     const LINTS: &'static [Lint] = &[];
 
@@ -29,6 +39,9 @@ impl Judging for RunAction {
     }
 
     fn verify(seen: Seen<'_>, result: &Value, _: &Domains) -> Result<(), Failure> {
+        if result["ran"] == false && !seen.step.proves.is_empty() {
+            return Err(ProofLeftOut.into());
+        }
         let interrupt = &seen.request["interrupt"];
         match interrupt.is_null() || interrupt["optional"] == true || result["interrupted"] == true
         {

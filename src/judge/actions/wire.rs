@@ -287,9 +287,15 @@ fn holds_text(value: &Value, text: &str) -> bool {
 }
 
 fn silences_have_controls(plan: &Plan) -> Result<(), Problem> {
+    // A control that need not pass serves its own scenario alone.
+    let serves = |step: &Step| (!plan.phases[step.phase].is_binding()).then_some(step.phase);
     let controls: HashSet<_> = (plan.steps.iter().filter(|step| is_control(step)))
-        .filter_map(pairing)
+        .filter_map(|step| Some((pairing(step)?, serves(step))))
         .collect();
+    let has_control = |step: &Step| {
+        let is_served = |phase| pairing(step).is_some_and(|own| controls.contains(&(own, phase)));
+        is_served(None) || is_served(Some(step.phase))
+    };
     for step in plan
         .steps
         .iter()
@@ -308,9 +314,9 @@ fn silences_have_controls(plan: &Plan) -> Result<(), Problem> {
                 "a silence needs a window that outlasts the action",
                 "add `holds: 1s`",
             ),
-            Some(pairing) if !controls.contains(&pairing) => (
+            Some(_) if !has_control(step) => (
                 "this silence has no control, so a broken driver would pass it too",
-                "add a `wire` step with the same `recorder` and `driver`, and `control: MARKER`",
+                "add a `wire` step with the same `recorder` and `driver`, and `control: MARKER`, in this scenario or one that must pass",
             ),
             Some(_) => continue,
         };

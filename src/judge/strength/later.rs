@@ -78,7 +78,11 @@ impl Later {
             let mut replaced = vec![(step, scope.replace(step, Some(result)))];
             let mut due = BTreeSet::from_iter(self.readers[step].iter().copied());
             while let Some(reader) = due.pop_first() {
+                let phase = plan.steps[reader].phase;
                 match self.again(plan, &plan.steps[reader], scope) {
+                    // A scenario that may fail would let the lane pass with this reply.
+                    Reading::Fails
+                        if phase != plan.steps[step].phase && plan.phases[phase].may_fail() => {}
                     Reading::Fails => {
                         caught.push(mutant);
                         break;

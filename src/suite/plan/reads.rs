@@ -1,6 +1,7 @@
 //! Which results a step's checks read.
 
 use super::step::{Check, Matcher, PARSED_FIELDS, Pattern, Step};
+use super::whole::Phase;
 use crate::suite::actions::Source;
 use crate::suite::cel::Reads;
 use crate::suite::template::{ResultRead, Template};
@@ -137,7 +138,7 @@ pub(super) fn mark_readers(steps: &mut [Step]) {
 }
 
 /// Fills in each step's `read`, and adds to `checked` what the planner does not see step by step.
-pub(super) fn mark(steps: &mut [Step]) {
+pub(super) fn mark(steps: &mut [Step], phases: &[Phase]) {
     for own in 0..steps.len() {
         let step = &steps[own];
         let mut reads = Vec::new();
@@ -170,13 +171,15 @@ pub(super) fn mark(steps: &mut [Step]) {
         for index in compared {
             steps[index].read.parsed = Some(Box::new(Reads::Whole));
         }
+        let phase = steps[own].phase;
         for (index, field, is_checked, parsed) in reads {
             let step = &mut steps[index];
             if let Some(parsed) = parsed {
                 step.read.parsed.get_or_insert_default().add(&[], &parsed);
             }
             step.read.add(step.action, field.as_deref());
-            if is_checked {
+            // A check takes the place of a step's default one, so it must be as sure to count.
+            if is_checked && (phase == step.phase || phases[phase].is_binding()) {
                 step.checked.add(step.action, field.as_deref());
             }
         }

@@ -73,7 +73,7 @@ impl Planner<'_> {
                 return Err(step.request_span.problem(reason).help(help));
             }
         }
-        reads::mark(&mut self.plan.steps);
+        reads::mark(&mut self.plan.steps, &self.plan.phases);
         reads::mark_readers(&mut self.plan.steps);
         self.witnesses(root, &names)
     }

@@ -102,6 +102,11 @@ impl Phase {
     pub fn may_fail(&self) -> bool {
         self.is_waived || self.only_warns
     }
+
+    /// Whether a lane that passes has passed all of this. Only then can another phase lean on it.
+    pub fn is_binding(&self) -> bool {
+        !self.may_fail() && !self.has_condition
+    }
 }
 
 #[derive(Debug)]

@@ -128,6 +128,11 @@ fn a_damaged_or_hostile_archive_fails_the_audit_and_writes_nothing() {
     let planted = sandbox.dir().join("planted");
     let mut flipped = gzipped.clone();
     flipped[gzipped.len() - 6] ^= 1;
+    let twice = zip(&with(&with(&run, "name-1", "x"), "name-2", "y"));
+    let twice = regex::bytes::Regex::new("name-2")
+        .unwrap()
+        .replace_all(&twice, b"name-1")
+        .into_owned();
     let in_a_zip = |bytes| zip(&with(&Files::new(), "inner.zip", bytes));
 
     let cases = [
@@ -178,6 +183,12 @@ fn a_damaged_or_hostile_archive_fails_the_audit_and_writes_nothing() {
         ),
         ("tar", tar[..end].to_vec(), "ends too early"),
         ("tgz", gzipped[..gzipped.len() / 2].to_vec(), "cannot"),
+        (
+            "tgz",
+            [&gzipped[..], &gzipped].concat(),
+            "goes on after its end",
+        ),
+        ("zip", twice, "two files of one name"),
         ("tgz", flipped, "cannot read the archive"),
     ];
     for (extension, bytes, cause) in cases {
@@ -189,6 +200,11 @@ fn a_damaged_or_hostile_archive_fails_the_audit_and_writes_nothing() {
         assert!(!planted.exists());
         assert_eq!(files_below(&sandbox.temp()), [""; 0].map(PathBuf::from));
     }
+    // A download that was cut short shows no names, and may hold a failed run.
+    sandbox.write("runs/cut.zip", &zip(&run)[..1000]);
+    proofmark(&sandbox, "audit runs")
+        .exits(1)
+        .says("cut.zip: cannot read the archive");
     proofmark(&sandbox, "report given.tgz")
         .exits(1)
         .says("cannot read the archive");

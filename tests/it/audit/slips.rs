@@ -61,11 +61,11 @@ fn an_unread_archive_a_set_var_and_two_builds_are_remarked_on() {
     let quiet = proofmark(&sandbox, "audit proofmark-runs").says("set note");
     assert!(!quiet.text().contains("warning"));
     sandbox.write("app.bin", "version 2");
-    sandbox.write("proofmark-runs/failed-job.ZIP", "PK");
+    sandbox.write("proofmark-runs/failed-job.7Z", "7z");
     proofmark(&sandbox, "run --lane large").exits(0);
     for command in ["audit", "matrix", "report --out -"] {
         proofmark(&sandbox, &format!("{command} proofmark-runs"))
-            .says("failed-job.ZIP was not read")
+            .says("failed-job.7Z was not read")
             .says("lanes tested different files as `app`");
     }
 }

@@ -3,6 +3,7 @@
 mod connections;
 mod files;
 mod known_failures;
+mod leaning;
 mod logs;
 #[cfg(target_os = "linux")]
 mod processes;

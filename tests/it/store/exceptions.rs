@@ -102,6 +102,10 @@ fn a_signed_exception_that_the_policy_allows_excuses_a_flake_and_every_report_sh
         .exits(0)
         .says(REASON);
 
+    project.at("").git("init -q --bare other.git");
+    gate.run("store push ../got --remote ../other.git").exits(0);
+    assert_eq!(project.at("other.git").stored_refs(), gate.stored_refs());
+
     // It covers the failure that its signer saw, and no later one.
     job.flake();
     gate.run("store fetch").exits(0);
@@ -196,5 +200,27 @@ fn only_a_lane_that_both_failed_and_passed_can_be_excused() {
     attempt("german --reason ' '")
         .exits(2)
         .says("--reason is empty");
+    job.run("store excuse german --reason why --sign ../ci.pub")
+        .exits(2)
+        .says("it is the public key");
     assert_eq!(project.remote().stored_refs().len(), 1);
+}
+
+#[test]
+fn a_pass_on_easier_terms_does_not_make_a_failure_a_flake() {
+    let project = with_keys();
+    let author = project.at("author");
+    let witness = "witnesses: [{ name: harmless, set: { note: x }, fails: greets }]";
+    let check = "      - { value: '${{ vars.strict }}', expect: { value: false } }";
+    author.write(
+        "proofmark.yaml",
+        &format!("{SUITE}{check}\nvars: {{ strict: false, note: a }}\n{witness}\n"),
+    );
+    for options in ["--witnesses", "--set strict=true"] {
+        author.write("notes.txt", options);
+        author.commit("Try again");
+        author.run_and_push(&format!("--lane german {options}"), 1);
+        author.run_and_push("", 0);
+        excuse(&author, "manager").exits(1).says("it is not flaky");
+    }
 }

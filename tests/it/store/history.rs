@@ -129,3 +129,37 @@ fn max_age_is_about_the_newest_commit_and_calls_no_old_shard_missing() {
         .run("matrix --last 2 --policy ../fresh.yaml")
         .exits(0);
 }
+
+#[test]
+fn each_commit_needs_its_own_lanes_and_a_shallow_clone_cannot_shorten_the_range() {
+    let project = Project::new();
+    let author = project.at("author");
+    author.write("../all.yaml", "require: [{ suite: greetings }]");
+    author.run_and_push("", 0);
+    author.write(
+        "proofmark.yaml",
+        &SUITE.replace("english, german", "english, dutch"),
+    );
+    author.write("greetings.txt", "english: hello\ndutch: hoi\n");
+    author.commit("Swap a language");
+    author.run_and_push("--lane english", 0);
+    let range = "matrix --stored --last 2 --policy ../all.yaml";
+    author.run(range).exits(1).says("1 of 2 commits accepted");
+    author.run_and_push("--lane dutch", 0);
+    for command in [range, "matrix --stored --last 2"] {
+        for commit in author.json(command, 0)["commits"].as_array().unwrap() {
+            assert_eq!(
+                statuses(&commit["lanes"]),
+                ["not_required", "passed", "passed"]
+            );
+        }
+    }
+
+    project
+        .at("")
+        .git("clone -q --no-local --depth 1 remote.git shallow");
+    let shallow = project.at("shallow");
+    shallow.run("store fetch").exits(0);
+    shallow.run("matrix --stored --last 1").exits(0);
+    shallow.run(range).exits(2).says("git fetch --unshallow");
+}

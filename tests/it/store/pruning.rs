@@ -44,6 +44,11 @@ fn pruning_by_age_keeps_what_is_recent_tagged_or_of_a_tagged_tree() {
 
     author.run("store prune").exits(2);
     author
+        .run("store prune --older-than 6m")
+        .exits(2)
+        .says("`m` is minutes");
+    author.run("store prune --commit deadbeef").exits(1);
+    author
         .run("store prune --older-than 30d --dry-run")
         .exits(0)
         .says("would delete 1 run")
@@ -76,6 +81,23 @@ fn pruning_a_commit_takes_its_passes_with_its_failures() {
     author.flake();
     author.commit("The same tree again");
     author.run_and_push("", 0);
+    #[cfg(unix)]
+    {
+        // A remote that lets the failure go and keeps the pass must be left with both.
+        let hook = project.remote().dir.join("hooks/update");
+        fs::write(
+            &hook,
+            format!(
+                "#!/bin/sh\ncase $1 in *{}*) exit 1; esac\n",
+                author.git("rev-parse HEAD")
+            ),
+        )
+        .unwrap();
+        fs::set_permissions(&hook, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+        author.run("store prune --commit HEAD").exits(3);
+        assert_eq!(project.remote().stored_refs().len(), 3);
+        fs::remove_file(hook).unwrap();
+    }
     // A clone that has fetched nothing prunes the remote all the same.
     project
         .checkout("gate")

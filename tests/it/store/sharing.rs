@@ -221,7 +221,12 @@ fn a_push_that_cannot_reach_the_remote_keeps_the_run_and_can_be_repeated() {
     job.run("audit --stored").exits(0);
     assert_eq!(project.remote().stored_refs(), [""; 0]);
     job.git("remote rename origin upstream");
+    job.git("config remote.upstream.mirror true");
+    // The next push sends it, though that names another run.
+    fs::remove_dir_all(job.dir.join("proofmark-runs")).unwrap();
+    job.make_run("", 0);
     job.run("store push --remote upstream").exits(0);
+    assert_eq!(job.stored_refs().len(), 2);
     assert_eq!(project.remote().stored_refs(), job.stored_refs());
 
     let outside = project.at("");
@@ -287,7 +292,10 @@ fn a_killed_run_and_a_dirty_one_are_kept_and_do_not_hold_a_commit_back_for_good(
         fs::remove_file(killed.join(file)).unwrap();
     }
     job.push(&killed).exits(0);
-    job.write("greetings.txt", "english: hello\n");
+    job.write(
+        "proofmark.yaml",
+        &SUITE.replace("english, german", "english, trial"),
+    );
     job.push(&job.make_run("", 1)).exits(0).says("dirty tree");
     job.git("checkout -q .");
     job.run_and_push("--lane english", 0);
@@ -304,7 +312,7 @@ fn a_killed_run_and_a_dirty_one_are_kept_and_do_not_hold_a_commit_back_for_good(
 }
 
 #[test]
-fn a_shard_with_no_lane_is_stored_for_the_commit_that_is_checked_out() {
+fn a_shard_with_no_lane_counts_for_its_own_commit_alone() {
     let project = Project::new();
     let job = project.checkout("job");
     for shard in ["1/3", "2/3"] {
@@ -313,8 +321,16 @@ fn a_shard_with_no_lane_is_stored_for_the_commit_that_is_checked_out() {
     job.run("audit --stored")
         .exits(1)
         .says("shard 3/3 is missing");
-    job.run_and_push("--shard 3/3 --allow-empty", 0);
-    job.run("audit --stored").exits(0);
+    let empty = job.make_run("--shard 3/3 --allow-empty", 0);
+    job.commit("Go on");
+    job.push(&empty).exits(0);
+    job.run("audit --stored --commit HEAD~").exits(0);
+    for shard in ["1/3", "2/3"] {
+        job.run_and_push(&format!("--shard {shard}"), 0);
+    }
+    job.run("matrix --stored --last 2")
+        .exits(1)
+        .says("1 of 2 commits accepted");
 }
 
 #[test]
@@ -372,4 +388,54 @@ fn a_policy_can_let_evidence_survive_a_squash_and_then_a_failure_survives_too() 
         .run("matrix --stored --policy ../trees.yaml")
         .exits(1)
         .says("flaky");
+    let outside = format!(
+        "matrix author job --policy trees.yaml --commit {}",
+        &squashed[..10]
+    );
+    project.at("").run(&outside).exits(1).says("flaky");
+}
+
+#[test]
+fn damage_to_one_lane_or_to_a_ref_hides_no_failure() {
+    let project = Project::new();
+    let job = project.checkout("job");
+    job.write("../weather-german", "storm");
+    let run = job.make_run("", 1);
+    fs::remove_file(job.dir.join("../weather-german")).unwrap();
+    fs::write(run.join("greetings-english/note.txt"), "extra").unwrap();
+    job.push(&run).exits(1).says("was not stored");
+    let failed = job.stored_refs().remove(0);
+    job.run_and_push("", 0);
+    job.run("matrix --stored").exits(1).says("flaky");
+
+    job.write(&format!(".git/{failed}"), "");
+    job.run("matrix --stored").exits(3).says("broken ref");
+    job.run("audit --stored HEAD")
+        .exits(2)
+        .says("put --commit before it");
+}
+
+#[test]
+#[cfg(unix)]
+fn a_run_says_so_if_the_checkout_changed_under_it() {
+    let project = Project::new();
+    let author = project.at("author");
+    let suite = |script| {
+        format!(
+            "scenarios: [{{ name: s, steps: [{{ run: [sh, -c, '{script}', '${{{{ cwd }}}}/greetings.txt'] }}] }}]"
+        )
+    };
+    author.write("../touches.yaml", &suite("touch \"$0\""));
+    assert!(
+        !author
+            .run("run ../touches.yaml")
+            .exits(0)
+            .stdout
+            .contains("changed")
+    );
+    author.write("../edits.yaml", &suite("echo more >> \"$0\""));
+    author
+        .run("run ../edits.yaml")
+        .exits(0)
+        .says("greetings.txt changed during the run");
 }

@@ -59,6 +59,7 @@ impl Bundles {
                 }
             }
         }
+        bundles.drop_stored_copies();
         for found in search.exceptions {
             match Signed::read(&found.real) {
                 Ok(signed) => bundles.exceptions.push(signed),
@@ -69,6 +70,25 @@ impl Bundles {
             }
         }
         Ok(bundles)
+    }
+
+    /// A job may audit both its folder and the store that it has just pushed that folder to.
+    fn drop_stored_copies(&mut self) {
+        let identity = |lane: &Lane| {
+            let facts = lane
+                .facts
+                .as_ref()
+                .filter(|_| lane.status != Status::Invalid)?;
+            let digest = facts.evidence.as_ref().or(facts.failed_journal.as_ref())?;
+            Some((digest.clone(), lane.status.name(), facts.key.clone()))
+        };
+        if self.lanes.iter().any(|lane| lane.is_stored) {
+            let given = self.lanes.iter().filter(|lane| !lane.is_stored);
+            let given: HashSet<_> = given.filter_map(identity).collect();
+            self.lanes.retain(|lane| {
+                !lane.is_stored || identity(lane).is_none_or(|own| !given.contains(&own))
+            });
+        }
     }
 
     /// Of each split that one of `lanes` is a part of, the shards of which nothing is among `present`.

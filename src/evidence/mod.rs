@@ -25,6 +25,7 @@ pub mod sign;
 pub mod signers;
 pub mod store;
 pub mod strength;
+mod terms;
 mod unpack;
 mod verify;
 

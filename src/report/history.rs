@@ -1,16 +1,38 @@
 //! What is said of a range of commits: each commit, and how each lane fared over them.
 
 use super::sheet::Sheet;
+use crate::drivers::git::commits::Description;
 use crate::evidence::matrix::{Cell, Column, History, Matrix, State};
 use crate::evidence::requirements::short;
 use crate::journal::excerpt;
+use serde::Serialize;
 
 pub fn column_name(column: &Column) -> &str {
     column.commit.as_deref().map_or("no commit", short)
 }
 
-pub fn day(date: Option<&str>) -> &str {
+fn day(date: Option<&str>) -> &str {
     date.and_then(|date| date.get(..10)).unwrap_or_default()
+}
+
+/// A commit as the page names it.
+#[derive(Serialize)]
+pub struct Named {
+    pub name: String,
+    tags: Vec<String>,
+    date: String,
+    subject: String,
+}
+
+impl Named {
+    pub fn new(name: &str, about: &Description) -> Self {
+        Self {
+            name: name.to_owned(),
+            tags: about.tags.clone(),
+            date: day(about.date.as_deref()).to_owned(),
+            subject: about.subject.clone().unwrap_or_default(),
+        }
+    }
 }
 
 /// The cells that a reader should look at.

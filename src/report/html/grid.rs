@@ -44,10 +44,8 @@ struct CellView {
 
 #[derive(Serialize)]
 struct Commit {
-    name: String,
-    tags: Vec<String>,
-    date: String,
-    subject: String,
+    #[serde(flatten)]
+    named: history::Named,
     met: bool,
     /// The cells that did not simply pass.
     cells: Vec<CellView>,
@@ -87,17 +85,14 @@ impl Grid {
             }
         };
         let commit = |column: &Column| Commit {
-            name: history::column_name(column).to_owned(),
-            tags: column.description.tags.clone(),
-            date: history::day(column.description.date.as_deref()).to_owned(),
-            subject: column.description.subject.clone().unwrap_or_default(),
+            named: history::Named::new(history::column_name(column), &column.description),
             met: column.met,
             cells: history::exceptional(column).map(view).collect(),
         };
         let log = Vec::from_iter(matrix.commits.iter().map(commit));
         Self {
             has_policy: matrix.has_policy,
-            commits: log.iter().map(|commit| commit.name.clone()).collect(),
+            commits: log.iter().map(|commit| commit.named.name.clone()).collect(),
             rows: matrix.history.iter().enumerate().map(row).collect(),
             log,
         }

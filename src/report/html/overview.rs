@@ -28,10 +28,8 @@ pub struct Overview {
 
 #[derive(Serialize)]
 struct Commit {
-    name: String,
-    tags: Vec<String>,
-    date: String,
-    subject: String,
+    #[serde(flatten)]
+    named: history::Named,
     is_dirty: bool,
     /// The lanes count for the commit in question, since this one has its tree.
     has_same_tree: bool,
@@ -118,10 +116,7 @@ fn commits(asked: Option<&str>, facts: &[&Facts]) -> Vec<Commit> {
     let commit = |(sha, is_dirty, has_same_tree): (&str, bool, bool)| {
         let about = known.get(sha).cloned().unwrap_or_default();
         Commit {
-            name: short(sha).to_owned(),
-            date: history::day(about.date.as_deref()).to_owned(),
-            tags: about.tags,
-            subject: about.subject.unwrap_or_default(),
+            named: history::Named::new(short(sha), &about),
             is_dirty,
             has_same_tree: has_same_tree && !is_asked(sha),
         }

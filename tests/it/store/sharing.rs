@@ -219,6 +219,9 @@ fn a_push_that_cannot_reach_the_remote_keeps_the_run_and_can_be_repeated() {
         .exits(3)
         .says("cannot reach `nowhere`");
     job.run("audit --stored").exits(0);
+    job.run("audit --stored proofmark-runs")
+        .exits(0)
+        .says("lanes: 2 passed");
     assert_eq!(project.remote().stored_refs(), [""; 0]);
     job.git("remote rename origin upstream");
     job.git("config remote.upstream.mirror true");

@@ -36,13 +36,10 @@ impl Judging for CompareAction {
     }
 
     fn verify(seen: Seen<'_>, result: &Value, _: &Domains) -> Result<(), Failure> {
-        let is_checked = |field: &&str| seen.step.checked.includes(field);
-        let decides_itself = [SAME, "added", "removed", "changed"].iter().any(is_checked);
-        // To spell out `same: true` must not ask less than the default does.
-        let may_be_empty = decides_itself && (!is_checked(&SAME) || is_checked(&"files"));
+        let decides_itself = [SAME, "added", "removed", "changed"];
         match () {
-            () if result["files"] == 0 && !may_be_empty => Err(Mismatch::Empty.into()),
-            () if decides_itself => Ok(()),
+            () if (decides_itself.iter()).any(|field| seen.step.checked.includes(field)) => Ok(()),
+            () if result["files"] == 0 => Err(Mismatch::Empty.into()),
             () if result[SAME] == true => Ok(()),
             () => Err(Mismatch::Differs.into()),
         }

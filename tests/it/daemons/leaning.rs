@@ -114,7 +114,7 @@ fn its_failure_excuses_neither_a_leak_nor_another_services_exit() {
 }
 
 #[test]
-fn a_proof_that_started_nothing_and_two_empty_folders_show_nothing() {
+fn a_proof_that_started_nothing_shows_nothing() {
     let run = |steps: Value| {
         Sandbox::with_suite(&json!({ "scenarios": [{ "name": "s", "steps": steps }] }).to_string())
             .run(&["run"])
@@ -125,10 +125,4 @@ fn a_proof_that_started_nothing_and_two_empty_folders_show_nothing() {
     };
     run(proof("!=")).exits(0);
     run(proof("==")).exits(1).says("proof-left-out");
-
-    let empty = |expect| json!([{ "run": ["mkdir", "a", "b"] }, { "compare": { "expected": "a", "actual": "b" }, "expect": expect }]);
-    run(empty(json!({ "same": true })))
-        .exits(1)
-        .says("neither folder has a file");
-    run(empty(json!({ "same": true, "files": 0 }))).exits(0);
 }

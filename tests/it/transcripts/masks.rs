@@ -18,7 +18,10 @@ pub fn masked(sandbox: &Sandbox, output: &str) -> String {
     static MASKS: LazyLock<[(Regex, &str); 5]> =
         LazyLock::new(|| PATTERNS.map(|(pattern, mask)| (Regex::new(pattern).unwrap(), mask)));
     static PATH: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\S*\[(RUN|WORK)\]\S*").unwrap());
+    // Under Wine, Cargo's path lacks the drive that the binary finds for itself.
+    let absolute = std::path::absolute(PROOFMARK).unwrap();
     let mut output = output
+        .replace(absolute.to_str().unwrap(), "[PROOFMARK]")
         .replace(PROOFMARK, "[PROOFMARK]")
         .replace(sandbox.dir().to_str().unwrap(), "[PROJECT]")
         .replace(sandbox.temp().to_str().unwrap(), "[TEMP]")

@@ -172,7 +172,10 @@ impl<'a> LaneRun<'a> {
         if let Err(fault) = evaluation.write(&dir).and(closed) {
             outcome = WitnessOutcome::missed(witness, fault);
         }
-        (executed.verdict.status != LaneStatus::Interrupted).then_some(outcome)
+        // A journal that lost its end reads as interrupted too, and that witness must count as missed.
+        let is_cut_short =
+            executed.verdict.status == LaneStatus::Interrupted && self.run.interrupt.is_set();
+        (!is_cut_short).then_some(outcome)
     }
 
     /// The outcome of each witness, in the suite's order. An interrupt leaves out those that had not ended.

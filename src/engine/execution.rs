@@ -6,6 +6,7 @@ use super::scrub::scrub;
 use super::walk::Walker;
 use super::workspace::{Lasting, Ports, Workspace};
 use super::{Interrupt, Job, Run, Update, prepare};
+use crate::drivers::git::{self, Drift};
 use crate::drivers::host::random_hex;
 use crate::drivers::{Drivers, Host, Records, Sink, build, caches};
 use crate::evidence;
@@ -47,6 +48,7 @@ pub(super) struct Executed {
     pub verdict: Verdict,
     pub workspace: Option<Workspace>,
     pub redactor: Redactor,
+    pub drift: Option<Drift>,
 }
 
 fn now() -> String {
@@ -95,9 +97,15 @@ impl Execution<'_> {
             (Some(Halt::Interrupted), _) => Some(Halt::Interrupted),
             (halt, trouble) => trouble.map(Halt::from).or(halt),
         };
+        // Evidence speaks of the lane's own run, so a witness need not ask.
+        let commit = self.run.commit.as_ref();
+        let drift = commit
+            .filter(|_| self.witness.is_none() && halt.is_none())
+            .and_then(git::drift_from);
         journal.record(Event::End(End {
             finished: now(),
             halt,
+            checkout_changed: drift.is_some(),
         }));
 
         let judge = journal.judge.replace(Judge::new(Arc::default()));
@@ -112,6 +120,7 @@ impl Execution<'_> {
             verdict,
             workspace: workspace.ok(),
             redactor: journal.redactor.take(),
+            drift,
         }
     }
 

@@ -4,6 +4,7 @@ use super::execution::{Executed, Execution};
 use super::job::{Job, plan};
 use super::workspace::Workspace;
 use super::{Keep, Run, Update, prepare};
+use crate::drivers::git::Drift;
 use crate::evidence::{self, Evaluation, Evidence, Stop, WitnessOutcome};
 use crate::journal::redact::Redactor;
 use crate::journal::replies::subject::SubjectFile;
@@ -28,6 +29,8 @@ pub struct FinishedLane {
     pub has_evidence: bool,
     /// What kind of run it was, if that is why a pass has no evidence.
     pub earns_no_evidence: Option<&'static str>,
+    /// Why it does not count for its commit, though the run began in a clean checkout.
+    pub drift: Option<Drift>,
     /// The advertised tools that nothing called.
     pub uncalled: Vec<String>,
     /// What `--update-snapshots` is to write: each file and its text.
@@ -209,6 +212,7 @@ impl<'a> LaneRun<'a> {
             verdict,
             workspace,
             redactor,
+            drift,
         } = self.execute(&self.dir, None, &|update| self.tell(update));
         drop(slot);
         let mut evaluation = Evaluation::of(&self.id.name, &self.job.lane.name, &verdict);
@@ -291,6 +295,7 @@ impl<'a> LaneRun<'a> {
             snapshots,
             has_evidence: written == Ok(true),
             earns_no_evidence,
+            drift,
         };
         if self.run.fails_fast
             && matches!(

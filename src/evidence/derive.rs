@@ -5,7 +5,7 @@ use super::format::{
     ToolVersion, Waiver, WitnessOutcome,
 };
 use crate::journal::replies::subject::has_reference;
-use crate::journal::{Begin, FORMAT, LaneStatus, ScenarioStatus};
+use crate::journal::{Begin, Commit, FORMAT, LaneStatus, ScenarioStatus};
 use crate::judge::{self, Missed, ScenarioVerdict, Verdict, Words};
 use crate::suite::plan::Witness;
 use crate::suite::rules::PATH_KIND;
@@ -162,7 +162,10 @@ impl Evidence {
             lane: begin.lane.clone(),
             vars: begin.vars.clone(),
             shard: begin.shard,
-            commit: begin.commit.clone(),
+            commit: begin.commit.clone().map(|commit| Commit {
+                dirty: commit.dirty || verdict.checkout_changed,
+                ..commit
+            }),
             platform: begin.platform.clone(),
             paths: begin.paths().filter(|_| plan.rules.has(PATH_KIND)),
             tree: begin.tree.clone(),

@@ -175,6 +175,8 @@ impl Audit<'_> {
             };
             facts.advisories = advisories::of(&lane, &mut self.folder, self.replayer);
         }
+        // A pass does not count for a commit that changed under it. A failure still counts against it.
+        facts.begin.commit = derived.commit;
         Ok(())
     }
 

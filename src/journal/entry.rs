@@ -203,6 +203,9 @@ pub struct End {
     pub finished: String,
     /// Why the lane ended early for a reason outside its steps.
     pub halt: Option<Halt>,
+    /// The checkout was clean at the run's start, and no longer matched its commit here.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub checkout_changed: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

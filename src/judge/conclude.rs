@@ -64,6 +64,7 @@ impl Judge {
             identity: self.identity.into_values(),
             results: self.results,
             snapshots: self.snapshots,
+            checkout_changed: self.end.as_ref().is_some_and(|end| end.checkout_changed),
             finished: self.end.map(|end| end.finished),
             elapsed_ms: self.now_ms,
             plan,

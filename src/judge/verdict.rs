@@ -32,6 +32,8 @@ pub struct Verdict {
     /// None if the journal has no end.
     pub finished: Option<String>,
     pub elapsed_ms: u64,
+    /// The lane may have tested other sources than its commit has.
+    pub checkout_changed: bool,
 }
 
 #[derive(Debug, Clone)]

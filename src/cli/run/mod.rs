@@ -184,11 +184,10 @@ pub fn run(args: Args) -> Result<Exit, Error> {
     let path = run.dir.join(evidence::SUMMARY);
     evidence::write_json(&path, &summary)?;
     publish(&run.dir, &outcomes, args.json)?;
-    if let Some(cause) = unfit.filter(|_| summary.lanes.iter().any(|lane| lane.evidence)) {
+    let mut sealed = outcomes.iter().filter(|lane| lane.has_evidence);
+    let drift = |lane: &FinishedLane| lane.drift.as_ref().map(ToString::to_string);
+    if let Some(cause) = sealed.find_map(|lane| unfit.clone().or_else(|| drift(lane))) {
         terminal.unfit(&cause);
-    }
-    if let Some(changed) = run.commit.as_ref().and_then(git::changed_since) {
-        terminal.note(&format!("{changed} changed during the run, so the lanes may not have tested the commit that they name"));
     }
     terminal.summary(&summary, &path);
     // The process is about to end, and freeing a large plan takes longer than sealing its lane.

@@ -49,8 +49,17 @@ pub fn checkout() -> Result<Checkout, NoAnswer> {
     })
 }
 
-/// The first tracked file that is no longer as it was in a clean checkout.
-pub fn changed_since(commit: &Commit) -> Option<String> {
+/// Why a checkout that was clean cannot be taken for its commit any more.
+#[derive(Debug, thiserror::Error)]
+pub enum Drift {
+    #[error("{0} changed during the run")]
+    Changed(String),
+    #[error("the checkout could not be read again: {0}")]
+    Unknown(NoAnswer),
+}
+
+/// Only tracked files count here, since a lane's own builds may leave new ones.
+pub fn drift_from(commit: &Commit) -> Option<Drift> {
     let args = [
         "-c",
         "diff.autoRefreshIndex=false",
@@ -61,8 +70,13 @@ pub fn changed_since(commit: &Commit) -> Option<String> {
         &commit.sha,
         "--",
     ];
-    let changed = (!commit.dirty).then(|| ask(&args).ok())??;
-    Some(changed.lines().next()?.splitn(3, '\t').last()?.to_owned())
+    match (!commit.dirty).then(|| ask(&args))? {
+        Ok(changed) => {
+            let path = changed.lines().next()?.splitn(3, '\t').last()?;
+            Some(Drift::Changed(path.to_owned()))
+        }
+        Err(cause) => Some(Drift::Unknown(cause)),
+    }
 }
 
 /// The path in a line of `git status --porcelain=v2`, unless it is a header or our own page.

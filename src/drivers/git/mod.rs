@@ -6,5 +6,5 @@ pub mod objects;
 pub mod refs;
 mod run;
 
-pub use checkout::{Checkout, DEFAULT_PAGE, RUN_MARKER, changed_since, checkout};
+pub use checkout::{Checkout, DEFAULT_PAGE, Drift, RUN_MARKER, checkout, drift_from};
 pub use run::{NoAnswer, ask};

@@ -420,7 +420,7 @@ fn damage_to_one_lane_or_to_a_ref_hides_no_failure() {
 
 #[test]
 #[cfg(unix)]
-fn a_run_says_so_if_the_checkout_changed_under_it() {
+fn a_pass_does_not_count_for_a_commit_that_changed_under_it_and_a_failure_does() {
     let project = Project::new();
     let author = project.at("author");
     let suite = |script| {
@@ -428,17 +428,54 @@ fn a_run_says_so_if_the_checkout_changed_under_it() {
             "scenarios: [{{ name: s, steps: [{{ run: [sh, -c, '{script}', '${{{{ cwd }}}}/greetings.txt'] }}] }}]"
         )
     };
-    author.write("../touches.yaml", &suite("touch \"$0\""));
-    assert!(
-        !author
-            .run("run ../touches.yaml")
-            .exits(0)
-            .stdout
-            .contains("changed")
-    );
-    author.write("../edits.yaml", &suite("echo more >> \"$0\""));
-    author
-        .run("run ../edits.yaml")
-        .exits(0)
-        .says("greetings.txt changed during the run");
+    // The last one makes git refuse to say whether anything changed.
+    for (out, script, said) in [
+        ("touched", "touch \"$0\" \"$0.new\"", None),
+        (
+            "edited",
+            "echo more >> \"$0\"",
+            Some("greetings.txt changed during the run"),
+        ),
+        (
+            "removed",
+            "rm \"$0\"",
+            Some("greetings.txt changed during the run"),
+        ),
+        (
+            "unknown",
+            "echo junk > \"${0%/*}/.git/index\"",
+            Some("could not be read again"),
+        ),
+    ] {
+        author.write("../suite.yaml", &suite(script));
+        let ran = author
+            .run(&format!("run ../suite.yaml --out ../{out}"))
+            .exits(0);
+        assert_eq!(
+            ran.text().contains("of no clean commit"),
+            said.is_some(),
+            "{}",
+            ran.text()
+        );
+        ran.says(said.unwrap_or("passed"));
+        fs::remove_file(author.dir.join(".git/index")).unwrap();
+        author.git("reset -q --hard");
+        author.git("clean -qf");
+
+        let audit = author.json(&format!("audit ../{out}"), 0);
+        assert_eq!(
+            audit["lanes"][0]["commit"]["dirty"],
+            said.is_some(),
+            "{out}"
+        );
+        author
+            .run(&format!("audit ../{out} --commit HEAD"))
+            .exits(said.is_some().into());
+    }
+
+    author.write("../suite.yaml", &suite("echo more >> \"$0\"; exit 1"));
+    author.run("run ../suite.yaml --out ../failed").exits(1);
+    author.git("reset -q --hard");
+    author.run("store push ../failed ../touched").exits(0);
+    author.run("audit --stored").exits(1).says("failed");
 }

@@ -157,6 +157,8 @@ table! {
             STOP_EXIT = "stop-exit",
             GUESSED_ENCODING = "guessed-encoding",
             FOLDER_CONTENTS = "folder-contents",
+            /// A `$matches` has no value if its pattern comes from a result, and is empty.
+            EMPTY_PATTERN = "empty-pattern",
             /// A default check of a step that awaits no reply does not count as a check.
             UNANSWERED_DEFAULT = "unanswered-default",
         }

@@ -131,8 +131,13 @@ impl Matching<'_> {
                 require(found, &|| Expected::Containing(show(&part)))
             }
             Pattern::Matches(source) => {
-                let regex = regexes::compiled(&stringify(&*self.render(source)?));
-                let regex = regex
+                let rendered = self.render(source)?;
+                // From the suite, an empty pattern means "any text". From a result, it is a missing value.
+                let is_missing = *rendered == "" && source.literal().is_none();
+                if is_missing && self.rules.has(rules::EMPTY_PATTERN) {
+                    return Err(not_evaluated(source.unusable(Obstacle::NothingToFind)));
+                }
+                let regex = regexes::compiled(&stringify(&rendered))
                     .map_err(|error| not_evaluated(source.unusable(Obstacle::Regex(error))))?;
                 let found = actual.as_str().is_some_and(|text| regex.is_match(text));
                 require(found, &|| Expected::Matching(regex.to_string()))

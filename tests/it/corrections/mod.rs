@@ -58,6 +58,7 @@ fn an_expression_with_no_value_is_its_own_outcome() {
         "expect: { json: { list: { $some: '${{ result.json.gone }}' } } }",
         "expect: { text: { $matches: '${{ result.json.bad }}' } }",
         "expect: { text: { $contains: '${{ result.json.empty }}' } }",
+        "expect: { text: { $matches: '${{ result.json.empty }}' } }",
         "expect: { json: { $without: '${{ result.json.none }}' } }",
         &format!("{checks}, claim: {{ name: c, when: result.json.gone }}"),
         &format!("{checks}, claim: {{ name: c, when: result.json.n }}"),
@@ -439,4 +440,17 @@ scenarios:
         suite.replace("item.name }}", "item.files[0] }}"),
     );
     sandbox.run(&["run"]).exits(2).says("must be known before");
+}
+
+#[test]
+fn an_empty_pattern_from_the_suite_itself_matches_any_text() {
+    let matching =
+        |pattern| format!("{{ value: a, expect: {{ value: {{ $matches: '{pattern}' }} }} }}");
+    table(
+        "vars: { version: '${{ \"\" }}' }",
+        &[
+            (&matching(""), "passed"),
+            (&matching("${{ vars.version }}"), "passed"),
+        ],
+    );
 }

@@ -15,6 +15,7 @@ use crate::threads;
 use std::collections::{HashMap, HashSet};
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, Metadata};
+use std::io::ErrorKind::{NotADirectory, NotFound};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
@@ -114,9 +115,11 @@ impl Comparison {
         let (whole, mut listing) = ([Inner::default()], Listing::new());
         for Inner(path) in self.request.paths.as_deref().unwrap_or(&whole) {
             let start = root.join(path);
-            if fs::symlink_metadata(&start).is_err() {
-                continue;
-            }
+            // What cannot be read on either side must not pass for absent on both.
+            match fs::symlink_metadata(&start) {
+                Err(error) if matches!(error.kind(), NotFound | NotADirectory) => continue,
+                found => found.map_err(error::io("read", &start))?,
+            };
             // A link to nowhere has nothing to follow.
             let walk = WalkDir::new(&start).follow_root_links(start.exists());
             let ignore = &self.request.ignore;

@@ -153,3 +153,25 @@ fn a_file_that_is_written_after_a_touch_is_later_than_its_after() {
     ]);
     run(&Sandbox::new(), steps).exits(0);
 }
+
+#[test]
+fn a_path_that_cannot_be_read_in_either_folder_is_not_the_same() {
+    let compare =
+        |path| json!({ "compare": { "expected": "a", "actual": "b", "paths": ["x", path] } });
+    let steps = |last| {
+        let circle = |link| json!({ "run": ["ln", "-s", "circle", link] });
+        json!([
+            save("a/x", "1"),
+            save("b/x", "1"),
+            circle("a/circle"),
+            circle("b/circle"),
+            last
+        ])
+    };
+    let sandbox = Sandbox::new();
+    run(&sandbox, steps(compare("absent"))).exits(0);
+    run(&sandbox, steps(compare("x/below-a-file"))).exits(0);
+    run(&sandbox, steps(compare("circle/y")))
+        .exits(3)
+        .says("cannot read");
+}

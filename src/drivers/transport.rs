@@ -22,6 +22,25 @@ impl Duplex {
     }
 }
 
+/// Whether the other side's state explains a failed connect. A bad address does not, and nor does
+/// a machine that is out of file handles.
+pub fn is_refusal(error: &io::Error) -> bool {
+    use io::ErrorKind::*;
+    matches!(
+        error.kind(),
+        ConnectionRefused
+            | ConnectionReset
+            | ConnectionAborted
+            | BrokenPipe
+            | TimedOut
+            | HostUnreachable
+            // A Unix socket is gone, is not for us, or has a full queue.
+            | NotFound
+            | PermissionDenied
+            | WouldBlock
+    )
+}
+
 /// Connects to a port of this machine, on whichever address family it is bound.
 pub async fn local(port: u16) -> io::Result<TcpStream> {
     let stream = match TcpStream::connect((Ipv4Addr::LOCALHOST, port)).await {

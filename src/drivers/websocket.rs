@@ -1,6 +1,5 @@
 //! WebSockets over the lane's HTTP client, which brings TLS and Unix sockets with it.
 
-use super::http::describe;
 use crate::journal::MAX_MESSAGE;
 use reqwest::header::{self, HeaderMap};
 use reqwest::{RequestBuilder, StatusCode, Upgraded};
@@ -11,8 +10,8 @@ use tokio_tungstenite::tungstenite::protocol::{Message, Role, WebSocketConfig};
 
 #[derive(Debug, thiserror::Error)]
 pub enum NoSocket {
-    #[error("{0}")]
-    Http(String),
+    #[error(transparent)]
+    Http(#[from] reqwest::Error),
     #[error("the server answered the handshake with {0}")]
     Status(StatusCode),
     #[error("the server's `Sec-WebSocket-Accept` does not fit our key")]
@@ -21,15 +20,12 @@ pub enum NoSocket {
     Protocol(String),
 }
 
-/// `url` is as the suite wrote it. The request has the suite's own headers.
+/// The request has the suite's own headers.
 pub async fn open(
     request: RequestBuilder,
     protocol: Option<&str>,
-    url: &str,
 ) -> Result<WebSocketStream<Upgraded>, NoSocket> {
-    let (key, failed) = (generate_key(), |error| {
-        NoSocket::Http(describe(error, Some(url)))
-    });
+    let key = generate_key();
     let request = request
         .header(header::CONNECTION, "Upgrade")
         .header(header::UPGRADE, "websocket")
@@ -38,7 +34,7 @@ pub async fn open(
     let request = protocol.into_iter().fold(request, |request, name| {
         request.header(header::SEC_WEBSOCKET_PROTOCOL, name)
     });
-    let response = request.send().await.map_err(failed)?;
+    let response = request.send().await?;
     let said = |name| {
         response
             .headers()
@@ -60,7 +56,7 @@ pub async fn open(
     if let Some(offered) = protocol.filter(|offered| !is_chosen(offered)) {
         return Err(NoSocket::Protocol(offered.to_owned()));
     }
-    Ok(wrap(response.upgrade().await.map_err(failed)?, Role::Client).await)
+    Ok(wrap(response.upgrade().await?, Role::Client).await)
 }
 
 /// For a stream whose handshake is done.

@@ -130,6 +130,29 @@ fn a_connection_is_opened_anew_and_its_refusal_can_be_expected() {
 }
 
 #[test]
+fn a_connect_that_never_asked_the_subject_is_no_refusal() {
+    let steps = "- { connect: c, assert: result.error != null }";
+    let top = |way: &str| format!("connections: {{ c: {{ {way}, start: manual }} }}");
+    let websocket = "websocket: 'ws://localhost:${{ ports.p }}/'";
+    passes(&top(websocket), steps);
+    for way in [
+        "tcp: localhost",
+        "tcp: '127.0.0.1:99999'",
+        &format!("{websocket}, headers: {{ 'a b': c }}"),
+    ] {
+        fails("invalid", &top(way), steps);
+    }
+    if cfg!(unix) {
+        passes(&top("unix: absent.sock"), steps);
+        fails(
+            "invalid",
+            &top(&format!("unix: {}", "long".repeat(40))),
+            steps,
+        );
+    }
+}
+
+#[test]
 #[cfg(unix)]
 fn http_goes_over_a_unix_socket() {
     let server = node(

@@ -41,7 +41,7 @@ impl Perform for McpAction {
 impl Perform for SendAction {
     async fn perform(drivers: &Drivers, request: Send, _: Terms<'_>) -> Result<Line, Fault> {
         match request {
-            Send::Line(request) => drivers.services.send(request).await,
+            Send::Line(request) => drivers.services.send(&drivers.host, request).await,
             Send::Message(SendMessage { to, text, json }) => {
                 let text = json.map_or_else(|| text.unwrap_or_default().0, |json| json.to_string());
                 drivers

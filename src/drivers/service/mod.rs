@@ -204,7 +204,7 @@ impl Services {
             .await
     }
 
-    async fn send(&self, request: SendLine) -> Result<Line, Fault> {
+    async fn send(&self, host: &Host, request: SendLine) -> Result<Line, Fault> {
         let service = self.running(&request.service)?;
         let pattern = ready::pattern(request.pattern.as_deref().unwrap_or(""))?;
         let mut stdin = service.stdin.lock().await;
@@ -217,6 +217,7 @@ impl Services {
             return Err(Fault::invalid("`line` holds a line break"));
         }
         // Only what is printed after the question can be its answer.
+        host.marks.catch_up().await;
         let mut position = process.stdout.position();
         if stdin
             .write_all(format!("{}\n", request.line).as_bytes())

@@ -52,5 +52,5 @@ pub fn write(path: Option<&Path>, bytes: &[u8]) -> Result<(), Error> {
 }
 
 pub fn pretty(value: &impl serde::Serialize) -> String {
-    serde_json::to_string_pretty(value).unwrap_or_default() + "\n"
+    text::inert_json(value) + "\n"
 }

@@ -28,13 +28,17 @@ pub fn inert(text: &str) -> String {
             line.to_owned()
         }
     };
-    text.split('\n')
-        .map(defuse)
-        .collect::<Vec<_>>()
-        .join("\n")
-        .replace("##[", "##\\[")
-        .replace("##vso[", "##vso\\[")
-        .replace("##teamcity[", "##teamcity\\[")
+    let lines = Vec::from_iter(text.split('\n').map(defuse));
+    without_ci_commands(lines.join("\n"), "\\[")
+}
+
+/// Spells the bracket otherwise in the marks that CI runners obey anywhere in a line.
+fn without_ci_commands(text: String, bracket: &str) -> String {
+    ["##", "##vso", "##teamcity"]
+        .iter()
+        .fold(text, |text, mark| {
+            text.replace(&format!("{mark}["), &format!("{mark}{bracket}"))
+        })
 }
 
 /// Writes a line to standard output. A reader that has gone away does not stop the run.
@@ -55,9 +59,15 @@ pub fn err(line: &str) {
     let _ = writeln!(std::io::stderr(), "{line}");
 }
 
+/// It reads back as the same value, but is no command in a CI log.
+pub fn inert_json(value: &impl serde::Serialize) -> String {
+    let text = serde_json::to_string_pretty(value).unwrap_or_default();
+    without_ci_commands(text, "\\u005b")
+}
+
 /// Prints a command's `--json` output.
 pub fn json(value: &impl serde::Serialize) {
-    out(&serde_json::to_string_pretty(value).unwrap_or_default());
+    out(&inert_json(value));
 }
 
 pub fn has_colour(stream: &impl IsTerminal) -> bool {

@@ -227,3 +227,22 @@ fn the_action_passes_each_line_as_one_argument() {
     action("audit", "").exits(1);
     action("list", "").exits(2);
 }
+
+#[test]
+fn json_output_keeps_a_ci_command_as_text() {
+    let name = "##[error]a ##vso[task.complete]b ##teamcity[message]";
+    let suite = json!({ "scenarios": [{ "name": "s", "steps": [{ "run": [name] }] }] });
+    let sandbox = Sandbox::with_suite(&suite.to_string());
+    let printed = sandbox.run(&["run", "--json"]).exits(3).stdout;
+    for mark in ["##[", "##vso[", "##teamcity["] {
+        assert!(!printed.contains(mark), "{printed}");
+    }
+    let summary: Value = serde_json::from_str(&printed).unwrap();
+    assert!(
+        summary["lanes"][0]["reason"]
+            .as_str()
+            .unwrap()
+            .contains(name),
+        "{summary}"
+    );
+}

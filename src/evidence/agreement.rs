@@ -1,5 +1,6 @@
 //! Holds a stored file against the one that its journal gives: facts must agree, and prose need not.
 
+use super::contradiction::Contradiction;
 use super::folder::{self, Flaw};
 use crate::journal::numbers::Precision;
 use crate::journal::{Difference, differences};
@@ -98,11 +99,11 @@ pub fn require(
         .find(|difference| !is_allowed(difference, edition))
     {
         None => Ok(()),
-        Some(first) => Err(Flaw::Unsupported(format!(
-            "the journal does not support {name}: `{}` is {} there, and the journal gives {}",
-            first.path,
-            show(first.left),
-            show(first.right)
-        ))),
+        Some(first) => Err(Flaw::Contradiction(Contradiction::OtherFact {
+            file: name.to_owned(),
+            field: first.path.to_string(),
+            stored: show(first.left),
+            derived: show(first.right),
+        })),
     }
 }

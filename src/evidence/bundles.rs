@@ -1,6 +1,7 @@
 //! Audits each lane that a search found, and holds each run's summary against its lanes.
 
 use super::artifacts::Artifact;
+use super::contradiction::Contradiction;
 use super::exception::Signed;
 use super::folder::{self, Flaw, is_inside};
 use super::lane::{Facts, Lane, Status};
@@ -143,7 +144,6 @@ fn check_summary(dir: &Path, lanes: &[&Lane]) -> Result<Option<Summary>, Flaw> {
         }
         parsed => parsed?,
     };
-    let contradiction = |what: String| Err(Flaw::Unsupported(format!("{SUMMARY} {what}")));
     for listed in &summary.lanes {
         if !is_inside(&listed.dir) {
             return Err(Flaw::Escapes(SUMMARY, listed.dir.clone()));
@@ -151,10 +151,8 @@ fn check_summary(dir: &Path, lanes: &[&Lane]) -> Result<Option<Summary>, Flaw> {
         let title = format!("{}/{}", listed.suite, listed.lane);
         let path = dir.join(&listed.dir);
         let Some(lane) = lanes.iter().find(|lane| lane.files == path) else {
-            return contradiction(format!(
-                "lists the {} lane {title}, whose folder is missing",
-                listed.status.name()
-            ));
+            let status = listed.status.name();
+            return Err(Contradiction::ListedLaneIsMissing { status, title }.into());
         };
         let Some(facts) = lane
             .facts
@@ -165,10 +163,10 @@ fn check_summary(dir: &Path, lanes: &[&Lane]) -> Result<Option<Summary>, Flaw> {
         };
         let begin = &facts.begin;
         if (&begin.run, begin.shard, lane.title()) != (&summary.run, summary.shard, title) {
-            return contradiction(format!("is not of the run that {} is of", listed.dir));
+            return Err(Contradiction::OtherRun(listed.dir.clone()).into());
         }
         if (listed.status, listed.evidence) != (facts.evaluation.status, facts.evidence.is_some()) {
-            return contradiction(format!("does not give the outcome that {} has", listed.dir));
+            return Err(Contradiction::OtherOutcome(listed.dir.clone()).into());
         }
     }
     if let Some(lane) = lanes.iter().find(|lane| {
@@ -177,14 +175,11 @@ fn check_summary(dir: &Path, lanes: &[&Lane]) -> Result<Option<Summary>, Flaw> {
             .iter()
             .all(|listed| dir.join(&listed.dir) != lane.files)
     }) {
-        return contradiction(format!("does not list the lane {}", lane.title()));
+        return Err(Contradiction::UnlistedLane(lane.title()).into());
     }
     let has = |status| summary.lanes.iter().any(|lane| lane.status == status);
     if !has(summary.status) && (summary.status, summary.lanes.len()) != (LaneStatus::Skipped, 0) {
-        return contradiction(format!(
-            "says {}, which none of its lanes does",
-            summary.status.name()
-        ));
+        return Err(Contradiction::OutcomeOfNoLane(summary.status.name()).into());
     }
     Ok(Some(summary))
 }

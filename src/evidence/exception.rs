@@ -33,7 +33,7 @@ impl Signed {
         let key = signers::verify(&signature, EXCEPTION, &bytes)?;
         let exception: Exception = folder::parse(EXCEPTION, &bytes)?;
         match exception.reason.trim().is_empty() {
-            true => Err(Flaw::Unsupported(format!("{EXCEPTION} gives no reason"))),
+            true => Err(Flaw::NoReason(EXCEPTION)),
             false => Ok(Self {
                 files: [(EXCEPTION, bytes), (EXCEPTION_SIGNATURE, signature)],
                 exception,

@@ -4,6 +4,7 @@ use super::bundles::Bundles;
 use super::exception::Signed;
 use super::lane::{Facts, Lane, Status};
 use super::policy::Excusers;
+use ssh_key::Fingerprint;
 
 /// Whether another run of this lane passed on the very terms on which this one failed.
 pub fn has_passed(lanes: &[Lane], facts: &Facts) -> bool {
@@ -11,21 +12,36 @@ pub fn has_passed(lanes: &[Lane], facts: &Facts) -> bool {
     passes.any(|pass| pass.repeats_exactly(facts))
 }
 
-/// Who excuses the lane's failure, or why this exception does not.
+/// Why an exception does not count.
+#[derive(Debug, thiserror::Error)]
+enum Void<'a> {
+    #[error("no policy allows exceptions")]
+    NotAllowed,
+    #[error("it is signed by {key}, which may not make exceptions{}", .why.map(|why| format!(": {why}")).unwrap_or_default())]
+    OtherSigner {
+        key: Fingerprint,
+        why: Option<&'a str>,
+    },
+    #[error("the policy allows none for this lane")]
+    OtherLane,
+    #[error("the lane has no pass that counts")]
+    NoPass,
+}
+
+/// Who excuses the lane's failure.
 fn excuser<'a>(
     signed: &Signed,
     allowed: Option<&'a Excusers>,
     (lanes, facts): (&[Lane], &Facts),
-) -> Result<&'a str, String> {
-    let allowed = allowed.ok_or("no policy allows exceptions")?;
+) -> Result<&'a str, Void<'a>> {
+    let allowed = allowed.ok_or(Void::NotAllowed)?;
     let signer = allowed.signers.principals(&signed.key).map_err(|why| {
         let key = signed.key.fingerprint(Default::default());
-        let why = why.map(|why| format!(": {why}")).unwrap_or_default();
-        format!("it is signed by {key}, which may not make exceptions{why}")
+        Void::OtherSigner { key, why }
     })?;
     match () {
-        () if !allowed.covers(facts) => Err("the policy allows none for this lane".to_owned()),
-        () if !has_passed(lanes, facts) => Err("the lane has no pass that counts".to_owned()),
+        () if !allowed.covers(facts) => Err(Void::OtherLane),
+        () if !has_passed(lanes, facts) => Err(Void::NoPass),
         () => Ok(signer),
     }
 }

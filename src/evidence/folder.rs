@@ -1,5 +1,6 @@
 //! Reads a lane's folder as untrusted input: no links, nothing outside it, nothing without a limit.
 
+use super::contradiction::Contradiction;
 use crate::journal::json::spell;
 use crate::journal::limits::{MAX_DOCUMENT, MAX_ENTRIES, MAX_FILE, MAX_FOLDER_DEPTH, MAX_LANE};
 use crate::journal::{Edition, FORMAT, sha256_file, sha256_hex};
@@ -48,9 +49,12 @@ pub enum Flaw {
     Changed(String),
     #[error("the signature {0}")]
     Signature(String),
-    /// The files are whole, but do not say the same.
-    #[error("{0}")]
-    Unsupported(String),
+    #[error("{0} gives no reason")]
+    NoReason(&'static str),
+    #[error("{0} is no part of a stored run that this Proofmark knows")]
+    UnknownPart(String),
+    #[error(transparent)]
+    Contradiction(#[from] Contradiction),
 }
 
 impl Flaw {

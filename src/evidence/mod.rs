@@ -7,6 +7,7 @@ mod archive;
 pub mod artifacts;
 pub mod audit;
 pub mod bundles;
+mod contradiction;
 mod derive;
 pub mod exception;
 pub mod excuses;

@@ -1,5 +1,6 @@
 //! Judges a stored journal again, against the suite that is stored beside it.
 
+use super::contradiction::Contradiction;
 use super::folder::{Flaw, Folder, Version};
 use crate::journal::limits::MAX_SUITE;
 use crate::journal::{Begin, Edition, Event, Paths, StoredFile, file};
@@ -111,9 +112,7 @@ impl Replayer {
             load(folder, &names, &begin)
         })?;
         if (&stored.sha256, &stored.suite.name) != (&begin.suite.sha256, &begin.suite.name) {
-            return Err(Flaw::Unsupported(format!(
-                "the stored suite is not the one that {name} was made with"
-            )));
+            return Err(Contradiction::OtherSuite(name.to_string()).into());
         }
         let witness = replay.witness.map(|witness| &witness.name);
         key += &serde_json::json!([
@@ -177,7 +176,7 @@ fn check_version(folder: &Folder, name: &str) -> Result<(), Flaw> {
 }
 
 fn invalid_suite(error: suite::Error) -> Flaw {
-    Flaw::Unsupported(format!("the stored suite is invalid: {error}"))
+    Contradiction::InvalidSuite(error.to_string()).into()
 }
 
 fn load(folder: &Folder, names: &[String], begin: &Begin) -> Result<StoredSuite, Flaw> {
@@ -221,14 +220,10 @@ fn plan(
         |key: &String| defaults.contains_key(key) || [WAIVE, ROUTE, UPDATE].contains(&&**key);
     // A route stands in for a whole tour, which only a run that gives no evidence may do.
     if vars.contains_key(ROUTE) && begin.only.is_empty() {
-        return Err(Flaw::Unsupported(
-            "the journal has a route in place of a whole scenario".to_owned(),
-        ));
+        return Err(Contradiction::Route.into());
     }
     if !vars.keys().all(is_known) || defaults.keys().any(|key| !vars.contains_key(key)) {
-        return Err(Flaw::Unsupported(
-            "the journal's vars are not those of the stored suite".to_owned(),
-        ));
+        return Err(Contradiction::OtherVars.into());
     }
     // Under Wine the Windows binary made the plan.
     let os = if begin.platform.os == "wine" {
@@ -239,9 +234,7 @@ fn plan(
     let lanes = suite.lanes(vars, os).map_err(invalid_suite)?;
     let named = |name: &str| lanes.iter().find(|lane| lane.name == name);
     let lane = named(&begin.lane).or_else(|| named(Paths::unmark(&begin.lane)?.0));
-    let lane = lane.ok_or_else(|| {
-        Flaw::Unsupported(format!("the stored suite has no lane `{}`", begin.lane))
-    })?;
+    let lane = lane.ok_or_else(|| Contradiction::NoSuchLane(begin.lane.clone()))?;
     let plan = suite
         .plan(Inputs {
             vars,

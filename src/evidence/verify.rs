@@ -1,5 +1,6 @@
 //! Holds one lane's files against what its journal gives when it is judged again.
 
+use super::contradiction::Contradiction;
 use super::folder::{self, Flaw, Folder, is_inside};
 use super::lane::{Facts, Lane, Status};
 use super::replay::{Replay, Replayed, Replayer};
@@ -40,10 +41,6 @@ struct Audit<'a> {
 
 type Standing = (Status, Option<String>);
 
-fn unsupported<T>(message: impl Into<String>) -> Result<T, Flaw> {
-    Err(Flaw::Unsupported(message.into()))
-}
-
 impl Audit<'_> {
     fn run(&mut self, facts: &mut Option<Facts>) -> Result<Standing, Flaw> {
         let seal = self.folder.has(EVIDENCE).then(|| self.seal()).transpose();
@@ -65,9 +62,7 @@ impl Audit<'_> {
         let (seal, stored, replayed) = (seal?, stored.transpose()?, replayed?);
         let facts = facts.get_or_insert_with(|| Facts::of(&replayed));
         if let Some(witness) = &replayed.begin.witness {
-            return unsupported(format!(
-                "this is the run of the witness `{witness}`, not a lane"
-            ));
+            return Err(Contradiction::IsAWitness(witness.clone()).into());
         }
         match seal {
             Some(seal) => self
@@ -115,16 +110,14 @@ impl Audit<'_> {
         } = replayed;
         let begin = &facts.begin;
         if let Some(run) = earns_no_evidence(begin) {
-            return unsupported(format!("it is {run}, which earns no evidence"));
+            return Err(Contradiction::EarnsNoEvidence(run).into());
         }
         if let Some(lack) = facts.planned.plan.lack() {
-            return unsupported(format!("the suite cannot run with these vars: it {lack}"));
+            return Err(Contradiction::UnusableVars(lack.to_string()).into());
         }
         if verdict.status != LaneStatus::Passed {
             let reason = verdict.reason.unwrap_or_default();
-            return unsupported(format!(
-                "the journal does not support the evidence: {reason}"
-            ));
+            return Err(Contradiction::NotAPass(reason).into());
         }
         let witnesses = if begin.witnesses {
             facts.planned.plan.witnesses.as_slice()
@@ -206,10 +199,8 @@ impl Audit<'_> {
             ..lane.begin.clone()
         };
         if begin != expected {
-            let within = replay.path("");
-            return unsupported(format!(
-                "the journal in {within} is not of this lane's witness `{name}`"
-            ));
+            let (within, name) = (replay.path(""), name.clone());
+            return Err(Contradiction::OtherWitness { within, name }.into());
         }
         let failure = match judge::catches(witness, &lane.subject, &verdict) {
             Ok(failure) => failure,
@@ -221,7 +212,8 @@ impl Audit<'_> {
                 failure
             }
             Err(reason) => {
-                return unsupported(format!("the witness `{name}` was not caught: {reason}"));
+                let (name, reason) = (name.clone(), reason.to_string());
+                return Err(Contradiction::MissedWitness { name, reason }.into());
             }
         };
         let derived = Evaluation::of(&begin.suite.name, &begin.lane, &verdict);

@@ -143,11 +143,12 @@ impl Described {
                 "its server has neither a `command` nor a `url`".to_owned()
             ));
         }
-        let fill = |text: &String| filled(text, cwd).map_err(bad);
+        let unfilled = |cause: Unfilled| bad(cause.to_string());
+        let fill = |text: &String| filled(text, cwd).map_err(unfilled);
         let settings = |all: BTreeMap<String, serde_json::Value>| {
             let each = all.into_iter().map(|(name, value)| {
                 let setting = setting(&name, &crate::journal::json::stringify(&value), cwd);
-                Ok((name, setting.map_err(bad)?))
+                Ok((name, setting.map_err(unfilled)?))
             });
             each.collect::<Result<Vec<_>, Error>>()
         };
@@ -164,6 +165,15 @@ impl Described {
             bearer: None,
         })
     }
+}
+
+/// Why a reference cannot be replaced by its value.
+#[derive(Debug, thiserror::Error)]
+enum Unfilled {
+    #[error("{0} would put a secret into the suite; pass it in `env`")]
+    Secret(String),
+    #[error("{0} has no value; set {1}")]
+    Unset(String, String),
 }
 
 /// `${NAME}`, `${NAME:-default}`, `${env:NAME}` or `${input:name}`.
@@ -186,7 +196,7 @@ fn is_secret(name: &str) -> bool {
         .any(|word| name.to_uppercase().contains(word))
 }
 
-fn setting(name: &str, text: &str, cwd: &Path) -> Result<Setting, String> {
+fn setting(name: &str, text: &str, cwd: &Path) -> Result<Setting, Unfilled> {
     let prefix = ["Bearer ", "Basic "]
         .into_iter()
         .find(|prefix| text.starts_with(prefix))
@@ -217,7 +227,7 @@ fn setting(name: &str, text: &str, cwd: &Path) -> Result<Setting, String> {
 }
 
 /// With the values of today, which the suite then spells out.
-fn filled(text: &str, cwd: &Path) -> Result<String, String> {
+fn filled(text: &str, cwd: &Path) -> Result<String, Unfilled> {
     let (mut new, mut used) = (String::new(), 0);
     let pattern = reference();
     for found in pattern
@@ -229,17 +239,14 @@ fn filled(text: &str, cwd: &Path) -> Result<String, String> {
             "workspaceFolder" | "CLAUDE_PROJECT_DIR" => Some(cwd.display().to_string()),
             "userHome" => std::env::home_dir().map(|home| home.display().to_string()),
             _ if is_secret(name) => {
-                return Err(format!(
-                    "{} would put a secret into the suite; pass it in `env`",
-                    whole.as_str()
-                ));
+                return Err(Unfilled::Secret(whole.as_str().to_owned()));
             }
             _ => std::env::var(variable(name))
                 .ok()
                 .or(found.name("default").map(|text| text.as_str().to_owned())),
         };
-        let value = value
-            .ok_or_else(|| format!("{} has no value; set {}", whole.as_str(), variable(name)))?;
+        let value =
+            value.ok_or_else(|| Unfilled::Unset(whole.as_str().to_owned(), variable(name)))?;
         new.extend([&text[used..whole.start()], &value]);
         used = whole.end();
     }

@@ -79,10 +79,7 @@ fn unreadable(error: io::Error) -> Flaw {
 }
 
 fn unknown(name: &[u8]) -> Flaw {
-    let name = String::from_utf8_lossy(name);
-    Flaw::Unsupported(format!(
-        "{name} is no part of a stored run that this Proofmark knows"
-    ))
+    Flaw::UnknownPart(String::from_utf8_lossy(name).into_owned())
 }
 
 /// Anyone who can push may have written the commit.

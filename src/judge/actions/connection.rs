@@ -40,7 +40,7 @@ impl Judging for ClosedAction {
     }
 
     fn verify(seen: Seen<'_>, _: &Value, _: &Domains) -> Result<(), Failure> {
-        match seen.reply["closed"] == true {
+        match seen.reply::<Self>().map_err(OffPlan)?.closed {
             true => Ok(()),
             false => Err(StillOpen(seen.step.timeout).into()),
         }
@@ -88,7 +88,7 @@ impl Judging for RpcAction {
     }
 
     fn verify(seen: Seen<'_>, _: &Value, _: &Domains) -> Result<(), Failure> {
-        let response = &seen.reply["response"];
+        let response = Value::from(seen.reply::<Self>().map_err(OffPlan)?.response);
         let is_sound = response["jsonrpc"] == "2.0"
             && match (response.get("result"), response.get("error")) {
                 (Some(_), None) => true,
@@ -99,7 +99,7 @@ impl Judging for RpcAction {
             true => Ok(()),
             false => Err(Fault::broke(format!(
                 "a JSON-RPC 2.0 response has `jsonrpc`, and either `result` or an `error` with a code and a message; this is {}",
-                show(response)
+                show(&response)
             ))
             .into()),
         }

@@ -101,6 +101,11 @@ impl<'a> Seen<'a> {
         Ok(read(self.request)?)
     }
 
+    /// For `verify`, which comes after `result` has taken the typed reply.
+    pub fn reply<A: Definition>(self) -> Result<A::Reply, Departure> {
+        Ok(read(self.reply)?)
+    }
+
     pub fn precision(self) -> Precision {
         self.plan.rules.precision()
     }

@@ -3,7 +3,7 @@
 use super::judging::{Effects, Judging, Lint, Seen};
 use crate::journal::Anomaly;
 use crate::journal::replies::service::{Members, Waited};
-use crate::judge::causes::Departure;
+use crate::judge::causes::{Departure, OffPlan};
 use crate::judge::domains::Domains;
 use crate::judge::failure::{Cause, Failure};
 use crate::suite::actions::process::{ProcessesAction, SignalAction, WaitAction};
@@ -71,11 +71,10 @@ impl Judging for WaitAction {
     }
 
     fn verify(seen: Seen<'_>, _: &Value, _: &Domains) -> Result<(), Failure> {
-        let last_words = seen.reply["last_words"]
-            .as_str()
-            .unwrap_or_default()
-            .to_owned();
-        match seen.reply["ended"] == true {
+        let Waited {
+            ended, last_words, ..
+        } = seen.reply::<Self>().map_err(OffPlan)?;
+        match ended {
             true => Ok(()),
             false => Err(StillRunning {
                 limit: seen.step.timeout,

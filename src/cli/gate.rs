@@ -19,6 +19,9 @@ use std::time::SystemTime;
 /// Where `run` writes, and so where the other commands read, unless they are told otherwise.
 pub const DEFAULT_OUT: &str = "proofmark-runs";
 
+/// For a commit of which this clone has no stored run.
+pub const FETCH_HINT: &str = "`proofmark store fetch` brings what others pushed";
+
 #[derive(Debug, Default, clap::Args)]
 pub struct Gate {
     /// The evidence must be of this commit, from a clean tree
@@ -102,11 +105,9 @@ impl Gate {
         let names = Vec::from_iter(paths.iter().map(|path| path.display().to_string()));
         let below = (!paths.is_empty()).then(|| format!("below {}", names.join(", ")));
         let revision = self.commit.as_deref().unwrap_or("HEAD");
-        let stored = self.stored.then(|| {
-            format!(
-                "in the store for {revision}; `proofmark store fetch` brings what others pushed"
-            )
-        });
+        let stored = self
+            .stored
+            .then(|| format!("in the store for {revision}; {FETCH_HINT}"));
         bundles.searched = Vec::from_iter(below.into_iter().chain(stored)).join(" or ");
         Ok(bundles)
     }

@@ -137,14 +137,14 @@ impl Audit {
         let mut problems = bundles.problems.clone();
         let all = || bundles.lanes.iter();
         let counting = all().filter(|lane| lane.status != Status::SetAside);
-        problems.extend(bundles.missing_shards(
-            counting.flat_map(|lane| &lane.facts),
-            all().filter_map(|lane| {
-                lane.facts
-                    .as_ref()
-                    .filter(|facts| !(lane.is_stored && facts.is_dirty()))
-            }),
-        ));
+        problems.extend(
+            bundles.missing_shards(
+                counting.flat_map(|lane| &lane.facts),
+                all()
+                    .filter(|lane| !lane.is_stored_trial())
+                    .flat_map(|lane| &lane.facts),
+            ),
+        );
         if all().all(|lane| matches!(lane.status, Status::Skipped | Status::SetAside)) {
             problems.push(format!("there is no evidence {}", bundles.searched));
         }

@@ -233,6 +233,11 @@ impl Lane {
         Some(format!("{}: {reason}", self.title()))
     }
 
+    /// A run in a dirty tree cannot be taken out of the store, so there it says nothing of its commit.
+    pub fn is_stored_trial(&self) -> bool {
+        self.is_stored && self.facts.as_ref().is_some_and(Facts::is_dirty)
+    }
+
     /// The facts of a lane that passed.
     pub fn accepted(&self) -> Option<&Facts> {
         self.facts

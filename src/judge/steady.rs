@@ -1,11 +1,8 @@
 //! What two replies to one request have in common, and so what a third must have too.
 
-use super::varying;
+use super::varying::{self, GAP};
 use regex::Regex;
 use serde_json::Value;
-
-/// Stands for a part of a text that varies. No reply has it, since it is no character.
-const GAP: &str = "\u{ffff}";
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Steady {

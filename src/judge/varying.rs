@@ -5,6 +5,9 @@ use serde_json::{Map, Value};
 use std::sync::LazyLock;
 use wildmatch::WildMatch;
 
+/// Stands for a part of a text that varies. No reply has it, since it is no character.
+pub const GAP: &str = "\u{ffff}";
+
 /// A date, a time of day, a weekday or a UUID.
 const MOMENT_OR_ID: &str = concat!(
     r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:[.,]\d+)?)?(?:Z| ?[+-]\d\d:?\d\d)?)?",

@@ -1,6 +1,7 @@
 //! `proofmark store excuse`.
 
 use super::remote::Remote;
+use crate::cli::gate::FETCH_HINT;
 use crate::cli::select::{matches, unmatched};
 use crate::cli::{Error, Exit, revisions};
 use crate::evidence::bundles::Bundles;
@@ -48,7 +49,7 @@ fn stored(revision: &str) -> Result<Bundles, Error> {
     same_tree::link(&mut bundles.lanes, &commits);
     match bundles.lanes.is_empty() {
         true => Err(Error::Failed(format!(
-            "the store has no run for {revision}; `proofmark store fetch` brings what others pushed"
+            "the store has no run for {revision}; {FETCH_HINT}"
         ))),
         false => Ok(bundles),
     }

@@ -4,7 +4,7 @@ mod excuse;
 mod prune;
 mod remote;
 
-use super::gate::DEFAULT_OUT;
+use super::gate::{DEFAULT_OUT, FETCH_HINT};
 use super::{Error, Exit, revisions};
 use crate::evidence::bundles::Bundles;
 use crate::evidence::search::Search;
@@ -165,9 +165,7 @@ fn list(commits: &Commits, is_json: bool) -> Result<Exit, Error> {
 }
 
 fn get(commit: String, out: &std::path::Path) -> Result<Exit, Error> {
-    let lack = format!(
-        "the store has no run for {commit}; `proofmark store fetch` brings what others pushed"
-    );
+    let lack = format!("the store has no run for {commit}; {FETCH_HINT}");
     let mut store = Commits {
         commit: Some(commit),
     }

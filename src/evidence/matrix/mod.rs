@@ -134,9 +134,9 @@ impl Matrix {
             .iter()
             .filter_map(|lane| Some((lane, lane.facts.as_ref()?)))
             .collect();
-        // A trial in a dirty tree may have had other lanes, and cannot be taken out of the store.
+        // A trial in a dirty tree may have had other lanes.
         if observed.iter().any(|(_, facts)| !facts.is_dirty()) {
-            observed.retain(|(lane, facts)| !(lane.is_stored && facts.is_dirty()));
+            observed.retain(|(lane, _)| !lane.is_stored_trial());
         }
         let newest = observed
             .iter()

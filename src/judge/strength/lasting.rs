@@ -1,15 +1,13 @@
 //! What of a recorded value the next run gives too, so that a suggested `expect` may hold it.
 
 use crate::journal::redact::MARK;
-use crate::judge::varying::{self, quieten};
+use crate::judge::varying::{self, GAP, quieten};
 use regex::Regex;
 use serde_json::{Map, Value, json};
 use std::sync::LazyLock;
 
 /// Of a text that a pattern holds.
 const LONGEST: usize = 200;
-/// Stands for a part of a text that varies. No reply has it, since it is no character.
-const GAP: &str = "\u{ffff}";
 const HASH: &str = "[0-9a-f]{32,}";
 
 static WHOLE_HASH: LazyLock<Option<Regex>> =

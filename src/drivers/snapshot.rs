@@ -28,7 +28,7 @@ pub enum Roots {
     Except(Ignored),
 }
 
-struct Entry {
+struct HashedFile {
     sha256: String,
     modified_ms: u64,
 }
@@ -36,7 +36,7 @@ struct Entry {
 /// Every output file, by its path from the project folder.
 #[derive(Default)]
 pub struct Snapshot {
-    files: BTreeMap<String, Entry>,
+    files: BTreeMap<String, HashedFile>,
     absent: BTreeSet<PathBuf>,
 }
 
@@ -180,7 +180,7 @@ impl Snapshot {
 
     /// The files that were written, even with the same bytes, and when (Unix milliseconds).
     fn written_since(&self, before: &Self) -> BTreeMap<&str, u64> {
-        let untouched = |path: &String, now: &Entry| {
+        let untouched = |path: &String, now: &HashedFile| {
             before.files.get(path).is_some_and(|then| {
                 then.sha256 == now.sha256 && then.modified_ms == now.modified_ms
             })
@@ -220,7 +220,7 @@ fn folders_named(project: &Path, name: &str) -> Result<Vec<PathBuf>, Fault> {
     Ok(found)
 }
 
-fn read_entry(entry: &DirEntry, patience: &Patience) -> io::Result<Entry> {
+fn read_entry(entry: &DirEntry, patience: &Patience) -> io::Result<HashedFile> {
     patience.check()?;
     let path = entry.path();
     let metadata = if entry.depth() == 0 {
@@ -242,7 +242,7 @@ fn read_entry(entry: &DirEntry, patience: &Patience) -> io::Result<Entry> {
         // Opening a pipe or a device could block for ever.
         sha256_hex("special file")
     };
-    Ok(Entry {
+    Ok(HashedFile {
         sha256,
         modified_ms: unix_ms(metadata.modified()?),
     })

@@ -18,14 +18,14 @@ pub enum Kind {
 }
 
 /// Anything in an archive but a folder.
-pub struct Entry<'a> {
+pub struct ArchivedFile<'a> {
     pub name: String,
     pub size: u64,
     /// None for a link or a special file.
     pub content: Option<&'a mut dyn Read>,
 }
 
-type Each<'a> = &'a mut dyn FnMut(Entry<'_>) -> Result<(), Flaw>;
+type Each<'a> = &'a mut dyn FnMut(ArchivedFile<'_>) -> Result<(), Flaw>;
 
 fn damaged(cause: impl ToString) -> Flaw {
     Flaw::unreadable("the archive", cause)
@@ -89,7 +89,7 @@ fn read_zip(file: BufReader<File>, each: Each<'_>) -> Result<(), Flaw> {
     for index in 0..archive.len() {
         let mut file = archive.by_index(index).map_err(damaged)?;
         if !file.is_dir() {
-            each(Entry {
+            each(ArchivedFile {
                 name: plain(file.name_raw()),
                 size: file.size(),
                 content: file.is_file().then_some(&mut file),
@@ -124,7 +124,7 @@ fn read_tar(input: impl Read, each: Each<'_>) -> Result<(), Flaw> {
         let mut file = file.map_err(damaged)?;
         let kind = file.header().entry_type();
         if !kind.is_dir() && !kind.is_pax_global_extensions() {
-            each(Entry {
+            each(ArchivedFile {
                 name: plain(&file.path_bytes()),
                 size: file.size(),
                 content: kind.is_file().then_some(&mut file),

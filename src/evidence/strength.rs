@@ -4,7 +4,7 @@ use super::folder::{Flaw, Folder};
 use super::lane::{Facts, Lane};
 use super::score::Score;
 use crate::journal::file;
-use crate::judge::strength::{Change, Key, Measurement, Mutant};
+use crate::judge::strength::{Key, Measurement, Mutant, Mutation};
 use crate::judge::varying::quieten;
 use crate::suite::writing::flow;
 use serde::Serialize;
@@ -19,7 +19,7 @@ pub struct Survivor {
     pub step: String,
     pub tool: Option<String>,
     pub path: String,
-    pub change: Change,
+    pub change: Mutation,
     pub file: String,
     pub line: u32,
     /// In YAML.

@@ -19,8 +19,8 @@ use std::collections::{BTreeMap, BTreeSet};
 impl Lane {
     pub(super) fn audit(found: &Location, replayer: &mut Replayer) -> Self {
         let mut facts = None;
-        let outcome =
-            Folder::list(&found.real).and_then(|folder| Audit { folder, replayer }.run(&mut facts));
+        let outcome = Folder::list(&found.real)
+            .and_then(|folder| LaneAudit { folder, replayer }.run(&mut facts));
         let (status, reason) =
             outcome.unwrap_or_else(|flaw| (Status::Invalid, Some(flaw.to_string())));
         Self {
@@ -34,14 +34,14 @@ impl Lane {
     }
 }
 
-struct Audit<'a> {
+struct LaneAudit<'a> {
     folder: Folder,
     replayer: &'a mut Replayer,
 }
 
 type Standing = (Status, Option<String>);
 
-impl Audit<'_> {
+impl LaneAudit<'_> {
     fn run(&mut self, facts: &mut Option<Facts>) -> Result<Standing, Flaw> {
         let seal = self.folder.has(EVIDENCE).then(|| self.seal()).transpose();
         let stored = match &seal {

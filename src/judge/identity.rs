@@ -35,20 +35,20 @@ struct Key {
 pub(super) struct Reading {
     pub restarted: bool,
     /// The changes that no `stop` accounts for.
-    pub unasked: Vec<Change>,
+    pub unasked: Vec<NewValue>,
 }
 
 #[derive(Debug, thiserror::Error)]
 #[error("{key} changed from {old} to {new}")]
-pub(super) struct Change {
+pub(super) struct NewValue {
     key: String,
     old: String,
     new: String,
 }
 
 #[derive(Debug, thiserror::Error)]
-#[error("a restart, with lost state: {}", .0.iter().map(Change::to_string).collect::<Vec<_>>().join(", "))]
-pub(super) struct Restart(pub Vec<Change>);
+#[error("a restart, with lost state: {}", .0.iter().map(NewValue::to_string).collect::<Vec<_>>().join(", "))]
+pub(super) struct Restart(pub Vec<NewValue>);
 
 impl Cause for Restart {
     fn code(&self) -> &str {
@@ -91,7 +91,7 @@ impl Identity {
             let old = key.value.replace(value.clone());
             if let Some(old) = old.filter(|old| old != value && !forgotten) {
                 reading.restarted = true;
-                let change = || Change {
+                let change = || NewValue {
                     key: (*name).clone(),
                     old: show(&old),
                     new: show(value),

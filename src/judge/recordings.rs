@@ -12,10 +12,10 @@ pub struct Recordings {
     /// How much traffic there was when each step was entered, by its index.
     marks: BTreeMap<usize, usize>,
     /// The endpoints that no request has mentioned yet.
-    unused: Vec<Endpoint>,
+    unused: Vec<ActorPort>,
 }
 
-struct Endpoint {
+struct ActorPort {
     recorder: String,
     actor: String,
     port: String,
@@ -25,11 +25,12 @@ impl Recordings {
     pub fn begin(&mut self, plan: &Plan, context: &Map<String, Value>) {
         let endpoints = context.get("recorders").unwrap_or(&Value::Null);
         for (recorder, spec) in &plan.recorders {
-            self.unused.extend(spec.actors.iter().map(|actor| Endpoint {
-                port: stringify(&endpoints[recorder][actor]["port"]).into_owned(),
-                recorder: recorder.clone(),
-                actor: actor.clone(),
-            }));
+            self.unused
+                .extend(spec.actors.iter().map(|actor| ActorPort {
+                    port: stringify(&endpoints[recorder][actor]["port"]).into_owned(),
+                    recorder: recorder.clone(),
+                    actor: actor.clone(),
+                }));
         }
     }
 
@@ -49,7 +50,7 @@ impl Recordings {
             return;
         }
         let text = request.to_string();
-        let is_named = |endpoint: &Endpoint| {
+        let is_named = |endpoint: &ActorPort| {
             let mut words = text.split(|c: char| !c.is_ascii_alphanumeric());
             request["recorder"] == endpoint.recorder && request["actor"] == endpoint.actor
                 || words.any(|word| word == endpoint.port)

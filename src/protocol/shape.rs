@@ -110,7 +110,7 @@ enum Turn<'v> {
 const MAX_MISFITS: usize = 10_000;
 
 pub fn misfits(shape: Shape, value: &Value, revision: Revision) -> Vec<Misfit> {
-    let mut walk = Walk {
+    let mut walk = ShapeCheck {
         revision,
         path: Vec::new(),
         rule: None,
@@ -120,14 +120,14 @@ pub fn misfits(shape: Shape, value: &Value, revision: Revision) -> Vec<Misfit> {
     walk.found
 }
 
-struct Walk<'v> {
+struct ShapeCheck<'v> {
     revision: Revision,
     path: Vec<Turn<'v>>,
     rule: Option<Rule>,
     found: Vec<Misfit>,
 }
 
-impl<'v> Walk<'v> {
+impl<'v> ShapeCheck<'v> {
     fn report(&mut self, rule: Option<Rule>, problem: String) {
         let turns = self.path.iter().map(|turn| match turn {
             Turn::Key(key) => format!("/{key}"),

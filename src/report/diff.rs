@@ -21,7 +21,7 @@ const NOTICEABLE: (f64, f64) = (1.5, 0.5);
 pub struct Diff {
     /// The worst first.
     pub surface: Vec<SurfaceChange>,
-    pub changes: Vec<Change>,
+    pub changes: Vec<ChangedField>,
     /// The seconds of all lanes, before and after.
     pub elapsed: [f64; 2],
     /// The exceptions that lie on either side. Only a policy says whether they count.
@@ -29,7 +29,7 @@ pub struct Diff {
 }
 
 #[derive(Debug, Serialize)]
-pub struct Change {
+pub struct ChangedField {
     pub lane: String,
     /// A dotted path, such as `tools.java` or `mcp.notes.tools.add.inputSchema.required[1]`.
     pub what: String,
@@ -179,7 +179,7 @@ impl Diff {
             .flatten();
         let (mut changes, mut surface) = (Vec::new(), Vec::new());
         let mut add = |lane: &str, what, before, after| {
-            changes.push(Change {
+            changes.push(ChangedField {
                 lane: lane.to_owned(),
                 what,
                 before,
@@ -240,7 +240,7 @@ impl Diff {
     pub fn sheet(&self) -> Sheet {
         let [before, after] = self.elapsed;
         // The surface says better what has become of a tool.
-        let is_of_a_tool = |change: &&Change| {
+        let is_of_a_tool = |change: &&ChangedField| {
             let said = |one: &SurfaceChange| {
                 change.lane == one.lane
                     && change
@@ -264,7 +264,7 @@ impl Diff {
                 .as_ref()
                 .map_or("(none)".to_owned(), |value| excerpt(&stringify(value), 80))
         };
-        let row = |change: &Change| {
+        let row = |change: &ChangedField| {
             vec![
                 change.lane.clone(),
                 change.what.clone(),

@@ -25,7 +25,7 @@ use serde_json::Value;
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::sync::Arc;
-use syntax::{Call, Receiver, Walk, path_of};
+use syntax::{Call, Inventory, Receiver, path_of};
 use values::to_json;
 
 const MAX_LENGTH: usize = 8192;
@@ -104,13 +104,13 @@ impl Program {
         precision: Precision,
         picks: Vec<Option<String>>,
     ) -> Result<Self, SyntaxError> {
-        let mut walk = Walk::new(precision);
+        let mut walk = Inventory::new(precision);
         walk.picks = picks;
         if walk.visit(&mut tree) > MAX_COST {
             return Err(SyntaxError::TooCostly(MAX_COST));
         }
         let index = |(path, mut node): (_, IdedExpr)| {
-            let mut inner = Walk::new(precision);
+            let mut inner = Inventory::new(precision);
             inner.visit(&mut node);
             (
                 path,

@@ -61,11 +61,11 @@ pub struct Described {
 #[derive(Deserialize)]
 struct File {
     #[serde(default, rename = "mcpServers", alias = "servers")]
-    servers: BTreeMap<String, Entry>,
+    servers: BTreeMap<String, ListedServer>,
 }
 
 #[derive(Deserialize)]
-struct Entry {
+struct ListedServer {
     command: Option<String>,
     #[serde(default)]
     args: Vec<String>,

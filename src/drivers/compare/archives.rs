@@ -8,7 +8,7 @@ const NAMED: usize = 8;
 /// How much of a compressed tar is unpacked.
 const UNPACKED: u64 = 512 << 20;
 
-struct Entry {
+struct PackedFile {
     name: String,
     content: String,
     time: String,
@@ -17,7 +17,8 @@ struct Entry {
 /// None unless both are archives that can be read to their ends.
 pub(super) fn difference(expected: &[u8], actual: &[u8]) -> Option<String> {
     let (expected, actual) = (entries(expected)?, entries(actual)?);
-    let by_name = |entries| BTreeMap::from_iter(<[Entry]>::iter(entries).map(|e| (&e.name, e)));
+    let by_name =
+        |entries| BTreeMap::from_iter(<[PackedFile]>::iter(entries).map(|e| (&e.name, e)));
     let (old, new) = (by_name(&expected), by_name(&actual));
     let names = BTreeSet::from_iter(old.keys().chain(new.keys()));
     let change = |name: &&String| match (old.get(name), new.get(name)) {
@@ -39,7 +40,7 @@ pub(super) fn difference(expected: &[u8], actual: &[u8]) -> Option<String> {
     ))
 }
 
-fn entries(bytes: &[u8]) -> Option<Vec<Entry>> {
+fn entries(bytes: &[u8]) -> Option<Vec<PackedFile>> {
     let entries = match bytes {
         [b'P', b'K', ..] => of_zip(bytes),
         [b'!', b'<', b'a', b'r', b'c', b'h', b'>', ..] => of_ar(bytes),
@@ -50,11 +51,11 @@ fn entries(bytes: &[u8]) -> Option<Vec<Entry>> {
 }
 
 /// By the checksums in its index, so that no method of compression need be known.
-fn of_zip(bytes: &[u8]) -> Option<Vec<Entry>> {
+fn of_zip(bytes: &[u8]) -> Option<Vec<PackedFile>> {
     let mut archive = zip::ZipArchive::new(Cursor::new(bytes)).ok()?;
     let entry = |index| {
         let file = archive.by_index_raw(index).ok()?;
-        Some(Entry {
+        Some(PackedFile {
             name: String::from_utf8_lossy(file.name_raw()).into_owned(),
             content: format!("{} {}", file.crc32(), file.size()),
             time: format!("{:?}", file.last_modified()),
@@ -65,11 +66,11 @@ fn of_zip(bytes: &[u8]) -> Option<Vec<Entry>> {
         .collect()
 }
 
-fn of_tar(input: impl Read) -> Option<Vec<Entry>> {
+fn of_tar(input: impl Read) -> Option<Vec<PackedFile>> {
     let mut archive = tar::Archive::new(input);
     let entries = archive.entries().ok()?.map(|file| {
         let file = file.ok()?;
-        Some(Entry {
+        Some(PackedFile {
             name: String::from_utf8_lossy(&file.path_bytes()).into_owned(),
             time: file.header().mtime().ok()?.to_string(),
             content: sha256_stream(file).ok()?,
@@ -78,11 +79,11 @@ fn of_tar(input: impl Read) -> Option<Vec<Entry>> {
     entries.collect()
 }
 
-fn of_ar(bytes: &[u8]) -> Option<Vec<Entry>> {
+fn of_ar(bytes: &[u8]) -> Option<Vec<PackedFile>> {
     let (mut archive, mut entries) = (ar::Archive::new(bytes), Vec::new());
     while let Some(file) = archive.next_entry() {
         let file = file.ok()?;
-        entries.push(Entry {
+        entries.push(PackedFile {
             name: String::from_utf8_lossy(file.header().identifier()).into_owned(),
             time: file.header().mtime().to_string(),
             content: sha256_stream(file).ok()?,

@@ -28,7 +28,7 @@ const CHUNK: u64 = 256 << 10;
 type Listing = HashMap<OsString, Metadata>;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Change {
+enum Disparity {
     Bytes,
     Mode,
     Time,
@@ -87,10 +87,10 @@ impl Comparison {
             added.filter(|(path, _)| !self.request.allow_added && !expected.contains_key(*path)),
         );
         let mut changes = self.changes(&expected, &actual, patience)?;
-        changes.extend(added.iter().map(|(path, _)| (Change::Added, *path)));
-        changes.sort_by_key(|(change, path)| (*change.max(&Change::Time), *path));
+        changes.extend(added.iter().map(|(path, _)| (Disparity::Added, *path)));
+        changes.sort_by_key(|(change, path)| (*change.max(&Disparity::Time), *path));
 
-        let names = |wanted: &[Change]| {
+        let names = |wanted: &[Disparity]| {
             let matching = changes.iter().filter(|(change, _)| wanted.contains(change));
             matching.map(|(_, path)| name(path)).collect()
         };
@@ -100,9 +100,9 @@ impl Comparison {
             .max_by_key(|(path, file)| (writing_time(file), *path));
         Ok(Compared {
             files: Figure::Plain(expected.len() + added.len()),
-            added: names(&[Change::Added]),
-            removed: names(&[Change::Removed]),
-            changed: names(&[Change::Bytes, Change::Mode, Change::Time]),
+            added: names(&[Disparity::Added]),
+            removed: names(&[Disparity::Removed]),
+            changed: names(&[Disparity::Bytes, Disparity::Mode, Disparity::Time]),
             differences: explained
                 .map(|(change, path)| self.explain(*change, path, patience))
                 .chain(more.map(|more| format!("and {more} more")))
@@ -153,11 +153,11 @@ impl Comparison {
         expected: &'a Listing,
         actual: &Listing,
         patience: &Patience,
-    ) -> Result<Vec<(Change, &'a OsString)>, Fault> {
+    ) -> Result<Vec<(Disparity, &'a OsString)>, Fault> {
         let any_bytes: HashSet<&String> = self.request.any_bytes.iter().collect();
         let change = |buffers: &mut [Vec<u8>; 2], &(path, old): &(&'a OsString, &Metadata)| {
             let Some(new) = actual.get(path) else {
-                return Ok(Some((Change::Removed, path)));
+                return Ok(Some((Disparity::Removed, path)));
             };
             let files = self.roots.each_ref().map(|root| root.join(path));
             let is_same = !any_bytes.is_empty() && any_bytes.contains(&name(path))
@@ -165,9 +165,9 @@ impl Comparison {
                     .map_err(error::io("compare", &files[1]))?;
             let is_rewritten = self.request.times && old.modified().ok() != new.modified().ok();
             let changes = [
-                (!is_same, Change::Bytes),
-                (is_executable(old) != is_executable(new), Change::Mode),
-                (is_rewritten && old.is_file(), Change::Time),
+                (!is_same, Disparity::Bytes),
+                (is_executable(old) != is_executable(new), Disparity::Mode),
+                (is_rewritten && old.is_file(), Disparity::Time),
             ];
             let found = changes.into_iter().find(|(applies, _)| *applies);
             Ok(found.map(|(_, change)| (change, path)))
@@ -177,13 +177,13 @@ impl Comparison {
         changes.filter_map(Result::transpose).collect()
     }
 
-    fn explain(&self, change: Change, path: &OsStr, patience: &Patience) -> String {
+    fn explain(&self, change: Disparity, path: &OsStr, patience: &Patience) -> String {
         let how = match change {
-            Change::Added => "is there, and should not be".to_owned(),
-            Change::Removed => "is missing".to_owned(),
-            Change::Mode => "differs in its executable bit".to_owned(),
-            Change::Time => "was written again, with the same bytes".to_owned(),
-            Change::Bytes => {
+            Disparity::Added => "is there, and should not be".to_owned(),
+            Disparity::Removed => "is missing".to_owned(),
+            Disparity::Mode => "differs in its executable bit".to_owned(),
+            Disparity::Time => "was written again, with the same bytes".to_owned(),
+            Disparity::Bytes => {
                 let files = self.roots.each_ref().map(|root| root.join(path));
                 explain::difference(&files, &self.redactor, patience)
             }

@@ -9,10 +9,10 @@ use crate::journal::{Anomaly, MAX_STEP_DEPTH};
 use crate::suite::rules::{self, Rule};
 
 /// Room for 16 MiB of content and its envelope.
-pub const MAX_MESSAGE: usize = 17 * 1024 * 1024;
+pub const MAX_FRAME: usize = 17 * 1024 * 1024;
 
 pub fn oversized() -> Anomaly {
-    let detail = format!("a message is longer than {} MiB", MAX_MESSAGE >> 20);
+    let detail = format!("a message is longer than {} MiB", MAX_FRAME >> 20);
     Anomaly::new(rules::OVERSIZED_MESSAGE, detail)
 }
 

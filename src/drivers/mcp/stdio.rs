@@ -7,7 +7,7 @@ use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 use tokio::sync::mpsc;
 
 use super::error::Error;
-use super::frame::{self, Line, Lines, MAX_MESSAGE, Origin};
+use super::frame::{self, Line, Lines, MAX_FRAME, Origin};
 use super::inbox::Inbox;
 use super::task::Task;
 use crate::protocol::conversation::Channel;
@@ -55,7 +55,7 @@ impl Writer {
 /// Hands each line of `stdout` to `each`, up to the end of the stream, then closes the inbox.
 pub fn read(mut stdout: Stdout, inbox: Rc<Inbox>, each: impl Fn(&Inbox, &[u8]) + 'static) -> Task {
     Task::spawn(async move {
-        let mut tail = Tail(Lines::new(MAX_MESSAGE), inbox);
+        let mut tail = Tail(Lines::new(MAX_FRAME), inbox);
         let Tail(lines, inbox) = &mut tail;
         let mut buffer = vec![0; 64 * 1024];
         while let Ok(count @ 1..) = stdout.read(&mut buffer).await {

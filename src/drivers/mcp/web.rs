@@ -13,7 +13,7 @@ use reqwest::{Method, Response, Url};
 use sse_stream::{Sse, SseByteStream};
 
 use super::error::Error;
-use super::frame::{self, MAX_MESSAGE};
+use super::frame::{self, MAX_FRAME};
 use super::headers::Headers;
 use super::oauth::{Login, Tries};
 use super::watch::Watch;
@@ -197,7 +197,7 @@ impl Web {
     pub async fn body(&self, mut response: Response) -> Result<Vec<u8>, Error> {
         let mut body = Vec::new();
         while let Some(chunk) = response.chunk().await? {
-            if body.len() + chunk.len() > MAX_MESSAGE {
+            if body.len() + chunk.len() > MAX_FRAME {
                 return Err(fatal(&self.watch, frame::oversized()));
             }
             body.extend_from_slice(&chunk);
@@ -215,7 +215,7 @@ impl Web {
         });
         let chunks = chunks.map(move |chunk| {
             count.set(count.get() + chunk.len());
-            if count.get() > MAX_MESSAGE {
+            if count.get() > MAX_FRAME {
                 return Err(std::io::Error::other("oversized"));
             }
             Ok(chunk)

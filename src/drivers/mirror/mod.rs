@@ -12,7 +12,7 @@ use crate::journal::Fault;
 use crate::journal::replies::Done;
 use crate::suite::actions::files::Times;
 use crate::suite::actions::trees::{Inner, Mirror, MirrorAction};
-use sources::{Link, Project};
+use sources::{LinkFate, Project};
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::fs::{self, Metadata};
@@ -59,7 +59,7 @@ fn mirror(
         return Err(refused("one is inside the other"));
     }
     let project = request.sources.as_ref();
-    let mut walk = Walk {
+    let mut walk = Mirroring {
         project: project.map(|rules| Project::new(rules, &from, &to)),
         times: request.times.unwrap_or(Times::Keep),
         patience,
@@ -110,13 +110,13 @@ fn names(folder: &Path) -> Result<BTreeSet<OsString>, Fault> {
     names.map_err(error::io("read", folder))
 }
 
-struct Walk<'a> {
+struct Mirroring<'a> {
     project: Option<Project<'a>>,
     times: Times,
     patience: &'a Patience,
 }
 
-impl Walk<'_> {
+impl Mirroring<'_> {
     fn entry(&mut self, from: &Path, to: &Path, depth: usize) -> Result<(), Fault> {
         let failed = |error| Fault::io("mirror", from, error);
         self.patience.check().map_err(failed)?;
@@ -136,9 +136,9 @@ impl Walk<'_> {
             let text = match &mut self.project {
                 None => text,
                 Some(project) => match project.link(from, to, text)? {
-                    Link::Text(text) => text,
-                    Link::Copy(real) => return self.entry(&real, to, depth + 1),
-                    Link::Nothing => return clear().map_err(failed),
+                    LinkFate::Text(text) => text,
+                    LinkFate::Copy(real) => return self.entry(&real, to, depth + 1),
+                    LinkFate::Nothing => return clear().map_err(failed),
                 },
             };
             if fs::read_link(to).is_ok_and(|old| old == text) {

@@ -17,7 +17,7 @@ pub(super) struct Project<'a> {
 }
 
 /// What becomes of a link.
-pub(super) enum Link {
+pub(super) enum LinkFate {
     Text(PathBuf),
     /// A copy of this takes its place.
     Copy(PathBuf),
@@ -93,26 +93,26 @@ impl<'a> Project<'a> {
     }
 
     /// A link to something that is copied leads to that copy. Any other is replaced by a copy.
-    pub fn link(&mut self, from: &Path, to: &Path, text: PathBuf) -> Result<Link, Fault> {
+    pub fn link(&mut self, from: &Path, to: &Path, text: PathBuf) -> Result<LinkFate, Fault> {
         let folder = from.parent().unwrap_or(from);
         let own = (self.copies.iter()).find_map(|(place, _)| folder.strip_prefix(place).ok());
         let climbs = (text.components()).filter(|part| *part == Component::ParentDir);
         if text.is_relative() && own.is_some_and(|own| climbs.count() <= own.iter().count()) {
-            return Ok(Link::Text(text));
+            return Ok(LinkFate::Text(text));
         }
         let Some(real) = from
             .canonicalize()
             .ok()
             .or(super::resolved(&folder.join(text)))
         else {
-            return Ok(Link::Nothing);
+            return Ok(LinkFate::Nothing);
         };
         let copied = (self.copies.iter())
             .find_map(|(place, copy)| Some(copy.join(real.strip_prefix(place).ok()?)));
         if let Some(copied) = copied {
             let up = self.below(to).iter().skip(1).map(|_| Path::new(".."));
             let parts = [Path::new(".")].into_iter().chain(up);
-            return Ok(Link::Text(parts.chain([self.below(&copied)]).collect()));
+            return Ok(LinkFate::Text(parts.chain([self.below(&copied)]).collect()));
         }
         if self.root.starts_with(&real) || self.copy.starts_with(&real) {
             return Err(Fault::invalid(format!(
@@ -121,6 +121,6 @@ impl<'a> Project<'a> {
             )));
         }
         self.copies.push((real.clone(), to.to_owned()));
-        Ok(Link::Copy(real))
+        Ok(LinkFate::Copy(real))
     }
 }

@@ -24,7 +24,7 @@ const WINDOW: usize = 256 << 10;
 const OPEN_LOGS: usize = 16;
 
 pub struct Capture {
-    seen: watch::Sender<Seen>,
+    seen: watch::Sender<Received>,
     log: RefCell<Log>,
     redactor: Rc<RefCell<Redactor>>,
     records: Rc<Records>,
@@ -34,7 +34,7 @@ pub struct Capture {
 }
 
 #[derive(Default)]
-struct Seen {
+struct Received {
     bytes: Vec<u8>,
     /// How many bytes came before `bytes`.
     dropped: usize,
@@ -195,7 +195,7 @@ impl Capture {
     pub async fn grown(&self) {
         let (before, had_ended) = (self.position(), self.has_ended());
         let has_grown =
-            |seen: &Seen| seen.dropped + seen.bytes.len() > before || seen.ended != had_ended;
+            |seen: &Received| seen.dropped + seen.bytes.len() > before || seen.ended != had_ended;
         let _ = self.seen.subscribe().wait_for(has_grown).await;
     }
 

@@ -1,6 +1,6 @@
 //! Finds the process that stays when a service's command daemonises.
 
-use super::ready::{POLL, Snapshot, snapshot};
+use super::ready::{FileState, POLL, file_state};
 use crate::drivers::Host;
 use crate::drivers::process::Process;
 use crate::journal::Fault;
@@ -27,7 +27,7 @@ enum NotFound {
 pub(super) struct Daemon<'a> {
     spec: &'a PidFile,
     path: PathBuf,
-    stale: Option<Snapshot>,
+    stale: Option<FileState>,
 }
 
 impl<'a> Daemon<'a> {
@@ -36,7 +36,7 @@ impl<'a> Daemon<'a> {
         let path = host.path(&spec.file);
         Self {
             spec,
-            stale: snapshot(&path),
+            stale: file_state(&path),
             path,
         }
     }
@@ -68,7 +68,7 @@ impl<'a> Daemon<'a> {
 
     async fn find(&self, process: &Process) -> Result<(), NotFound> {
         let file = || self.spec.file.clone();
-        let now = snapshot(&self.path).ok_or_else(|| NotFound::NoFile(file()))?;
+        let now = file_state(&self.path).ok_or_else(|| NotFound::NoFile(file()))?;
         if self.stale.as_ref() == Some(&now) {
             return Err(NotFound::Stale(file()));
         }

@@ -59,9 +59,9 @@ enum NotReady {
     NoPortInField(String, String),
 }
 
-pub(super) type Snapshot = (Option<SystemTime>, Vec<u8>);
+pub(super) type FileState = (Option<SystemTime>, Vec<u8>);
 
-pub(super) fn snapshot(path: &Path) -> Option<Snapshot> {
+pub(super) fn file_state(path: &Path) -> Option<FileState> {
     let metadata = std::fs::metadata(path)
         .ok()
         .filter(|metadata| metadata.is_file() && metadata.len() < 1 << 20)?;
@@ -77,7 +77,7 @@ pub(super) struct Readiness<'a> {
     found: Option<&'a FoundPort>,
     port_pattern: Option<Regex>,
     /// The port file as it was before the start; until it changes, it is an earlier run's.
-    stale: Option<Snapshot>,
+    stale: Option<FileState>,
 }
 
 impl<'a> Readiness<'a> {
@@ -100,7 +100,7 @@ impl<'a> Readiness<'a> {
         let file = found.and_then(|found| found.file.as_deref().or(found.registry.as_deref()));
         let stale = file
             .filter(|_| spec.command.is_some())
-            .and_then(|file| snapshot(&host.path(file)));
+            .and_then(|file| file_state(&host.path(file)));
         let port_pattern = found
             .and_then(|found| found.log.as_deref())
             .map(pattern)
@@ -258,7 +258,7 @@ impl<'a> Readiness<'a> {
             .or(found.registry.as_deref())
             .ok_or(NotReady::NoSource)?;
         let now =
-            snapshot(&self.host.path(file)).ok_or_else(|| NotReady::NoFile(file.to_owned()))?;
+            file_state(&self.host.path(file)).ok_or_else(|| NotReady::NoFile(file.to_owned()))?;
         if self.stale.as_ref() == Some(&now) {
             return Err(NotReady::Stale(file.to_owned()));
         }

@@ -19,7 +19,7 @@ pub struct Trie {
 
 /// One way to read the text so far.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Walk {
+struct Candidate {
     node: u32,
     at: usize,
     /// How many blanks it has just passed over.
@@ -62,7 +62,7 @@ impl Trie {
                 continue;
             }
             let mut longest: Option<Span> = None;
-            walks.push(Walk {
+            walks.push(Candidate {
                 node: 0,
                 at: start,
                 gap: 0,
@@ -101,12 +101,12 @@ impl Trie {
         }
     }
 
-    fn step(&self, from: Walk, meaning: Meaning, at: usize, walks: &mut Vec<Walk>) {
+    fn step(&self, from: Candidate, meaning: Meaning, at: usize, walks: &mut Vec<Candidate>) {
         let follow = |bytes: &[u8]| {
             let node = (bytes.iter()).try_fold(from.node, |node, &byte| {
                 self.edges.get(&(node, byte)).copied()
             });
-            node.map(|node| Walk { node, at, gap: 0 })
+            node.map(|node| Candidate { node, at, gap: 0 })
         };
         walks.extend(follow(meaning.bytes(&mut [0; 4])));
         // A form in a URL has `+` for a space.
@@ -115,7 +115,7 @@ impl Trie {
             .filter(|byte| byte.is_ascii_whitespace() || *byte == b'+');
         match blank {
             Some(_) if self.skips_blanks && from.node != 0 && from.gap < WIDEST_GAP => {
-                walks.push(Walk {
+                walks.push(Candidate {
                     at,
                     gap: from.gap + 1,
                     ..from

@@ -9,7 +9,7 @@ mod later;
 mod mutants;
 mod parts;
 
-pub use mutants::{Change, Key};
+pub use mutants::{Key, Mutation};
 
 use super::actions::{self, Seen};
 use super::state::{Judge, Progress};
@@ -34,7 +34,7 @@ pub struct Mutant {
     pub tool: Option<String>,
     /// In the result, as in `json.saved`.
     pub path: String,
-    pub change: Change,
+    pub change: Mutation,
     pub is_caught: bool,
     /// The part's name and the keys below it.
     pub place: (String, Vec<Key>),
@@ -179,7 +179,7 @@ impl Measurement {
         for field in &fields {
             field
                 .changes()
-                .filter(|change| *change != Change::Dropped || !part.has_fixed_fields())
+                .filter(|change| *change != Mutation::Dropped || !part.has_fixed_fields())
                 .for_each(|change| try_out(field, change, &|| field.changed(&part.value, change)));
         }
         // Of a flag or a status, the one before is only another value.
@@ -188,7 +188,7 @@ impl Measurement {
                 .iter()
                 .find(|field| !field.value.is_array() && !field.is_in(&stale.value))
         {
-            try_out(field, Change::Stale, &|| stale.value.clone());
+            try_out(field, Mutation::Stale, &|| stale.value.clone());
         }
     }
 
@@ -264,7 +264,7 @@ impl Measurement {
         let checked = self
             .mutants
             .iter()
-            .filter(|mutant| mutant.is_caught && mutant.change == Change::Altered);
+            .filter(|mutant| mutant.is_caught && mutant.change == Mutation::Altered);
         let checked: HashSet<_> = checked.filter_map(told).collect();
         self.mutants.retain(|mutant| {
             mutant.is_caught || told(mutant).is_none_or(|told| !checked.contains(&told))
@@ -287,7 +287,7 @@ struct Exchange<'a> {
 }
 
 /// False only where nothing can notice the change, which saves most of the work.
-fn may_be_read(step: &Step, part: &Part, field: &Field<'_>, change: Change) -> bool {
+fn may_be_read(step: &Step, part: &Part, field: &Field<'_>, change: Mutation) -> bool {
     let reads_text = ["text", "stdout", "sha256", "size"]
         .iter()
         .any(|field| step.read.includes(field));
@@ -296,7 +296,7 @@ fn may_be_read(step: &Step, part: &Part, field: &Field<'_>, change: Change) -> b
             step.action,
             Action::Agent | Action::Http | Action::Run | Action::File | Action::Send
         );
-    if !is_parsed || reads_text || change == Change::Stale {
+    if !is_parsed || reads_text || change == Mutation::Stale {
         return true;
     }
     let names = field.keys.iter().map_while(|key| match key {

@@ -9,7 +9,7 @@ const FIELDS: usize = 100;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Change {
+pub enum Mutation {
     Dropped,
     Altered,
     Emptied,
@@ -89,21 +89,21 @@ impl Field<'_> {
         there == Some(self.value)
     }
 
-    pub fn changes(&self) -> impl Iterator<Item = Change> {
+    pub fn changes(&self) -> impl Iterator<Item = Mutation> {
         let own = match self.value {
-            Value::Bool(_) => Change::Flipped,
-            Value::Array(items) if !items.is_empty() => Change::Emptied,
-            _ => Change::Altered,
+            Value::Bool(_) => Mutation::Flipped,
+            Value::Array(items) if !items.is_empty() => Mutation::Emptied,
+            _ => Mutation::Altered,
         };
         [own]
             .into_iter()
-            .chain((!self.name().is_empty()).then_some(Change::Dropped))
+            .chain((!self.name().is_empty()).then_some(Mutation::Dropped))
     }
 
     /// The whole part, with this field changed.
-    pub fn changed(&self, whole: &Value, change: Change) -> Value {
+    pub fn changed(&self, whole: &Value, change: Mutation) -> Value {
         let mut whole = whole.clone();
-        if change == Change::Dropped {
+        if change == Mutation::Dropped {
             let parent = get(&mut whole, &self.keys[..self.keys.len().saturating_sub(1)]);
             parent
                 .and_then(Value::as_object_mut)

@@ -3,13 +3,13 @@
 //! In `int(result.stdout) > vars.n` it is `int(result.stdout)` if the subject printed `abc`, and
 //! the whole comparison if `vars.n` is text.
 
-use super::syntax::{Reference, Walk, chain, operands};
+use super::syntax::{Inventory, Reference, chain, operands};
 use cel::common::ast::{ComprehensionExpr, Expr, IdedExpr};
 use cel::{Context, ExecutionError, Value as Cel};
 use std::collections::BTreeSet;
 
 fn references(node: &IdedExpr) -> BTreeSet<Reference> {
-    let mut walk = Walk::default();
+    let mut walk = Inventory::default();
     walk.visit(&mut node.clone());
     walk.references
 }

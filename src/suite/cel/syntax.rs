@@ -55,7 +55,7 @@ pub(super) enum Receiver {
 }
 
 #[derive(Default)]
-pub(super) struct Walk {
+pub(super) struct Inventory {
     pub precision: Precision,
     pub references: BTreeSet<Reference>,
     pub reads: Reads,
@@ -125,7 +125,7 @@ pub(super) fn operands(node: &mut IdedExpr) -> Vec<&mut IdedExpr> {
     }
 }
 
-impl Walk {
+impl Inventory {
     pub fn new(precision: Precision) -> Self {
         Self {
             precision,

@@ -13,7 +13,7 @@ use std::sync::Arc;
 
 /// Where the walk stands.
 #[derive(Default)]
-pub(super) struct Walk {
+pub(super) struct Standpoint {
     /// The steps that the next one follows.
     pub last: Arc<[usize]>,
     /// The groups being expanded, each with the place of its `use`.
@@ -83,7 +83,7 @@ pub(super) struct Planner<'a> {
     pub checked: HashSet<String>,
     pub services: BTreeMap<String, &'a Node>,
     pub connections: BTreeMap<String, &'a Node>,
-    pub walk: Walk,
+    pub walk: Standpoint,
     pub programs: HashMap<String, Arc<Program>>,
 }
 

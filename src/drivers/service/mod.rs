@@ -2,6 +2,7 @@
 
 mod actions;
 mod daemon;
+mod mcp_side;
 mod ready;
 mod running;
 
@@ -17,7 +18,7 @@ use crate::journal::replies::mcp::Observed;
 use crate::journal::replies::service::{How, Line, Printed, Started, Stopped};
 use crate::suite::actions::mcp::Request;
 use crate::suite::actions::service::{SendLine, Start, Stop};
-use crate::suite::rules::{HANDSHAKE, SERVICE_EXIT};
+use crate::suite::rules::SERVICE_EXIT;
 use running::{Running, open};
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
@@ -90,20 +91,12 @@ impl Services {
     async fn watch(self: Rc<Self>, host: Rc<Host>, service: Rc<Running>, process: Process) {
         let exit = process.wait().await;
         if !self.expected.borrow().contains(&service.name) && !service.stopping.replace(true) {
-            let (name, tail) = (&service.name, process.tail());
-            if !service.mcp.as_ref().is_some_and(|mcp| mcp.is_probing()) {
-                let detail = format!("`{name}` {exit} while the lane needed it{tail}");
-                return host.sink.anomaly(SERVICE_EXIT, name, detail);
+            if let Some(mcp) = service.mcp.as_ref().filter(|mcp| mcp.client.is_probing()) {
+                return mcp.report_early_exit(&host, &process, exit);
             }
-            // Servers on early SDKs die of that request. One that names another cause needs no advice.
-            let said = process.stderr.kept();
-            let advice = match said.trim().is_empty() || said.contains("server/discover") {
-                true => ", `server/discover`; if that method is the cause, pin an older `revision`",
-                false => "",
-            };
-            let unanswered = "the server never answered the first request";
-            let detail = format!("`{name}` {exit}, so {unanswered}{advice}{tail}");
-            host.sink.anomaly(HANDSHAKE, name, detail);
+            let (name, tail) = (&service.name, process.tail());
+            let detail = format!("`{name}` {exit} while the lane needed it{tail}");
+            host.sink.anomaly(SERVICE_EXIT, name, detail);
         }
     }
 
@@ -196,12 +189,8 @@ impl Services {
     async fn mcp(&self, request: Request) -> Result<Observed, Fault> {
         let service = self.running(&request.service)?;
         let missing = || Fault::invalid(format!("the service `{}` has no `mcp` key", service.name));
-        service
-            .mcp
-            .as_ref()
-            .ok_or_else(missing)?
-            .call(request)
-            .await
+        let mcp = service.mcp.as_ref().ok_or_else(missing)?;
+        mcp.client.call(request).await
     }
 
     async fn send(&self, host: &Host, request: SendLine) -> Result<Line, Fault> {

@@ -1,26 +1,25 @@
 //! One service's life: its start and its stop.
 
 use super::daemon::Daemon;
+use super::mcp_side::{self, McpSide};
 use super::ready;
+use crate::drivers::Host;
 use crate::drivers::process::{Input, Launch, Process};
-use crate::drivers::{Host, mcp};
 use crate::journal::Fault;
-use crate::journal::json::read;
 use crate::journal::replies::Figure;
 use crate::journal::replies::service::{How, Stopped};
-use crate::suite::actions::mcp::Options;
 use crate::suite::actions::service::{PortSource, ServiceSpec, Stdin};
-use crate::suite::rules::{IGNORES_EOF, SERVICE_EXIT};
+use crate::suite::rules::SERVICE_EXIT;
 use std::cell::Cell;
 use std::path::PathBuf;
 use std::rc::Rc;
 use std::time::Duration;
 use tokio::process::ChildStdin;
 use tokio::sync::Mutex;
-use tokio::time::{Instant, timeout, timeout_at};
+use tokio::time::{Instant, timeout};
 
 /// How long a service gets to end after its input closes, and again after it is terminated.
-const STOP_WAIT: Duration = Duration::from_secs(5);
+pub(super) const STOP_WAIT: Duration = Duration::from_secs(5);
 
 const STOP_COMMAND_WAIT: Duration = Duration::from_secs(30);
 
@@ -37,9 +36,7 @@ pub struct Address {
 pub(super) struct Running {
     pub name: String,
     pub process: Option<Process>,
-    pub mcp: Option<mcp::Client>,
-    /// The stdio server or the SDK's bridge, which ends when its input closes.
-    mcp_process: Option<Process>,
+    pub mcp: Option<McpSide>,
     pub stdin: Mutex<Option<ChildStdin>>,
     /// Its exit needs no report, or has had one.
     pub stopping: Cell<bool>,
@@ -64,13 +61,8 @@ pub(super) async fn open(
         ..launch.clone()
     });
     launch.pty = spec.pty;
-    let mcp_url = spec
-        .mcp
-        .as_ref()
-        .and_then(|mcp| mcp.get("url")?.as_str())
-        .filter(|url| !url.is_empty());
-    let is_stdio = spec.mcp.is_some() && mcp_url.is_none();
-    let url = mcp_url.or(spec.url.as_deref());
+    let is_stdio = mcp_side::is_stdio(spec);
+    let url = mcp_side::url(spec).or(spec.url.as_deref());
     if launch.argv.is_empty() && url.is_none() {
         return Err(Fault::invalid(format!(
             "the service `{name}` needs a `command` or a URL"
@@ -118,24 +110,15 @@ pub(super) async fn open(
         port,
         url,
         port_file,
-        launch: launch.clone(),
+        launch,
         ..Address::default()
     };
 
-    let (mut client, mut mcp_process) = (None, None);
-    if let Some(mut options) = spec.mcp.clone() {
-        if mcp_url.is_some() {
-            options["url"] = address.url.clone().into();
-        }
-        let options: Options = read(&options).map_err(Fault::invalid)?;
-        address.headers = options.headers();
-        let client = client.insert(mcp::Client::new(host.clone(), name, options, launch));
-        let late = |_| Fault::timed_out(format!("`{name}` did not start in time"));
-        mcp_process = timeout_at(deadline, client.start()).await.map_err(late)??;
-        started.extend(mcp_process.clone());
-    }
+    let mcp = McpSide::start(host, name, spec, &mut address, deadline).await?;
+    let behind_client = mcp.as_ref().and_then(|mcp| mcp.process.as_ref());
+    started.extend(behind_client.cloned());
     if is_stdio {
-        address.port = readiness.wait(mcp_process.as_ref(), deadline).await?;
+        address.port = readiness.wait(behind_client, deadline).await?;
     }
     let stdin = Mutex::new(process.as_ref().and_then(Process::take_stdin));
     let name = name.to_owned();
@@ -143,8 +126,7 @@ pub(super) async fn open(
         Running {
             name,
             process,
-            mcp: client,
-            mcp_process,
+            mcp,
             stdin,
             stopping: Cell::new(false),
             stop_command,
@@ -155,7 +137,8 @@ pub(super) async fn open(
 
 impl Running {
     pub fn processes(&self) -> impl Iterator<Item = &Process> {
-        self.process.iter().chain(&self.mcp_process)
+        let behind_client = self.mcp.iter().flat_map(|mcp| &mcp.process);
+        self.process.iter().chain(behind_client)
     }
 
     pub fn has_exited(&self) -> bool {
@@ -164,10 +147,8 @@ impl Running {
 
     /// For a stop whose `how` no step looks at.
     pub fn report_ignored_eof(&self, host: &Host, stopped: &Stopped) {
-        if self.mcp_process.is_some() && matches!(stopped.how, How::Terminated | How::Killed) {
-            let wait = humantime::format_duration(STOP_WAIT);
-            let detail = format!("the server was still running {wait} after its stdin had closed");
-            host.sink.anomaly(IGNORES_EOF, &self.name, detail);
+        if let Some(mcp) = &self.mcp {
+            mcp.report_ignored_eof(host, stopped);
         }
     }
 
@@ -212,15 +193,10 @@ impl Running {
                 process.kill().await;
             }
         }
-        if let Some(client) = &self.mcp {
-            let _ = timeout(STOP_WAIT, client.close()).await;
-        }
-        let mut ended = None;
-        if let (Some(process), Some(client)) = (&self.mcp_process, &self.mcp) {
-            ended = Some(end_after_input(process).await);
-            process.report_leaks(host).await;
-            let _ = timeout(STOP_WAIT, client.drained()).await;
-        }
+        let mut ended = match &self.mcp {
+            Some(mcp) => mcp.stop(host).await,
+            None => None,
+        };
         if let Some(process) = &self.process {
             ended = match self.ask_to_stop(host, process).await {
                 None => Some(terminate(process).await),

@@ -97,11 +97,8 @@ impl Execution<'_> {
             (Some(Halt::Interrupted), _) => Some(Halt::Interrupted),
             (halt, trouble) => trouble.map(Halt::from).or(halt),
         };
-        // Evidence speaks of the lane's own run, so a witness need not ask.
         let commit = self.run.commit.as_ref();
-        let drift = commit
-            .filter(|_| self.witness.is_none() && halt.is_none())
-            .and_then(git::drift_from);
+        let drift = commit.filter(|_| halt.is_none()).and_then(git::drift_from);
         journal.record(Event::End(End {
             finished: now(),
             halt,

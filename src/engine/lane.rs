@@ -18,7 +18,7 @@ use crate::threads::Slots;
 use crate::journal::limits::{MAX_SUITE, Room, within};
 use std::env::consts::OS;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 pub struct FinishedLane {
     /// The name of `dir`.
@@ -56,6 +56,8 @@ struct LaneRun<'a> {
     id: SuiteId,
     room: Arc<Room>,
     halt: Option<Halt>,
+    /// The first that its own run or a witness's found.
+    drift: OnceLock<Drift>,
 }
 
 impl<'a> LaneRun<'a> {
@@ -87,6 +89,7 @@ impl<'a> LaneRun<'a> {
             id,
             room,
             halt,
+            drift: OnceLock::new(),
         }
     }
 
@@ -130,7 +133,7 @@ impl<'a> LaneRun<'a> {
         let (plan, stored) = plans.unwrap_or_else(|_| (job.plan.clone(), job.plan.clone()));
         let witness = witness.map(|witness| witness.name.as_str());
         let (run, id, redactor) = (self.run, &self.id, &self.redactor);
-        Execution {
+        let executed = Execution {
             run,
             job,
             dir,
@@ -144,7 +147,11 @@ impl<'a> LaneRun<'a> {
             halt,
             tell,
         }
-        .execute()
+        .execute();
+        if let Some(drift) = &executed.drift {
+            self.drift.get_or_init(|| drift.clone());
+        }
+        executed
     }
 
     fn tell(&self, update: Update<'_>) {
@@ -209,10 +216,10 @@ impl<'a> LaneRun<'a> {
         let slot = slots.take();
         let Executed {
             begin,
-            verdict,
+            mut verdict,
             workspace,
             redactor,
-            drift,
+            ..
         } = self.execute(&self.dir, None, &|update| self.tell(update));
         drop(slot);
         let mut evaluation = Evaluation::of(&self.id.name, &self.job.lane.name, &verdict);
@@ -252,6 +259,8 @@ impl<'a> LaneRun<'a> {
             self.run.keep == Keep::Always || self.run.keep == Keep::OfFailures && has_failed;
         let closed = close(workspace, is_kept, &redactor, &mut evaluation);
 
+        let drift = self.drift.get().cloned();
+        verdict.checkout_changed = drift.is_some();
         let subject = verdict.domains.subject.clone();
         let services = verdict
             .domains

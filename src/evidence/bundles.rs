@@ -115,8 +115,12 @@ impl Bundles {
         for (split @ (_, os, arch, count), facts) in BTreeMap::from_iter(splits) {
             // Edition 1 did not say where a shard without lanes ran.
             let is_its_own = |origin: &Origin| {
-                (&origin.commit, &origin.platform.os, &origin.platform.arch)
-                    == (&facts.begin.commit, os, arch)
+                let is_same_commit = match (&origin.commit, &facts.begin.commit) {
+                    // A lane can become dirty after its run began, which an empty shard cannot.
+                    (Some(empty), Some(own)) => empty.sha == own.sha && (own.dirty || !empty.dirty),
+                    (empty, own) => empty == own,
+                };
+                is_same_commit && (&origin.platform.os, &origin.platform.arch) == (os, arch)
             };
             let is_here = |index| {
                 let mut alike = empty

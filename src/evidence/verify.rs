@@ -14,7 +14,7 @@ use crate::judge::{self, Missed};
 use crate::suite::plan::{Phase, Witness};
 use crate::suite::rules::{FAILURE_CODES, Rulebook};
 use serde::Deserialize;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 impl Lane {
     pub(super) fn audit(found: &Location, replayer: &mut Replayer) -> Self {
@@ -104,7 +104,7 @@ impl LaneAudit<'_> {
 
     fn sealed(&mut self, seal: Seal, replayed: Replayed, facts: &mut Facts) -> Result<(), Flaw> {
         let Replayed {
-            verdict,
+            mut verdict,
             mut unnamed_files,
             ..
         } = replayed;
@@ -134,8 +134,9 @@ impl LaneAudit<'_> {
             return Err(Flaw::Extra(name.clone()));
         }
         for witness in witnesses {
-            let (outcome, not_its_own) = self.witness(witness, facts)?;
-            unnamed_files.retain(|name| not_its_own.contains(name));
+            let (outcome, replayed) = self.witness(witness, facts)?;
+            unnamed_files.retain(|name| replayed.unnamed_files.contains(name));
+            verdict.checkout_changed |= replayed.verdict.checkout_changed;
             facts.evaluation.witnesses.push(outcome);
         }
         if let Some(name) = unnamed_files.pop_first() {
@@ -173,22 +174,17 @@ impl LaneAudit<'_> {
         Ok(())
     }
 
-    /// Gives a witness's outcome, and the files beside the suite that its journal does not name.
     fn witness(
         &mut self,
         witness: &Witness,
         lane: &Facts,
-    ) -> Result<(WitnessOutcome, BTreeSet<String>), Flaw> {
+    ) -> Result<(WitnessOutcome, Replayed), Flaw> {
         let replay = Replay {
             witness: Some(witness),
             rules: Rulebook::of,
         };
-        let Replayed {
-            begin,
-            verdict,
-            unnamed_files,
-            ..
-        } = self.replayer.replay(&mut self.folder, replay)?;
+        let replayed = self.replayer.replay(&mut self.folder, replay)?;
+        let Replayed { begin, verdict, .. } = &replayed;
         let (name, evaluation) = (&witness.name, replay.path(EVALUATION));
         // All else must be as in the lane's own journal.
         let expected = Begin {
@@ -198,11 +194,11 @@ impl LaneAudit<'_> {
             context: begin.context.clone(),
             ..lane.begin.clone()
         };
-        if begin != expected {
+        if *begin != expected {
             let (within, name) = (replay.path(""), name.clone());
             return Err(Contradiction::OtherWitness { within, name }.into());
         }
-        let failure = match judge::catches(witness, &lane.subject, &verdict) {
+        let failure = match judge::catches(witness, &lane.subject, verdict) {
             Ok(failure) => failure,
             Err(Missed::OtherCause {
                 because, failure, ..
@@ -216,14 +212,14 @@ impl LaneAudit<'_> {
                 return Err(Contradiction::MissedWitness { name, reason }.into());
             }
         };
-        let derived = Evaluation::of(&begin.suite.name, &begin.lane, &verdict);
+        let derived = Evaluation::of(&begin.suite.name, &begin.lane, verdict);
         agreement::require(
             &evaluation,
             &self.folder.bytes(&evaluation)?,
             &derived,
             begin.edition,
         )?;
-        Ok((WitnessOutcome::of(witness, Ok(failure)), unnamed_files))
+        Ok((WitnessOutcome::of(witness, Ok(failure)), replayed))
     }
 
     /// Whether `because` quotes the words that an older release had for this failure. Those are

@@ -21,24 +21,7 @@ pub struct Checkout {
 
 /// That of the current directory.
 pub fn checkout() -> Result<Checkout, NoAnswer> {
-    let flags = [
-        "--porcelain=v2",
-        "--branch",
-        "--untracked-files=normal",
-        "--ignore-submodules=none",
-    ];
-    let status = ask(&[&["status"], &flags[..]].concat())?;
-    let sha = status
-        .lines()
-        .find_map(|line| line.strip_prefix("# branch.oid "));
-    let sha = sha
-        .filter(|sha| *sha != "(initial)")
-        .ok_or(NoAnswer::NoRepository)?
-        .to_owned();
-    let changed = match status.lines().find_map(changed_path) {
-        Some(path) => Some(path.to_owned()),
-        None => hidden_change(Path::new("."))?,
-    };
+    let (sha, changed) = status(["--untracked-files=normal", "--ignore-submodules=none"])?;
     Ok(Checkout {
         tree: ask(&["rev-parse", "--verify", &format!("{sha}^{{tree}}")])?,
         commit: Commit {
@@ -50,33 +33,38 @@ pub fn checkout() -> Result<Checkout, NoAnswer> {
 }
 
 /// Why a checkout that was clean cannot be taken for its commit any more.
-#[derive(Debug, thiserror::Error)]
+#[derive(Debug, Clone, thiserror::Error)]
 pub enum Drift {
     #[error("{0} changed during the run")]
     Changed(String),
     #[error("the checkout could not be read again: {0}")]
-    Unknown(NoAnswer),
+    Unknown(String),
 }
 
 /// Only tracked files count here, since a lane's own builds may leave new ones.
 pub fn drift_from(commit: &Commit) -> Option<Drift> {
-    let args = [
-        "-c",
-        "diff.autoRefreshIndex=false",
-        "diff",
-        "--numstat",
-        "--no-renames",
-        "--no-ext-diff",
-        &commit.sha,
-        "--",
-    ];
-    match (!commit.dirty).then(|| ask(&args))? {
-        Ok(changed) => {
-            let path = changed.lines().next()?.splitn(3, '\t').last()?;
-            Some(Drift::Changed(path.to_owned()))
-        }
-        Err(cause) => Some(Drift::Unknown(cause)),
+    let tracked_only = ["--untracked-files=no", "--ignore-submodules=untracked"];
+    match (!commit.dirty).then(|| status(tracked_only))? {
+        Ok((sha, _)) if sha != commit.sha => Some(Drift::Changed("HEAD".to_owned())),
+        Ok((_, changed)) => changed.map(Drift::Changed),
+        Err(cause) => Some(Drift::Unknown(cause.to_string())),
     }
+}
+
+/// The hash of HEAD, and the first path that differs from it.
+fn status(scope: [&str; 2]) -> Result<(String, Option<String>), NoAnswer> {
+    let status = ask(&[&["status", "--porcelain=v2", "--branch"], &scope[..]].concat())?;
+    let sha = status
+        .lines()
+        .find_map(|line| line.strip_prefix("# branch.oid "));
+    let sha = sha
+        .filter(|sha| *sha != "(initial)")
+        .ok_or(NoAnswer::NoRepository)?;
+    let changed = match status.lines().find_map(changed_path) {
+        Some(path) => Some(path.to_owned()),
+        None => hidden_change(Path::new("."))?,
+    };
+    Ok((sha.to_owned(), changed))
 }
 
 /// The path in a line of `git status --porcelain=v2`, unless it is a header or our own page.

@@ -423,33 +423,49 @@ fn damage_to_one_lane_or_to_a_ref_hides_no_failure() {
 fn a_pass_does_not_count_for_a_commit_that_changed_under_it_and_a_failure_does() {
     let project = Project::new();
     let author = project.at("author");
-    let suite = |script| {
-        format!(
-            "scenarios: [{{ name: s, steps: [{{ run: [sh, -c, '{script}', '${{{{ cwd }}}}/greetings.txt'] }}] }}]"
-        )
+    let suite = |script: &str| {
+        let steps = json!([
+            { "run": ["sh", "-c", format!("cd \"$0\"; {script}"), "${{ cwd }}"] },
+            { "value": "${{ vars.word }}", "expect": { "value": "right" } },
+        ]);
+        json!({
+            "vars": { "word": "right" },
+            "scenarios": [{ "name": "s", "steps": steps }],
+            "witnesses": [{ "name": "w", "set": { "word": "wrong" }, "fails": "s", "because": "wrong" }],
+        })
+        .to_string()
     };
-    // The last one makes git refuse to say whether anything changed.
+    author.write("logo.png", "\0 is what makes a file binary to git");
+    author.commit("Add a logo");
+    let changed = Some("greetings.txt changed during the run");
     for (out, script, said) in [
-        ("touched", "touch \"$0\" \"$0.new\"", None),
         (
-            "edited",
-            "echo more >> \"$0\"",
-            Some("greetings.txt changed during the run"),
+            "touched",
+            "touch -t 200001010000 greetings.txt logo.png new",
+            None,
+        ),
+        ("edited", "echo more >> greetings.txt", changed),
+        ("removed", "rm greetings.txt", changed),
+        (
+            "hidden",
+            "git update-index --assume-unchanged greetings.txt; echo more >> greetings.txt",
+            changed,
         ),
         (
-            "removed",
-            "rm \"$0\"",
-            Some("greetings.txt changed during the run"),
+            "by-a-witness",
+            "test ${{ vars.word }} = right || rm greetings.txt",
+            changed,
         ),
+        ("moved", "git checkout -q HEAD~1", Some("HEAD changed")),
         (
             "unknown",
-            "echo junk > \"${0%/*}/.git/index\"",
+            "echo junk > .git/index",
             Some("could not be read again"),
         ),
     ] {
         author.write("../suite.yaml", &suite(script));
         let ran = author
-            .run(&format!("run ../suite.yaml --out ../{out}"))
+            .run(&format!("run ../suite.yaml --witnesses --out ../{out}"))
             .exits(0);
         assert_eq!(
             ran.text().contains("of no clean commit"),
@@ -460,6 +476,7 @@ fn a_pass_does_not_count_for_a_commit_that_changed_under_it_and_a_failure_does()
         ran.says(said.unwrap_or("passed"));
         fs::remove_file(author.dir.join(".git/index")).unwrap();
         author.git("reset -q --hard");
+        author.git("checkout -q main");
         author.git("clean -qf");
 
         let audit = author.json(&format!("audit ../{out}"), 0);
@@ -473,7 +490,10 @@ fn a_pass_does_not_count_for_a_commit_that_changed_under_it_and_a_failure_does()
             .exits(said.is_some().into());
     }
 
-    author.write("../suite.yaml", &suite("echo more >> \"$0\"; exit 1"));
+    author.write(
+        "../suite.yaml",
+        &suite("echo more >> greetings.txt; exit 1"),
+    );
     author.run("run ../suite.yaml --out ../failed").exits(1);
     author.git("reset -q --hard");
     author.run("store push ../failed ../touched").exits(0);

@@ -1,6 +1,7 @@
 //! What `mcp` adds to a service's life: a client, and over stdio the server that this client starts.
 
-use super::running::{Address, STOP_WAIT, end_after_input};
+use super::address::Address;
+use super::ending::{STOP_WAIT, end_after_input};
 use crate::drivers::process::Process;
 use crate::drivers::{Host, mcp};
 use crate::journal::Fault;

@@ -1,12 +1,15 @@
 //! A lane's services, and the actions that start them, talk to them and stop them.
 
 mod actions;
+mod address;
 mod daemon;
+mod ending;
 mod mcp_side;
 mod ready;
 mod running;
 
-pub use running::{Address, end_after_input};
+pub use address::Address;
+pub use ending::end_after_input;
 
 use super::Host;
 use super::lines::Reader;

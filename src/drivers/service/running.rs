@@ -1,6 +1,8 @@
 //! One service's life: its start and its stop.
 
+use super::address::Address;
 use super::daemon::Daemon;
+use super::ending::{STOP_WAIT, terminate};
 use super::mcp_side::{self, McpSide};
 use super::ready;
 use crate::drivers::Host;
@@ -18,20 +20,7 @@ use tokio::process::ChildStdin;
 use tokio::sync::Mutex;
 use tokio::time::{Instant, timeout};
 
-/// How long a service gets to end after its input closes, and again after it is terminated.
-pub(super) const STOP_WAIT: Duration = Duration::from_secs(5);
-
 const STOP_COMMAND_WAIT: Duration = Duration::from_secs(30);
-
-/// Where a service listens or how it starts; a recorder forwards to this and to nothing else.
-#[derive(Debug, Clone, Default)]
-pub struct Address {
-    pub port: Option<u16>,
-    pub url: Option<String>,
-    pub headers: crate::suite::values::Env,
-    pub port_file: Option<PathBuf>,
-    pub launch: Launch,
-}
 
 pub(super) struct Running {
     pub name: String,
@@ -221,24 +210,4 @@ impl Running {
         }
         stopped
     }
-}
-
-/// Ends a process whose input has been closed, and says what that took.
-pub async fn end_after_input(process: &Process) -> (i32, How) {
-    match timeout(STOP_WAIT, process.wait()).await {
-        Ok(exit) => (exit.code(), How::Closed),
-        Err(_) => terminate(process).await,
-    }
-}
-
-async fn terminate(process: &Process) -> (i32, How) {
-    if let Some(exit) = process.exit() {
-        return (exit.code(), How::Exited);
-    }
-    process.terminate();
-    if let Ok(exit) = timeout(STOP_WAIT, process.wait()).await {
-        return (exit.code(), How::Terminated);
-    }
-    process.kill().await;
-    (process.exit().map_or(-1, |exit| exit.code()), How::Killed)
 }

@@ -140,12 +140,12 @@ fn a_connect_that_never_asked_the_subject_is_no_refusal() {
         "tcp: '127.0.0.1:99999'",
         &format!("{websocket}, headers: {{ 'a b': c }}"),
     ] {
-        fails("invalid", &top(way), steps);
+        fails("invalid-request", &top(way), steps);
     }
     if cfg!(unix) {
         passes(&top("unix: absent.sock"), steps);
         fails(
-            "invalid",
+            "invalid-request",
             &top(&format!("unix: {}", "long".repeat(40))),
             steps,
         );

@@ -445,7 +445,7 @@ fn a_pass_does_not_count_for_a_commit_that_changed_under_it_and_a_failure_does()
             None,
         ),
         ("edited", "echo more >> greetings.txt", changed),
-        ("removed", "rm greetings.txt", changed),
+        ("removed", "rm -f greetings.txt", changed),
         (
             "hidden",
             "git update-index --assume-unchanged greetings.txt; echo more >> greetings.txt",
@@ -456,7 +456,7 @@ fn a_pass_does_not_count_for_a_commit_that_changed_under_it_and_a_failure_does()
             "test ${{ vars.word }} = right || rm greetings.txt",
             changed,
         ),
-        ("moved", "git checkout -q HEAD~1", Some("HEAD changed")),
+        ("moved", "git checkout -q main~1", Some("HEAD changed")),
         (
             "unknown",
             "echo junk > .git/index",

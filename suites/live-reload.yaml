@@ -110,6 +110,7 @@ scenarios:
   - name: rename
     if: "'rename' in vars.edits"
     steps:
+      - use: new-second
       - { each: [renamed, after a rename], use: stage, with: { value: "${{ item }}" } }
       - move: { from: staged/renamed/live/Value.class, to: my project/classes/live/Value.class }
       - { use: serves, with: { value: renamed } }
@@ -156,6 +157,13 @@ scenarios:
       - use: kept-state
 
 groups:
+  # Or a fast compiler would put two edits in one second, which only `same-second` may ask of a reloader.
+  new-second:
+    - touch: clock
+    - { id: clock, file: clock }
+    - name: wait for a new second
+      touch: { path: clock, after: "${{ steps.clock.modified_ms / 1000 * 1000 + 999 }}" }
+
   source:
     args: { value: }
     steps:
@@ -196,6 +204,7 @@ groups:
   edit:
     args: { value: }
     steps:
+      - use: new-second
       - { use: source, with: { value: "${{ args.value }}" } }
       - name: compile the edit
         build: { tool: javac, dir: my project, sources: [src/live/Value.java], output: classes, args: [-proc:none] }

@@ -85,6 +85,11 @@ fn each_kind_of_edit_catches_the_reloader_that_overlooks_it() {
                 ran.text()
             );
         });
+        scope.spawn(|| {
+            // However fast the compiler is, no other scenario has two edits in one second.
+            let others: Vec<_> = EDITS.into_iter().filter(|e| *e != "same-second").collect();
+            try_edits("same-second", &others).1.exits(0);
+        });
         for flaw in EDITS {
             let (evaluation, ran) = try_edits(flaw, &[flaw]);
             ran.exits(1).says("the application gives the new value");

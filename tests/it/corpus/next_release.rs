@@ -110,6 +110,17 @@ fn build() -> PathBuf {
         .into_iter()
         .for_each(|file| fs::remove_file(file).unwrap());
     let mut cargo = Command::new(env!("CARGO"));
+    // Cargo sets these for a test, and ring's build script watches them. Passed on, they would have
+    // ring and all above it compiled anew, here and again in the next ordinary build.
+    for (name, _) in std::env::vars_os() {
+        let prefixes = ["CARGO_PKG_", "CARGO_MANIFEST_", "OUT_DIR"];
+        if prefixes
+            .iter()
+            .any(|prefix| name.to_string_lossy().starts_with(prefix))
+        {
+            cargo.env_remove(name);
+        }
+    }
     cargo.args([
         "build",
         "--locked",

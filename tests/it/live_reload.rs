@@ -74,6 +74,9 @@ fn each_kind_of_edit_catches_the_reloader_that_overlooks_it() {
         );
         (ran.evaluation(), ran)
     };
+    // No other scenario has two edits in one second. Alone, since a slowed compiler would hide it.
+    let others: Vec<_> = EDITS.into_iter().filter(|e| *e != "same-second").collect();
+    try_edits("same-second", &others).1.exits(0);
     // Side by side, since they spend much of their time waiting.
     std::thread::scope(|scope| {
         scope.spawn(|| {
@@ -84,11 +87,6 @@ fn each_kind_of_edit_catches_the_reloader_that_overlooks_it() {
                 "{}",
                 ran.text()
             );
-        });
-        scope.spawn(|| {
-            // However fast the compiler is, no other scenario has two edits in one second.
-            let others: Vec<_> = EDITS.into_iter().filter(|e| *e != "same-second").collect();
-            try_edits("same-second", &others).1.exits(0);
         });
         for flaw in EDITS {
             let (evaluation, ran) = try_edits(flaw, &[flaw]);

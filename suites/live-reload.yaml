@@ -23,7 +23,7 @@ needs:
 
 waive: "${{ vars.waive }}"
 
-include: [lib/reference.yaml]
+include: [lib/reference.yaml, lib/clock.yaml]
 files: [../projects/live-reload]
 
 subject: "${{ steps.reloader.value.subject + steps.jars.value.map(jar, {'path': jar}) }}"
@@ -157,13 +157,6 @@ scenarios:
       - use: kept-state
 
 groups:
-  # Or a fast compiler would put two edits in one second, which only `same-second` may ask of a reloader.
-  new-second:
-    - touch: clock
-    - { id: clock, file: clock }
-    - name: wait for a new second
-      touch: { path: clock, after: "${{ steps.clock.modified_ms / 1000 * 1000 + 999 }}" }
-
   source:
     args: { value: }
     steps:
@@ -204,6 +197,7 @@ groups:
   edit:
     args: { value: }
     steps:
+      # Or a fast compiler would put two edits in one second, which only `same-second` may ask of a reloader.
       - use: new-second
       - { use: source, with: { value: "${{ args.value }}" } }
       - name: compile the edit

@@ -33,6 +33,8 @@ needs:
     hint: "`file` and `output` as paths inside the project"
   - { assert: "vars.output == '' || vars.output != vars.file", hint: "an `output` that is not the source file itself" }
 
+include: [lib/clock.yaml]
+
 subject: "${{ vars.subject.map(file, path(cwd, file)) }}"
 caches: "${{ vars.caches }}"
 waive: "${{ vars.waive }}"
@@ -182,12 +184,6 @@ groups:
       - { use: save, with: { value: "${{ args.value }}" } }
       - start: watcher
       - { use: live, with: { value: "${{ args.value }}", within: 1m, name: the first build is live } }
-
-  # By the clock that gives files their times.
-  new-second:
-    - touch: clock
-    - { id: now, file: clock }
-    - { name: wait for a new second, sleep: "${{ 1020 - steps.now.modified_ms % 1000 }}ms" }
 
   # `last` marks the save that a witness loses.
   save:

@@ -16,7 +16,7 @@ impl Edition {
     /// Its files name no edition.
     pub const FIRST: Self = Self::number(1);
     /// The one that `run` writes.
-    pub const TODAY: Self = Self::number(2);
+    pub const TODAY: Self = Self::number(3);
 
     /// For constants; 0 reads as 1.
     pub const fn number(number: u32) -> Self {

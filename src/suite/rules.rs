@@ -116,7 +116,7 @@ table! {
             UNCONTROLLED_SILENCE = "uncontrolled-silence",
         }
     }
-    // docs/compatibility.md lists each of these.
+    // CHANGELOG.md lists each row from here on.
     since 2 {
         Fatal {
             /// A build ran on another JDK, Maven or Gradle than the lane names.
@@ -210,6 +210,7 @@ table! {
             CLIENT_COVERAGE = "client-coverage",
         }
     }
+    since 3 {}
 }
 
 impl Rule {

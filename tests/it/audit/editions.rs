@@ -76,16 +76,16 @@ fn words_are_not_compared_but_facts_are_and_a_signature_covers_both() {
 fn a_newer_edition_is_refused_with_what_to_do() {
     let sandbox = project();
     let lane = proofmark(&sandbox, "run --lane small").exits(0).lane(0);
-    assert_eq!(read_json(&lane.join("evidence.json"))["edition"], 2);
+    assert_eq!(read_json(&lane.join("evidence.json"))["edition"], 3);
     let newer = copy(&sandbox, &lane);
-    restate(&newer, "/edition", json!(3));
+    restate(&newer, "/edition", json!(4));
     // It may hold events that we cannot read.
     edit_journal(&newer, |entries| {
         entries[1]["event"] = json!({ "novel": {} })
     });
     recompute(&newer);
     let advice =
-        "is of edition 3, and this Proofmark judges editions up to 2: use a newer Proofmark";
+        "is of edition 4, and this Proofmark judges editions up to 3: use a newer Proofmark";
     audit(&sandbox, &newer).exits(1).says(advice);
     fs::remove_file(newer.join("evidence.json")).unwrap();
     audit(&sandbox, &newer).exits(1).says(advice);

@@ -1,62 +1,46 @@
-//! What today's judge says of the corpus, and what a policy can make of its edition.
+//! Each stored run audits as at its release. What today's judge says of it besides is in
+//! advisories.txt; after adding a rule, renew that and read the diff:
+//!
+//!     SNAPSHOTS=overwrite scripts/test corpus::advisories
 
-use super::{items, printed, text, unpack};
-use crate::common::PROOFMARK;
-
-/// The codes for each run in `lenient/`. Those that are not listed are still sound.
-const CODES: &[(&str, &str)] = &[
-    ("assert-rounds-at-53-bits", "assert"),
-    ("claim-when-missing-field", "not-evaluated"),
-    ("claim-when-not-boolean", "not-evaluated"),
-    ("claim-when-type-error", "not-evaluated"),
-    (
-        "claim-when-unknown-method",
-        "unknown-function not-evaluated",
-    ),
-    ("close-without-session", "empty-scenario no-session"),
-    ("default-on-absent-field", "empty-scenario"),
-    ("file-guessed-as-utf-16", "guessed-encoding"),
-    ("folder-read-as-file", "folder-contents"),
-    ("integer-passed-on-rounded", "journal"),
-    ("integers-past-64-bits", "expect"),
-    ("proof-beside-its-claim", "proof-after-claim"),
-    ("proof-is-a-constant", "proof-after-claim"),
-    ("proof-observed-earlier", "proof-after-claim"),
-    ("proof-repeats-the-claim", "proof-after-claim"),
-    ("raw-call-hides-error", "expect"),
-    ("raw-call-passes-default", "default-is-error"),
-    ("stop-checks-only-how", "service-exit"),
-    ("stop-hides-exit-status", "service-exit"),
-    ("unknown-function-in-assert", "unknown-function"),
-    ("unknown-function-in-identity", "unknown-function"),
-    ("unknown-function-in-if", "unknown-function"),
-    ("unknown-function-in-needs", "unknown-function"),
-    ("witness-caught-by-own-expect-error", "witness-own-error"),
-    ("witness-caught-by-own-identity-error", "witness-own-error"),
-    ("witness-caught-by-own-regex", "witness-own-error"),
-    ("witness-caught-by-own-type-error", "witness-own-error"),
-    ("witness-caught-by-unknown-function", "unknown-function"),
-];
+use super::{corpora, items, printed, text};
+use crate::common::{PROOFMARK, repo};
+use snapbox::{Assert, Data};
 
 #[test]
-fn each_false_pass_of_the_release_audits_with_its_advisory() {
-    let corpus = unpack();
-    let mut advised = Vec::new();
-    for (run, _) in corpus.runs() {
-        if let Some(name) = run.strip_prefix("lenient/") {
-            let lane = corpus.audit_with(PROOFMARK, run)["lanes"][0].take();
-            assert_eq!(lane["edition"], 1);
-            let codes = Vec::from_iter(items(&lane["advisories"]).map(|one| text(&one["code"])));
-            advised.extend((!codes.is_empty()).then(|| (name, codes.join(" "))));
+fn every_run_audits_as_it_did_at_its_release_and_gets_its_advisories() {
+    let mut listed = String::new();
+    for corpus in corpora() {
+        assert!(corpus.runs().count() > 90);
+        for (name, _) in corpus.runs() {
+            let audit = corpus.audit_with(PROOFMARK, name);
+            let mut codes = Vec::new();
+            for lane in items(&audit["lanes"]) {
+                assert_eq!(lane["edition"], corpus.edition, "{name}");
+                for code in items(&lane["advisories"]).map(|one| text(&one["code"])) {
+                    if !codes.contains(&code) {
+                        codes.push(code);
+                    }
+                }
+            }
+            // A lenient run is listed in any case, to show which of them no rule objects to.
+            if codes.is_empty() && name.starts_with("lenient/") {
+                codes.push("-".to_owned());
+            }
+            if !codes.is_empty() {
+                listed += &format!("{} {name}: {}\n", corpus.edition, codes.join(" "));
+            }
         }
     }
-    let advised = Vec::from_iter(advised.iter().map(|(name, codes)| (*name, codes.as_str())));
-    assert_eq!(advised, CODES);
+    let stored = Data::read_from(repo("tests/it/corpus/advisories.txt").as_ref(), None);
+    Assert::new()
+        .action_env("SNAPSHOTS")
+        .eq(listed, stored.raw());
 }
 
 #[test]
-fn advisories_are_shown_and_a_policy_can_refuse_the_edition() {
-    let corpus = unpack();
+fn an_advisory_is_shown_and_fails_nothing() {
+    let corpus = corpora().next().unwrap();
     let run = "lenient/proof-is-a-constant";
     let advisory = "[proof-after-claim]";
     corpus
@@ -67,22 +51,25 @@ fn advisories_are_shown_and_a_policy_can_refuse_the_edition() {
     corpus.read(&["report", run, "--out", "page.html"]).exits(0);
     let page = std::fs::read_to_string(corpus.sandbox.dir().join("page.html"));
     assert!(page.unwrap().contains(advisory));
+}
 
-    for (least, status, exit) in [(1, "passed", 0), (2, "refused", 1)] {
-        let policy = format!(
-            "min_edition: {least}\nwithout_commit: true\nrequire: [{{ suite: proof-is-a-constant }}]"
-        );
-        corpus.sandbox.write("policy.yaml", policy);
-        let gate = |command: &[&str]| {
-            corpus
-                .read(&[command, &[run, "--policy", "policy.yaml"]].concat())
-                .exits(exit)
-        };
-        assert_eq!(
-            printed(&gate(&["audit", "--json"]))["lanes"][0]["status"],
-            status
-        );
-        gate(&["matrix"]).says(status);
-        gate(&["export"]);
+#[test]
+fn a_policy_can_refuse_the_edition() {
+    for corpus in corpora() {
+        let (own, next) = (corpus.edition, corpus.edition + 1);
+        for (least, status, exit) in [(own, "passed", 0), (next, "refused", 1)] {
+            let policy = format!("min_edition: {least}\nrequire: [{{ suite: greeting }}]");
+            corpus.sandbox.write("policy.yaml", policy);
+            let gate = |command: &[&str]| {
+                let args = [command, &["runs/signed", "--policy", "policy.yaml"]].concat();
+                corpus.read(&args).exits(exit)
+            };
+            assert_eq!(
+                printed(&gate(&["audit", "--json"]))["lanes"][0]["status"],
+                status
+            );
+            gate(&["matrix"]).says(status);
+            gate(&["export"]);
+        }
     }
 }

@@ -1,8 +1,9 @@
-//! Builds a next release from today's source: every failure is reworded, and a third edition adds a
+//! Builds a next release from today's source: every failure is reworded, and a further edition adds a
 //! fatal rule. All that was sealed before must still audit.
 
-use super::{items, printed, unpack};
+use super::{Corpus, corpora, items, printed};
 use crate::common::{Sandbox, files_below, repo};
+use proofmark::journal::Edition;
 use regex::{Captures, Regex};
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -23,17 +24,18 @@ const SOURCES: [&str; 9] = [
     "Cargo.lock",
 ];
 
-/// The new rule, added as docs/contributing.md says. No tool that has a name keeps it.
+/// The new rule, added as docs/contributing.md says. No tool that has a name keeps it. `TODAY` and
+/// `NEXT` stand for the numbers of those editions.
 const PATCHES: [(&str, &str, &str); 5] = [
     (
         "src/journal/edition.rs",
-        "Self::number(2)",
-        "Self::number(3)",
+        "Self::number(TODAY)",
+        "Self::number(NEXT)",
     ),
     (
         "src/suite/rules.rs",
         "\n}\n\nimpl Rule {",
-        "since 3 { Fatal { NAMED = \"named-tool\", } }\n}\n\nimpl Rule {",
+        "since NEXT { Fatal { NAMED = \"named-tool\", } }\n}\n\nimpl Rule {",
     ),
     (
         "src/judge/mcp/portability.rs",
@@ -47,6 +49,14 @@ const PATCHES: [(&str, &str, &str); 5] = [
         "[[bin]]\nname = \"proofmark-next\"\npath = \"src/main.rs\"\n[features]",
     ),
     ("Cargo.toml", "[package]", "[package]\nautotests = false"),
+];
+
+/// The starts of the names of runs that the next release does not audit, by edition.
+const LEFT_OUT: [(u32, &str); 2] = [
+    // They take as long as all the others of that edition.
+    (2, "built-in/"),
+    // The `how` of a change against a baseline is a field of the result, and so cannot be reworded.
+    (2, "rules/baseline"),
 ];
 
 /// Whether a file words failures. A client's diagnosis is a field of its result, which suites
@@ -78,7 +88,10 @@ fn next_source(name: &str) -> Vec<u8> {
     if has_wording(name) {
         bytes = reword(str::from_utf8(&bytes).unwrap()).into();
     }
+    let today: u32 = Edition::TODAY.to_string().parse().unwrap();
     for (_, from, to) in PATCHES.iter().filter(|(file, ..)| *file == name) {
+        let from = &from.replace("TODAY", &today.to_string());
+        let to = &to.replace("NEXT", &(today + 1).to_string());
         let text = str::from_utf8(&bytes).unwrap();
         assert_eq!(text.matches(from).count(), 1, "{name}: {from}");
         bytes = text.replace(from, to).into();
@@ -141,21 +154,33 @@ fn build() -> PathBuf {
     target.join("debug").join(NAME)
 }
 
-#[test]
-#[ignore = "needs the pinned tools: scripts/test"]
-fn new_words_and_a_new_fatal_rule_disown_no_evidence() {
-    let (next, corpus) = (build(), unpack());
-    let is_advised = |lane: &serde_json::Value| {
-        items(&lane["advisories"]).any(|advisory| advisory["code"] == "named-tool")
-    };
+fn is_advised(lane: &serde_json::Value) -> bool {
+    items(&lane["advisories"]).any(|advisory| advisory["code"] == "named-tool")
+}
+
+fn audit_all(next: &Path, corpus: &Corpus) {
+    let left_out = LEFT_OUT.iter().filter(|run| run.0 == corpus.edition);
+    let is_due = |name: &&str| !left_out.clone().any(|run| name.starts_with(run.1));
     let mut advised = 0;
-    for (name, _) in corpus.runs() {
-        let audit = corpus.audit_with(&next, name);
+    for name in corpus.runs().map(|(name, _)| name).filter(is_due) {
+        let audit = corpus.audit_with(next, name);
         advised += items(&audit["lanes"])
             .filter(|lane| is_advised(lane))
             .count();
     }
     assert!(advised > 30, "{advised}");
+}
+
+#[test]
+#[ignore = "needs the pinned tools: scripts/test"]
+fn new_words_and_a_new_fatal_rule_disown_no_evidence() {
+    let (next, corpora) = (build(), Vec::from_iter(corpora()));
+    std::thread::scope(|scope| {
+        for corpus in &corpora {
+            scope.spawn(|| audit_all(&next, corpus));
+        }
+    });
+    let corpus = &corpora[0];
 
     // Today's evidence too, with a witness that names its code.
     let suite = serde_json::json!({

@@ -2,6 +2,7 @@
 
 use crate::evidence::EVIDENCE;
 use crate::evidence::lane::{Facts, Lane};
+use crate::journal::ScenarioStatus;
 use serde_json::{Value, json};
 
 const STATEMENT: &str = "https://in-toto.io/Statement/v1";
@@ -35,9 +36,11 @@ pub fn statement(facts: &Facts, all: &[Lane]) -> Option<Value> {
         .chain(same_tree)
         .collect();
 
+    // A lane passes with scenarios that were waived, only warned or did not apply.
     let scenarios = evaluation
         .scenarios
         .iter()
+        .filter(|scenario| scenario.status == ScenarioStatus::Passed)
         .map(|scenario| scenario.name.clone());
     let passed: Vec<String> = scenarios
         .chain(

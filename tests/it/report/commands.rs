@@ -97,6 +97,30 @@ fn diff_shows_a_changed_tool_schema_and_not_ports_or_folders() {
 }
 
 #[test]
+fn export_attests_as_passed_only_the_scenarios_that_passed() {
+    let sandbox = Sandbox::with_suite(
+        r#"
+subject: [proofmark.yaml]
+waive: { known: it is being mended, leans: it reads a known failure }
+scenarios:
+  - { name: sound, steps: [{ id: found, file: absent, expect: { exists: false } }] }
+  - { name: known, steps: [{ id: broken, file: absent, expect: { exists: true } }] }
+  - { name: leans, steps: [{ value: "${{ steps.broken.exists }}", expect: { value: true } }] }
+  - { name: advised, level: should, steps: [{ file: absent, expect: { exists: true } }] }
+  - { name: left-out, when: steps.found.exists, steps: [{ file: absent, expect: { exists: true } }] }
+"#,
+    );
+    proofmark(&sandbox, "run").exits(0);
+    let predicate = json(&proofmark(&sandbox, "export --predicate").exits(0));
+    assert_eq!(predicate["passedTests"], json!(["sound"]));
+    assert_eq!(predicate["result"], "WARNED");
+    assert_eq!(
+        predicate["warnedTests"],
+        json!(["rule advised", "rule known"])
+    );
+}
+
+#[test]
 fn export_writes_a_statement_only_for_evidence_that_passes_the_audit() {
     let sandbox = passing();
     let ran = proofmark(&sandbox, "run --witnesses").exits(0);

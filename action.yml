@@ -16,7 +16,7 @@ inputs:
     default: ""
   store:
     description: >-
-      true to keep the evidence in the repository. `run` pushes its folder, on failure too, which takes
+      true to keep the evidence in the repository. `run` pushes its folder, however the job ends, which takes
       `contents: write`. `audit` and `matrix` fetch and read what is stored.
     default: "false"
   remote:
@@ -72,7 +72,8 @@ runs:
         INPUT_PATH: ${{ inputs.path }}
         INPUT_STORE: ${{ inputs.store }}
         INPUT_REMOTE: ${{ inputs.remote }}
-    - if: ${{ !cancelled() && steps.main.outcome != 'skipped' && inputs.command == 'run' && inputs.store == 'true' }}
+    # A cancelled job too: a check may have failed before, and a rerun must not hide that.
+    - if: ${{ always() && steps.main.outcome != 'skipped' && inputs.command == 'run' && inputs.store == 'true' }}
       shell: bash
       run: '"$PROOFMARK" store push "--remote=$INPUT_REMOTE" -- "$INPUT_PATH"'
       env:

@@ -1,10 +1,9 @@
 //! `proofmark copy`.
 
-use super::{Error, Exit};
-use crate::journal::Fault;
+use super::{Error, Exit, output};
 use crate::report::text;
 use crate::suite::error::suggestion;
-use crate::suite::source::{built_in_names, write_tree};
+use crate::suite::source::built_in_names;
 use crate::suite::{self, Suite};
 use std::path::PathBuf;
 
@@ -48,7 +47,11 @@ pub fn run(args: Args) -> Result<Exit, Error> {
             )));
         }
     }
-    write_tree(&files, &dir).map_err(|error| Fault::io("write to", &dir, error))?;
+    for (path, bytes) in files.iter().map(|(name, bytes)| (dir.join(name), bytes)) {
+        if !path.exists() {
+            output::write(Some(&path), bytes)?;
+        }
+    }
     let main = dir.join(main).display().to_string();
     match args.json {
         true => text::json(

@@ -2,6 +2,7 @@
 
 use super::{Error, Exit, output};
 use crate::journal::Fault;
+use crate::suite::user_files::save;
 use std::path::PathBuf;
 
 const EXAMPLES: &str = "\
@@ -21,9 +22,15 @@ pub fn run(args: Args) -> Result<Exit, Error> {
     let command = super::command().disable_help_subcommand(true);
     match &args.out {
         Some(dir) => {
-            let written =
-                std::fs::create_dir_all(dir).and_then(|()| clap_mangen::generate_to(command, dir));
-            written.map_err(|error| Fault::io("write to", dir, error))?;
+            let write = || {
+                let drafts = tempfile::tempdir()?;
+                clap_mangen::generate_to(command, &drafts)?;
+                std::fs::read_dir(&drafts)?.try_for_each(|page| {
+                    let page = page?;
+                    save(&dir.join(page.file_name()), &std::fs::read(page.path())?)
+                })
+            };
+            write().map_err(|error| Fault::io("write to", dir, error))?;
         }
         None => {
             let mut page = Vec::new();

@@ -4,6 +4,7 @@ use super::Error;
 use crate::journal::Fault;
 use crate::report::sheet::Sheet;
 use crate::report::text;
+use crate::suite::user_files::save;
 use std::io::{ErrorKind, Write};
 use std::path::Path;
 
@@ -45,10 +46,7 @@ pub fn write(path: Option<&Path>, bytes: &[u8]) -> Result<(), Error> {
             _ => Ok(()),
         };
     };
-    let folder = path.parent().map_or(Ok(()), std::fs::create_dir_all);
-    Ok(folder
-        .and_then(|()| std::fs::write(path, bytes))
-        .map_err(|error| Fault::io("write", path, error))?)
+    Ok(save(path, bytes).map_err(|error| Fault::io("write", path, error))?)
 }
 
 pub fn pretty(value: &impl serde::Serialize) -> String {

@@ -11,6 +11,7 @@ mod graph;
 pub mod model;
 pub mod plan;
 pub mod probe;
+pub mod real_paths;
 pub mod rules;
 pub mod schema;
 pub mod shape;

@@ -1,6 +1,7 @@
 //! Files and folders as people and their tools save them.
 
-use std::io;
+use super::real_paths::resolved;
+use std::io::{self, Write};
 use std::path::Path;
 
 const MAX_FILE: u64 = 16 << 20;
@@ -92,7 +93,7 @@ pub fn is_generated(name: &str) -> bool {
 
 /// Replaces a file's text in one step, and keeps its mode, its line endings and its byte order mark.
 pub fn save_like(path: &Path, text: &str) -> io::Result<()> {
-    let (path, old) = (path.canonicalize()?, read_file(path)?);
+    let old = read_file(path)?;
     let text = match decode(&old).map_err(io::Error::other)?.contains("\r\n") {
         true => text.replace('\n', "\r\n"),
         false => text.to_owned(),
@@ -104,10 +105,32 @@ pub fn save_like(path: &Path, text: &str) -> io::Result<()> {
         [0xEF, 0xBB, 0xBF, ..] => marked().into(),
         _ => text.into(),
     };
-    let mut draft = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
-    io::Write::write_all(&mut draft, &bytes)?;
-    draft
-        .as_file()
-        .set_permissions(path.metadata()?.permissions())?;
+    save(path, &bytes)
+}
+
+/// Writes a file of the user's whole, or leaves it as it was. A link to it and its mode stay.
+pub fn save(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let old = std::fs::metadata(path).ok();
+    // These stand for a stream that is open already, even if that goes to a file.
+    let is_stream = ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc"];
+    let is_stream = is_stream.iter().any(|place| path.starts_with(place));
+    if let Some(old) = &old {
+        // A rename would not ask whether the file may be written.
+        let mut file = std::fs::File::options().append(true).open(path)?;
+        if is_stream || !old.is_file() {
+            return file.write_all(bytes);
+        }
+    }
+    let path = resolved(&std::path::absolute(path)?);
+    let path = path.ok_or_else(|| io::Error::other("its links form a circle"))?;
+    let folder = path.parent().unwrap_or(&path);
+    std::fs::create_dir_all(folder)?;
+    let mut draft = tempfile::Builder::new().make_in(folder, |at| std::fs::File::create_new(at))?;
+    if let Some(old) = old {
+        draft.as_file().set_permissions(old.permissions())?;
+    }
+    // On the file itself, since the draft's errors would name the draft.
+    draft.as_file_mut().write_all(bytes)?;
+    draft.as_file().sync_all()?;
     Ok(draft.persist(&path).map(drop)?)
 }

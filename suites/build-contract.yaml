@@ -44,6 +44,8 @@ vars:
     ${{ vars.outputs.filter(folder, !(folder in ['.', './']) && !vars.inputs.exists(file,
       ('/' + string(file)).replace('/./', '/').startsWith(('/' + string(folder) + '/').replace('/./', '/').replace('//', '/')))) }}
   unwanted: "${{ vars.ignore + ['proofmark-runs/', '**/node_modules/.cache/', '**/node_modules/.vite/', '**/node_modules/.tmp/'] }}"
+  # Git rewrites its own files whenever a build asks it something.
+  uncompared: "${{ vars.unwanted + ['.git'] }}"
   line: "${{ shellLine(vars.command) }}"
   clean_line: "${{ [vars.setup, vars.configure, vars.command].filter(words, words != []).map(words, shellLine(words)).join(' && ') }}"
 
@@ -97,10 +99,11 @@ setup:
     hint: |
       ${{ steps.first.outcome.value.said }}
       It ran in a copy with a home of its own, and without what git ignores. `keep`, `setup` and `env` give it more.
+      It may not write to the original. If a folder was configured for that, name it in `ignore`, and give `configure`.
   - { if: size(vars.probe) > 0, name: the probe works, value: "${{ steps.first.probe.value }}", expect: { value: { exit: 0 } } }
   - mirror: { from: current, to: built }
   - id: made
-    compare: &made { expected: unbuilt/my project, actual: built/my project, paths: "${{ vars.outputs }}", ignore: "${{ vars.unwanted }}" }
+    compare: &made { expected: unbuilt/my project, actual: built/my project, paths: "${{ vars.outputs }}", ignore: "${{ vars.uncompared }}" }
     name: the clean build makes an output
     assert: size(result.added) > 0
     hint: It made no file in ${{ vars.outputs.join(', ') }} that is not ignored.
@@ -110,7 +113,7 @@ setup:
   - { id: second, use: clean-build }
   # Files that differ here fail `same-bytes`, or else are left to the probe. From now on any bytes will do for them.
   - id: unsteady
-    compare: &twins { expected: built/my project, actual: clean/my project, paths: "${{ vars.outputs }}", ignore: "${{ vars.unwanted }}" }
+    compare: &twins { expected: built/my project, actual: clean/my project, paths: "${{ vars.outputs }}", ignore: "${{ vars.uncompared }}" }
     assert: size(result.changed) <= result.files
 
 scenarios:
@@ -128,7 +131,7 @@ scenarios:
     steps:
       - { if: vars.sabotage != '', remove: "built/my project/${{ vars.inputs[0] }}" }
       - name: the clean build changes no source
-        compare: { expected: unbuilt/my project, actual: built/my project, ignore: "${{ vars.unwanted + vars.keep }}", times: true, allow_added: true }
+        compare: { expected: unbuilt/my project, actual: built/my project, ignore: "${{ vars.uncompared + vars.keep }}", times: true, allow_added: true }
         hint: |
           To reproduce it, run `${{ vars.clean_line }}` in a fresh copy of the project.
           If an earlier build left that file, name it in `ignore` or in .gitignore.

@@ -5,6 +5,7 @@ vars:
   project: .           # copied below a path with spaces, and never written
   command: []          # the watcher; it starts in the copy. {port} here, in `url` or in `env` is a free port
   env: {}
+  ignore: []           # patterns for what is not copied
   file: ""             # the source file to edit, relative to the project
   text: ""             # its content, with {value} where the run's own value goes
   broken: ""           # content that cannot build
@@ -50,8 +51,9 @@ services:
     ready: { log: "${{ vars.ready }}" }
 
 setup:
-  - copy: { from: "${{ path(cwd, vars.project) }}", to: my project, links: keep, ignore: [/.git, proofmark-runs/] }
-  # By a rename, which replaces a link. A save through one would change the user's own file.
+  # With what git ignores, such as installed packages.
+  - mirror: { from: "${{ path(cwd, vars.project) }}", to: my project, sources: { keep: ["*"], ignore: "${{ vars.ignore + ['proofmark-runs/'] }}" } }
+  # By a rename, which replaces a link, so that the file that is watched is the one that is saved.
   - { use: save, with: { value: s0, how: { atomic: true } } }
   - { use: begin, with: { value: s0 } }
   - stop: watcher

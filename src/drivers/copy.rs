@@ -2,11 +2,14 @@
 
 use super::disk::Patience;
 use super::files::make_parent;
+use super::git::repository::Repository;
+use super::git::twin::Twin;
 use super::temp_folder::open_to_owner;
 use super::{Drivers, Perform, Terms};
 use crate::journal::Fault;
 use crate::journal::replies::Done;
 use crate::suite::actions::files::{Copy, CopyAction, LinkHandling, Times};
+use crate::suite::real_paths::place_of;
 use crate::suite::user_files::walk_cause;
 use file_id::{FileId, get_file_id};
 use std::collections::HashSet;
@@ -22,8 +25,23 @@ impl Perform for CopyAction {
     async fn perform(drivers: &Drivers, request: Copy, _: Terms<'_>) -> Result<Done, Fault> {
         let host = &drivers.host;
         let (from, to) = (host.path(&*request.from), host.path(&*request.to));
+        let (times, target) = (request.times, to.clone());
+        let list = move |patience: &Patience| {
+            let source = Source::list(from, &request, patience)?;
+            let links = source.links_on_the_way(&target, patience)?;
+            Ok((source, links))
+        };
+        let (source, links) = host.disk.work(list).await?;
+        for path in links.iter().chain([&to]) {
+            host.writable(path)?;
+        }
+        // Outside the lane, a repository would outlive its objects.
+        let store = (to.starts_with(&host.folders.root)).then(|| host.folders.git_objects());
         let work = move |patience: &Patience| {
-            Source::list(from, &request, patience)?.copy_to(&to, request.times, patience)
+            source.copy_to(&to, times, patience)?;
+            store.map_or(Ok(()), |store| {
+                source.part_repositories(&to, &store, patience)
+            })
         };
         host.disk.work(work).await.map(|()| Done {})
     }
@@ -101,25 +119,64 @@ impl Source {
         }
     }
 
-    fn copy_to(&self, to: &Path, times: Times, patience: &Patience) -> Result<(), Fault> {
-        let target = |entry: &DirEntry| match entry.path().strip_prefix(&self.root) {
+    fn target(&self, entry: &DirEntry, to: &Path) -> PathBuf {
+        match entry.path().strip_prefix(&self.root) {
             Ok(below) if entry.depth() > 0 => to.join(below),
             _ => to.to_owned(),
-        };
-        // First for all, so that a refused copy changes nothing.
+        }
+    }
+
+    /// The links below `to` that the copy would write through. It looks at every target first, so
+    /// that a refused copy changes nothing.
+    fn links_on_the_way(&self, to: &Path, patience: &Patience) -> Result<Vec<PathBuf>, Fault> {
+        let (mut links, place) = (Vec::new(), place_of(to));
         for entry in &self.entries {
             patience.check().map_err(Fault::could_not_run)?;
-            self.spare(entry, &target(entry))?;
+            self.spare(entry, &self.target(entry, place.as_deref().unwrap_or(to)))?;
+            let target = self.target(entry, to);
+            if !entry.file_type().is_symlink() && target.is_symlink() && target.exists() {
+                links.push(target);
+            }
         }
+        Ok(links)
+    }
+
+    /// The `.git` of a worktree or a submodule is a file that names the user's repository, and so
+    /// is its copy. A repository of the copy's own takes its place.
+    fn part_repositories(&self, to: &Path, store: &Path, patience: &Patience) -> Result<(), Fault> {
+        let named = self
+            .entries
+            .iter()
+            .filter(|entry| entry.file_name() == ".git");
+        for entry in named.filter(|entry| entry.depth() > 0 && !entry.file_type().is_dir()) {
+            let target = self.target(entry, to);
+            let found = |file: &Path| Repository::at(&file.parent()?.canonicalize().ok()?);
+            let Some(original) = found(entry.path()) else {
+                continue;
+            };
+            if found(&target).is_some_and(|copy| copy.own != original.own) {
+                continue;
+            }
+            let part = || {
+                fs::remove_file(&target)?;
+                let twin = Twin(target.parent().unwrap_or(to));
+                twin.make(&original, &original.staged()?, store, &[], patience)
+            };
+            part().map_err(|cause| Fault::io("copy the repository of", entry.path(), cause))?;
+        }
+        Ok(())
+    }
+
+    fn copy_to(&self, to: &Path, times: Times, patience: &Patience) -> Result<(), Fault> {
         for entry in &self.entries {
-            let (target, failed) = (target(entry), |error| {
+            let (target, failed) = (self.target(entry, to), |error| {
                 Fault::io("copy", entry.path(), error)
             });
             patience
                 .check()
                 .and_then(|()| make_parent(&target))
                 .map_err(failed)?;
-            // Again, since `new/../source` leads somewhere only once `new` is made.
+            // Again, since a link that has just been copied may lead there.
             self.spare(entry, &target)?;
             copy_entry(entry, &target, times, patience).map_err(failed)?;
         }

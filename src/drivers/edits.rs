@@ -1,7 +1,7 @@
 //! The `edit`, `move`, `remove` and `touch` actions.
 
 use super::disk::{Patience, without_blocking};
-use super::files::{Manner, make_parent, save};
+use super::files::{Manner, make_parent, save, target};
 use super::host::unix_ms;
 use super::temp_folder::remove_tree;
 use super::{Drivers, Host, Perform, Terms};
@@ -18,7 +18,7 @@ use std::{fs, io};
 
 impl Perform for EditAction {
     async fn perform(drivers: &Drivers, request: Edit, _: Terms<'_>) -> Result<Done, Fault> {
-        let path = drivers.host.path(&*request.path);
+        let path = target(&drivers.host, &request.path, request.atomic)?;
         drivers
             .host
             .disk
@@ -77,7 +77,7 @@ fn missing(verb: &'static str, path: &Path) -> impl FnOnce(io::Error) -> Fault {
 
 /// Refuses to take away a folder that the lane or its user lives in, as an empty var would.
 fn expendable(host: &Host, verb: &'static str, path: &str) -> Result<PathBuf, Fault> {
-    let path = host.path(path);
+    let path = host.replaceable(path)?;
     let own = [
         Some(host.folders.work.clone()),
         Some(host.folders.suite.clone()),
@@ -106,7 +106,7 @@ impl Perform for MoveAction {
     async fn perform(drivers: &Drivers, request: Move, _: Terms<'_>) -> Result<Done, Fault> {
         let (from, to) = (
             expendable(&drivers.host, "move", &request.from)?,
-            drivers.host.path(&*request.to),
+            drivers.host.replaceable(&*request.to)?,
         );
         let work = move |_: &Patience| {
             fs::symlink_metadata(&from).map_err(missing("move", &from))?;
@@ -199,7 +199,7 @@ impl Perform for TouchAction {
         _: Terms<'_>,
     ) -> Result<Done, Fault> {
         let request = request.full();
-        let path = drivers.host.path(&*request.path);
+        let path = drivers.host.writable(&*request.path)?;
         if let Some(after) = request.after {
             await_clock(&drivers.host, &path, after.time(SystemTime::now())).await?;
         }

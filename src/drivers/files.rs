@@ -3,7 +3,7 @@
 use super::disk::{Patience, without_blocking};
 use super::host::unix_ms;
 use super::snapshot::{Roots, Snapshot};
-use super::{Drivers, Perform, Terms};
+use super::{Drivers, Host, Perform, Terms};
 use crate::journal::replies::file::{Found, Tree};
 use crate::journal::replies::{Done, Figure};
 use crate::journal::{Fault, MAX_MESSAGE, sha256_hex, sha256_stream};
@@ -17,7 +17,7 @@ use std::fs;
 use std::io::{self, ErrorKind, Read, Write as _};
 #[cfg(unix)]
 use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 /// How often a named pipe is tried while nobody reads it.
@@ -30,7 +30,7 @@ pub(super) fn make_parent(path: &Path) -> io::Result<()> {
 impl Perform for WriteAction {
     async fn perform(drivers: &Drivers, request: Write, _: Terms<'_>) -> Result<Done, Fault> {
         let (path, bytes) = (
-            drivers.host.path(&*request.path),
+            target(&drivers.host, &request.path, request.atomic)?,
             request.bytes().map_err(Fault::invalid)?,
         );
         let manner = Manner {
@@ -42,6 +42,14 @@ impl Perform for WriteAction {
             save(&path, &bytes, manner, patience).map_err(|error| Fault::io("write", &path, error))
         };
         drivers.host.disk.work(work).await.map(|()| Done {})
+    }
+}
+
+/// An atomic save replaces a link, and any other writes through it.
+pub(super) fn target(host: &Host, path: &str, is_atomic: bool) -> Result<PathBuf, Fault> {
+    match is_atomic {
+        true => host.replaceable(path),
+        false => host.writable(path),
     }
 }
 

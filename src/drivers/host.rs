@@ -1,13 +1,16 @@
 //! What every driver of a lane shares: its surroundings, its processes and its HTTP client.
 
 use super::disk::Disk;
+use super::originals::Taken;
 use super::process::{Finished, Launch, Process, Processes};
 use super::surroundings::{Folders, Records, Sink, Surroundings};
 use super::temp_folder::TempFolder;
 use crate::journal::redact::Redactor;
 use crate::journal::{Event, Fault, StoredFile, sha256_hex};
+use crate::suite::real_paths::{as_spelt, place_of, resolved};
+use crate::suite::rules::PROJECT_CHANGED;
 use std::cell::{OnceCell, RefCell};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -55,7 +58,63 @@ impl Host {
     pub fn temp_folder(&self, prefix: &str) -> Result<PathBuf, Fault> {
         let folder = TempFolder::create(prefix)?;
         let path = folder.path().to_owned();
+        self.originals.open(&path);
         self.temp_folders.borrow_mut().push(folder);
+        Ok(path)
+    }
+
+    /// From now on no command may write to what has just been copied.
+    pub fn guard(&self, taken: Taken) {
+        let (root, cache) = (&self.folders.root, cache_dir());
+        // A cache that cannot be made is reported by whatever needs it.
+        let _ = std::fs::create_dir_all(&cache);
+        self.originals.open(&cache);
+        self.originals.open(root);
+        self.originals.add(taken);
+        // Or git would find a repository that the lane's folders happen to lie in.
+        let ceiling = ("GIT_CEILING_DIRECTORIES".to_owned(), root.into());
+        self.shared_env.borrow_mut().extend([ceiling]);
+    }
+
+    pub async fn report_changed_originals(&self) {
+        let Some(compare) = self.originals.comparison() else {
+            return;
+        };
+        match self.disk.work(compare).await {
+            Ok(None) => {}
+            Ok(Some(changes)) => self.sink.anomaly(PROJECT_CHANGED, "project", changes),
+            Err(fault) => self.records.spoil(fault),
+        }
+    }
+
+    /// A path from a suite that a step is to write through. One that is spelt as the lane's own must be so.
+    pub fn writable(&self, path: impl AsRef<Path>) -> Result<PathBuf, Fault> {
+        self.held_inside(self.path(path), resolved)
+    }
+
+    /// The same for a path that is to be replaced, moved or removed, so that it may itself be a link.
+    pub fn replaceable(&self, path: impl AsRef<Path>) -> Result<PathBuf, Fault> {
+        self.held_inside(self.path(path), place_of)
+    }
+
+    fn held_inside(
+        &self,
+        path: PathBuf,
+        lead: fn(&Path) -> Option<PathBuf>,
+    ) -> Result<PathBuf, Fault> {
+        let root = &self.folders.root;
+        let is_inside = |real: &PathBuf| resolved(root).is_some_and(|root| real.starts_with(root));
+        // A circle of links leads nowhere, as the write will say.
+        match lead(&path).filter(|real| !is_inside(real)) {
+            Some(real) if as_spelt(&path).starts_with(root) => {
+                let (path, real) = (path.display(), real.display());
+                return Err(Fault::invalid(format!(
+                    "cannot change {path}: a link leads from there out of the work folder, to {real}"
+                )));
+            }
+            Some(real) => self.originals.expect_write(real),
+            None => {}
+        }
         Ok(path)
     }
 

@@ -21,6 +21,7 @@ mod lines;
 mod marks;
 pub mod mcp;
 mod mirror;
+mod originals;
 pub mod platform;
 pub mod process;
 mod request;
@@ -163,5 +164,6 @@ impl Drivers {
         self.connections.close().await;
         self.recorders.close().await;
         self.host.processes.report_leaks(&self.host).await;
+        self.host.report_changed_originals().await;
     }
 }

@@ -1,6 +1,7 @@
 //! Where a lane's work happens: its folders and tools, and the way into its journal.
 
 use super::marks::Marks;
+use super::originals::Originals;
 use crate::journal::limits::Room;
 use crate::journal::redact::Redactor;
 use crate::journal::{Anomaly, Event, Fault, Tool};
@@ -30,6 +31,8 @@ impl Sink {
 /// A lane's folders. All but `logs`, `suite` and `stored_suite` are removed with the work folder.
 #[derive(Debug, Clone)]
 pub struct Folders {
+    /// It holds the next four.
+    pub root: PathBuf,
     /// Where commands start.
     pub work: PathBuf,
     pub home: PathBuf,
@@ -41,6 +44,15 @@ pub struct Folders {
     pub suite: PathBuf,
     /// Where the evidence keeps its copy of the suite.
     pub stored_suite: PathBuf,
+    /// The folder of the run that the lane belongs to.
+    pub run: Option<PathBuf>,
+}
+
+impl Folders {
+    /// Where the repositories of copied projects keep their objects.
+    pub fn git_objects(&self) -> PathBuf {
+        self.private.join("git")
+    }
 }
 
 /// What the writers of a lane's journal and logs share.
@@ -82,6 +94,7 @@ pub struct Surroundings {
     pub redactor: Rc<RefCell<Redactor>>,
     pub records: Rc<Records>,
     pub marks: Rc<Marks>,
+    pub originals: Originals,
     /// Variables that every command gets, which point tools at their caches.
     pub shared_env: RefCell<BTreeMap<String, OsString>>,
     /// What `requires` found.
@@ -102,6 +115,7 @@ impl Surroundings {
             redactor,
             records,
             marks: Rc::default(),
+            originals: Originals::default(),
             shared_env: RefCell::default(),
             required: RefCell::default(),
             tools: RefCell::default(),

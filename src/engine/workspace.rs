@@ -57,6 +57,9 @@ impl Workspace {
             }
             None => std::env::current_dir()?,
         };
+        // A lane's folder holds its stored suite, and lies in that of the run.
+        let run = (lasting.as_ref()).and_then(|lasting| lasting.stored_suite.ancestors().nth(2));
+        let run = run.map(Path::to_owned);
         let Lasting { logs, stored_suite } = match lasting {
             Some(lasting) => lasting,
             None => Lasting {
@@ -65,6 +68,7 @@ impl Workspace {
             },
         };
         Ok(Folders {
+            root: root.to_owned(),
             work: folder(paths.folder())?,
             home: folder("home")?,
             temp: folder("temp")?,
@@ -72,6 +76,7 @@ impl Workspace {
             logs,
             suite,
             stored_suite,
+            run,
         })
     }
 

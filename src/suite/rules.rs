@@ -210,7 +210,12 @@ table! {
             CLIENT_COVERAGE = "client-coverage",
         }
     }
-    since 3 {}
+    since 3 {
+        Fatal {
+            /// A project that the lane had copied changed while it ran.
+            PROJECT_CHANGED = "project-changed",
+        }
+    }
 }
 
 impl Rule {

@@ -5,7 +5,7 @@ groups:
     - mirror:
         from: "${{ path(cwd, vars.project) }}"
         to: current/my project
-        sources: { ignore: "${{ vars.unwanted }}", except: "${{ vars.pure_outputs }}", keep: "${{ vars.keep }}" }
+        sources: &sources { ignore: "${{ vars.unwanted }}", except: "${{ vars.pure_outputs }}", keep: "${{ vars.keep }}" }
     - { each: [home, temp], touch: "current/${{ item }}/.keep" }
     - { if: size(vars.setup) > 0, use: run, with: { command: "${{ vars.setup }}", any_exit: false } }
     - each: "${{ vars.inputs }}"
@@ -135,7 +135,7 @@ groups:
           expected: "${{ args.expected }}/my project"
           actual: "${{ args.at }}/my project"
           paths: "${{ args.when ? vars.outputs : [] }}"
-          ignore: "${{ vars.unwanted }}"
+          ignore: "${{ vars.uncompared }}"
           any_bytes: "${{ steps.unsteady.changed }}"
         expect: { changed: [], removed: [] }
         assert: result.added.all(file, file.matches(vars.temporary))
@@ -260,7 +260,7 @@ groups:
           older: "${{ args.older }}"
           written: "${{ args.edit.changes.filter(change, !('remove' in change)).map(change, change.path) }}"
       - id: effect
-        compare: { expected: built/my project, actual: clean/my project, paths: "${{ vars.outputs }}", ignore: "${{ vars.unwanted }}", any_bytes: "${{ steps.unsteady.changed }}" }
+        compare: { expected: built/my project, actual: clean/my project, paths: "${{ vars.outputs }}", ignore: "${{ vars.uncompared }}", any_bytes: "${{ steps.unsteady.changed }}" }
         assert: size(result.changed) <= result.files
       - touch: >-
           ${{ steps.effect.same && steps.followed.clean.outcome.value.exit == 0 && steps.followed.clean.probe.value == steps.first.probe.value
@@ -302,29 +302,24 @@ groups:
                 ${{ vars.configure == [] ? '' : shellLine(vars.configure) + '; ' }}timeout -s ${{ args.signal }}
                 ${{ item == 0 ? '<seconds until ' + steps.made.slowest + ' appears>' : string(double(steps.ms.value) / 1000.0) }} ${{ vars.line }}
 
+  # Only reads. Its home is not the user's, where the project may be marked as safe.
   git:
-    args: { words:, env: {}, folder: "${{ path(cwd, vars.project) }}" }
+    args: { words: }
     steps:
       - id: said
         name: git ${{ args.words[0] }}
-        # With these settings and an index of its own, git writes nothing to the repository.
         run:
-          command: [git, -C, "${{ args.folder }}", -c, core.splitIndex=false, -c, core.fsmonitor=false, -c, core.sparseCheckout=false, -c, core.hooksPath=none, "${{ args.words }}"]
-          env: "${{ args.env }}"
+          command: [git, -C, "${{ path(cwd, vars.project) }}", -c, "safe.directory=*", -c, core.fsmonitor=false, "${{ args.words }}"]
+          env: { GIT_NO_LAZY_FETCH: "1" }
 
   replay:
-    - { id: place, use: git, with: { words: [rev-parse, --absolute-git-dir, --is-shallow-repository, --show-prefix] } }
+    - { id: shallow, use: git, with: { words: [rev-parse, --is-shallow-repository] } }
     - { id: listed, use: git, with: { words: [rev-list, --first-parent, --reverse, "--max-count=${{ vars.history + 1 }}", HEAD, --, .] } }
     - name: there are commits to replay
       id: repository
       value:
         commits: "${{ steps.listed.said.stdout.trim().split('\\n') }}"
-        is_shallow: "${{ steps.place.said.stdout.split('\\n')[1] == 'true' }}"
-        folder: "${{ steps.place.said.stdout.split('\\n')[2] }}"
-        env:
-          GIT_DIR: "${{ steps.place.said.stdout.split('\\n')[0] }}"
-          GIT_WORK_TREE: "${{ work }}/clean/my project"
-          GIT_INDEX_FILE: "${{ work }}/git-index"
+        is_shallow: "${{ steps.shallow.said.stdout.trim() == 'true' }}"
       assert: "size(result.value.commits) > (result.value.is_shallow ? vars.history : 1)"
       hint: Fetch more commits, or lower `history`.
     - remove: { path: aside, if_exists: true }
@@ -343,7 +338,7 @@ groups:
         - use: follow
           with:
             name: commit ${{ item + 1 }} of ${{ vars.history }}
-            paths: "${{ steps.changed.said.stdout.split('\\u0000').filter(file, file != '') }}"
+            paths: "${{ steps.changed.said.stdout.split('\\u0000').filter(file, file != '') + ['.git'] }}"
             before: >-
               git checkout ${{ steps.repository.value.commits[0].substring(0, 12) }}; ${{ vars.clean_line }}${{
               steps.repository.value.commits.slice(1, steps.repository.value.commits.size()).filter(commit, steps.repository.value.commits.join(' ').indexOf(commit) <= item * (size(commit) + 1))
@@ -356,12 +351,7 @@ groups:
     args: { commit: }
     steps:
       - mirror: { from: unbuilt, to: clean }
-      - each:
-          - [read-tree, "HEAD:${{ steps.repository.value.folder }}"]
-          - [update-index, -q, --refresh]
-          - [read-tree, --reset, -u, "${{ args.commit }}:${{ steps.repository.value.folder }}"]
-        use: git
-        with: { words: "${{ item }}", env: "${{ steps.repository.value.env }}", folder: clean/my project }
+      - mirror: { from: "${{ path(cwd, vars.project) }}", to: clean/my project, sources: { <<: *sources, commit: "${{ args.commit }}" } }
       - { if: size(vars.pure_outputs) > 0, mirror: { from: unbuilt/my project, to: clean/my project, paths: "${{ vars.pure_outputs }}" } }
 
 models:

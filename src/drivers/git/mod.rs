@@ -4,7 +4,9 @@ mod checkout;
 pub mod commits;
 pub mod objects;
 pub mod refs;
+pub mod repository;
 mod run;
+pub mod twin;
 
 pub use checkout::{Checkout, DEFAULT_PAGE, Drift, RUN_MARKER, checkout, drift_from};
 pub use run::{NoAnswer, ask};

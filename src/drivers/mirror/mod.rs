@@ -1,18 +1,22 @@
 //! The `mirror` action. A file with the same size, time and mode in both folders is left alone, so
 //! going back to a saved folder costs only what has changed since.
 
+mod project;
 mod sources;
 
 use super::copy::{copy_file, link};
 use super::disk::Patience;
 use super::files::make_parent;
+use super::host::cache_dir;
+use super::originals::Original;
 use super::temp_folder::{open_to_owner, remove_tree};
 use super::{Drivers, Perform, Terms, file_error as error};
 use crate::journal::Fault;
-use crate::journal::replies::Done;
+use crate::journal::replies::file::Mirrored;
 use crate::suite::actions::files::Times;
 use crate::suite::actions::trees::{Inner, Mirror, MirrorAction};
-use sources::{LinkFate, Project};
+use crate::suite::real_paths::{place_of, resolved};
+use project::{LinkFate, Ours, Project};
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::fs::{self, Metadata};
@@ -23,29 +27,42 @@ use std::path::{Path, PathBuf};
 const DEEPEST: usize = 200;
 
 impl Perform for MirrorAction {
-    async fn perform(drivers: &Drivers, request: Mirror, _: Terms<'_>) -> Result<Done, Fault> {
+    async fn perform(drivers: &Drivers, request: Mirror, _: Terms<'_>) -> Result<Mirrored, Fault> {
         let host = &drivers.host;
         let (from, to) = (host.path(&*request.from), host.path(&*request.to));
-        let work = host.folders.work.clone();
-        let job = move |patience: &Patience| mirror(&from, &to, &work, &request, patience);
-        host.disk.work(job).await.map(|()| Done {})
+        let (folders, cache) = (host.folders.clone(), cache_dir());
+        let ours = [Some(&folders.root), folders.run.as_ref(), Some(&cache)];
+        let ours = Ours {
+            objects: folders.git_objects(),
+            folders: ours
+                .into_iter()
+                .flatten()
+                .flat_map(|path| resolved(path))
+                .collect(),
+        };
+        let job = move |patience: &Patience| {
+            let original = mirror(&from, &to, &folders.work, &ours, &request, patience)?;
+            let taken = original.map(|original| original.take(&ours.folders, patience));
+            taken.transpose()
+        };
+        let taken = host.disk.work(job).await?;
+        let guard = taken.as_ref().map(|taken| taken.guard);
+        if let Some(taken) = taken {
+            host.guard(taken);
+        }
+        Ok(Mirrored { guard })
     }
 }
 
-/// Where a path leads, or would lead once its folders are made.
-fn resolved(path: &Path) -> Option<PathBuf> {
-    path.canonicalize()
-        .ok()
-        .or_else(|| Some(resolved(path.parent()?)?.join(path.file_name()?)))
-}
-
+/// Gives what must be guarded, if it has copied a project of the user's.
 fn mirror(
     from: &Path,
     to: &Path,
     work: &Path,
+    ours: &Ours,
     request: &Mirror,
     patience: &Patience,
-) -> Result<(), Fault> {
+) -> Result<Option<Original>, Fault> {
     let refused = |cause: &str| {
         let (from, to) = (from.display(), to.display());
         Fault::invalid(format!("cannot mirror {from} to {to}: {cause}"))
@@ -58,24 +75,34 @@ fn mirror(
     if to.starts_with(&from) || from.starts_with(&to) {
         return Err(refused("one is inside the other"));
     }
-    let project = request.sources.as_ref();
+    let rules = request.sources.as_ref();
     let mut walk = Mirroring {
-        project: project.map(|rules| Project::new(rules, &from, &to)),
+        project: rules.map(|rules| Project::new(rules, &from, &to, ours)),
         times: request.times.unwrap_or(Times::Keep),
         patience,
     };
-    for Inner(path) in request.paths.as_deref().unwrap_or(&[Inner::default()]) {
-        let (source, target) = (from.join(path), to.join(path));
-        let folder = target.parent().and_then(resolved);
-        if target != to && !folder.is_some_and(|folder| folder.starts_with(&to)) {
-            return Err(refused(&format!("{} leads out of it", path.display())));
+    let commit = rules.and_then(|rules| rules.commit.as_ref());
+    if let Some((project, commit)) = walk.project.as_mut().zip(commit) {
+        for path in project.check_out(commit)? {
+            // Where git cannot make links, it has written a file.
+            if let Ok(text) = fs::read_link(to.join(&path)) {
+                walk.link(&from.join(&path), &to.join(&path), text, 0)?;
+            }
         }
-        if look(&source).map_err(error::io("read", &source))?.is_some() {
-            make_folders(&target).map_err(error::io("write", &target))?;
+    } else {
+        for Inner(path) in request.paths.as_deref().unwrap_or(&[Inner::default()]) {
+            let (source, target) = (from.join(path), to.join(path));
+            if !place_of(&target).is_some_and(|place| place.starts_with(&to)) {
+                return Err(refused(&format!("{} leads out of it", path.display())));
+            }
+            if look(&source).map_err(error::io("read", &source))?.is_some() {
+                make_folders(&target).map_err(error::io("write", &target))?;
+            }
+            walk.entry(&source, &target, 0)?;
         }
-        walk.entry(&source, &target, 0)?;
     }
-    Ok(())
+    let project = walk.project.filter(|_| !from.starts_with(&work));
+    Ok(project.map(Project::into_original))
 }
 
 /// As when a file has become a folder, a file may stand where a folder of `path` must.
@@ -126,25 +153,14 @@ impl Mirroring<'_> {
         let (source, there) = (look(from).map_err(failed)?, look(to).map_err(failed)?);
         let clear = || remove(to, there.as_ref());
         let is_wanted = |source: &Metadata| {
-            (self.project.as_ref()).is_none_or(|project| project.takes(to, source))
+            (self.project.as_ref()).is_none_or(|project| project.takes(from, to, source))
         };
         let Some(source) = source.filter(is_wanted) else {
             return clear().map_err(failed);
         };
         if source.is_symlink() {
             let text = fs::read_link(from).map_err(failed)?;
-            let text = match &mut self.project {
-                None => text,
-                Some(project) => match project.link(from, to, text)? {
-                    LinkFate::Text(text) => text,
-                    LinkFate::Copy(real) => return self.entry(&real, to, depth + 1),
-                    LinkFate::Nothing => return clear().map_err(failed),
-                },
-            };
-            if fs::read_link(to).is_ok_and(|old| old == text) {
-                return Ok(());
-            }
-            clear().and_then(|()| link(&text, to, from.is_dir()))
+            return self.link(from, to, text, depth);
         } else if source.is_dir() {
             if !there.as_ref().is_some_and(Metadata::is_dir) {
                 clear().and_then(|()| fs::create_dir(to)).map_err(failed)?;
@@ -162,6 +178,22 @@ impl Mirroring<'_> {
         .map_err(failed)
     }
 
+    /// `text` is what the link at `from` says.
+    fn link(&mut self, from: &Path, to: &Path, text: PathBuf, depth: usize) -> Result<(), Fault> {
+        let fate = match &mut self.project {
+            None => LinkFate::Text(text),
+            Some(project) => project.link(from, to, text)?,
+        };
+        let clear = || remove(to, look(to)?.as_ref());
+        match fate {
+            LinkFate::Copy(real) => return self.entry(&real, to, depth + 1),
+            LinkFate::Nothing => clear(),
+            LinkFate::Text(text) if fs::read_link(to).is_ok_and(|old| old == text) => Ok(()),
+            LinkFate::Text(text) => clear().and_then(|()| link(&text, to, from.is_dir())),
+        }
+        .map_err(error::io("mirror", from))
+    }
+
     fn folder(
         &mut self,
         from: &Path,
@@ -173,13 +205,13 @@ impl Mirroring<'_> {
         fs::set_permissions(to, open_to_owner(source.permissions()))
             .map_err(error::io("write", to))?;
         if let Some(project) = &mut self.project {
-            project.enter(from, to);
+            project.enter(from, to)?;
         }
         for name in names(from)?.union(&names(to)?) {
             self.entry(&from.join(name), &to.join(name), depth + 1)?;
         }
         if let Some(project) = &mut self.project {
-            project.leave();
+            project.leave(from, to, self.patience)?;
         }
         let time = filetime::FileTime::from_last_modification_time(source);
         match self.times {

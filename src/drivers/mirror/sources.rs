@@ -1,126 +1,117 @@
-//! What `mirror` takes of a user's project, so that the copy is unbuilt and leads nowhere else.
+//! Which files of a user's project are its sources: what git tracks, and what it would not ignore.
 
-use crate::journal::Fault;
-use crate::suite::actions::trees::{Inner, Sources};
+use crate::drivers::git::repository::Tracked;
+use crate::suite::actions::trees::Sources;
 use ignore::gitignore::Gitignore;
+use std::collections::HashSet;
 use std::fs::Metadata;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
-pub(super) struct Project<'a> {
-    rules: &'a Sources,
-    root: &'a Path,
-    copy: &'a Path,
-    /// The `.gitignore` of each folder on the way here, the nearest last. None in a kept folder.
-    gitignores: Vec<Option<Gitignore>>,
-    /// Each place that is being copied, with its copy: the project, and what its links lead to.
-    copies: Vec<(PathBuf, PathBuf)>,
+/// What holds for the entries of one folder.
+enum Folder {
+    Kept,
+    /// It is entered only for the tracked files in it.
+    Ignored,
+    Rules(Gitignore),
 }
 
-/// What becomes of a link.
-pub(super) enum LinkFate {
-    Text(PathBuf),
-    /// A copy of this takes its place.
-    Copy(PathBuf),
-    Nothing,
+/// Paths start at the project's folder.
+pub(super) struct Selection<'a> {
+    rules: &'a Sources,
+    root: &'a Path,
+    /// Each folder on the way here, the nearest last.
+    way: Vec<Folder>,
+    tracked: HashSet<PathBuf>,
+    above_tracked: HashSet<PathBuf>,
 }
 
 /// As git does, this passes over a line that it cannot read.
-fn gitignore(folder: &Path, file: &Path) -> Option<Gitignore> {
+fn rules_in(folder: &Path, file: &Path) -> Folder {
     let mut builder = ignore::gitignore::GitignoreBuilder::new(folder);
     builder.add(file);
-    Some(builder.build().unwrap_or_else(|_| Gitignore::empty()))
+    Folder::Rules(builder.build().unwrap_or_else(|_| Gitignore::empty()))
 }
 
-impl<'a> Project<'a> {
-    pub fn new(rules: &'a Sources, root: &'a Path, copy: &'a Path) -> Self {
-        let mut gitignores = Vec::new();
+impl<'a> Selection<'a> {
+    /// `git` is the folder that the worktrees of its repository share.
+    pub fn new(rules: &'a Sources, root: &'a Path, git: Option<&Path>) -> Self {
+        let mut way = Vec::new();
         if let Some(top) = root.ancestors().find(|folder| folder.join(".git").exists()) {
             let above = root.ancestors().skip(1);
             let above = above.take_while(|folder| folder.starts_with(top));
-            gitignores.extend(above.map(|folder| gitignore(folder, &folder.join(".gitignore"))));
-            gitignores.push(gitignore(top, &top.join(".git/info/exclude")));
-            gitignores.reverse();
+            way.extend(above.map(|folder| rules_in(folder, &folder.join(".gitignore"))));
+            way.extend(git.map(|git| rules_in(top, &git.join("info/exclude"))));
+            way.reverse();
         }
         Self {
             rules,
             root,
-            copy,
-            gitignores,
-            copies: vec![(root.to_owned(), copy.to_owned())],
+            way,
+            tracked: HashSet::new(),
+            above_tracked: HashSet::new(),
         }
     }
 
-    fn below<'p>(&self, to: &'p Path) -> &'p Path {
-        to.strip_prefix(self.copy).unwrap_or(to)
+    /// Learns the index of the repository at `folder`.
+    pub fn track(&mut self, folder: &Path, staged: &[u8]) {
+        for file in Tracked::all(staged).map(|tracked| folder.join(tracked.path)) {
+            for above in file.ancestors().skip(1) {
+                if !self.above_tracked.insert(above.to_owned()) {
+                    break;
+                }
+            }
+            self.tracked.insert(file);
+        }
     }
 
-    /// Whether the file or folder that would be copied to `to` is a source.
-    pub fn takes(&self, to: &Path, source: &Metadata) -> bool {
-        let (below, is_dir) = (self.below(to), source.is_dir());
-        if below.as_os_str().is_empty() {
-            return true;
-        }
-        let rules = self.rules;
-        if rules.ignore.matches(below, is_dir) || rules.except.contains(&Inner(below.to_owned())) {
+    /// Whether the suite leaves it out, whatever git says.
+    pub fn refuses(&self, path: &Path, is_dir: bool) -> bool {
+        let is_excepted = self.rules.except.iter().any(|except| except.0 == path);
+        is_excepted || self.rules.ignore.matches(path, is_dir)
+    }
+
+    pub fn takes(&self, path: &Path, source: &Metadata) -> bool {
+        let is_dir = source.is_dir();
+        // It may be a file or a link that leads to the original's repository.
+        if path.ends_with(".git") || self.refuses(path, is_dir) {
             return false;
         }
         // A link to a folder is kept as that folder would be.
-        if self.is_kept(below, is_dir || source.is_symlink()) {
-            return true;
-        }
-        let path = self.root.join(below);
-        let nearest_first = self.gitignores.iter().rev().flatten();
-        let mut verdicts = nearest_first.map(|rules| rules.matched(&path, is_dir));
-        let verdict = verdicts.find(|verdict| !verdict.is_none());
-        !below.ends_with(".git") && verdict.is_none_or(|verdict| verdict.is_whitelist())
+        self.is_kept(path, is_dir || source.is_symlink())
+            || self.above_tracked.contains(path)
+            || !self.is_ignored(path, is_dir)
     }
 
-    fn is_kept(&self, below: &Path, is_dir: bool) -> bool {
-        matches!(self.gitignores.last(), Some(None)) || self.rules.keep.matches(below, is_dir)
+    fn is_kept(&self, path: &Path, is_dir: bool) -> bool {
+        matches!(self.way.last(), Some(Folder::Kept)) || self.rules.keep.matches(path, is_dir)
     }
 
-    pub fn enter(&mut self, from: &Path, to: &Path) {
-        let below = self.below(to);
-        let own = match self.is_kept(below, true) {
-            true => None,
-            false => gitignore(&self.root.join(below), &from.join(".gitignore")),
-        };
-        self.gitignores.push(own);
+    fn is_ignored(&self, path: &Path, is_dir: bool) -> bool {
+        let whole = self.root.join(path);
+        let verdict = self.way.iter().rev().find_map(|folder| match folder {
+            Folder::Kept => Some(false),
+            Folder::Ignored => Some(true),
+            Folder::Rules(rules) => {
+                let matched = rules.matched(&whole, is_dir);
+                (!matched.is_none()).then(|| matched.is_ignore())
+            }
+        });
+        verdict == Some(true) && !self.tracked.contains(path)
+    }
+
+    /// `from` is where the folder really is.
+    pub fn enter(&mut self, from: &Path, path: &Path) {
+        let is_root = path.as_os_str().is_empty();
+        self.way.push(if !is_root && self.is_kept(path, true) {
+            Folder::Kept
+        } else if !is_root && self.is_ignored(path, true) {
+            Folder::Ignored
+        } else {
+            rules_in(&self.root.join(path), &from.join(".gitignore"))
+        });
     }
 
     pub fn leave(&mut self) {
-        self.gitignores.pop();
-    }
-
-    /// A link to something that is copied leads to that copy. Any other is replaced by a copy.
-    pub fn link(&mut self, from: &Path, to: &Path, text: PathBuf) -> Result<LinkFate, Fault> {
-        let folder = from.parent().unwrap_or(from);
-        let own = (self.copies.iter()).find_map(|(place, _)| folder.strip_prefix(place).ok());
-        let climbs = (text.components()).filter(|part| *part == Component::ParentDir);
-        if text.is_relative() && own.is_some_and(|own| climbs.count() <= own.iter().count()) {
-            return Ok(LinkFate::Text(text));
-        }
-        let Some(real) = from
-            .canonicalize()
-            .ok()
-            .or(super::resolved(&folder.join(text)))
-        else {
-            return Ok(LinkFate::Nothing);
-        };
-        let copied = (self.copies.iter())
-            .find_map(|(place, copy)| Some(copy.join(real.strip_prefix(place).ok()?)));
-        if let Some(copied) = copied {
-            let up = self.below(to).iter().skip(1).map(|_| Path::new(".."));
-            let parts = [Path::new(".")].into_iter().chain(up);
-            return Ok(LinkFate::Text(parts.chain([self.below(&copied)]).collect()));
-        }
-        if self.root.starts_with(&real) || self.copy.starts_with(&real) {
-            return Err(Fault::invalid(format!(
-                "the link {} leads to a folder around the project or its copy; name it in `ignore`",
-                from.display()
-            )));
-        }
-        self.copies.push((real.clone(), to.to_owned()));
-        Ok(LinkFate::Copy(real))
+        self.way.pop();
     }
 }

@@ -74,6 +74,8 @@ pub(super) fn command(around: &Surroundings, launch: &Launch) -> Result<Command,
             .collect(),
         pipe_stdin: launch.stdin != Input::Closed,
         pty: launch.pty,
+        #[cfg(target_os = "linux")]
+        confinement: around.originals.confinement()?,
     })
 }
 

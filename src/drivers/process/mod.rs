@@ -112,10 +112,12 @@ struct Command {
     env: Vec<(std::ffi::OsString, std::ffi::OsString)>,
     pipe_stdin: bool,
     pty: bool,
+    #[cfg(target_os = "linux")]
+    confinement: Option<super::originals::Confinement>,
 }
 
 impl Command {
-    /// Gives a process our arguments, folder, environment and pipes.
+    /// Gives a process our arguments, folder, environment, pipes and confinement.
     fn apply(&self, process: &mut std::process::Command) {
         let stdin = if self.pipe_stdin {
             Stdio::piped()
@@ -130,6 +132,10 @@ impl Command {
             .stdin(stdin)
             .stdout(Stdio::piped())
             .stderr(Stdio::piped());
+        #[cfg(target_os = "linux")]
+        if let Some(confinement) = &self.confinement {
+            confinement.apply(process, &self.cwd);
+        }
     }
 }
 

@@ -38,6 +38,24 @@ pub struct Tree {
     pub digest: String,
 }
 
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Mirrored {
+    /// For the copy of a user's project.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub guard: Option<Guard>,
+}
+
+/// How a project that was copied is kept from harm, from the weakest way to the strongest.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Guard {
+    /// It is compared with itself afterwards.
+    Comparison,
+    Landlock,
+    /// Commands see it on a read-only mount.
+    Mounts,
+}
+
 /// How one folder differs from another. Paths start at those folders.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Compared {

@@ -21,7 +21,7 @@ macro_rules! with_an_empty_result {
         impl Judging for $action {
             const LINTS: &'static [Lint] = &[];
 
-            fn result(_: Seen<'_>, _: Done, _: &Domains) -> Result<Value, Departure> {
+            fn result(_: Seen<'_>, _: Self::Reply, _: &Domains) -> Result<Value, Departure> {
                 Ok(json!({}))
             }
         }

@@ -2,8 +2,7 @@
 
 use super::definition::{About, Definition, Links, Source};
 use super::files::Times;
-use crate::journal::replies::Done;
-use crate::journal::replies::file::Compared;
+use crate::journal::replies::file::{Compared, Mirrored};
 use crate::suite::values::{Ignored, Text};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -38,7 +37,7 @@ pub struct MirrorAction;
 
 impl Definition for MirrorAction {
     type Request = Mirror;
-    type Reply = Done;
+    type Reply = Mirrored;
     const ABOUT: About = About {
         name: "mirror",
         help: "Makes one folder equal to another, and touches only what differs.",
@@ -61,11 +60,11 @@ pub struct Mirror {
     pub paths: Option<Vec<Inner>>,
     /// `keep` by default.
     pub times: Option<Times>,
-    /// For a folder of the user's: only its sources are taken, and no link leads back to it.
+    /// For a folder of the user's: only its sources are taken, nothing leads back to it, and no command may write to it.
     pub sources: Option<Sources>,
 }
 
-/// What git would ignore is no source.
+/// What git would ignore is no source, unless it is tracked.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
 pub struct Sources {
@@ -75,6 +74,8 @@ pub struct Sources {
     pub except: Vec<Inner>,
     /// Patterns for what is taken although git would ignore it.
     pub keep: Ignored,
+    /// Takes `to`, an earlier copy of `from`, to this commit. Files that git does not track stay.
+    pub commit: Option<Text>,
 }
 
 pub const SAME: &str = "same";

@@ -10,11 +10,12 @@ use crate::engine;
 use crate::journal::redact::Redactor;
 use crate::journal::replies::Figure;
 use crate::journal::replies::command::RunReply;
-use crate::journal::{Fault, ending};
+use crate::journal::{Event, Fault, ending};
 use crate::report::text;
 use crate::suite::actions::command::RunAction;
 use crate::suite::actions::trees::{CompareAction, MirrorAction};
 use crate::suite::plan::Fields;
+use crate::suite::rules::PROJECT_CHANGED;
 use crate::suite::writing::{flow, scalar, string};
 use recipes::Recipe;
 use serde_json::json;
@@ -47,9 +48,18 @@ pub(super) fn suite(args: &Args, cwd: &Path, folder: &Path) -> Result<Option<Dra
     let tried = engine::scratch(crate::cli::clean_up, async |drivers| {
         try_out(drivers, cwd, &recipe, limit).await
     });
-    let Some((trial, _)) = tried.map_err(failed)? else {
+    let Some((trial, events)) = tried.map_err(failed)? else {
         return Ok(None);
     };
+    let changed = events.iter().find_map(|event| match event {
+        Event::Anomaly(anomaly) if anomaly.rule == PROJECT_CHANGED.name => Some(&anomaly.detail),
+        _ => None,
+    });
+    if let Some(changes) = changed {
+        return Err(Error::Failed(format!(
+            "`{line}` ran in a copy, and yet {changes}"
+        )));
+    }
     let trial = trial.map_err(failed)?;
     let (outputs, ignore) = sample::outputs(&recipe, &trial.sources, &trial.written);
     let inputs = sample::inputs(&recipe.command, &trial.sources, &trial.written);
@@ -145,7 +155,7 @@ async fn try_out(
     let mirror = async |request| drivers.perform::<MirrorAction>(&request, terms).await;
     let compare = async |expected: &Path| {
         let request = json!({
-            "expected": expected.to_string_lossy(), "actual": "my project", "times": true, "ignore": ["node_modules/"]
+            "expected": expected.to_string_lossy(), "actual": "my project", "times": true, "ignore": ["node_modules/", ".git"]
         });
         drivers.perform::<CompareAction>(&request, terms).await
     };
@@ -153,7 +163,9 @@ async fn try_out(
     let sources = json!({ "ignore": left_out, "keep": ["node_modules/"] });
     mirror(json!({ "from": cwd.to_string_lossy(), "to": "my project", "sources": sources }))
         .await?;
-    let sources = compare(&host.folders.private).await?.added;
+    let mut sources = compare(&host.folders.temp).await?.added;
+    // What a link leads to is listed in its own right, if it is in the copy.
+    sources.retain(|file| !host.path("my project").join(file).is_symlink());
     run(drivers, &recipe.setup, terms).await?;
     // So that a project which is built already shows what its build writes.
     let now = filetime::FileTime::from_system_time(SystemTime::now());
@@ -180,7 +192,7 @@ async fn run(drivers: &Drivers, command: &[String], terms: Terms<'_>) -> Result<
                 .flatten();
             let said = Vec::from_iter(streams.flat_map(|text| ending(text)));
             Err(Fault::broke(format!(
-                "`{}` exits with {} in a copy of the project that lacks what git ignores:\n{}",
+                "`{}` exits with {} in a copy of the project that lacks what git ignores, and may not write to the original:\n{}",
                 shell_words::join(command),
                 ran.output.exit,
                 said.join("\n")

@@ -15,6 +15,7 @@ mod docs;
 mod faults;
 mod gates;
 mod gateway;
+mod harm;
 mod init;
 mod install;
 mod language;

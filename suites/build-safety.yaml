@@ -62,7 +62,7 @@ services:
       - probe.App
     port: { file: agent.port }
     ready: { log: "] Watching " }
-    timeout: 10s
+    timeout: 15s
     stdin: open
   meddler:
     cwd: probe

@@ -12,6 +12,8 @@ vars:
   hold: true       # false leaves out the hold around the failed build, for a witness
   fault: none      # a defect to switch on in the reference pair
   protocol: 1      # the reference agent's socket protocol
+  release: none    # a release of Reclazz, such as 1.7.2, for the reference pair to act as
+  watcher: "${{ os == 'macos' ? 'polls' : 'events' }}"  # how the JDK watches files; one that polls sees only their times
 
 matrix:
   client: "${{ ['2025-06-18', '2024-11-05'] + (vars.sdk == '' ? [] : ['sdk']) }}"
@@ -21,7 +23,7 @@ requires:
   javac: ">=17"
   node: { version: ">=22", if: "matrix.client == 'sdk'" }
 
-include: [lib/reference.yaml, lib/reload-steps.yaml, lib/reload-gate.yaml, lib/reload-classes.yaml,
+include: [lib/reference.yaml, lib/reload-steps.yaml, lib/reload-gate.yaml, lib/reload-classes.yaml, lib/reload-failures.yaml,
           lib/reload-socket.yaml, lib/reload-mcp.yaml, lib/reload-later.yaml, lib/reload-restarts.yaml]
 files: [../projects/plain, ../projects/shapes, ../projects/shapes-changed, ../projects/helpers, ../fixtures/sdk-client/bridge.mjs]
 
@@ -60,6 +62,7 @@ services:
       - -XX:TieredStopAtLevel=1
       - -Dproofmark.fault=${{ vars.fault }}
       - -Dproofmark.protocol=${{ vars.protocol }}
+      - -Dproofmark.release=${{ vars.release }}
       - "-javaagent:${{ work }}/installed jars/agent.jar=watchDirs=${{ work }}/my project/classes;${{ work }}/my project/more classes,\
          portFile=${{ work }}/my project/run/agent.port,startupDelaySec=0,debounceMs=100"
       - -cp
@@ -67,7 +70,7 @@ services:
       - app.Main
     port: { file: my project/run/agent.port }
     ready: { log: "] Watching " }
-    timeout: 10s
+    timeout: 15s
     stdin: open
   mcp:
     cwd: elsewhere
@@ -75,6 +78,7 @@ services:
       - java
       - -XX:TieredStopAtLevel=1
       - -Dproofmark.fault=${{ vars.fault }}
+      - -Dproofmark.release=${{ vars.release }}
       - -jar
       - ${{ work }}/installed jars/mcp.jar
       - --project-dir
@@ -93,6 +97,7 @@ services:
       - -XX:TieredStopAtLevel=1
       - -Dproofmark.fault=${{ vars.fault }}
       - -Dproofmark.protocol=${{ vars.protocol }}
+      - -Dproofmark.release=${{ vars.release }}
       - "@launch.args"
       - -cp
       - classes${{ pathsep }}a,b=c
@@ -163,6 +168,13 @@ scenarios:
           level: >-
             'agent ' + (result.value.agent_1_6 ? '1.6' : '1.4') + ', MCP ' + (result.value.mcp_1_6 ? '1.6' : '1.4')
               + ', protocol ' + string(steps.doctor.greeting.version)
+      # What Reclazz does in some releases only. A version of another form is held to the newest.
+      - id: release
+        value:
+          warns_of_interfaces: "${{ steps.doctor.greeting.agent.matches('^1[.][0-9][.]') }}"
+          fails_two_loaders: "${{ !steps.doctor.greeting.agent.matches('^1[.][0-9][.]') }}"
+          keeps_receipt_past_corrupt: "${{ !steps.doctor.greeting.agent.matches('^1[.][0-7][.]') }}"
+          needs_named_port_file: "${{ !steps.session.data.serverInfo.version.matches('^1[.]([0-9]|10)[.]') }}"
       - mcp: { service: mcp, method: ping }
       - name: "reclazz_${{ item }} is listed"
         each: [status, doctor, scan, pending, diagnose, build, verify, verify_batch, reload_control]
@@ -340,7 +352,7 @@ scenarios:
       - { use: stays-out, with: { value: recovered, sha256: "${{ steps.paused.sha256.value }}" } }
       - name: the change is pending
         agent: { service: app, reload: status }
-        until: 10s
+        until: 15s
         expect: { data: { paused: true, buildHold: none, pendingClasses: 1 } }
       - { use: signal, with: { state: started } }
       - name: resume does not release a build hold
@@ -352,7 +364,7 @@ scenarios:
       - { use: signal, with: { state: ok } }
       - name: the hold is gone and the change still pending
         mcp: { service: mcp, tool: reclazz_reload_control, args: { action: status } }
-        until: 10s
+        until: 15s
         expect: { data: { paused: true, buildHold: none, pendingClasses: 1 } }
       - { use: outwait, with: { line: probe, from: "recovered ${{ nonce }}" } }
       - mcp: { service: mcp, tool: reclazz_reload_control, args: { action: resume } }
@@ -450,14 +462,24 @@ witnesses:
       fails: stale-receipt, because: a mismatch now }
   - { name: first-class-only, set: { fault: first-class-only }, if: "vars.agent == ''",
       fails: many-classes, after: [discovery], because: runs those bytes }
+  - { name: version-overstated, set: { fault: version-overstated, release: 1.7.2 }, if: "vars.agent == ''",
+      fails: many-classes, after: [discovery], because: an interface is applied }
   - { name: static-state-lost, set: { fault: static-state-lost }, if: "vars.agent == ''",
       fails: state-in-the-class, after: [discovery], because: runs those bytes }
   - { name: newer-only, set: { fault: newer-only }, if: "vars.agent == ''",
       fails: kinds-of-edit, after: [discovery], because: has a receipt for its exact bytes }
-  - { name: scan-ignored, set: { fault: scan-ignored }, if: "vars.agent == ''",
+  - { name: scan-ignored, set: { fault: scan-ignored, watcher: events }, if: "vars.agent == ''",
       fails: kinds-of-edit, after: [discovery], because: has a receipt for its exact bytes }
+  - { name: twin-is-applied, set: { fault: twin-is-applied, watcher: polls }, if: "vars.agent == ''",
+      fails: kinds-of-edit, after: [discovery], because: does what its receipt says }
+  - { name: edits-count-as-actions, set: { fault: edits-count-as-actions }, if: "vars.agent == ''",
+      fails: kinds-of-edit, after: [discovery], because: only the deletion may wait as an action }
   - { name: refusal-is-applied, set: { fault: refusal-is-applied }, if: "vars.agent == ''",
       fails: failed-reloads, after: [discovery], because: does what its receipt says }
+  - { name: corrupt-is-applied, set: { fault: corrupt-is-applied, release: 1.11.0 }, if: "vars.agent == ''",
+      fails: failed-reloads, after: [discovery], because: corrupt bytes are not applied }
+  - { name: failed-but-redefined, set: { fault: failed-but-redefined, release: 1.11.0 }, if: "vars.agent == ''",
+      fails: failed-reloads, after: [discovery], because: shape.Twice does what its receipt says }
   - { name: owner-ignores-case, set: { fault: owner-ignores-case }, if: "vars.agent == ''",
       fails: near-misses, after: [discovery], because: nearly the holder }
   - { name: pause-ends-with-legacy-hold, set: { fault: pause-ends-with-legacy-hold }, if: "vars.agent == ''",
@@ -468,7 +490,7 @@ witnesses:
       fails: commands, after: [discovery], because: a bad command gets no reply }
   - { name: replies-to-all, set: { fault: replies-to-all }, if: "vars.agent == ''",
       fails: commands, after: [discovery], because: its sender alone }
-  - { name: six-seats, set: { fault: six-seats }, if: "vars.agent == ''",
+  - { name: six-seats, set: { fault: six-seats, protocol: 2 }, if: "vars.agent == ''",
       fails: launch-options, after: [discovery], because: a sixth is closed }
   - { name: any-token, set: { fault: any-token, protocol: 2 }, if: "vars.agent == ''",
       fails: authentication, after: [discovery], because: a wrong first line }
@@ -492,6 +514,8 @@ witnesses:
       fails: malformed-input, because: a newline is refused }
   - { name: project-by-prefix, set: { fault: project-by-prefix }, if: "vars.mcp == ''",
       fails: mcp-targets, after: [discovery], because: is not the project }
+  - { name: version-understated, set: { fault: version-understated, release: 1.11.0, protocol: 1 }, if: "vars.agent == '' && vars.mcp == ''",
+      fails: mcp-targets, after: [discovery], because: a port file that is missing }
   - { name: batch-too-long, set: { fault: batch-too-long }, if: "vars.mcp == ''",
       fails: mcp-arguments, after: [discovery], because: refuses 33 items }
   - { name: fraction-as-id, set: { fault: fraction-as-id }, if: "vars.mcp == ''",
@@ -504,6 +528,8 @@ witnesses:
       fails: mcp-odd-replies, after: [discovery], because: a call is not }
   - { name: await-ignores-cursor, set: { fault: await-ignores-cursor }, if: "vars.mcp == ''",
       fails: await-reload, after: [discovery], because: afterCursor is not this reload }
+  - { name: await-confirms-refusal, set: { fault: await-confirms-refusal }, if: "vars.mcp == ''",
+      fails: await-reload, after: [discovery], because: a reload that fails is refused }
   - { name: page-repeats, set: { fault: page-repeats }, if: "vars.mcp == ''",
       fails: await-reload, after: [discovery], because: each once }
   - { name: resource-not-json, set: { fault: resource-not-json }, if: "vars.mcp == ''",

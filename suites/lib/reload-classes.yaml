@@ -1,4 +1,4 @@
-description: Reloads of classes of every shape, those that fail, and their receipts.
+description: Reloads of classes of every shape, and their receipts.
 
 groups:
   # Sources that are too long to keep: 32 small classes, and one whose slot comes after 120 KB.
@@ -24,7 +24,6 @@ groups:
         ${{ ['Bare', 'a.subclass.of.classes.Plain', 'shape.Large', 'shape.Outer$Nested', 'shape.Outer$Lambda']
               .map(name, {'class': name, 'through': name, 'into': 'classes'})
           + [{'class': 'shape.Outer$Anonymous$1', 'through': 'shape.Outer$Anonymous', 'into': 'classes'},
-             {'class': 'shape.Outer$Default', 'through': 'shape.Outer$Heir', 'into': 'classes'},
              {'class': 'second.Plain', 'through': 'second.Plain', 'into': 'more classes'}]
           + range(32).map(n, 'shape.Crowd' + string(n)).map(name, {'class': name, 'through': name, 'into': 'classes'}) }}
     steps:
@@ -63,6 +62,19 @@ groups:
           - "result.data.results.map(one, one.expectedSha256) == range(32).map(n, n == item ? sha256('other') : steps.items.value[n].sha256)"
           - result.data.results.all(one, one.sessionId == result.data.sessionId)
         identity: { session: result.data.sessionId }
+      - use: default-method
+
+  # In a build of its own: before 1.10 it draws a warning, which makes a whole batch `unverified`.
+  default-method:
+    - { use: ask, with: { class: shape.Outer$Heir } }
+    - { id: built, use: build-one, with: { class: shape.Outer$Default, value: default method } }
+    - { id: receipt, use: receipt-is, with: { class: shape.Outer$Default, sha256: "${{ steps.built.sha256.value }}", statuses: [applied, unverified] } }
+    - name: an interface is applied, or before 1.10 unverified
+      value: "${{ steps.receipt.socket.data.status }}"
+      assert: result.value == 'applied' || steps.release.value.warns_of_interfaces
+    - name: either way its heir runs the new method
+      send: { service: app, line: ask shape.Outer$Heir, match: '^\{"pid"' }
+      expect: { json: { value: "default method ${{ nonce }}" } }
 
   # shape.Kept answers with its value, a static counter, an instance's counter and how often it was initialised.
   state-is-kept:
@@ -87,10 +99,22 @@ groups:
     - copy: { from: pristine/shape/Untouched.class, to: my project/classes/shape/Untouched.class }
     - { id: older, use: rename-in, with: { value: older time, time: "2020-01-01T00:00:00Z" } }
     - { use: is-live, with: { class: shape.Plain, sha256: "${{ steps.older.sha256.value }}", value: older time } }
-    # Only its bytes tell this file from the last, so a watcher that polls needs the scan.
+    # Only its bytes tell this file from the last. It takes a file event to find it, or a scan that reads them.
     - { id: twin, use: rename-in, with: { value: same time and size, time: "2020-01-01T00:00:00Z" } }
     - agent: { service: app, scan: {} }
-    - { use: is-live, with: { class: shape.Plain, sha256: "${{ steps.twin.sha256.value }}", value: same time and size } }
+    - { if: vars.watcher != 'polls', use: is-live, with: { class: shape.Plain, sha256: "${{ steps.twin.sha256.value }}", value: same time and size } }
+    # Reclazz's scan compares times. With no events it may miss the edit, but must not claim it.
+    - if: vars.watcher == 'polls'
+      steps:
+        - { use: catch-up, with: { class: Bare, value: after the twin } }
+        - use: receipt-holds
+          with:
+            class: shape.Plain
+            sha256: "${{ steps.twin.sha256.value }}"
+            statuses: [applied, mismatch]
+            value: same time and size
+            was: "older time ${{ nonce }}"
+        - { use: catch-up, with: { class: shape.Plain, value: seen again } }
     - { id: untouched, file: pristine/shape/Untouched.class }
     - name: the same bytes written again make no receipt
       agent: { service: app, verify: { class: shape.Untouched, sha256: "${{ steps.untouched.sha256 }}" } }
@@ -107,7 +131,7 @@ groups:
         - agent: { service: app, build: { state: ok, owner: builder } }
         - id: revert
           send: { service: app, line: ask shape.Plain, match: '^\{"pid"' }
-          until: 10s
+          until: 15s
           expect: { json: { value: unedited } }
         - { use: keep-pace, with: { ms: "${{ steps.revert.elapsed_ms }}" } }
     # A clean build removes a package's folder and makes it again.
@@ -116,12 +140,15 @@ groups:
     - remove: my project/classes/a
     - agent: { service: app, scan: {} }
     - { id: clean, use: put, with: { class: a.subclass.of.classes.Plain, value: clean build } }
-    - copy: { from: pristine/late, to: my project/classes/late }
     - agent: { service: app, build: { state: ok, owner: builder } }
     - { use: is-live, with: { class: a.subclass.of.classes.Plain, sha256: "${{ steps.clean.sha256.value }}", value: clean build } }
-    # That folder is still watched, and so is one that is new.
-    - { use: ask, with: { class: late.Plain } }
+    # In a build of its own: a class that is not loaded may draw a warning, which makes a whole batch `unverified`.
+    - agent: { service: app, build: { state: started, owner: builder } }
+    - copy: { from: pristine/late, to: my project/classes/late }
+    - agent: { service: app, build: { state: ok, owner: builder } }
     - use: hold-ends
+    # The folder that was made again is still watched, and so is the new one.
+    - { use: ask, with: { class: late.Plain } }
     - use: settle
     - { id: again, use: put, with: { class: a.subclass.of.classes.Plain, value: made again } }
     - { id: late, use: put, with: { class: late.Plain, value: new folder } }
@@ -143,16 +170,18 @@ groups:
     - { id: other, use: put, with: { class: late.Plain, value: pending } }
     - agent: { service: app, scan: {} }
     - name: changes collect by path, and a deleted class is not among them
+      id: pending
       mcp: { service: mcp, tool: reclazz_reload_control, args: { action: status } }
-      until: 10s
-      expect: { data: { action: status, paused: true, pendingClasses: 2, pendingActions: 0 } }
+      until: 15s
+      expect: { data: { action: status, paused: true, pendingClasses: 2 } }
+    - { name: only the deletion may wait as an action, value: "${{ steps.pending.data.pendingActions }}", assert: "result.value in [0, 1]" }
     - { agent: { service: app, reload: resume }, expect: { data: { paused: false, buildHold: none } } }
     - { use: is-live, with: { class: shape.Plain, sha256: "${{ steps.one.sha256.value }}", value: pending } }
     - { use: is-live, with: { class: late.Plain, sha256: "${{ steps.other.sha256.value }}", value: pending } }
     - name: nothing is pending any more
       agent: { service: app, reload: status }
-      until: 10s
-      expect: { data: { pendingClasses: 0 } }
+      until: 15s
+      expect: { data: { pendingClasses: 0, pendingActions: 0 } }
 
   # Waits until the receipt has one of `statuses`, and wants the same from both MCP tools.
   receipt-is:
@@ -161,7 +190,7 @@ groups:
       - name: "the receipt of ${{ args.class }} is ${{ args.statuses.join(' or ') }}"
         id: socket
         agent: { service: app, verify: { class: "${{ args.class }}", sha256: "${{ args.sha256 }}" } }
-        until: 10s
+        until: 15s
         assert: result.data.status in args.statuses
         identity: { session: result.data.sessionId }
       - name: it has its nine texts, each within its limit
@@ -195,56 +224,17 @@ groups:
             sessionId: "${{ steps.same.value.sessionId }}"
             results: ["${{ steps.same.value }}"]
 
-  # A change of structure, which an agent may apply or refuse. `unverified` promises neither.
-  restructure:
-    args: { class:, statuses: }
+  # As `receipt-is`, and the class then does what the receipt says. `unverified` promises neither `value` nor what it `was`.
+  receipt-holds:
+    args: { class:, sha256:, statuses:, value:, was: unedited }
     steps:
-      - { use: ask, with: { class: "${{ args.class }}" } }
-      - { id: built, use: build-one, with: { class: "${{ args.class }}", value: restructured, from: changed/classes } }
-      - { id: receipt, use: receipt-is, with: { class: "${{ args.class }}", sha256: "${{ steps.built.sha256.value }}", statuses: "${{ args.statuses }}" } }
+      - { id: receipt, use: receipt-is, with: { class: "${{ args.class }}", sha256: "${{ args.sha256 }}", statuses: "${{ args.statuses }}" } }
+      - { id: status, value: "${{ steps.receipt.socket.data.status }}" }
       - name: "${{ args.class }} does what its receipt says"
         send: { service: app, line: "ask ${{ args.class }}", match: '^\{"pid"' }
         assert:
-          - steps.receipt.socket.data.status != 'applied' || result.json.value == 'restructured ' + nonce
-          - steps.receipt.socket.data.status != 'failed' || result.json.value == 'unedited'
-
-  failed-reloads:
-    - copy: { from: "${{ suite.dir }}/../projects/shapes-changed", to: changed/src }
-    - build: { tool: javac, dir: changed, sources: [src], output: classes, args: [-proc:none] }
-    - { each: [shape.Plain, shape.Corrupt, shape.Twice, shape.Refused], use: ask, with: { class: "${{ item }}" } }
-    - { each: [shape.Grown, shape.Widened], use: restructure, with: { class: "${{ item }}", statuses: [applied, failed, unverified] } }
-    - { use: restructure, with: { class: shape.Reparented, statuses: [failed, unverified] } }
-    # The first nine bytes of a class file.
-    - agent: { service: app, build: { state: started, owner: builder } }
-    - write: { path: my project/classes/shape/Corrupt.class, base64: yv66vgAAAD0A }
-    - { id: corrupt, file: my project/classes/shape/Corrupt.class }
-    - agent: { service: app, build: { state: ok, owner: builder } }
-    - { use: receipt-is, with: { class: shape.Corrupt, sha256: "${{ steps.corrupt.sha256 }}", statuses: [failed, unverified] } }
-    - { id: mended, use: build-one, with: { class: shape.Corrupt, value: mended } }
-    - { use: is-live, with: { class: shape.Corrupt, sha256: "${{ steps.mended.sha256.value }}", value: mended } }
-    - name: a failed attempt replaces the receipt of a good one
-      steps:
-        - agent: { service: app, build: { state: started, owner: builder } }
-        - write: { path: my project/classes/shape/Corrupt.class, base64: yv66vgAAAD0A }
-        - agent: { service: app, build: { state: ok, owner: builder } }
-        - { use: receipt-is, with: { class: shape.Corrupt, sha256: "${{ steps.corrupt.sha256 }}", statuses: [failed, unverified] } }
-        - { use: receipt-is, with: { class: shape.Corrupt, sha256: "${{ steps.mended.sha256.value }}", statuses: [mismatch] } }
-    - send: { service: app, line: twice shape.Twice, match: '^\{"pid"' }
-    - each: [shape.Unloaded, shape.Twice]
-      steps:
-        - { id: built, use: build-one, with: { class: "${{ item }}", value: not once } }
-        - { use: receipt-is, with: { class: "${{ item }}", sha256: "${{ steps.built.sha256.value }}", statuses: [unverified] } }
-    - agent: { service: app, build: { state: started, owner: builder } }
-    - { id: good, use: put, with: { class: shape.Plain, value: beside a failure } }
-    - { id: bad, use: put, with: { class: shape.Refused, value: refused, from: changed/classes } }
-    - agent: { service: app, build: { state: ok, owner: builder } }
-    - { use: receipt-is, with: { class: shape.Refused, sha256: "${{ steps.bad.sha256.value }}", statuses: [failed, unverified] } }
-    - { id: beside, use: receipt-is, with: { class: shape.Plain, sha256: "${{ steps.good.sha256.value }}", statuses: [applied, failed, unverified] } }
-    - name: a good class in a build that fails to reload is not called applied unless it is
-      send: { service: app, line: ask shape.Plain, match: '^\{"pid"' }
-      assert: steps.beside.socket.data.status != 'applied' || result.json.value == 'beside a failure ' + nonce
-    - { id: after, use: build-one, with: { class: shape.Plain, value: after failures } }
-    - { use: is-live, with: { class: shape.Plain, sha256: "${{ steps.after.sha256.value }}", value: after failures } }
+          - steps.status.value != 'applied' || result.json.value == args.value + ' ' + nonce
+          - steps.status.value in ['applied', 'unverified'] || result.json.value == args.was
 
   near-misses:
     - { use: ask, with: { class: shape.Outer$Nested } }

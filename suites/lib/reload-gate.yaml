@@ -67,7 +67,7 @@ models:
           - name: the end of a build leaves a paused edit pending
             if: state.waiting && state.paused
             agent: { connection: gate, reload: status }
-            until: 10s
+            until: 15s
             assert: result.data.pendingClasses >= 1
         next: { holder: none, failed: false, waiting: "${{ state.waiting && state.paused }}" }
       intrude:

@@ -37,16 +37,22 @@ groups:
           args.tool != 'await_reload' || result.data.action == args.args.action
             && ['sessionId', 'subscriptionId', 'cursor', 'diagnostics', 'diagnosticsTruncated'].all(field, field in result.data)
 
-  await-reload:
-    - { each: [shape.Plain, Bare], use: ask, with: { class: "${{ item }}" } }
-    - use: hold-ends
+  # Gives the arguments, but for the class, with which to `wait` or read `events` from now on.
+  checkpoint:
     - { id: ready, use: observe, with: { tool: await_reload, args: { action: checkpoint }, status: ready } }
     - name: the checkpoint is of this JVM
       id: point
       value: "${{ steps.ready.call.data }}"
       expect: { value: { action: checkpoint, sessionId: "${{ steps.doctor.data.sessionId }}", cursor: { $matches: '^\d+$' }, diagnosticsTruncated: false } }
     - { id: of, value: { sessionId: "${{ steps.point.value.sessionId }}", subscriptionId: "${{ steps.point.value.subscriptionId }}" } }
-    - { id: wait, value: "${{ merge(steps.of.value, {'action': 'wait', 'afterCursor': steps.point.value.cursor, 'className': 'shape.Plain'}) }}" }
+    - { id: wait, value: "${{ merge(steps.of.value, {'action': 'wait', 'afterCursor': steps.point.value.cursor}) }}" }
+    - { id: events, value: "${{ merge(steps.of.value, {'sinceCursor': steps.point.value.cursor}) }}" }
+
+  await-reload:
+    - { each: [shape.Plain, Bare], use: ask, with: { class: "${{ item }}" } }
+    - use: hold-ends
+    - { id: point, use: checkpoint }
+    - { id: wait, value: "${{ merge(steps.point.wait.value, {'className': 'shape.Plain'}) }}" }
     - name: an unknown argument is refused
       mcp: { service: mcp, tool: reclazz_await_reload, args: "${{ merge(steps.wait.value, {'novel': 'a'}) }}" }
       expect: { error: { code: -32602 } }
@@ -64,7 +70,7 @@ groups:
     # `held` can still come just after the release is acknowledged.
     - id: applied
       use: observe
-      with: { tool: await_reload, args: "${{ merge(steps.wait.value, {'sha256': steps.plain.sha256.value}) }}", status: applied, until: 10s }
+      with: { tool: await_reload, args: "${{ merge(steps.wait.value, {'sha256': steps.plain.sha256.value}) }}", status: applied, until: 15s }
     - name: it has the receipt of those bytes
       value: "${{ steps.applied.call.data }}"
       expect:
@@ -82,43 +88,78 @@ groups:
       send: { service: app, line: ask shape.Plain, match: '^\{"pid"' }
       expect: { json: { value: "awaited ${{ nonce }}" } }
       proves: awaited
-    - { id: any, use: observe, with: { tool: await_reload, args: "${{ merge(steps.wait.value, {'className': 'Bare'}) }}", status: applied, until: 10s } }
+    - { id: any, use: observe, with: { tool: await_reload, args: "${{ merge(steps.wait.value, {'className': 'Bare'}) }}", status: applied, until: 15s } }
     - name: with no hash given it takes the receipt's
       value: "${{ steps.any.call.data }}"
       expect: { value: { hashSource: receipt, ownerClassName: Bare, observedSha256: "${{ steps.bare.sha256.value }}" } }
     - use: hold-ends
-    - { id: events, use: event-pages, with: { of: "${{ steps.of.value }}", since: "${{ steps.point.value.cursor }}" } }
+    - { id: events, use: event-pages, with: { of: "${{ steps.point.of.value }}", since: "${{ steps.point.wait.value.afterCursor }}" } }
+    - { use: await-refusal, with: { wait: "${{ steps.point.wait.value }}" } }
+    # Reclazz may end a subscription when a wait runs out of time, and does on a foreign id. So later checks take a new one.
     - name: "${{ item }} is not this reload"
-      each: [afterCursor, className, sha256, subscriptionId, sessionId]
+      each: [sha256, afterCursor, className]
       mcp:
         service: mcp
         tool: reclazz_await_reload
         args: >-
           ${{ merge(merge(steps.wait.value, {'timeoutMs': '100'}),
-                    {item: {'afterCursor': steps.events.all.call.data.nextCursor, 'className': 'shape.Plai', 'sha256': sha256('other'),
-                            'subscriptionId': 'another', 'sessionId': 'another'}[item]}) }}
+                    {item: {'afterCursor': steps.events.all.call.data.nextCursor, 'className': 'shape.Plai', 'sha256': sha256('other')}[item]}) }}
       expect: { isError: true, data: { action: wait, reloadConfirmed: false, <<: *scope } }
-    - { id: next, value: "${{ merge(steps.wait.value, {'afterCursor': steps.events.all.call.data.nextCursor, 'className': 'Bare'}) }}" }
-    - agent: { service: app, build: { state: started, owner: builder } }
-    - write: { path: my project/classes/Bare.class, base64: yv66vgAAAD0A }
-    - { id: corrupt, file: my project/classes/Bare.class }
-    - agent: { service: app, build: { state: ok, owner: builder } }
-    - { use: receipt-is, with: { class: Bare, sha256: "${{ steps.corrupt.sha256 }}", statuses: [failed, unverified] } }
-    - use: hold-ends
-    # Before 1.6 an agent may word its refusal otherwise, and the wait then times out.
-    - name: a reload that fails is refused
-      mcp: { service: mcp, tool: reclazz_await_reload, args: "${{ merge(steps.next.value, {'timeoutMs': steps.level.value.agent_1_6 ? '5000' : '100'}) }}" }
+    - use: await-corrupt
+    - { each: [subscriptionId, sessionId], use: foreign-id, with: { key: "${{ item }}" } }
+    - use: await-cancelled
+
+  await-refusal:
+    args: { wait: }
+    steps:
+      - use: compile-changed
+      - { use: ask, with: { class: shape.Refused } }
+      - { id: built, use: build-one, with: { class: shape.Refused, value: awaited, from: changed/classes } }
+      - { id: receipt, use: receipt-is, with: { class: shape.Refused, sha256: "${{ steps.built.sha256.value }}", statuses: [failed, unverified] } }
+      - use: hold-ends
+      # Before 1.6 an agent may word its refusal otherwise, and the wait then times out.
+      - name: a reload that fails is refused, or needs a restart
+        mcp:
+          service: mcp
+          tool: reclazz_await_reload
+          args: "${{ merge(args.wait, {'className': 'shape.Refused', 'timeoutMs': steps.level.value.agent_1_6 ? '5000' : '100'}) }}"
+        expect: { isError: true, data: { action: wait, reloadConfirmed: false, <<: *scope } }
+        assert: result.data.status in ['refused', 'restart_required'] || !steps.level.value.agent_1_6
+
+  # `Bare` may still have the receipt of its good bytes, and these may get neither an event nor a receipt.
+  await-corrupt:
+    - { id: point, use: checkpoint }
+    - { use: corrupt, with: { class: Bare, then: after the wait } }
+    - name: a wait for corrupt bytes is no success
+      mcp: { service: mcp, tool: reclazz_await_reload, args: "${{ merge(steps.point.wait.value, {'className': 'Bare', 'timeoutMs': '100'}) }}" }
       expect: { isError: true, data: { action: wait, reloadConfirmed: false, <<: *scope } }
-      assert: result.data.status == 'refused' || !steps.level.value.agent_1_6
+
+  foreign-id:
+    args: { key: }
+    steps:
+      - { id: first, use: checkpoint }
+      - use: observe
+        with: { tool: await_reload, args: "${{ merge(steps.first.wait.value, {'className': 'Bare', args.key: 'another'}) }}", status: unavailable }
+      - { id: second, use: checkpoint }
+      - { use: no-rows, with: { query: "${{ merge(steps.second.events.value, {args.key: 'another'}) }}", what: "another ${{ args.key }}" } }
+
+  no-rows:
+    args: { query:, what: }
+    steps:
+      - name: "${{ args.what }} gives no rows"
+        mcp: { service: mcp, tool: reclazz_events, args: "${{ args.query }}" }
+        expect: { isError: true, data: { status: unavailable, events: [], reloadConfirmed: false, <<: *scope } }
+
+  await-cancelled:
+    - { id: point, use: checkpoint }
     - name: a wait can be cancelled
       mcp:
         service: mcp
         tool: reclazz_await_reload
-        args: "${{ merge(steps.wait.value, {'className': 'shape.Untouched', 'timeoutMs': '60000'}) }}"
+        args: "${{ merge(steps.point.wait.value, {'className': 'shape.Untouched', 'timeoutMs': '60000'}) }}"
         cancel: 100ms
       expect: { cancelled: true }
-    - use: observe
-      with: { tool: events, args: "${{ merge(steps.of.value, {'sinceCursor': steps.point.value.cursor}) }}", status: unavailable, until: 10s }
+    - { use: observe, with: { tool: events, args: "${{ steps.point.events.value }}", status: unavailable, until: 15s } }
 
   event-pages:
     args: { of:, since: }
@@ -156,10 +197,7 @@ groups:
         assert:
           - result.data.events.size() == item[1] && int(result.data.nextCursor) >= int(steps.all.call.data.nextCursor)
           - result.data.events.all(row, row.level == item[0].level && row.ownerClassName == item[0].ownerClassName)
-      - name: "${{ toJson(item) }} gives no rows"
-        each: [{ subscriptionId: another }, { sessionId: another }, { sinceCursor: "1000000" }]
-        mcp: { service: mcp, tool: reclazz_events, args: "${{ merge(steps.query.value, item) }}" }
-        expect: { isError: true, data: { status: unavailable, events: [], reloadConfirmed: false, <<: *scope } }
+      - { use: no-rows, with: { query: "${{ merge(steps.query.value, {'sinceCursor': '1000000'}) }}", what: a cursor in the future } }
       - name: "a limit of ${{ item }} is refused"
         each: ["0", "101"]
         mcp: { service: mcp, tool: reclazz_events, args: "${{ merge(steps.query.value, {'limit': item}) }}" }

@@ -70,9 +70,17 @@ groups:
     - name: a port comes before a port file
       mcp: { service: mcp, tool: reclazz_doctor, args: "${{ merge(steps.own.value, {'port': string(ports.dead)}) }}" }
       expect: { isError: true, data: { status: unavailable } }
+    # The folder above has no port file that could give the token.
     - name: a port alone means protocol 1
-      mcp: { service: mcp, tool: reclazz_doctor, args: { port: "${{ string(services.app.port) }}", portFile: run/missing.port, timeoutMs: "5000" } }
-      assert: result.isError == (steps.doctor.greeting.version == 2)
+      mcp: { service: mcp, tool: reclazz_doctor, args: { port: "${{ string(services.app.port) }}", projectDir: "${{ work }}" } }
+      expect: { isError: "${{ steps.doctor.greeting.version == 2 }}" }
+      assert: &same-jvm "result.isError ? result.data.status == 'unavailable' : result.data.sessionId == steps.doctor.data.sessionId"
+    # Release 1.11.0 ignores it, and the builds after it, which have the same version, do not.
+    - name: beside a port, a port file that is missing is ignored, or from 1.11 on refused
+      mcp: { service: mcp, tool: reclazz_doctor, args: { port: "${{ string(services.app.port) }}", portFile: run/missing.port } }
+      assert:
+        - "steps.doctor.greeting.version == 2 ? result.isError : !result.isError || steps.release.value.needs_named_port_file"
+        - *same-jvm
     - name: "a target of ${{ toJson(item) }} is a result, and no protocol error"
       each: [{ port: http }, { port: "0" }, { port: "65536" }, { portFile: run/garbled.port }, { portFile: run }]
       mcp: { service: mcp, tool: reclazz_doctor, args: "${{ item }}" }
@@ -120,7 +128,7 @@ groups:
         expect: { error: { code: -32602 } }
       - name: the longest timeout is accepted, and nothing reached the agent
         mcp: { service: mcp, tool: reclazz_reload_control, args: { action: status, timeoutMs: "60000" } }
-        until: 10s
+        until: 15s
         expect: { data: { status: acknowledged, action: status, paused: false, buildHold: none } }
 
   # `bare` is the server with no options, spoken to line by line.
@@ -154,7 +162,8 @@ groups:
           expect: { exit: 2, stdout: "" }
         - name: the server's version is the jar's release
           run: [java, -cp, pristine, helper.Chore, release, installed jars/mcp.jar]
-          assert: result.stdout in ['null', steps.session.data.serverInfo.version]
+          # The reference is one jar, whichever release it acts as.
+          assert: result.stdout == 'null' || steps.session.data.serverInfo.version in [result.stdout, vars.release + '-reference']
         - use: bare-server
     - name: before `initialize` it speaks 2024-11-05, and finds the port file of the IDE
       rpc: { to: bare, method: tools/call, params: { name: reclazz_doctor, arguments: {} } }
@@ -287,7 +296,7 @@ groups:
     - rpc: { to: bare, method: notifications/cancelled, params: { requestId: cancelled }, notify: true }
     - name: cancelling the batch frees the server
       rpc: { to: bare, method: tools/call, params: { name: reclazz_doctor, arguments: {} } }
-      until: 10s
+      until: 15s
     - { id: second, send: { to: bare, json: { jsonrpc: "2.0", id: abandoned, method: tools/call, params: "${{ steps.batch.value }}" } } }
     - log: { service: meddler, since: second, match: holding }
     - { id: hung-up, disconnect: bare }

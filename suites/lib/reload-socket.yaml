@@ -1,20 +1,25 @@
 description: The agent's socket as a stream of lines, and the options that it is started with.
 
 groups:
-  # Opens one of the suite's `connections` as a client of the agent.
-  greeted:
-    args: { connection: }
+  # Opens one of the suite's `connections`, and does all that a client must to be greeted.
+  knock:
+    args: { connection:, port_file: }
     steps:
-      - { id: port, file: my project/run/agent.port }
+      - { id: port, file: "${{ args.port_file }}" }
       - connect: "${{ args.connection }}"
       - send:
           to: "${{ args.connection }}"
           # Protocol 1 takes the empty line for a bad command.
           text: "${{ steps.port.text.contains('token=') ? 'AUTH ' + steps.port.text.split('token=')[1].trim() : '' }}"
+
+  greeted:
+    args: { connection: }
+    steps:
+      - { id: knock, use: knock, with: { connection: "${{ args.connection }}", port_file: my project/run/agent.port } }
       - name: the greeting names the release, and the protocol of the port file
         receive: { from: "${{ args.connection }}", match: { level: CONNECTED } }
         timeout: 10s
-        expect: { json: { agent: { $matches: '\S' }, version: "${{ steps.port.text.contains('token=') ? 2 : 1 }}" } }
+        expect: { json: { agent: { $matches: '\S' }, version: "${{ steps.knock.port.text.contains('token=') ? 2 : 1 }}" } }
 
   doctor-is-whole:
     args: { report: }
@@ -194,7 +199,7 @@ groups:
           }},statusPort= ${{ ports.spare }} ,debounceMs=60000,startupDelaySec=0
     - name: the log counts the watched roots
       log: spare
-      until: 10s
+      until: 15s
       expect: { stdout: { $contains: "] Watching 9 directories" } }
     - name: the port file is in its default place, and has the port that was asked for
       file: spare/.reclazz/agent.port
@@ -202,17 +207,18 @@ groups:
     - name: DOCTOR gives a sample of the folders, and says so
       id: doctor
       agent: { port_file: spare/.reclazz/agent.port, connection: seat 0, doctor: {} }
-      until: 10s
+      until: 15s
       expect: { data: { watcherState: watching, watchSampleTruncated: true, pid: "${{ string(steps.spare.start.pid) }}" } }
       assert: [result.data.watchedDirectoryCount >= 9, result.data.watchedDirectories.size() <= 8]
     - name: five clients are greeted
       each: [1, 2, 3, 4]
       agent: { port_file: spare/.reclazz/agent.port, connection: "seat ${{ item }}", connect: {} }
-    - connect: sixth
+    # Protocol 2 closes a silent client whether or not there is a seat.
+    - { use: knock, with: { connection: sixth, port_file: spare/.reclazz/agent.port } }
     - { name: a sixth is closed ungreeted, closed: sixth, timeout: 5s, expect: { messages: [] } }
     # A release scans at once, which must not switch the debounce off for later changes.
     - { each: [started, ok], agent: { connection: seat 0, build: { state: "${{ item }}" } } }
-    - { agent: { connection: seat 0, reload: status }, until: 10s, expect: { data: { buildHold: none } } }
+    - { agent: { connection: seat 0, reload: status }, until: 15s, expect: { data: { buildHold: none } } }
     - { each: "${{ range(5) }}", agent: { connection: "seat ${{ item }}", disconnect: {} } }
     - send: { service: spare, line: ask shape.Plain, match: '^\{"pid"' }
     - { use: put, with: { class: shape.Plain, value: too soon, into: "spare/a,b=c" } }

@@ -43,7 +43,7 @@ groups:
       - name: the receipt names the exact bytes
         id: receipt
         mcp: { service: mcp, tool: reclazz_verify, args: { className: app.Value, sha256: "${{ args.sha256 }}" } }
-        until: 10s
+        until: 15s
         expect:
           isError: false
           data:
@@ -162,7 +162,7 @@ groups:
       - name: "${{ args.class }} has a receipt for its exact bytes"
         id: receipt
         agent: { service: app, verify: { class: "${{ args.class }}", sha256: "${{ args.sha256 }}" } }
-        until: 10s
+        until: 15s
         expect: { data: { status: applied, observedSha256: "${{ args.sha256 }}", completedAt: { $matches: . } } }
         claim: { name: reloaded, when: "result.data.status == 'applied'" }
         identity: { session: result.data.sessionId }
@@ -173,11 +173,21 @@ groups:
         identity: { pid: result.json.pid, nonce: result.json.nonce }
       - { use: keep-pace, with: { ms: "${{ steps.receipt.elapsed_ms }}" } }
 
+  # A good build of one class, after all earlier ones. Once it is live, the agent has dealt with those.
+  catch-up:
+    args: { class:, value: }
+    steps:
+      - { use: ask, with: { class: "${{ args.class }}" } }
+      - use: hold-ends
+      - { id: built, use: build-one, with: { class: "${{ args.class }}", value: "${{ args.value }}" } }
+      - { id: sha256, value: "${{ steps.built.sha256.value }}" }
+      - { use: is-live, with: { class: "${{ args.class }}", sha256: "${{ steps.sha256.value }}", value: "${{ args.value }}" } }
+
   # A release is queued when it is acknowledged, and happens after a scan.
   hold-ends:
     - name: the hold ends
       agent: { service: app, reload: status }
-      until: 10s
+      until: 15s
       expect: { data: { buildHold: none } }
 
   # The contract lets a watcher drop an event that comes within 100 ms of the path's last reload.

@@ -115,7 +115,7 @@ groups:
       - use: compile-changed
       - { use: ask, with: { class: shape.Refused } }
       - { id: built, use: build-one, with: { class: shape.Refused, value: awaited, from: changed/classes } }
-      - { id: receipt, use: receipt-is, with: { class: shape.Refused, sha256: "${{ steps.built.sha256.value }}", statuses: [failed, unverified] } }
+      - { use: receipt-is, with: { class: shape.Refused, sha256: "${{ steps.built.sha256.value }}", statuses: [failed, unverified] } }
       - use: hold-ends
       # Before 1.6 an agent may word its refusal otherwise, and the wait then times out.
       - name: a reload that fails is refused, or needs a restart

@@ -47,6 +47,28 @@ fn column<'a>(rows: &'a Value, key: &str) -> Vec<&'a Value> {
         .collect()
 }
 
+/// What stands at `pointer` in the result of each step whose name starts with `label`.
+fn seen<'a>(evidence: &'a Value, label: &str, pointer: &str) -> Vec<&'a Value> {
+    let steps = evidence["results"].as_array().unwrap().iter();
+    steps
+        .filter(|step| {
+            step["label"]
+                .as_str()
+                .is_some_and(|it| it.starts_with(label))
+        })
+        .map(|step| step["result"].pointer(pointer).unwrap())
+        .collect()
+}
+
+/// The lane met these statuses, so the reference did act as the release that it was given.
+fn met_statuses(evidence: &Value, expected: &[(&str, &[&str])]) {
+    for (label, statuses) in expected {
+        assert_eq!(seen(evidence, label, "/data/status"), *statuses, "{label}");
+    }
+    let actions = seen(evidence, "changes collect by path", "/data/pendingActions");
+    assert_eq!(actions, [1]);
+}
+
 fn reload(sandbox: &Sandbox, args: &[&str]) -> Ran {
     let ran = sandbox.run(&[&["run", "reload"], args].concat());
     #[cfg(target_os = "linux")]
@@ -107,7 +129,7 @@ fn with_only_a_jdk_both_lanes_pass_on_the_reference_and_the_build_lanes_are_skip
         );
         assert_eq!(
             metrics["false_completions"],
-            json!({"count": 0, "claims": 73, "rate": 0.0})
+            json!({"count": 0, "claims": 76, "rate": 0.0})
         );
         assert_eq!(metrics["restarts"]["count"], 0);
         assert!(
@@ -118,11 +140,31 @@ fn with_only_a_jdk_both_lanes_pass_on_the_reference_and_the_build_lanes_are_skip
 }
 
 #[test]
-fn given_jars_pass_over_protocol_2_and_get_only_the_witness_that_needs_no_help() {
+fn given_jars_pass_as_an_old_release_over_protocol_2_and_get_only_the_witness_that_needs_no_help() {
     let sandbox = Sandbox::new();
-    let evidence = with_jars(&sandbox, PAIR, &["--set", "protocol=2", "--witnesses"])
-        .exits(0)
-        .evidence();
+    let vars = [
+        "protocol=2",
+        "release=1.7.2",
+        "fault=times-only",
+        "watcher=polls",
+    ];
+    let mut args = vars.map(|var| ["--set", var]).concat();
+    args.push("--witnesses");
+    let evidence = with_jars(&sandbox, PAIR, &args).exits(0).evidence();
+    met_statuses(
+        &evidence,
+        &[
+            ("the receipt of shape.Outer$Default", &["unverified"]),
+            (
+                "the receipt of shape.Plain is applied or mismatch",
+                &["mismatch"],
+            ),
+            ("corrupt bytes are not applied", &["not_observed"; 3]),
+            ("the receipt of shape.Twice", &["unverified"]),
+            ("a reload that fails is refused", &["restart_required"]),
+            ("a wait for corrupt bytes", &["unavailable"]),
+        ],
+    );
     let digests = PAIR.map(|jar| json!(sha256_file(&built().join(jar)).unwrap()));
     assert_eq!(column(&evidence["subject"], "sha256"), digests.each_ref());
     assert_eq!(column(&evidence["subject"], "reference"), [false, false]);
@@ -174,10 +216,13 @@ fn an_old_agent_is_refused_by_capability() {
 }
 
 #[test]
-fn a_misspelt_fault_is_not_a_pass() {
+fn a_misspelt_fault_or_release_is_not_a_pass() {
     with_jars(&Sandbox::new(), PAIR, &["--set", "fault=hold-ignord"])
         .exits(1)
         .says("no fault named \"hold-ignord\"");
+    with_jars(&Sandbox::new(), PAIR, &["--set", "release=1.7"])
+        .exits(1)
+        .says("\"1.7\" is no release");
 }
 
 #[test]
@@ -220,16 +265,31 @@ fn without_a_jdk_it_cannot_run() {
 
 #[test]
 #[ignore = "needs the pinned tools: scripts/test"]
-fn the_official_sdk_agrees() {
+fn the_official_sdk_agrees_and_the_newest_release_passes() {
     let sdk = format!(
         "sdk={}",
         std::env::var("MCP_SDK").expect("MCP_SDK is not set: run scripts/test")
     );
     let sandbox = Sandbox::new();
-    let evidence = reload(&sandbox, &["--lane", "sdk", "--set", &sdk])
-        .exits(0)
-        .evidence();
+    let args = ["--lane", "sdk", "--set", &sdk, "--set", "release=1.11.0"];
+    let evidence = reload(&sandbox, &args).exits(0).evidence();
     assert_eq!(column(&evidence["scenarios"], "name"), SCENARIOS);
+    met_statuses(
+        &evidence,
+        &[
+            ("the receipt of shape.Outer$Default", &["applied"]),
+            (
+                "corrupt bytes are not applied",
+                &["not_observed", "mismatch", "mismatch"],
+            ),
+            ("the receipt of shape.Twice", &["failed"]),
+            (
+                "beside a port, a port file that is missing",
+                &["unavailable"],
+            ),
+            ("a wait for corrupt bytes", &["timeout"]),
+        ],
+    );
 }
 
 #[test]
@@ -240,7 +300,7 @@ fn every_witness_is_caught_and_every_scenario_has_one() {
         .exits(0)
         .evidence();
     let caught_by = column(&evidence["witnesses"], "caught_by");
-    assert_eq!(caught_by.len(), 52);
+    assert_eq!(caught_by.len(), 59);
     for scenario in SCENARIOS {
         assert!(
             caught_by.contains(&&json!(scenario)),

@@ -71,12 +71,12 @@ groups:
     - { use: receipt-is, with: { class: shape.Unloaded, sha256: "${{ steps.unloaded.sha256.value }}", statuses: [unverified] } }
     - send: { service: app, line: twice shape.Twice, match: '^\{"pid"' }
     - { id: twice, use: build-one, with: { class: shape.Twice, value: loaded twice } }
-    - use: receipt-holds
-      with:
-        class: shape.Twice
-        sha256: "${{ steps.twice.sha256.value }}"
-        statuses: "${{ steps.release.value.fails_two_loaders ? ['unverified', 'failed'] : ['unverified'] }}"
-        value: loaded twice
+    - id: ambiguous
+      use: receipt-holds
+      with: { class: shape.Twice, sha256: "${{ steps.twice.sha256.value }}", statuses: [unverified, failed], value: loaded twice }
+    - name: a class that two loaders define is unverified, or from 1.10 on failed
+      value: "${{ steps.ambiguous.status.value }}"
+      assert: result.value == 'unverified' || steps.release.value.fails_two_loaders
     - agent: { service: app, build: { state: started, owner: builder } }
     - { id: good, use: put, with: { class: shape.Plain, value: beside a failure } }
     - { id: bad, use: put, with: { class: shape.Refused, value: refused, from: changed/classes } }

@@ -145,6 +145,10 @@ pub struct Anomaly {
     /// The service or process concerned.
     pub service: String,
     pub detail: String,
+    /// In a journal: it came of the stop at the lane's end, and so of no step.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    #[schemars(skip)]
+    pub at_end: bool,
 }
 
 impl Anomaly {
@@ -154,6 +158,7 @@ impl Anomaly {
             rule: rule.to_string(),
             service: String::new(),
             detail: detail.into(),
+            at_end: false,
         }
     }
 

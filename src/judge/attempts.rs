@@ -67,8 +67,11 @@ impl Judge {
         };
         let result = actions::result(seen, &self.domains).ok();
         let result = result.map(|result| self.with_elapsed(step, span_ms, result));
-        let passes = (result.as_ref())
-            .is_some_and(|result| actions::assess(seen, result, &self.domains).is_ok());
+        // A snapshot is the last check, and is of the redacted result alone.
+        let passes = result.as_ref().is_some_and(|result| {
+            let failure = actions::assess(seen, result, &self.domains).err();
+            failure.is_none_or(|failure| failure.cause.code() == snapshots::CODE)
+        });
         Trial {
             result: result.unwrap_or_default(),
             passes,
@@ -187,6 +190,12 @@ impl Judge {
             attempt.unredacted_passed,
             actions::assess(seen, &result, &self.domains),
         ) {
+            (Some(true), _) if self.plan.rules.has(rules::STORABLE_SNAPSHOT) => {
+                let last = step.checks.last();
+                let snapshot = last.filter(|check| matches!(check, Check::Snapshot(_)));
+                seen.checker(&result)
+                    .check(snapshot.map_or(&[], std::slice::from_ref))
+            }
             (Some(true), _) => Ok(()),
             (Some(false), Ok(())) => Err(StepFailure::RedactedCheck.into()),
             (_, checked) => checked,
@@ -221,7 +230,7 @@ impl Judge {
         });
         updated
             .map(
-                |snapshot| match snapshots::text(snapshot, &self.scope, result) {
+                |snapshot| match snapshots::text(snapshot, &self.scope, result, self.plan.rules) {
                     Ok(text) => Ok((snapshot.file.clone(), text)),
                     Err(mut failure) => {
                         failure.hint = actions::hint(step, &self.scope, Some(result));
@@ -257,6 +266,10 @@ impl Judge {
             let value =
                 (template.render(&self.scope, Some(result))).and_then(|value| match &*value {
                     Value::Null => Err(template.unusable(Obstacle::Null)),
+                    // Two instances that give no id would pass for one.
+                    value if value == "" && self.plan.rules.has(rules::SAW_NOTHING) => {
+                        Err(template.unusable(Obstacle::Empty))
+                    }
                     // One source gives a PID as a number, another as text.
                     value => Ok(Value::from(stringify(value))),
                 });
@@ -275,7 +288,10 @@ impl Judge {
             return Ok(());
         }
         let services = self.scope.context.get("services").unwrap_or(&Value::Null);
-        let reading = self.identity.read(&values, request, services);
+        // A scenario that only warns must leave a restart for the others to see.
+        let settles =
+            !(self.plan.phases[step.phase].only_warns && self.plan.rules.has(rules::OWN_FAILURES));
+        let reading = self.identity.read(&values, request, services, settles);
         self.counts.identity_readings += 1;
         self.counts.restarts += u64::from(reading.restarted);
         match reading.unasked.is_empty() {
@@ -305,6 +321,7 @@ impl Judge {
                 .extend(stored.map(|stored| (step.index, stored)));
         }
         self.snapshots.extend(snapshots);
+        self.domains.passed(&self.plan, step, request);
         step.keep(&mut self.scope, request, result);
     }
 }

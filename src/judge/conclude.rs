@@ -154,7 +154,7 @@ impl Judge {
                 self.reject(Departure::NoTool(required.name.clone()));
             }
         }
-        // With `--only`, a proof or a tool's only call may be in a scenario that was left out.
+        // With `--only`, a proof, a control or a tool's only call may be in a scenario that was left out.
         if self.only().is_empty() {
             for &index in unproven {
                 let name = plan.steps[index]
@@ -165,6 +165,12 @@ impl Judge {
                     Some(index),
                     StepFailure::FalseCompletion(name.to_owned()).into(),
                 );
+            }
+            for (index, unheard) in self.domains.silences.uncontrolled() {
+                // A scenario that has failed already may not have come as far as its control.
+                if self.phase_status(plan.steps[index].phase) == ScenarioStatus::Passed {
+                    self.fail(Some(index), unheard.into());
+                }
             }
             self.find(self.domains.finish(&plan));
         }

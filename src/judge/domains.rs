@@ -3,18 +3,24 @@
 use super::causes::Departure;
 use super::mcp::{Mcp, Recorded};
 use super::recordings::Recordings;
+use super::silences::Silences;
 use super::verdict::DomainFacts;
 use crate::journal::json::read;
 use crate::journal::replies::subject::SubjectFile;
 use crate::journal::{Anomaly, Begin, Note, Topic, Traffic};
 use crate::suite::plan::{Plan, Step};
-use crate::suite::rules::WHOLE_SHAPES;
+use crate::suite::rules::{SAME_PATTERN, WHOLE_SHAPES};
+use serde_json::Value;
+use std::collections::HashSet;
 
 #[derive(Default)]
 pub struct Domains {
     pub mcp: Mcp,
     pub recordings: Recordings,
     recorded: Recorded,
+    pub silences: Silences,
+    /// The paths of real files that look like patterns.
+    pub odd_names: HashSet<String>,
     /// The files under test, as they were first hashed.
     pub subject: Option<Vec<SubjectFile>>,
 }
@@ -26,6 +32,12 @@ impl Domains {
 
     pub fn enter(&mut self, plan: &Plan, step: &Step) {
         self.recordings.enter(plan, step);
+    }
+
+    pub fn passed(&mut self, plan: &Plan, step: &Step, request: &Value) {
+        if plan.rules.has(SAME_PATTERN) {
+            self.silences.passed(step, request);
+        }
     }
 
     pub fn traffic(&mut self, plan: &Plan, traffic: Traffic) -> Vec<Anomaly> {

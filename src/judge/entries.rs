@@ -31,7 +31,7 @@ impl Judge {
             Event::Attempt(attempt) => self.attempt(attempt),
             Event::Anomaly(anomaly) => self.find(vec![anomaly]),
             Event::Note(note) => match self.domains.note(&self.plan, &note) {
-                Ok(anomalies) => self.find(anomalies),
+                Ok(anomalies) => self.find_lasting(anomalies),
                 Err(departure) => self.reject(departure),
             },
             Event::Wire(traffic) => {
@@ -68,5 +68,6 @@ impl Judge {
             .get_or_insert((self.now_ms, self.now_ms));
         self.steps[index].progress = Progress::Running;
         self.domains.enter(&plan, step);
+        self.recall_lasting(step);
     }
 }

@@ -63,12 +63,14 @@ impl Cause for Restart {
 }
 
 impl Identity {
-    /// `services` has each started service's `pid` and `port`.
+    /// `services` has each started service's `pid` and `port`. Unless this reading `settles` a
+    /// change that nobody asked for, the next one finds that change too.
     pub fn read(
         &mut self,
         values: &[(&String, Value)],
         request: &Value,
         services: &Value,
+        settles: bool,
     ) -> Reading {
         let services = || services.as_object().into_iter().flatten();
         let with_pid = |value: &Value| -> BTreeSet<String> {
@@ -97,6 +99,9 @@ impl Identity {
                     new: show(value),
                 };
                 reading.unasked.extend((!may_change).then(change));
+                if !may_change && !settles {
+                    key.value = Some(old);
+                }
             }
         }
         reading
@@ -121,7 +126,7 @@ impl Identity {
 }
 
 /// Whether a request goes to a service, by its name or its port.
-fn addresses(request: &Value, name: &str, port: &Value) -> bool {
+pub(super) fn addresses(request: &Value, name: &str, port: &Value) -> bool {
     let authority = request["url"]
         .as_str()
         .and_then(|url| url.split('/').nth(2));

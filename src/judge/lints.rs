@@ -17,6 +17,10 @@ const OF_ANY_PLAN: &[Lint] = &[
         check: functions_exist,
     },
     Lint {
+        rule: rules::UNKNOWN_OPERATOR,
+        check: super::operators::exist,
+    },
+    Lint {
         rule: rules::NEEDS_A_CHECK,
         check: repeats_and_proofs_have_checks,
     },

@@ -12,7 +12,7 @@ use crate::suite::rules;
 use crate::suite::template::Scope;
 use serde_json::value::RawValue;
 use std::cell::RefCell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 /// Enough to show what went wrong, however much a subject floods.
@@ -45,7 +45,9 @@ pub(super) struct PhaseState {
     pub passed_steps: usize,
     failed: bool,
     /// The step that failed, as the suite says that it does or may, and how.
-    excused: Option<(usize, FailureKind)>,
+    pub excused: Option<(usize, FailureKind)>,
+    /// The services whose exit it has answered for.
+    pub exits: BTreeSet<String>,
     /// Its `when` was false.
     pub is_left_out: bool,
 }
@@ -65,6 +67,8 @@ pub struct Judge {
     /// How many failures were waived, or only warned of.
     pub(super) known_failures: usize,
     pub(super) findings: Findings,
+    /// The lasting faults of services that so far have only been warned of.
+    pub(super) lasting: Vec<Anomaly>,
     pub(super) domains: Domains,
     pub(super) tools: BTreeMap<String, Tool>,
     pub(super) identity: Identity,
@@ -92,6 +96,7 @@ impl Judge {
             failures: Vec::new(),
             known_failures: 0,
             findings: Findings::new(&plan),
+            lasting: Vec::new(),
             domains: Domains::default(),
             tools: BTreeMap::new(),
             identity: Identity::default(),
@@ -102,43 +107,6 @@ impl Judge {
             joined: RefCell::default(),
             plan,
         }
-    }
-
-    /// An anomaly counts against the scenario that is under way, else against the lane.
-    pub(super) fn find(&mut self, anomalies: Vec<Anomaly>) {
-        for anomaly in anomalies {
-            let Some(broken) = self.findings.add(&self.plan, anomaly) else {
-                continue;
-            };
-            let mut phase = self
-                .plan
-                .phases
-                .get(self.phase)
-                .map_or(0..0, |phase| phase.steps.clone());
-            let running = phase.find(|&index| self.steps[index].progress == Progress::Running);
-            let may_fail = running
-                .is_some_and(|step| self.plan.phases[self.plan.steps[step].phase].may_fail());
-            let rule = &broken.0.rule;
-            // What was lost or left running outlasts the scenario, so no leave of that covers it.
-            let is_the_lanes = rule == rules::PROCESS_LEAK.name
-                || self.plan.kind_of(rule) == Some(rules::Kind::Fixed);
-            if running.is_some() || !self.is_aftermath(&broken.0) {
-                self.fail(
-                    running.filter(|_| !(may_fail && is_the_lanes)),
-                    broken.into(),
-                );
-            }
-        }
-    }
-
-    /// A crash may be reported just after the step that it broke, whose failure was excused.
-    fn is_aftermath(&self, anomaly: &Anomaly) -> bool {
-        let excused = self.phases.get(self.phase).and_then(|phase| phase.excused);
-        let may_be_its_doing = |(step, kind): (usize, FailureKind)| {
-            let service = self.plan.steps[step].request.known_text("service");
-            kind != FailureKind::Assertion || service.is_some_and(|own| own == anomaly.service)
-        };
-        anomaly.rule == rules::SERVICE_EXIT.name && excused.is_some_and(may_be_its_doing)
     }
 
     pub(super) fn reject(&mut self, departure: Departure) {

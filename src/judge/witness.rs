@@ -1,5 +1,6 @@
 //! Whether a witness was caught: its run must fail in the named scenario, for a defect that a check saw.
 
+use super::codes::is_code;
 use super::failure::Failure;
 use super::verdict::Verdict;
 use crate::journal::replies::subject::{SubjectFile, has_reference};
@@ -93,6 +94,9 @@ fn said(failure: &Failure) -> String {
 }
 
 fn is_because(because: &str, failure: &Failure, rules: Rulebook) -> bool {
+    if rules.has(rules::BECAUSE_CODE) && is_code(because, rules) {
+        return failure.cause.code() == because;
+    }
     rules.has(rules::FAILURE_CODES) && failure.cause.code() == because
         || said(failure).contains(because)
         || (failure.former_context.as_ref()).is_some_and(|words| words.contains(because))

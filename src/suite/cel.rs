@@ -11,11 +11,13 @@ mod reads;
 pub mod regexes;
 mod syntax;
 mod values;
+mod wary;
 
 pub use error::{Error, SyntaxError};
 pub use names::UnknownFunction;
 pub use reads::Reads;
 pub use syntax::Reference;
+pub use wary::Origins;
 
 use crate::journal::numbers::Precision;
 use cel::ExecutionError;
@@ -40,7 +42,7 @@ pub enum Variable<'a> {
     Members(Vec<(&'a str, Cow<'a, Value>)>),
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Program {
     pub source: String,
     pub references: BTreeSet<Reference>,

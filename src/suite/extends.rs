@@ -3,10 +3,10 @@
 use super::error::Problem;
 use super::source::{self, BUILT_IN};
 use super::yaml::{Kind, Node, Pair};
-use super::{Suite, schema, shape};
+use super::{Suite, rules, schema, shape};
 
 impl Suite {
-    /// The built-in suite that `own` extends, with the keys of `own` in place of its own.
+    /// The built-in suite that `own` extends, with the keys of `own` added.
     pub(super) fn extend(&mut self, mut own: Node) -> Result<Node, Problem> {
         shape::check(&mut own, schema::extension())?;
         let named = own.get("extends").unwrap_or(&own);
@@ -27,16 +27,52 @@ impl Suite {
         for var in own.pairs_of("vars") {
             fits(var, base.pairs_of("vars"))?;
         }
+        let adds = self.rules.has(rules::EXTENDS_ADDS);
         for pair in own.pairs().iter().filter(|pair| !pair.value.is_null()) {
-            let mut pair = pair.clone();
-            if let ("vars" | "requires", Some(old)) = (&*pair.key, base.get(&pair.key)) {
-                let mut merged = old.clone();
-                (pair.value.pairs().iter()).for_each(|inner| put(&mut merged, inner.clone()));
-                pair.value = merged;
-            }
-            put(&mut base, pair);
+            let is_map = |node: &Node| matches!(node.kind, Kind::Map(_));
+            let value = match (&*pair.key, base.get(&pair.key)) {
+                ("vars" | "requires", Some(old)) => merged(old, &pair.value),
+                ("matrix", Some(old)) if adds && is_map(old) && is_map(&pair.value) => {
+                    merged(old, &pair.value)
+                }
+                ("secrets", Some(old)) if adds => all_secrets(old, &pair.value),
+                // Either may be an expression, so the planner joins them.
+                ("fatal", Some(_)) if adds => {
+                    if let Kind::Map(pairs) = &mut base.kind {
+                        pairs.push(pair.clone());
+                    }
+                    continue;
+                }
+                _ => pair.value.clone(),
+            };
+            put(
+                &mut base,
+                Pair {
+                    value,
+                    ..pair.clone()
+                },
+            );
         }
         Ok(base)
+    }
+}
+
+fn merged(base: &Node, own: &Node) -> Node {
+    let mut merged = base.clone();
+    (own.pairs().iter()).for_each(|pair| put(&mut merged, pair.clone()));
+    merged
+}
+
+/// Of a name in both, the file's own says whether it is optional.
+fn all_secrets(base: &Node, own: &Node) -> Node {
+    let is_own = |secret: &&Node| {
+        let name = secret.text().trim_end_matches('?');
+        (own.items().iter()).any(|own| own.text().trim_end_matches('?') == name)
+    };
+    let inherited = base.items().iter().filter(|secret| !is_own(secret));
+    Node {
+        kind: Kind::List(inherited.chain(own.items()).cloned().collect()),
+        span: own.span,
     }
 }
 

@@ -215,6 +215,27 @@ table! {
             /// A project that the lane had copied changed while it ran.
             PROJECT_CHANGED = "project-changed",
         }
+        Fixed {
+            /// A check does not hold for want of a list, a pattern, a path or a file to look at.
+            SAW_NOTHING = "saw-nothing",
+            /// A silence and its control have the same `match` once it is filled in.
+            SAME_PATTERN = "same-pattern",
+            /// A silence in a scenario that need not pass does not count for `coverage`.
+            BINDING_COVERAGE = "binding-coverage",
+            /// A scenario that may fail answers only for what it can have caused.
+            OWN_FAILURES = "own-failures",
+            /// `service-exit` also covers a crash on a `stop` command or on termination.
+            SHUTDOWN_CRASH = "shutdown-crash",
+            /// A `because` that is a failure's code matches no words.
+            BECAUSE_CODE = "because-code",
+            /// `fatal`, `secrets` and `matrix` add to those of the suite in `extends`.
+            EXTENDS_ADDS = "extends-adds",
+            /// A snapshot is of the redacted result, as a text file can hold it.
+            STORABLE_SNAPSHOT = "storable-snapshot",
+        }
+        Lint {
+            UNKNOWN_OPERATOR = "unknown-operator",
+        }
     }
 }
 

@@ -2,6 +2,7 @@
 //! comes back from the subject is only ever data.
 
 mod error;
+mod hollow;
 mod picks;
 mod render;
 mod scope;

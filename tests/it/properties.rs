@@ -1,5 +1,9 @@
 //! Seeded property tests of templates, suite files, redaction, the journal and the judge.
 
+mod emptiness;
+#[cfg(unix)]
+mod hiding;
+
 use crate::common::Sandbox;
 use base64::Engine;
 use proofmark::journal::numbers::Precision;

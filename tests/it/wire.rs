@@ -338,7 +338,7 @@ fn a_silence_without_a_sound_control_is_refused() {
     for disguise in [
         "expect: { count: 0 }",
         "expect: { requests: [] }",
-        "assert: \"result.requests.all(r, r.method == 'GET')\"",
+        "assert: \"!result.requests.exists(r, r.method != 'GET')\"",
     ] {
         run(
             "check",

@@ -10,6 +10,7 @@ use crate::journal::Fault;
 use crate::journal::redact::Redactor;
 use crate::journal::replies::Figure;
 use crate::journal::replies::file::Compared;
+use crate::suite::actions::files::looks_like_a_pattern;
 use crate::suite::actions::trees::{Compare, CompareAction, Inner, SLOWEST};
 use crate::threads;
 use std::collections::{HashMap, HashSet};
@@ -76,6 +77,17 @@ impl Comparison {
         }
         if file_id::get_file_id(first).ok() == file_id::get_file_id(second).ok() {
             return Err(Fault::invalid("`expected` and `actual` are one folder"));
+        }
+        // Among other paths, such a one would be left out unnoticed.
+        let is_unexpanded = |Inner(path): &&Inner| {
+            looks_like_a_pattern(&path.to_string_lossy())
+                && (self.roots.iter()).all(|root| fs::symlink_metadata(root.join(path)).is_err())
+        };
+        if let Some(Inner(path)) = self.request.paths.iter().flatten().find(is_unexpanded) {
+            return Err(Fault::invalid(format!(
+                "`paths` takes names, not patterns, and neither folder has {}",
+                path.display()
+            )));
         }
         let listings = threads::map(&self.roots, 2, |(), root| self.list(root, patience));
         let mut listings = listings.map_err(Fault::could_not_run)?.into_iter();

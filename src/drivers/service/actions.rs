@@ -163,7 +163,7 @@ impl Perform for WaitAction {
             .retain(|other| other.name != name);
         services.expected.borrow_mut().remove(&name);
         // Ends its MCP sessions, and with them a bridge.
-        service.stop(&drivers.host, false).await;
+        service.stop(&drivers.host, false, false).await;
         Ok(Waited {
             ended: true,
             exit: (exit != Exit::Unknown).then_some(Figure::Plain(exit.code())),

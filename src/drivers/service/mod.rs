@@ -264,7 +264,7 @@ impl Services {
             service => service?,
         };
         self.running.borrow_mut().retain(|other| other.name != name);
-        let stopped = service.stop(host, kill).await;
+        let stopped = service.stop(host, kill, false).await;
         if !kill && !reads_how {
             service.report_ignored_eof(host, &stopped);
         }
@@ -275,13 +275,14 @@ impl Services {
     pub(super) async fn stop_all(&self, host: &Host) {
         for service in self.running.take().iter().rev() {
             // A crash in the lane's last moment must not hide behind our own stop.
-            let stopped = service.stop(host, false).await;
+            let at_end = !service.has_exited();
+            let stopped = service.stop(host, false, at_end).await;
             service.report_ignored_eof(host, &stopped);
             if let Some(exit) = stopped.bad_exit() {
                 let (name, tail) = (&service.name, &stopped.last_words);
                 let detail =
                     format!("`{name}` exited with status {exit} at the end of the lane{tail}");
-                host.sink.anomaly(SERVICE_EXIT, &service.name, detail);
+                service.report_exit(host, detail, at_end);
             }
         }
     }

@@ -68,6 +68,30 @@ pub(super) fn file_state(path: &Path) -> Option<FileState> {
     Some((metadata.modified().ok(), std::fs::read(path).ok()?))
 }
 
+/// Changes when a file or folder is written, touched or made anew, even with its old time.
+#[derive(PartialEq)]
+struct Stamp {
+    modified: Option<SystemTime>,
+    created: Option<SystemTime>,
+    size: u64,
+    /// Its inode, and when that last changed.
+    #[cfg(unix)]
+    inode: (u64, i64, i64),
+}
+
+fn stamp(path: &Path) -> Option<Stamp> {
+    #[cfg(unix)]
+    use std::os::unix::fs::MetadataExt;
+    let file = std::fs::metadata(path).ok()?;
+    Some(Stamp {
+        modified: file.modified().ok(),
+        created: file.created().ok(),
+        size: file.len(),
+        #[cfg(unix)]
+        inode: (file.ino(), file.ctime(), file.ctime_nsec()),
+    })
+}
+
 pub(super) struct Readiness<'a> {
     host: &'a Host,
     name: &'a str,
@@ -78,6 +102,8 @@ pub(super) struct Readiness<'a> {
     port_pattern: Option<Regex>,
     /// The port file as it was before the start; until it changes, it is an earlier run's.
     stale: Option<FileState>,
+    /// The same for the file in `ready`.
+    stale_ready: Option<Stamp>,
 }
 
 impl<'a> Readiness<'a> {
@@ -87,7 +113,12 @@ impl<'a> Readiness<'a> {
         spec: &'a ServiceSpec,
         url: Option<&'a str>,
     ) -> Result<Self, Fault> {
-        let ready = spec.ready.clone().unwrap_or_default();
+        let mut ready = spec.ready.clone().unwrap_or_default();
+        // As with `log`, an empty var asks for nothing.
+        ready.file.take_if(|file| file.is_empty());
+        let stale_ready = (ready.file.as_deref())
+            .filter(|_| spec.command.as_ref().is_some_and(|argv| !argv.0.is_empty()))
+            .and_then(|file| stamp(&host.path(file)));
         let (fixed, found) = match &spec.port {
             Some(PortSource::Fixed(port)) => (Some(*port), None),
             Some(PortSource::Found(found)) => (None, Some(found)),
@@ -114,6 +145,7 @@ impl<'a> Readiness<'a> {
             found,
             port_pattern,
             stale,
+            stale_ready,
         })
     }
 
@@ -135,6 +167,19 @@ impl<'a> Readiness<'a> {
             return Err(Fault::could_not_run(message));
         }
         Ok(())
+    }
+
+    /// The same for a Unix socket. A file that nobody listens on does no harm.
+    pub(super) async fn refuse_taken_socket(&self) -> Result<(), Fault> {
+        match self.ready.unix.as_deref() {
+            Some(socket) if transport::unix(&self.host.path(socket)).await.is_ok() => {
+                Err(Fault::could_not_run(format!(
+                    "the socket {socket}, meant for `{}`, is taken by another process",
+                    self.name
+                )))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Polls until every condition holds at once, and gives the port.
@@ -189,13 +234,11 @@ impl<'a> Readiness<'a> {
         }) {
             return Err(NotReady::NotInLog(text.to_owned()));
         }
-        if let Some(file) = self
-            .ready
-            .file
-            .as_deref()
-            .filter(|file| !self.host.path(file).exists())
-        {
-            return Err(NotReady::NoFile(file.to_owned()));
+        if let Some(file) = &self.ready.file {
+            let now = stamp(&self.host.path(file)).ok_or_else(|| NotReady::NoFile(file.clone()))?;
+            if self.stale_ready == Some(now) {
+                return Err(NotReady::Stale(file.clone()));
+            }
         }
         if let Some(socket) = self.ready.unix.as_deref() {
             let stream = transport::unix(&self.host.path(socket)).await;

@@ -7,9 +7,9 @@ use super::mcp_side::{self, McpSide};
 use super::ready;
 use crate::drivers::Host;
 use crate::drivers::process::{Input, Launch, Process};
-use crate::journal::Fault;
 use crate::journal::replies::Figure;
 use crate::journal::replies::service::{How, Stopped};
+use crate::journal::{Anomaly, Event, Fault};
 use crate::suite::actions::service::{PortSource, ServiceSpec, Stdin};
 use crate::suite::rules::SERVICE_EXIT;
 use std::cell::Cell;
@@ -68,6 +68,7 @@ pub(super) async fn open(
     let mut process = None;
     if !launch.argv.is_empty() && !is_stdio {
         readiness.refuse_taken_port()?;
+        readiness.refuse_taken_socket().await?;
         let daemon = spec.pid.as_ref().map(|file| Daemon::expect(host, file));
         let stdin = if stdin || spec.stdin == Some(Stdin::Open) {
             Input::Pipe
@@ -141,8 +142,20 @@ impl Running {
         }
     }
 
+    /// `at_end` says that it lived until the lane's end stopped it.
+    pub fn report_exit(&self, host: &Host, detail: String, at_end: bool) {
+        let anomaly = Anomaly::new(SERVICE_EXIT, detail).at(&self.name);
+        host.sink
+            .record(Event::Anomaly(Anomaly { at_end, ..anomaly }));
+    }
+
     /// Runs its own command for stopping. None if it has none, or that did not end it.
-    async fn ask_to_stop(&self, host: &Host, process: &Process) -> Option<(i32, How)> {
+    async fn ask_to_stop(
+        &self,
+        host: &Host,
+        process: &Process,
+        at_end: bool,
+    ) -> Option<(i32, How)> {
         let command = self
             .stop_command
             .clone()
@@ -166,16 +179,13 @@ impl Running {
             ),
             Err(fault) => format!("did not work: {fault}"),
         };
-        host.sink.anomaly(
-            SERVICE_EXIT,
-            &self.name,
-            format!("`{words}`, which is to stop `{}`, {trouble}", self.name),
-        );
+        let detail = format!("`{words}`, which is to stop `{}`, {trouble}", self.name);
+        self.report_exit(host, detail, at_end);
         None
     }
 
     /// Gives the exit status of the service's own process, and what it took to end it.
-    pub async fn stop(&self, host: &Host, kill: bool) -> Stopped {
+    pub async fn stop(&self, host: &Host, kill: bool, at_end: bool) -> Stopped {
         let reported = self.stopping.replace(true);
         if kill {
             for process in self.processes() {
@@ -187,7 +197,7 @@ impl Running {
             None => None,
         };
         if let Some(process) = &self.process {
-            ended = match self.ask_to_stop(host, process).await {
+            ended = match self.ask_to_stop(host, process, at_end).await {
                 None => Some(terminate(process).await),
                 stopped => stopped,
             };

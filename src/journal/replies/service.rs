@@ -83,9 +83,20 @@ pub struct Waited {
 }
 
 impl Stopped {
-    /// A status other than 0 that the service chose itself, and that no signal of ours explains.
+    /// A status other than 0 that the way in which it was stopped does not explain.
     pub fn bad_exit(&self) -> Option<&Figure<i32>> {
-        let is_its_own = matches!(self.how, How::Closed | How::Exited);
-        (self.exit.as_ref()).filter(|exit| is_its_own && **exit != Figure::Plain(0))
+        // HUP, INT, QUIT, KILL, PIPE and TERM. A status below 0 is unknown, or is Windows's for these.
+        let is_signalled =
+            |status: i32| status < 0 || [1, 2, 3, 9, 13, 15].contains(&(status - 128));
+        // What `go run`, npm, make, ssh and scripts make of a child that was terminated.
+        let is_relayed = |status: i32| [1, 2, 15, 241, 255].contains(&status);
+        self.exit.as_ref().filter(|exit| match (self.how, exit) {
+            (_, Figure::Plain(0)) => false,
+            (How::Command, Figure::Plain(status)) => !is_signalled(*status),
+            (How::Terminated, Figure::Plain(status)) => {
+                !is_signalled(*status) && !is_relayed(*status)
+            }
+            (how, _) => matches!(how, How::Closed | How::Exited),
+        })
     }
 }

@@ -134,9 +134,11 @@ fn waits(plan: &Plan) -> impl Iterator<Item = &Step> {
 
 fn silences_have_controls(plan: &Plan) -> Result<(), Problem> {
     let pattern = |step: &Step| {
-        step.request
-            .field("match")
-            .map(|pattern| pattern.spelling())
+        let pattern = step.request.field("match")?;
+        Some(match plan.rules.has(rules::SAME_PATTERN) {
+            true => pattern.prefilled().spelling(),
+            false => pattern.spelling(),
+        })
     };
     for silence in waits(plan).filter(|step| is_silence(step)) {
         let is_its_control = |step: &Step| {

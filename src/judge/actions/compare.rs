@@ -10,7 +10,7 @@ use crate::suite::plan::Step;
 use serde_json::Value;
 
 #[derive(Debug, thiserror::Error)]
-enum Mismatch {
+pub(super) enum Mismatch {
     #[error("the files are not the same")]
     Differs,
     #[error("neither folder has a file to compare")]

@@ -1,12 +1,15 @@
-//! Names the files that differ, when a check that compares two listings of files fails.
+//! Checks that compare two listings of files: which files differ, and whether there are any.
 
 use super::judging::{Judging, Seen};
-use crate::suite::actions::with_action;
+use crate::suite::actions::{Action, with_action};
 use crate::suite::plan::Step;
+use crate::suite::template::ResultRead;
 use serde_json::{Map, Value};
 use std::collections::BTreeSet;
 
 const NAMED: usize = 20;
+/// The fields of a result that stand for its listing.
+const LISTED: [&str; 4] = ["files", "modified_ms", "outputs", "digest"];
 
 fn listing<'r>(step: &Step, result: &'r Value) -> Option<(&'r Map<String, Value>, &'r Value)> {
     let files = with_action!(step.action, A => A::listing(result))?;
@@ -65,4 +68,26 @@ pub(super) fn mismatch(seen: Seen<'_>, result: &Value) -> Option<String> {
             first.id.as_ref().unwrap_or(&first.label)
         )
     })
+}
+
+/// Whether the step's checks hold one listing against another, and none of them has a file.
+pub(super) fn compares_only_empty_ones(seen: Seen<'_>, result: &Value) -> bool {
+    let (step, mut read) = (seen.step, BTreeSet::new());
+    if listing(step, result).is_some_and(|(files, _)| !files.is_empty()) {
+        return false;
+    }
+    let mut note = |one: ResultRead<'_>| {
+        if one.field.is_none_or(|field| LISTED.contains(&field)) {
+            read.insert(one.step);
+        }
+    };
+    step.each_checked(&mut note);
+    if step.action == Action::Value && !step.checks.is_empty() {
+        step.request.each_result_read(&mut note);
+    }
+    let listings = Vec::from_iter(read.into_iter().filter_map(|index| match index {
+        Some(index) => listing(&seen.plan.steps[index], seen.scope.result(index)?),
+        None => listing(step, result),
+    }));
+    listings.len() > 1 && listings.iter().all(|(files, _)| files.is_empty())
 }

@@ -14,6 +14,7 @@ mod plain;
 mod process;
 mod service;
 mod subject;
+mod unseen;
 mod wire;
 
 pub use arrival::stale_waits;
@@ -26,6 +27,7 @@ use crate::journal::json::{read, stringify};
 use crate::journal::{ending, excerpt};
 use crate::suite::actions::with_action;
 use crate::suite::plan::Step;
+use crate::suite::rules::SAW_NOTHING;
 use crate::suite::template::Scope;
 use serde_json::Value;
 
@@ -42,6 +44,7 @@ pub fn take_in(seen: Seen<'_>, effects: &mut Effects<'_>) -> Result<Value, Depar
             effects.domains.recordings.hand_out(seen.request);
         }
         A::remember(seen, &reply, effects)?;
+        unseen::remember(seen, effects.domains);
         A::result(seen, reply, effects.domains)
     }
     with_action!(seen.step.action, A => of::<A>(seen, effects))
@@ -83,7 +86,11 @@ fn check(seen: Seen<'_>, result: &Value, domains: &Domains) -> Result<(), Failur
             failure.context =
                 listings::mismatch(seen, result).or_else(|| context(result, &failure.text()));
             failure
-        })
+        })?;
+    match seen.plan.rules.has(SAW_NOTHING) {
+        true => unseen::check(seen, result, domains),
+        false => Ok(()),
+    }
 }
 
 /// The words of the result that most likely explain a failure, unless it has `said` them already.

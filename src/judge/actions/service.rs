@@ -4,7 +4,7 @@ use super::arrival;
 use super::judging::{Effects, Judging, Lint, Seen};
 use crate::journal::Anomaly;
 use crate::journal::json::read;
-use crate::journal::replies::service::{Line, Logged, Printed, Started, Stopped};
+use crate::journal::replies::service::{How, Line, Logged, Printed, Started, Stopped};
 use crate::judge::causes::{Departure, OffPlan};
 use crate::judge::domains::Domains;
 use crate::judge::failure::Failure;
@@ -73,7 +73,9 @@ impl Judging for StopAction {
         effects.stopped = reply.exit.as_ref().map(|_| service.to_owned());
         effects.forget = matches!(&request, Stop::Full(options) if options.forget);
         let is_held = seen.plan.rules.has(rules::STOP_EXIT) && !seen.step.checked.includes("exit");
-        if let Some(exit) = reply.bad_exit().filter(|_| is_held) {
+        let is_covered = seen.plan.rules.has(rules::SHUTDOWN_CRASH)
+            || matches!(reply.how, How::Closed | How::Exited);
+        if let Some(exit) = reply.bad_exit().filter(|_| is_held && is_covered) {
             let detail = format!(
                 "`{service}` exited with status {exit} when it was stopped; if that is right, \
                  give the step `expect: {{ exit: {exit} }}`{}",

@@ -344,13 +344,15 @@ fn listed_and_driven(seen: Seen<'_>) -> Result<[BTreeSet<String>; 2], WrongShape
     let listed = (paths.iter()).flat_map(|path| {
         (path.applies_to.iter()).map(|integration| format!("{integration}/{}", path.id))
     });
-    let silences = seen.plan.steps.iter().filter(|step| is_silence(step));
-    Ok([
-        listed.collect(),
-        silences
-            .filter_map(|step| step.request.known_text("driver"))
-            .collect(),
-    ])
+    Ok([listed.collect(), drivers_of(seen.plan.steps.iter())])
+}
+
+/// Those of the silences among these steps.
+fn drivers_of<'p>(steps: impl Iterator<Item = &'p Step>) -> BTreeSet<String> {
+    let silences = steps.filter(|step| is_silence(step));
+    silences
+        .filter_map(|step| step.request.known_text("driver"))
+        .collect()
 }
 
 impl Judging for CoverageAction {
@@ -364,7 +366,14 @@ impl Judging for CoverageAction {
 
     fn verify(seen: Seen<'_>, _: &Value, _: &Domains) -> Result<(), Failure> {
         let [listed, driven] = listed_and_driven(seen).map_err(|error| OffPlan(error.into()))?;
-        let undriven = listed.difference(&driven).cloned().map(Gap::Undriven);
+        // A scenario that need not pass, or need not run, shows nothing to another.
+        let counts = |step: &&Step| {
+            step.phase == seen.step.phase
+                || seen.plan.phases[step.phase].is_binding()
+                || !seen.plan.rules.has(rules::BINDING_COVERAGE)
+        };
+        let shown = drivers_of(seen.plan.steps.iter().filter(counts));
+        let undriven = listed.difference(&shown).cloned().map(Gap::Undriven);
         let unlisted = driven.difference(&listed).cloned().map(Gap::Unlisted);
         let gaps: Vec<Gap> = (undriven.chain(unlisted))
             .chain(listed.is_empty().then_some(Gap::NoPath))

@@ -28,6 +28,10 @@ fn not_evaluated(error: Box<EvalError>) -> Failure {
     .into()
 }
 
+fn is_empty_map(value: &Value) -> bool {
+    value.as_object().is_some_and(|map| map.is_empty())
+}
+
 fn differs(path: &str, expected: Expected, actual: Option<&Value>) -> Failure {
     Miss::Differs {
         path: path.to_owned(),
@@ -42,6 +46,15 @@ impl Matching<'_> {
         template
             .render(self.scope, Some(self.result))
             .map_err(not_evaluated)
+    }
+
+    /// Refuses an operand that would match anything, since what it takes from a result is empty.
+    fn require_substance(&self, operand: &Template) -> Matched {
+        match self.rules.has(rules::SAW_NOTHING) && operand.is_hollow(self.scope, Some(self.result))
+        {
+            true => Err(not_evaluated(operand.unusable(Obstacle::NothingToFind))),
+            false => Ok(()),
+        }
     }
 
     pub fn matches(&self, matcher: &Matcher, actual: &Value, path: &str) -> Matched {
@@ -59,12 +72,15 @@ impl Matching<'_> {
             self.matches(matcher, &items[index], &format!("{path}[{index}]"))
         };
         match pattern {
-            Pattern::Like(expected) => like(
-                &*self.render(expected)?,
-                actual,
-                path,
-                self.rules.precision(),
-            ),
+            Pattern::Like(template) => {
+                let expected = self.render(template)?;
+                like(&expected, actual, path, self.rules.precision())?;
+                // Every map is like the empty one.
+                match is_empty_map(&expected) && !is_empty_map(actual) {
+                    true => self.require_substance(template),
+                    false => Ok(()),
+                }
+            }
             Pattern::LongInteger(number) if *actual == number.as_str() => Ok(()),
             Pattern::LongInteger(number) => {
                 like(&number.clone().into(), actual, path, self.rules.precision())
@@ -128,7 +144,11 @@ impl Matching<'_> {
                         .iter()
                         .any(|item| like(&part, item, path, self.rules.precision()).is_ok()),
                 };
-                require(found, &|| Expected::Containing(show(&part)))
+                require(found, &|| Expected::Containing(show(&part)))?;
+                match actual.is_string() || is_empty_map(&part) {
+                    true => self.require_substance(template),
+                    false => Ok(()),
+                }
             }
             Pattern::Matches(source) => {
                 let rendered = self.render(source)?;
@@ -140,14 +160,20 @@ impl Matching<'_> {
                 let regex = regexes::compiled(&stringify(&rendered))
                     .map_err(|error| not_evaluated(source.unusable(Obstacle::Regex(error))))?;
                 let found = actual.as_str().is_some_and(|text| regex.is_match(text));
-                require(found, &|| Expected::Matching(regex.to_string()))
+                require(found, &|| Expected::Matching(regex.to_string()))?;
+                self.require_substance(source)
             }
             Pattern::Without(template) => {
                 let keys = self.render(template)?;
                 let names = keys
                     .as_array()
                     .map_or(std::slice::from_ref(&*keys), Vec::as_slice);
-                if names.is_empty() {
+                let is_unnamed = |name: &Value| name.is_null() || name == "";
+                if names.is_empty()
+                    || self.rules.has(rules::SAW_NOTHING)
+                        && template.literal().is_none()
+                        && names.iter().any(is_unnamed)
+                {
                     return Err(not_evaluated(template.unusable(Obstacle::NothingToFind)));
                 }
                 require(actual.is_object() || actual.is_array(), &|| {

@@ -36,8 +36,10 @@ impl Checker<'_> {
         checks.iter().try_for_each(|check| match check {
             Check::Default(default) => self.default(default),
             Check::Expect(matcher) => matching.matches(matcher, self.result, "result"),
-            Check::Snapshot(snapshot) => snapshots::check(snapshot, self.scope, self.result)
-                .map_err(|failure| failure.at(snapshot.span)),
+            Check::Snapshot(snapshot) => {
+                snapshots::check(snapshot, self.scope, self.result, self.rules)
+                    .map_err(|failure| failure.at(snapshot.span))
+            }
             Check::Assert(condition, span) => {
                 self.assert(condition).map_err(|failure| failure.at(*span))
             }

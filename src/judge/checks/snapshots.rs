@@ -8,6 +8,7 @@ use crate::judge::failure::{Cause, Failure};
 use crate::judge::varying::{Named, quieten};
 use crate::suite::cel::regexes;
 use crate::suite::plan::Snapshot;
+use crate::suite::rules::{self, Rulebook};
 use crate::suite::template::Scope;
 use serde_json::Value;
 
@@ -15,6 +16,10 @@ const MASKED: &str = "<masked>";
 const LINES: usize = 40;
 /// A longer text is compared by its first differing lines, since a diff can take quadratic time.
 const DIFFED: usize = 2000;
+/// The most that one file of a suite may hold.
+const LARGEST: usize = 16 << 20;
+/// The code of a failure here.
+pub const CODE: &str = "snapshot";
 
 #[derive(Debug, thiserror::Error)]
 enum Unlike {
@@ -24,6 +29,8 @@ enum Unlike {
     Differs(String, String),
     #[error("the snapshot {0} is not JSON, though the result is")]
     NotJson(String, String),
+    #[error("the snapshot {0} would be larger than {most} MiB", most = LARGEST >> 20)]
+    TooLarge(String),
 }
 
 impl Cause for Unlike {
@@ -34,6 +41,7 @@ impl Cause for Unlike {
     fn detail(&self) -> Option<String> {
         let fix = "if the result is right, `proofmark run --update-snapshots` writes it";
         Some(match self {
+            Self::TooLarge(_) => "give `of` a part of the result, or its `sha256`".to_owned(),
             Self::Missing(_) => fix.to_owned(),
             Self::Differs(_, diff) => format!("{diff}{fix}"),
             Self::NotJson(_, cause) => format!("{cause}\n{fix}"),
@@ -42,7 +50,12 @@ impl Cause for Unlike {
 }
 
 /// The value with its masks on.
-fn taken(snapshot: &Snapshot, scope: &Scope, result: &Value) -> Result<Value, Failure> {
+fn taken(
+    snapshot: &Snapshot,
+    scope: &Scope,
+    result: &Value,
+    rules: Rulebook,
+) -> Result<Value, Failure> {
     let value = snapshot.of.render(scope, Some(result));
     let reading = Reading::Expected;
     let mut value = value
@@ -56,7 +69,20 @@ fn taken(snapshot: &Snapshot, scope: &Scope, result: &Value) -> Result<Value, Fa
         &snapshot.mask_text,
     );
     value.sort_all_objects();
+    if let (Value::String(text), true) = (&mut value, rules.has(rules::STORABLE_SNAPSHOT)) {
+        *text = storable(text);
+    }
     Ok(value)
+}
+
+/// Without what would be lost or refused when the file is read again.
+fn storable(text: &str) -> String {
+    let text = text.replace("\r\n", "\n").replace('\r', "\n");
+    let text = text.replace('\0', "<NUL>");
+    match text.strip_prefix('\u{feff}') {
+        Some(rest) => format!("<BOM>{rest}"),
+        None => text,
+    }
 }
 
 fn mask(value: &mut Value, path: &str, fields: &Named, patterns: &[String]) {
@@ -90,16 +116,30 @@ fn as_file(value: &Value) -> String {
 }
 
 /// What `--update-snapshots` writes.
-pub fn text(snapshot: &Snapshot, scope: &Scope, result: &Value) -> Result<String, Failure> {
-    Ok(as_file(&taken(snapshot, scope, result)?))
+pub fn text(
+    snapshot: &Snapshot,
+    scope: &Scope,
+    result: &Value,
+    rules: Rulebook,
+) -> Result<String, Failure> {
+    let text = as_file(&taken(snapshot, scope, result, rules)?);
+    match text.len() > LARGEST && rules.has(rules::STORABLE_SNAPSHOT) {
+        true => Err(Unlike::TooLarge(snapshot.file.clone()).into()),
+        false => Ok(text),
+    }
 }
 
-pub(super) fn check(snapshot: &Snapshot, scope: &Scope, result: &Value) -> Result<(), Failure> {
+pub(super) fn check(
+    snapshot: &Snapshot,
+    scope: &Scope,
+    result: &Value,
+    rules: Rulebook,
+) -> Result<(), Failure> {
     // The judge takes its `text` instead.
     if snapshot.is_updated {
         return Ok(());
     }
-    let value = taken(snapshot, scope, result)?;
+    let value = taken(snapshot, scope, result, rules)?;
     let mut stored = match &snapshot.stored {
         None => return Err(Unlike::Missing(snapshot.file.clone()).into()),
         Some(text) if value.is_string() => Value::from(&**text),

@@ -10,6 +10,16 @@ use serde::Deserialize;
 use serde_json::Value;
 use std::sync::LazyLock;
 
+/// Those of `expect`.
+pub const OPERATORS: [&str; 6] = [
+    "$some",
+    "$every",
+    "$exactly",
+    "$contains",
+    "$matches",
+    "$without",
+];
+
 /// A regular expression; or a map or list that the JSON must be like, as in `expect` but with no operators.
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
 #[serde(try_from = "Value")]
@@ -32,14 +42,6 @@ pub enum BadMatch {
 }
 
 fn operator(value: &Value) -> Option<&String> {
-    const OPERATORS: [&str; 6] = [
-        "$some",
-        "$every",
-        "$exactly",
-        "$contains",
-        "$matches",
-        "$without",
-    ];
     match value {
         Value::Object(map) => map
             .keys()

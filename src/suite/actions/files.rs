@@ -7,9 +7,11 @@ use crate::journal::replies::file::{Found, Tree};
 use crate::suite::values::{Ignored, Moment, ShortOr, Text};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
+use regex::Regex;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
+use std::sync::LazyLock;
 use std::time::Duration;
 
 pub struct WriteAction;
@@ -76,6 +78,17 @@ pub const CONTENTS: &str = "contents_sha256";
 
 pub const EXECUTABLE: &str = "executable";
 pub const MODE: &str = "mode";
+
+/// Whether a path has what only a shell would expand, or a line break that came with a command's
+/// output. `[id].tsx` and `A$1.class` are plain names.
+pub fn looks_like_a_pattern(path: &str) -> bool {
+    static SHELLS: LazyLock<Option<Regex>> = LazyLock::new(|| {
+        Regex::new(r"[*?]|\{[^{}]*,[^{}]*\}|\[(\w-\w)+\]|^~[/\\]|^\$[A-Z{]|\n").ok()
+    });
+    // That starts a long path on Windows.
+    let path = path.strip_prefix(r"\\?\").unwrap_or(path);
+    SHELLS.as_ref().is_some_and(|marks| marks.is_match(path))
+}
 
 pub struct FileAction;
 

@@ -106,7 +106,7 @@ pub struct Ready {
     pub tcp: Option<Text>,
     /// A Unix socket that accepts a connection.
     pub unix: Option<Text>,
-    /// A file that exists.
+    /// A file that the service makes or changes.
     pub file: Option<String>,
 }
 

@@ -3,16 +3,10 @@
 //! In `int(result.stdout) > vars.n` it is `int(result.stdout)` if the subject printed `abc`, and
 //! the whole comparison if `vars.n` is text.
 
-use super::syntax::{Inventory, Reference, chain, operands};
+use super::syntax::{Reference, chain, operands, references};
 use cel::common::ast::{ComprehensionExpr, Expr, IdedExpr};
 use cel::{Context, ExecutionError, Value as Cel};
 use std::collections::BTreeSet;
-
-fn references(node: &IdedExpr) -> BTreeSet<Reference> {
-    let mut walk = Inventory::default();
-    walk.visit(&mut node.clone());
-    walk.references
-}
 
 fn gives(node: &IdedExpr, context: &Context<'_, '_>, error: &ExecutionError) -> bool {
     Cel::resolve_val(node, context).is_err_and(|own| own == *error)

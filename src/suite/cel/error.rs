@@ -1,6 +1,7 @@
 //! Why an expression cannot be compiled, or has no value. The text is the same on every run.
 //! It quotes values whole, since they may hold a secret; whoever shows it shortens it.
 
+use super::guards::{SOME_ELEMENT, SOME_TEXT};
 use super::names::UnknownFunction;
 use cel::{ExecutionError, Value as Cel};
 
@@ -30,6 +31,12 @@ pub enum Error {
     NotJson(String),
     #[error("a list or a text has no fields; CEL has `size(x)` for `x.length`")]
     Length,
+    #[error(
+        "the list is empty, so `all` saw nothing; if it may be, write `size(LIST) == 0 || LIST.all(...)`"
+    )]
+    NoElement,
+    #[error("the text to look for is empty, and every text holds that")]
+    NoText,
     #[error(transparent)]
     TooLarge(#[from] super::allowance::TooLarge),
     /// In the interpreter's own words.
@@ -90,6 +97,10 @@ impl Error {
             {
                 Self::Length
             }
+            ExecutionError::FunctionError { function, .. } if function == SOME_ELEMENT => {
+                Self::NoElement
+            }
+            ExecutionError::FunctionError { function, .. } if function == SOME_TEXT => Self::NoText,
             other => Self::Other(interpreters_words(other)),
         }
     }

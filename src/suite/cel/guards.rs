@@ -1,5 +1,5 @@
-//! Functions that `syntax` puts into an expression, so that it keeps to its allowance of memory.
-//! Their names start with `@`, which no suite can write.
+//! Functions that `syntax` puts into an expression, so that it keeps to its allowance of memory,
+//! and those of `wary`. Their names start with `@`, which no suite can write.
 
 use super::{allowance, regexes};
 use cel::common::ast::{CallExpr, Expr, IdedExpr};
@@ -12,6 +12,9 @@ use std::sync::{Arc, LazyLock};
 /// Gives its argument back, if memory is left. It stands around each operand of whatever builds a
 /// value, so memory is looked at before and after every such step.
 pub(super) const FITS: &str = "@fits";
+/// These give their argument back, unless it is an empty list or an empty text.
+pub(super) const SOME_ELEMENT: &str = "@some_element";
+pub(super) const SOME_TEXT: &str = "@some_text";
 
 /// What one short text in a list takes, and the longest that `format` makes a number.
 const ITEM: usize = 80;
@@ -130,12 +133,33 @@ fn call<'b, 'v>(
     ))
 }
 
+fn unless_empty<'b, 'v>(
+    guard: &str,
+    is_empty: bool,
+    mut one: Operands<'b, 'v>,
+) -> Result<CowVal<'b, 'v>, ExecutionError> {
+    let value = one.pop().filter(|_| !is_empty);
+    value.ok_or_else(|| ExecutionError::function_error(guard, "it is empty"))
+}
+
 pub(super) fn declare(env: &mut Env) -> Result<(), cel::DeclarationError> {
     let any = |count| std::iter::repeat_with(|| DYN_TYPE).take(count).collect();
     env.add_overload(FITS, FITS, any(1), |mut one| {
         allowance::check(0)?;
         one.pop()
             .ok_or_else(ExecutionError::missing_argument_or_target)
+    })?;
+    env.add_overload(SOME_ELEMENT, SOME_ELEMENT, any(1), |one| {
+        let list = one.first().and_then(|one| one.downcast_ref::<CelList>());
+        unless_empty(SOME_ELEMENT, list.is_some_and(|list| list.is_empty()), one)
+    })?;
+    env.add_overload(SOME_TEXT, SOME_TEXT, any(1), |one| {
+        let text = one.first().and_then(|one| one.downcast_ref::<CelString>());
+        unless_empty(
+            SOME_TEXT,
+            text.is_some_and(|text| text.inner().is_empty()),
+            one,
+        )
     })?;
     for (name, function) in METHODS {
         env.add_overload(name, name, any(2), function)?;

@@ -245,6 +245,13 @@ impl Inventory {
     }
 }
 
+/// What one part of an expression reads.
+pub(super) fn references(node: &IdedExpr) -> BTreeSet<Reference> {
+    let mut walk = Inventory::default();
+    walk.visit(&mut node.clone());
+    walk.references
+}
+
 fn length_of(node: &IdedExpr) -> u64 {
     match &node.expr {
         Expr::List(list) => list.elements.len() as u64,
@@ -265,7 +272,7 @@ fn is_operator(call: &CallExpr) -> bool {
     name.starts_with(['_', '!', '-', '@']) && !name.chars().all(|c| c.is_alphanumeric() || c == '_')
 }
 
-fn wrap(node: &mut IdedExpr, function: &str) {
+pub(super) fn wrap(node: &mut IdedExpr, function: &str) {
     let args = vec![std::mem::take(node)];
     node.expr = Expr::Call(CallExpr {
         func_name: function.to_owned(),

@@ -21,7 +21,11 @@ impl Planner<'_> {
         flow: &mut Vec<Flow>,
     ) -> Result<usize, Problem> {
         let span = doing.value.span;
-        let request = self.template(&doing.value, Numbers::Json)?;
+        let mut request = self.template(&doing.value, Numbers::Json)?;
+        // A `value` that is checked is one half of that check.
+        if action == Action::Value && node.get("expect").or(node.get("assert")).is_some() {
+            request = self.wary(request, &Default::default());
+        }
         if let Some(value) = request.literal() {
             with_action!(action, A => A::check(value)).map_err(|cause| span.problem(cause))?;
         }
@@ -64,7 +68,7 @@ impl Planner<'_> {
             more: with_action!(action, A => A::more_fields(&step.request)),
             provenance: step.provenance(),
         });
-        step.checks = self.checks(node, action.about())?;
+        step.checks = self.checks(node, action.about(), &step.request)?;
         for field in &self.checked {
             step.checked.add(action, Some(field));
         }

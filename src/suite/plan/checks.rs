@@ -4,15 +4,22 @@ use super::planner::Planner;
 use super::step::{Check, Matcher, Pattern};
 use crate::journal::numbers::is_long;
 use crate::suite::actions::About;
+use crate::suite::actions::arrival::OPERATORS;
 use crate::suite::error::Problem;
+use crate::suite::rules;
 use crate::suite::template::Template;
 use crate::suite::yaml::{Kind, Node, Numbers, Pair};
+use std::collections::BTreeSet;
+
+/// The fields of results that list what Proofmark looked for and found amiss. Empty is their best.
+const FINDINGS: [&str; 5] = ["added", "removed", "changed", "survivors", "failures"];
 
 impl Planner<'_> {
     pub(super) fn checks(
         &mut self,
         node: &Node,
         action: &'static About,
+        request: &Template,
     ) -> Result<Vec<Check>, Problem> {
         self.checked.clear();
         let mut own = Vec::new();
@@ -48,6 +55,7 @@ impl Planner<'_> {
             // Reading a field to compare another with it is no check of that field.
             self.checked = expect.pairs().iter().map(|pair| pair.key.clone()).collect();
         }
+        let mut assertions = Vec::new();
         for assertion in node.items_of("assert") {
             let condition = self.condition(assertion)?;
             if matches!(&condition, Template::Expression(expression) if expression.variables.is_empty())
@@ -57,7 +65,20 @@ impl Planner<'_> {
                     .span
                     .problem("this assertion reads nothing, so it cannot fail"));
             }
-            own.push(Check::Assert(condition, assertion.span));
+            assertions.push((condition, assertion.span));
+        }
+        let mut may_be_empty = BTreeSet::new();
+        for (condition, _) in &assertions {
+            if let Template::Expression(expression) = condition {
+                may_be_empty.append(&mut expression.program.counted());
+            }
+        }
+        // The judge decides whether `calls` may be empty.
+        if request.field("calls").is_some() && action.source.is_observation() {
+            may_be_empty.insert(vec!["result".to_owned(), "data".to_owned()]);
+        }
+        for (condition, span) in assertions {
+            own.push(Check::Assert(self.wary(condition, &may_be_empty), span));
         }
         if let Some(snapshot) = node.get("snapshot") {
             own.push(Check::Snapshot(self.snapshot(snapshot, action)?.into()));
@@ -66,6 +87,19 @@ impl Planner<'_> {
             self.plan.rules.has(default.rule) && !self.checked.contains(default.field)
         });
         Ok(defaults.map(Check::Default).chain(own).collect())
+    }
+
+    /// A check that does not hold for want of anything to look at.
+    pub(super) fn wary(&self, check: Template, may_be_empty: &BTreeSet<Vec<String>>) -> Template {
+        if !self.plan.rules.has(rules::SAW_NOTHING) {
+            return check;
+        }
+        check.wary(&|path| match path {
+            _ if may_be_empty.contains(path) => true,
+            [root, field] if root == "result" => FINDINGS.contains(&field.as_str()),
+            [root, _, field] if root == "steps" => FINDINGS.contains(&field.as_str()),
+            _ => false,
+        })
     }
 
     fn matcher(&mut self, node: &Node) -> Result<Matcher, Problem> {
@@ -145,13 +179,5 @@ impl Planner<'_> {
 }
 
 fn is_operator(pair: &Pair) -> bool {
-    [
-        "$some",
-        "$every",
-        "$exactly",
-        "$contains",
-        "$matches",
-        "$without",
-    ]
-    .contains(&pair.key.as_str())
+    OPERATORS.contains(&pair.key.as_str())
 }

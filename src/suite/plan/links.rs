@@ -84,9 +84,11 @@ impl Planner<'_> {
             }
             (ServiceUse::Starts, None) => return Err(unknown_yet(span)),
             (_, Some(name)) => {
-                self.need_service(&name, span, flow)?;
                 if step.request.known_text("if_running").as_deref() != Some("true") {
+                    self.need_service(&name, span, flow)?;
                     self.walk.relied_on.extend(self.walk.restarted.get(&name));
+                } else if !self.is_left_to_a_step(&name)? {
+                    self.need_service(&name, span, flow)?;
                 }
                 let start = self.walk.started.get(&name).copied();
                 let is_beside = |start: &usize| self.plan.steps[*start].is_beside(&step.branches);
@@ -100,6 +102,11 @@ impl Planner<'_> {
             (_, None) => {}
         }
         Ok(())
+    }
+
+    fn is_left_to_a_step(&mut self, service: &str) -> Result<bool, Problem> {
+        let node = self.services.get(service).copied();
+        node.map_or(Ok(false), |node| self.is_manual(node))
     }
 
     /// A service may exit before its `wait` begins, so the exit is expected from an earlier step on.

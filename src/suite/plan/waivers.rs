@@ -4,7 +4,8 @@ use super::planner::Planner;
 use crate::journal::json::read;
 use crate::suite::error::Problem;
 use crate::suite::rules;
-use crate::suite::yaml::Node;
+use crate::suite::yaml::{Node, Numbers};
+use serde_json::Value;
 use std::collections::BTreeMap;
 
 /// The var that `--set` can give to any suite. It adds to the suite's own `waive`.
@@ -24,7 +25,12 @@ impl Planner<'_> {
 
     pub(super) fn waivers(&mut self, root: &Node) -> Result<(), Problem> {
         self.plan.waive = self.typed(root.get(WAIVE))?;
-        self.plan.fatal = self.typed(root.get("fatal"))?;
+        // With `extends` there may be two.
+        for pair in root.pairs().iter().filter(|pair| pair.key == "fatal") {
+            let listed = Some(&pair.value).filter(|node| !node.is_null());
+            let mut names = self.typed(listed)?;
+            self.plan.fatal.append(&mut names);
+        }
         let is_declared = root
             .get("vars")
             .is_some_and(|vars| vars.get(WAIVE).is_some());
@@ -36,9 +42,30 @@ impl Planner<'_> {
         Ok(())
     }
 
+    /// Whether `fatal` says the opposite of this waiver. It does not if it only turns an opt-in rule
+    /// on, or if the waiver comes from the command line, which overrides the file.
+    fn is_contradicted(&self, root: &Node, name: &str) -> bool {
+        let lists = |value: &Value| {
+            value.get(name).is_some()
+                || value
+                    .as_array()
+                    .is_some_and(|all| all.contains(&name.into()))
+        };
+        let is_set = |var| {
+            let default = root.get("vars").and_then(|vars| vars.get(var));
+            self.inputs.vars.get(var).is_some_and(lists)
+                && !default.is_some_and(|default| lists(&default.value(Numbers::Spelled)))
+        };
+        let is_opt_in = self.plan.rules.kind(name) == Some(rules::Kind::OptIn);
+        self.plan.fatal.contains(name) && (is_set("fatal") || !is_opt_in && !is_set(WAIVE))
+    }
+
     /// Once the scenarios are known. A waiver of one that only other lanes have is dropped.
     pub(super) fn check_waivers(&mut self, root: &Node) -> Result<(), Problem> {
-        let span = |key| root.get(key).unwrap_or(root).span;
+        let span = |key| {
+            let last = root.pairs().iter().rfind(|pair| pair.key == key);
+            last.map_or(root.span, |pair| pair.value.span)
+        };
         // A scenario that has a `level` may be one that only other lanes have.
         let levelled = root.items_of("scenarios").iter();
         let levelled = levelled.filter_map(|node| node.get("level").and(node.get("name")));
@@ -67,7 +94,7 @@ impl Planner<'_> {
         };
         let mut of_other_lanes = Vec::new();
         for (name, reason) in &self.plan.waive {
-            if reason.trim().is_empty() || self.plan.fatal.contains(name) {
+            if reason.trim().is_empty() || self.is_contradicted(root, name) {
                 let key = if reason.trim().is_empty() {
                     WAIVE
                 } else {

@@ -48,6 +48,8 @@ pub enum Obstacle {
     NullInText(String),
     #[error("it is null")]
     Null,
+    #[error("it is empty")]
+    Empty,
     #[error("it gives {0}, which is neither true nor false")]
     NotBoolean(String),
     #[error(transparent)]

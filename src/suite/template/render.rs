@@ -160,7 +160,7 @@ impl Expression {
         error
     }
 
-    fn provenance_of(&self, read: &Reference) -> Provenance {
+    pub(super) fn provenance_of(&self, read: &Reference) -> Provenance {
         let root = self.variables.iter().find(|(root, _)| *root == read.root);
         let Some((_, root)) = root else {
             return Provenance::default();

@@ -1,6 +1,10 @@
-//! False passes and false alarms of the first edition, each by its whole kind.
+//! False passes and false alarms of earlier editions, each by its whole kind.
 
+#[cfg(unix)]
+mod endings;
+mod naming;
 mod services;
+mod unseen;
 
 use crate::common::{Ran, Sandbox};
 use serde_json::{Value, json};
@@ -39,6 +43,37 @@ fn table(top: &str, cases: &[(&str, &str)]) {
             "{steps}\nexpected {expected}, found {found}"
         );
     }
+}
+
+/// The outcome of each list of steps, as `passed` or a failure's code, from one run of them all.
+pub fn outcomes(top: &str, cases: &[&str]) -> Vec<String> {
+    let scenarios = (cases.iter().enumerate())
+        .map(|(n, steps)| format!("  - {{ name: s{n}, steps: [{steps}] }}\n"));
+    let scenarios = String::from_iter(scenarios);
+    let sandbox = Sandbox::with_suite(&format!(
+        "{top}\nindependent: true\nscenarios:\n{scenarios}"
+    ));
+    let evaluation = sandbox.run(&["run"]).evaluation();
+    let all = |key: &str| evaluation[key].as_array().unwrap().iter();
+    let outcome = |scenario: &Value| {
+        let failure = all("failures").find(|failure| failure["scenario"] == scenario["name"]);
+        let said = failure.map_or(&scenario["status"], |failure| &failure["code"]);
+        said.as_str().unwrap().to_owned()
+    };
+    all("scenarios").map(outcome).collect()
+}
+
+/// As [`table`], for cases that can share a lane.
+#[track_caller]
+fn together(top: &str, cases: &[(impl AsRef<str>, &str)]) {
+    let steps = Vec::from_iter(cases.iter().map(|(steps, _)| steps.as_ref()));
+    let found = outcomes(top, &steps);
+    assert_eq!(found.len(), cases.len());
+    let wrong = (cases.iter().zip(&found)).filter(|((_, expected), found)| expected != found);
+    let wrong = Vec::from_iter(wrong.map(|((steps, expected), found)| {
+        format!("{}\nexpected {expected}, found {found}", steps.as_ref())
+    }));
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }
 
 /// A step that observes this text, and so this JSON, as the step `seen`.

@@ -2,7 +2,8 @@
 
 use super::page;
 use crate::common::{files_below, repo};
-use proofmark::suite::rules::{self, Kind, TABLE};
+use proofmark::judge::codes::is_code;
+use proofmark::suite::rules::{self, Kind, Rulebook, TABLE};
 use std::collections::BTreeSet;
 
 /// The texts in each `fn code` of the judge.
@@ -56,6 +57,12 @@ fn troubleshooting_gives_each_failure_code_a_meaning_a_cause_and_a_remedy() {
     }
     let mut codes = spelt_out();
     codes.extend(named_by_rules());
+    for code in &codes {
+        assert!(
+            is_code(code, Rulebook::TODAY),
+            "`because: {code}` would match words"
+        );
+    }
     let odd: Vec<_> = codes.symmetric_difference(&explained).collect();
     assert!(
         odd.is_empty(),

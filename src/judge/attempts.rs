@@ -67,10 +67,11 @@ impl Judge {
         };
         let result = actions::result(seen, &self.domains).ok();
         let result = result.map(|result| self.with_elapsed(step, span_ms, result));
-        // A snapshot is the last check, and is of the redacted result alone.
         let passes = result.as_ref().is_some_and(|result| {
             let failure = actions::assess(seen, result, &self.domains).err();
-            failure.is_none_or(|failure| failure.cause.code() == snapshots::CODE)
+            failure.is_none_or(|failure| {
+                failure.cause.code() == snapshots::CODE && redacted_snapshot(step).is_some()
+            })
         });
         Trial {
             result: result.unwrap_or_default(),
@@ -191,10 +192,8 @@ impl Judge {
             actions::assess(seen, &result, &self.domains),
         ) {
             (Some(true), _) if self.plan.rules.has(rules::STORABLE_SNAPSHOT) => {
-                let last = step.checks.last();
-                let snapshot = last.filter(|check| matches!(check, Check::Snapshot(_)));
-                seen.checker(&result)
-                    .check(snapshot.map_or(&[], std::slice::from_ref))
+                let snapshot = redacted_snapshot(step).map_or(&[][..], std::slice::from_ref);
+                seen.checker(&result).check(snapshot)
             }
             (Some(true), _) => Ok(()),
             (Some(false), Ok(())) => Err(StepFailure::RedactedCheck.into()),
@@ -324,4 +323,15 @@ impl Judge {
         self.domains.passed(&self.plan, step, request);
         step.keep(&mut self.scope, request, result);
     }
+}
+
+/// A snapshot that was taken of a secret can be held only against the redacted result. So a trial
+/// leaves it out, and the judge always makes it. It is a step's last check.
+fn redacted_snapshot(step: &Step) -> Option<&Check> {
+    step.checks.last().filter(|check| match check {
+        Check::Snapshot(snapshot) => {
+            (snapshot.stored.as_ref()).is_some_and(|text| text.contains(MARK))
+        }
+        _ => false,
+    })
 }

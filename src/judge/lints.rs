@@ -70,7 +70,13 @@ pub fn remarks(suite: &Suite, plan: &Plan) -> Vec<(Rule, Problem)> {
     let stale = super::actions::stale_waits(plan)
         .into_iter()
         .map(|problem| (rules::STALE_OUTPUT, problem));
-    let mut remarks: Vec<_> = dropped.chain(unknown).chain(stale).collect();
+    let operators =
+        super::operators::unknown_in(suite).map(|problem| (rules::UNKNOWN_OPERATOR, problem));
+    let mut remarks: Vec<_> = dropped
+        .chain(unknown)
+        .chain(operators)
+        .chain(stale)
+        .collect();
     remarks
         .sort_by_key(|(rule, Problem { span, .. })| (span.file, span.line, span.column, rule.name));
     remarks.dedup_by_key(|(rule, problem)| (*rule, problem.span));

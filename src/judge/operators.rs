@@ -1,9 +1,9 @@
 //! The lint that refuses an operator which does not exist. It would be taken for a key of the data.
 
-use crate::suite::Span;
 use crate::suite::actions::arrival::OPERATORS;
 use crate::suite::error::{Problem, suggestion};
 use crate::suite::plan::{Check, Matcher, Pattern, Plan};
+use crate::suite::{Span, Suite};
 
 /// Keys of JSON Schema, and of common ways to write typed values in JSON.
 const DATA: &[&str] = &[
@@ -41,6 +41,12 @@ pub(super) fn exist(plan: &Plan) -> Result<(), Problem> {
     })
 }
 
+/// Those in any step, also in one that the lane leaves out.
+pub(super) fn unknown_in(suite: &Suite) -> impl Iterator<Item = Problem> {
+    let keys = suite.expected_keys().into_iter();
+    keys.filter_map(|(key, span)| is_data(key, span).err())
+}
+
 fn within(matcher: &Matcher) -> Result<(), Problem> {
     match &matcher.pattern {
         Pattern::Object(fields) => (fields.iter())
@@ -53,7 +59,7 @@ fn within(matcher: &Matcher) -> Result<(), Problem> {
 
 fn is_data(key: &str, span: Span) -> Result<(), Problem> {
     let name = key.strip_prefix('$').unwrap_or_default();
-    if !name.starts_with(char::is_alphabetic) || DATA.contains(&key) {
+    if !name.starts_with(char::is_alphabetic) || DATA.contains(&key) || OPERATORS.contains(&key) {
         return Ok(());
     }
     let known = suggestion(key, OPERATORS).map_or(String::new(), |known| known + "\n");

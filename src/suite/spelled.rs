@@ -1,4 +1,4 @@
-//! Every expression that a suite spells out, whether or not a lane's plan has it.
+//! Every expression and operator that a suite spells out, whether or not a lane's plan has it.
 
 use super::template::{Piece, split};
 use super::yaml::{Kind, Node};
@@ -12,6 +12,28 @@ impl Suite {
             collect(node, false, &mut found);
         }
         found
+    }
+
+    /// The keys within each `expect` where an operator may stand. This too is for remarks only.
+    pub fn expected_keys(&self) -> Vec<(&str, Span)> {
+        let mut found = Vec::new();
+        for node in self.groups.values().chain([&self.root]) {
+            collect_keys(node, false, &mut found);
+        }
+        found
+    }
+}
+
+fn collect_keys<'a>(node: &'a Node, is_expected: bool, found: &mut Vec<(&'a str, Span)>) {
+    if let Kind::List(items) = &node.kind {
+        (items.iter()).for_each(|item| collect_keys(item, is_expected, found));
+    }
+    for pair in node.pairs() {
+        found.extend(is_expected.then_some((pair.key.as_str(), pair.span)));
+        // These take plain data.
+        if !matches!(&*pair.key, "$exactly" | "$contains") {
+            collect_keys(&pair.value, is_expected || pair.key == "expect", found);
+        }
     }
 }
 

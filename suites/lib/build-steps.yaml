@@ -137,8 +137,7 @@ groups:
             - said: BUILD_ACK ${{ args.outcome }} owner=${{ args.owner }}-${{ nonce }}
       - name: every class was written under the hold
         value: "${{ args.build.run.written.filter(file, file.endsWith('.class')).map(file, args.build.run.written[file]) }}"
-        # A build that is up to date writes none.
-        assert: "!result.value.exists(time, time < steps.acks.value[0].at || time > steps.acks.value[1].at)"
+        assert: result.value.all(time, steps.acks.value[0].at <= time && time <= steps.acks.value[1].at)
 
   nothing-written:
     args: { build: }

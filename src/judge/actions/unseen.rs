@@ -11,14 +11,22 @@ use crate::suite::plan::Check;
 use crate::suite::template::Template;
 use serde_json::Value;
 
+/// The keys of requests that say what to wait for or to look at, beside a file's path.
+const SOUGHT: [&str; 6] = [
+    "match",
+    "outputs",
+    "interrupt.log",
+    "interrupt.file",
+    "spec.ready.log",
+    "spec.ready.file",
+];
+
 #[derive(Debug, thiserror::Error)]
 enum Unseen {
     #[error("the path is empty, or the part of it that comes from a result is")]
     Path,
-    #[error("`match` is empty, or the part of it that comes from a result is")]
-    Pattern,
-    #[error("what `ready` takes from a result is empty")]
-    Ready,
+    #[error("what `{0}` takes from a result is empty")]
+    Sought(&'static str),
     #[error("`calls` is empty, so nothing was asked")]
     Calls,
     #[error("{0:?} is taken letter by letter, so finding no file of that name shows nothing")]
@@ -34,7 +42,7 @@ impl Cause for Unseen {
 
     fn detail(&self) -> Option<String> {
         let help = match self {
-            Self::Path | Self::Pattern | Self::Ready => return None,
+            Self::Path | Self::Sought(_) => return None,
             Self::Calls => "if there may be none, give the scenario a `when`",
             Self::Wildcard(_) => {
                 "to look for a pattern, use `tree` and `assert: \"!result.files.exists(name, name.matches(REGEX))\"`"
@@ -54,7 +62,13 @@ impl Cause for Unseen {
 
 pub(super) fn check(seen: Seen<'_>, result: &Value, domains: &Domains) -> Result<(), Failure> {
     let is_hollow = |part: &Template| part.is_hollow(seen.scope, None);
-    let lacks = |key| part(seen, key).is_some_and(|(part, _)| is_hollow(&part));
+    let lacks = |path: &str| {
+        let mut keys = path.split('.');
+        let first = keys.next().and_then(|key| seen.step.request.field(key));
+        let planned =
+            first.and_then(|first| keys.try_fold(first, |part, key| part.resolved().field(key)));
+        planned.is_some_and(|part| is_hollow(&part) && !part.has_an_empty_branch())
+    };
     let lacks_path =
         |key| part(seen, key).is_some_and(|(part, value)| value == "" || is_hollow(&part));
     let pattern = || {
@@ -73,16 +87,10 @@ pub(super) fn check(seen: Seen<'_>, result: &Value, domains: &Domains) -> Result
             let is_meant = seen.step.checked.names("files") || is_left_out(seen, "paths");
             return is_meant.then_some(()).ok_or_else(|| Mismatch::Empty.into());
         }
-        Action::Log | Action::Receive | Action::Send if lacks("match") => Some(Unseen::Pattern),
-        Action::Start => {
-            let ready = (seen.step.request.field("spec")).and_then(|spec| spec.field("ready"));
-            let lacks = |key| {
-                ready
-                    .as_ref()
-                    .and_then(|ready| ready.field(key))
-                    .is_some_and(|part| is_hollow(&part))
-            };
-            (lacks("log") || lacks("file")).then_some(Unseen::Ready)
+        Action::Log | Action::Receive | Action::Send | Action::Start | Action::Run
+            if let Some(key) = SOUGHT.iter().find(|key| lacks(key)) =>
+        {
+            Some(Unseen::Sought(key.trim_start_matches("spec.")))
         }
         Action::Mcp if is_empty_list(&seen.request["calls"]) => {
             let is_own = |check: &Check| !matches!(check, Check::Default(_));

@@ -1,18 +1,27 @@
 //! Compiles a step's `expect` and `assert`, and adds what its action expects by default.
 
 use super::planner::Planner;
-use super::step::{Check, Matcher, Pattern};
+use super::step::{Check, Matcher, PARSED_FIELDS, Pattern};
 use crate::journal::numbers::is_long;
-use crate::suite::actions::About;
 use crate::suite::actions::arrival::OPERATORS;
+use crate::suite::actions::{About, Source};
+use crate::suite::cel::Reads;
 use crate::suite::error::Problem;
 use crate::suite::rules;
 use crate::suite::template::Template;
 use crate::suite::yaml::{Kind, Node, Numbers, Pair};
 use std::collections::BTreeSet;
 
-/// The fields of results that list what Proofmark looked for and found amiss. Empty is their best.
-const FINDINGS: [&str; 5] = ["added", "removed", "changed", "survivors", "failures"];
+/// The fields of results that list what Proofmark itself looked for. That it found none is an
+/// observation too.
+const FINDINGS: [&str; 6] = [
+    "added",
+    "removed",
+    "changed",
+    "written",
+    "survivors",
+    "failures",
+];
 
 impl Planner<'_> {
     pub(super) fn checks(
@@ -73,10 +82,15 @@ impl Planner<'_> {
                 may_be_empty.append(&mut expression.program.counted());
             }
         }
-        // The judge decides whether `calls` may be empty.
-        if request.field("calls").is_some() && action.source.is_observation() {
-            may_be_empty.insert(vec!["result".to_owned(), "data".to_owned()]);
-        }
+        let own_list = match (action.source, request) {
+            (Source::Request, Template::Expression(made)) => {
+                are_findings(&made.program.reads).then_some("value")
+            }
+            (Source::Request, _) => None,
+            // The judge decides whether `calls` may be empty.
+            _ => request.field("calls").map(|_| "data"),
+        };
+        may_be_empty.extend(own_list.map(|field| vec!["result".to_owned(), field.to_owned()]));
         for (condition, span) in assertions {
             own.push(Check::Assert(self.wary(condition, &may_be_empty), span));
         }
@@ -96,8 +110,11 @@ impl Planner<'_> {
         }
         check.wary(&|path| match path {
             _ if may_be_empty.contains(path) => true,
-            [root, field] if root == "result" => FINDINGS.contains(&field.as_str()),
-            [root, _, field] if root == "steps" => FINDINGS.contains(&field.as_str()),
+            [root, way @ .., field] => {
+                ["result", "steps", "args", "item"].contains(&root.as_str())
+                    && FINDINGS.contains(&field.as_str())
+                    && !way.iter().any(|key| is_the_subjects(key))
+            }
             _ => false,
         })
     }
@@ -176,6 +193,18 @@ impl Planner<'_> {
             }
         })
     }
+}
+
+/// Whether what lies below this key is named by the subject or the suite, and not by Proofmark.
+fn is_the_subjects(key: &str) -> bool {
+    PARSED_FIELDS.contains(&key) || key == "value"
+}
+
+/// Whether an expression reads nothing but [`FINDINGS`].
+fn are_findings(reads: &Reads) -> bool {
+    matches!(reads, Reads::Keys(keys) if keys.iter().all(|(key, below)| {
+        FINDINGS.contains(&key.as_str()) || !is_the_subjects(key) && are_findings(below)
+    }))
 }
 
 fn is_operator(pair: &Pair) -> bool {

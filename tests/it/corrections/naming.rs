@@ -22,6 +22,14 @@ fn an_operator_that_does_not_exist_is_refused_and_a_key_of_the_data_is_not() {
             (&expects("{ json: \"${{ {'$mine': 1} }}\" }"), "passed"),
         ],
     );
+    let left_out = "{ if: os == 'other', value: a, expect: { value: { $contain: a } } }";
+    Sandbox::with_suite(&format!(
+        "scenarios: [{{ name: s, steps: [{left_out}, {}] }}]",
+        expects("{ exists: true }")
+    ))
+    .run(&["check"])
+    .exits(0)
+    .says("there is no operator `$contain`");
 }
 
 #[test]

@@ -261,7 +261,7 @@ fn a_list_of_calls_that_turns_out_empty_shows_nothing() {
 #[cfg(unix)]
 fn a_wait_needs_a_pattern_and_a_silence_a_control_on_that_very_pattern() {
     let top = format!(
-        r#"services: {{ app: {{ command: [sh, -c, 'echo up; while read l; do echo "ERROR $l"; done'], ready: {{ log: up }} }} }}
+        r#"services: {{ app: {{ command: [sh, -c, 'echo up; while read l; do echo "ERROR $l"; done'], ready: {{ log: up }}, stdin: open }} }}
 groups:
   heard:
     - {{ id: say, send: {{ service: app, line: "${{{{ nonce }}}}" }} }}
@@ -291,6 +291,14 @@ groups:
                 "refused: error: this silence has no control",
             ),
             (&found("${{ steps.w.text }}"), "passed"),
+            (
+                "{ run: { command: [touch, made], outputs: '${{ steps.got.json.none }}' }, expect: { changed: [] } }",
+                "saw-nothing",
+            ),
+            (
+                "{ id: idle, run: { command: ['true'], outputs: [got] } }, { value: '${{ steps.idle.written.map(file, file) }}', assert: \"result.value.all(file, file == 'a')\" }",
+                "passed",
+            ),
             (&found("${{ steps.got.json.word }}"), "broken-control"),
             (
                 "{ log: { service: app, match: '${{ steps.got.json.blank }}' } }",

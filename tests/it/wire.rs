@@ -373,6 +373,17 @@ fn a_silence_without_a_sound_control_is_refused() {
 }
 
 #[test]
+fn a_silence_in_a_scenario_that_need_not_run_covers_nothing() {
+    let coverage = "      - coverage: { paths: [{ id: p, applies_to: [i] }] }\n";
+    let driven = format!("{SILENCE}{CONTROL}").replace("driver: d", "driver: i/p");
+    let steps = format!("{coverage}  - name: other\n    when: nonce == ''\n    steps:\n{driven}");
+    Sandbox::with_suite(&suite(http_service().0, "http", "a, b", &steps))
+        .run(&["run"])
+        .exits(1)
+        .says("`i/p` is listed but has no driver");
+}
+
+#[test]
 fn a_driver_without_a_listing_fails_coverage() {
     let steps = format!(
         "      - coverage: {{ paths: [{{ id: p, applies_to: [i] }}] }}\n{SILENCE}{CONTROL}"

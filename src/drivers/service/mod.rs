@@ -278,7 +278,7 @@ impl Services {
             let at_end = !service.has_exited();
             let stopped = service.stop(host, false, at_end).await;
             service.report_ignored_eof(host, &stopped);
-            if let Some(exit) = stopped.bad_exit() {
+            if let Some(exit) = stopped.bad_exit(service.is_a_daemon) {
                 let (name, tail) = (&service.name, &stopped.last_words);
                 let detail =
                     format!("`{name}` exited with status {exit} at the end of the lane{tail}");

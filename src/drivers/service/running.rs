@@ -29,6 +29,7 @@ pub(super) struct Running {
     pub stdin: Mutex<Option<ChildStdin>>,
     /// Its exit needs no report, or has had one.
     pub stopping: Cell<bool>,
+    pub is_a_daemon: bool,
     stop_command: Option<Launch>,
 }
 
@@ -119,6 +120,7 @@ pub(super) async fn open(
             mcp,
             stdin,
             stopping: Cell::new(false),
+            is_a_daemon: spec.pid.is_some(),
             stop_command,
         },
         address,
@@ -215,7 +217,7 @@ impl Running {
             how,
             last_words: String::new(),
         };
-        if stopped.bad_exit().is_some() {
+        if stopped.bad_exit(self.is_a_daemon).is_some() {
             stopped.last_words = self.processes().map(Process::tail).collect();
         }
         stopped

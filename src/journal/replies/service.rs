@@ -84,7 +84,7 @@ pub struct Waited {
 
 impl Stopped {
     /// A status other than 0 that the way in which it was stopped does not explain.
-    pub fn bad_exit(&self) -> Option<&Figure<i32>> {
+    pub fn bad_exit(&self, is_a_daemon: bool) -> Option<&Figure<i32>> {
         // HUP, INT, QUIT, KILL, PIPE and TERM. A status below 0 is unknown, or is Windows's for these.
         let is_signalled =
             |status: i32| status < 0 || [1, 2, 3, 9, 13, 15].contains(&(status - 128));
@@ -92,6 +92,8 @@ impl Stopped {
         let is_relayed = |status: i32| [1, 2, 15, 241, 255].contains(&status);
         self.exit.as_ref().filter(|exit| match (self.how, exit) {
             (_, Figure::Plain(0)) => false,
+            // Nobody waits for a daemon, so its code for daemonising may always end with 1, as mypy's does.
+            (How::Command, Figure::Plain(1)) if is_a_daemon => false,
             (How::Command, Figure::Plain(status)) => !is_signalled(*status),
             (How::Terminated, Figure::Plain(status)) => {
                 !is_signalled(*status) && !is_relayed(*status)

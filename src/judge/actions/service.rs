@@ -9,7 +9,8 @@ use crate::judge::causes::{Departure, OffPlan};
 use crate::judge::domains::Domains;
 use crate::judge::failure::Failure;
 use crate::suite::actions::service::{LogAction, SendAction, StartAction, Stop, StopAction};
-use crate::suite::plan::Step;
+use crate::suite::actions::{Action, asks_for};
+use crate::suite::plan::{Plan, Step};
 use crate::suite::rules;
 use crate::suite::values::ShortOr;
 use serde_json::{Value, json};
@@ -75,7 +76,11 @@ impl Judging for StopAction {
         let is_held = seen.plan.rules.has(rules::STOP_EXIT) && !seen.step.checked.includes("exit");
         let is_covered = seen.plan.rules.has(rules::SHUTDOWN_CRASH)
             || matches!(reply.how, How::Closed | How::Exited);
-        if let Some(exit) = reply.bad_exit().filter(|_| is_held && is_covered) {
+        let is_a_daemon = reply.how == How::Command && is_a_daemon(seen.plan, service);
+        if let Some(exit) = reply
+            .bad_exit(is_a_daemon)
+            .filter(|_| is_held && is_covered)
+        {
             let detail = format!(
                 "`{service}` exited with status {exit} when it was stopped; if that is right, \
                  give the step `expect: {{ exit: {exit} }}`{}",
@@ -87,4 +92,13 @@ impl Judging for StopAction {
         }
         Ok(())
     }
+}
+
+fn is_a_daemon(plan: &Plan, service: &str) -> bool {
+    let starts_it = |step: &&Step| {
+        step.action == Action::Start
+            && step.request.known_text("service").as_deref() == Some(service)
+    };
+    let spec = (plan.steps.iter().find(starts_it)).and_then(|start| start.request.field("spec"));
+    spec.is_some_and(|spec| asks_for(&spec, "pid"))
 }

@@ -57,6 +57,8 @@ fn a_waiver_may_name_what_fatal_turns_on_or_override_the_file() {
         .run(&[
             "check",
             "reload",
+            "--lane",
+            "2025-06-18",
             "--set",
             "waive={tool-coverage: a tool of our own}",
         ])

@@ -1,6 +1,7 @@
 //! The rules that depend on what was said before, on one connection.
 
 use std::collections::{HashMap, HashSet};
+use std::hash::{DefaultHasher, Hash, Hasher};
 
 use serde_json::Value;
 
@@ -9,6 +10,16 @@ use super::{META, capabilities, messages};
 use crate::journal::Anomaly;
 use crate::suite::actions::mcp::Revision;
 use crate::suite::rules::{self, Rule};
+
+/// Later ids are still held against these.
+const MAX_SERVERS_IDS: usize = 100_000;
+
+/// An id may be as long as a message.
+fn digest(id: &Value) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    id.to_string().hash(&mut hasher);
+    hasher.finish()
+}
 
 /// The way by which a message came. Only within one is there an order.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -68,7 +79,7 @@ pub struct Conversation {
     open: HashMap<String, Asked>,
     progress: HashMap<String, Progress>,
     subscriptions: HashMap<String, Subscription>,
-    servers_ids: HashSet<String>,
+    servers_ids: HashSet<u64>,
     /// Over HTTP without a session, each request may meet a new server that counts from the start.
     pub is_sessionless: bool,
 }
@@ -119,7 +130,11 @@ impl Conversation {
     pub fn requested(&mut self, id: &Value, method: &str, params: &Value) -> Vec<Anomaly> {
         let revision = self.revision.unwrap_or(Revision::NEWEST_WITH_HANDSHAKE);
         let mut found = messages::request(revision, method, params).anomalies(rules::MESSAGE_SHAPE);
-        let is_new = self.servers_ids.insert(id.to_string()) || self.is_sessionless;
+        let key = digest(id);
+        let is_new = !self.servers_ids.contains(&key) || self.is_sessionless;
+        if self.servers_ids.len() < MAX_SERVERS_IDS {
+            self.servers_ids.insert(key);
+        }
         let problem = match id.as_f64() {
             Some(number) if number.fract() != 0.0 => Some("is not an integer"),
             _ => (!is_new).then_some("it has used before"),
@@ -184,9 +199,12 @@ impl Conversation {
 
     /// We answer a server's request at once, so its cancellation may fairly cross our answer.
     fn cancelled(&self, params: &Value, revision: Revision) -> Option<String> {
-        let id = params.get("requestId")?.to_string();
+        let id = params.get("requestId")?;
+        let may_be_its_own =
+            self.servers_ids.contains(&digest(id)) || self.servers_ids.len() == MAX_SERVERS_IDS;
+        let id = id.to_string();
         let (is_known, wanted) = match revision.has_handshake() {
-            true => (self.servers_ids.contains(&id), "request of the server's"),
+            true => (may_be_its_own, "request of the server's"),
             false => (self.subscriptions.contains_key(&id), "subscription"),
         };
         (!is_known).then(|| format!("names {id}, which is no {wanted}"))

@@ -7,6 +7,7 @@ use crate::journal::Anomaly;
 use crate::suite::rules;
 
 const MAX_KEPT: usize = 10_000;
+const MAX_BYTES: usize = 256 << 20;
 
 struct Item {
     is_request: bool,
@@ -17,6 +18,7 @@ struct Item {
 #[derive(Default)]
 pub struct Backlog {
     items: Vec<Item>,
+    bytes: usize,
     /// Steps in progress; more than one under `parallel`.
     running: usize,
     overflowed: bool,
@@ -27,7 +29,7 @@ impl Backlog {
     pub fn begin(&mut self) -> usize {
         if self.running == 0 {
             self.items.clear();
-            self.overflowed = false;
+            (self.bytes, self.overflowed) = (0, false);
         }
         self.running += 1;
         self.items.len()
@@ -38,7 +40,8 @@ impl Backlog {
     }
 
     pub fn push(&mut self, is_request: bool, method: &str, params: Value) -> Option<Anomaly> {
-        if self.items.len() < MAX_KEPT {
+        if self.items.len() < MAX_KEPT && self.bytes < MAX_BYTES {
+            self.bytes += method.len() + memory_of(&params);
             self.items.push(Item {
                 is_request,
                 message: json!({"method": method, "params": params}),
@@ -47,8 +50,14 @@ impl Backlog {
             return None;
         }
         let first = !std::mem::replace(&mut self.overflowed, true);
-        let detail = format!("over {MAX_KEPT} notifications in one step; the rest were dropped");
-        first.then(|| Anomaly::new(rules::FLOOD, detail))
+        first.then(|| {
+            let limit = match self.bytes < MAX_BYTES {
+                true => MAX_KEPT.to_string(),
+                false => format!("{} MiB of", MAX_BYTES >> 20),
+            };
+            let detail = format!("over {limit} notifications in one step; the rest were dropped");
+            Anomaly::new(rules::FLOOD, detail)
+        })
     }
 
     /// The requests, or the notifications, heard since `start`.
@@ -65,4 +74,18 @@ impl Backlog {
         item.awaited = true;
         Some(item.message["params"].clone())
     }
+}
+
+/// Roughly. A frame's depth is limited.
+fn memory_of(value: &Value) -> usize {
+    let within = match value {
+        Value::String(text) => text.len(),
+        Value::Number(number) => number.as_str().len(),
+        Value::Array(items) => items.iter().map(memory_of).sum(),
+        Value::Object(fields) => (fields.iter())
+            .map(|(key, value)| size_of::<String>() + key.len() + memory_of(value))
+            .sum(),
+        Value::Null | Value::Bool(_) => 0,
+    };
+    size_of::<Value>() + within
 }

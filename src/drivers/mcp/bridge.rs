@@ -31,7 +31,7 @@ pub type Relay = Rc<RefCell<Option<Rc<Writer>>>>;
 
 fn tell(bridge: &Writer, method: &str, params: &Value) {
     let message = json!({"jsonrpc": "2.0", "method": method, "params": params});
-    bridge.line(message.to_string().into_bytes());
+    bridge.owed(message.to_string().into_bytes());
 }
 
 /// Passes a stdio server's messages to the bridge. Our own rules for stdout still apply.
@@ -67,7 +67,7 @@ pub fn serve(
             match message {
                 Message::Notification { method, params } if method == "sdk/wire" => {
                     if let (Some(server), Some(line)) = (&server, params["line"].as_str()) {
-                        server.line(line.into());
+                        server.owed(line.into());
                     }
                 }
                 Message::Notification { method, params } if method == "sdk/problem" => {
@@ -78,7 +78,7 @@ pub fn serve(
                 }
                 message => {
                     if let Some(response) = inbox.accept(message, Channel::Only) {
-                        bridge.line(response.to_string().into_bytes());
+                        bridge.owed(response.to_string().into_bytes());
                     }
                 }
             }

@@ -82,7 +82,8 @@ impl Children {
     /// from now on, whether or not a session ever opens.
     pub async fn server(&self, session: Option<&str>) -> Result<Server, Error> {
         let (process, stdin, stdout) = self.spawn(self.launch.clone()).await?;
-        let (inbox, writer) = (Inbox::new(self.watch.clone()), Writer::new(stdin));
+        let inbox = Inbox::new(self.watch.clone());
+        let writer = Writer::new(stdin, self.watch.clone());
         let relay = Relay::default();
         let reader = if self.bridge.is_empty() {
             stdio::serve(stdout, Rc::clone(&inbox), Rc::clone(&writer))
@@ -111,7 +112,8 @@ impl Children {
     pub async fn bridge(&self, session: &str, server: Option<Server>) -> Result<Link, Error> {
         let launch = Launch::new(&format!("{}-bridge", self.launch.name), self.bridge.clone());
         let (process, stdin, stdout) = self.spawn(launch).await?;
-        let (inbox, writer) = (Inbox::new(self.watch.clone()), Writer::new(stdin));
+        let inbox = Inbox::new(self.watch.clone());
+        let writer = Writer::new(stdin, self.watch.clone());
         let to_server = server.as_ref().map(|server| Rc::clone(&server.writer));
         let reader = bridge::serve(stdout, Rc::clone(&inbox), Rc::clone(&writer), to_server);
         let child = Child {

@@ -151,12 +151,16 @@ impl Inbox {
         frame.messages
     }
 
-    /// Takes in a frame, and returns the responses that the server is now owed.
-    pub fn receive(&self, bytes: &[u8], origin: Origin, channel: Channel<'_>) -> Vec<Value> {
+    /// Takes in a frame as it yields the responses that the server is owed, so that those to a
+    /// batch are never all held at once.
+    pub fn receive(
+        &self,
+        bytes: &[u8],
+        origin: Origin,
+        channel: Channel<'_>,
+    ) -> impl Iterator<Item = Value> {
         let messages = self.decode(bytes, origin).into_iter();
-        messages
-            .filter_map(|message| self.accept(message, channel))
-            .collect()
+        messages.filter_map(move |message| self.accept(message, channel))
     }
 
     pub fn accept(&self, message: Message, channel: Channel<'_>) -> Option<Value> {

@@ -1,6 +1,6 @@
 //! The stdio transport: one message a line.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
@@ -10,39 +10,76 @@ use super::error::Error;
 use super::frame::{self, Line, Lines, MAX_FRAME, Origin};
 use super::inbox::Inbox;
 use super::task::Task;
+use super::watch::Watch;
+use crate::journal::Anomaly;
 use crate::protocol::conversation::Channel;
+use crate::suite::rules;
 
 pub type Stdin = Box<dyn AsyncWrite + Unpin>;
 pub type Stdout = Box<dyn AsyncRead + Unpin>;
 
+/// Of lines that the other side's own messages have caused, and that it has not read.
+const MAX_UNREAD: usize = 64 << 20;
+
+/// A line, and what it adds to [`Writer::unread`].
+type Queued = (Vec<u8>, usize);
+
 /// A process's stdin. Lines are queued, so a step that times out never leaves half a line, and a
 /// server that writes without reading cannot block the reader.
 pub struct Writer {
-    queue: RefCell<Option<mpsc::UnboundedSender<Vec<u8>>>>,
+    queue: RefCell<Option<mpsc::UnboundedSender<Queued>>>,
+    unread: Rc<Cell<usize>>,
+    watch: Watch,
+    has_overflowed: Cell<bool>,
     _task: Task,
 }
 
 impl Writer {
-    pub fn new(mut stdin: Stdin) -> Rc<Self> {
-        let (queue, mut lines) = mpsc::unbounded_channel::<Vec<u8>>();
+    pub fn new(mut stdin: Stdin, watch: Watch) -> Rc<Self> {
+        let (queue, mut lines) = mpsc::unbounded_channel::<Queued>();
+        let unread = Rc::new(Cell::new(0));
+        let left = Rc::clone(&unread);
         let task = Task::spawn(async move {
-            while let Some(line) = lines.recv().await {
+            while let Some((line, cost)) = lines.recv().await {
                 // A server that stopped reading shows up as a missing reply or a closed stdout.
                 if stdin.write_all(&line).await.is_err() || stdin.flush().await.is_err() {
                     return;
                 }
+                left.set(left.get() - cost);
             }
         });
         Rc::new(Self {
             queue: RefCell::new(Some(queue)),
+            unread,
+            watch,
+            has_overflowed: Cell::default(),
             _task: task,
         })
     }
 
-    pub fn line(&self, mut line: Vec<u8>) {
+    /// For what the suite sends, of which there is only so much.
+    pub fn line(&self, line: Vec<u8>) {
+        self.enqueue(line, 0);
+    }
+
+    /// For an answer, or a line that is passed on: a server can cause those without end.
+    pub fn owed(&self, line: Vec<u8>) {
+        if self.unread.get() < MAX_UNREAD {
+            let cost = line.capacity() + size_of::<Queued>();
+            self.enqueue(line, cost);
+        } else if !self.has_overflowed.replace(true) {
+            let limit = MAX_UNREAD >> 20;
+            let detail = format!("over {limit} MiB of messages lie unread; the rest were dropped");
+            self.watch.report(Anomaly::new(rules::FLOOD, detail));
+        }
+    }
+
+    fn enqueue(&self, mut line: Vec<u8>, cost: usize) {
         line.push(b'\n');
-        if let Some(queue) = self.queue.borrow().as_ref() {
-            let _ = queue.send(line);
+        if let Some(queue) = self.queue.borrow().as_ref()
+            && queue.send((line, cost)).is_ok()
+        {
+            self.unread.set(self.unread.get() + cost);
         }
     }
 
@@ -83,7 +120,7 @@ impl Drop for Tail {
 pub fn serve(stdout: Stdout, inbox: Rc<Inbox>, writer: Rc<Writer>) -> Task {
     read(stdout, inbox, move |inbox, line| {
         for response in inbox.receive(line, Origin::Stdout, Channel::Only) {
-            writer.line(response.to_string().into_bytes());
+            writer.owed(response.to_string().into_bytes());
         }
     })
 }

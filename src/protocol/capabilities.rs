@@ -1,8 +1,17 @@
 //! Which capability each side must have declared before a message is sent.
 
-use serde_json::Value;
+use serde_json::{Map, Value, json};
 
 use crate::suite::actions::mcp::Revision;
+
+pub const CLIENT_CREDENTIALS: &str = "io.modelcontextprotocol/oauth-client-credentials";
+
+/// Declares an extension, unless the suite has given it settings of its own.
+pub fn extend(capabilities: &mut Map<String, Value>, extension: &str) {
+    if let Value::Object(all) = capabilities.entry("extensions").or_insert(json!({})) {
+        all.entry(extension).or_insert(json!({}));
+    }
+}
 
 /// Whether `capabilities` has one such as `tools` or `resources.subscribe`.
 pub fn declares(capabilities: &Value, name: &str) -> bool {

@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
-use super::methods;
 use super::shape::{Misfit, misfits};
+use super::{methods, tasks};
 use crate::journal::Anomaly;
 use crate::suite::actions::mcp::Revision;
 use crate::suite::rules::{self, Rule};
@@ -29,6 +29,17 @@ pub fn result<'a>(
         true => misfits(shape, result, revision),
         // That is a fault of the envelope, and was reported as one.
         false => Vec::new(),
+    };
+    let part = "the result of";
+    Misfits { all, part, method }
+}
+
+/// What the extension for tasks adds to a result's shape.
+pub fn task<'a>(revision: Revision, method: &'a str, result: &Value) -> Misfits<'a> {
+    let all = match method {
+        "tasks/get" => misfits(tasks::POLLED, result, revision),
+        _ if result["resultType"] == "task" => misfits(tasks::CREATED, result, revision),
+        _ => Vec::new(),
     };
     let part = "the result of";
     Misfits { all, part, method }

@@ -5,8 +5,8 @@ use serde_json::Value;
 
 use super::parts::{
     AS_TASK, CACHEABLE, CONTENT, CONTENTS, FILTER, FORM, ID, IMPLEMENTATION, LEVEL, LOG, OBJECT,
-    PROMPT, RESOURCE, RESULT, ROLE, SAMPLING_MESSAGE, SERVER_CAPABILITIES, TASK, TEMPLATE, TEXTS,
-    TOOL, TOOL_OUTCOME,
+    PROMPT, RESOURCE, RESULT, ROLE, SAMPLING_MESSAGE, SERVER_CAPABILITIES, TASK_STATE, TASK_TIMES,
+    TEMPLATE, TEXTS, TOOL, TOOL_OUTCOME,
 };
 use super::shape::Shape::{
     self, Any, Chosen, Either, Flag, Fraction, Integer, List, Meta, Number, Object, Text, Uri, Url,
@@ -66,13 +66,13 @@ pub fn result(method: &str, asked: &Value, result: &Value, revision: Revision) -
             must("messages", List(&Object(&[&[must("role", ROLE), must("content", CONTENT)]]))),
             may("description", Text)),
         "tools/call" if has_tasks && asked.get("task").and(result.get("task")).is_some() => {
-            object!(RESULT; must("task", Object(&[TASK])))
+            object!(RESULT; must("task", Object(&[TASK_STATE, TASK_TIMES])))
         }
         "tools/call" => object!(RESULT, TOOL_OUTCOME;),
         "completion/complete" => object!(RESULT;
             must("completion", Object(&[&[must("values", COMPLETIONS), may("total", Integer), may("hasMore", Flag)]]))),
-        "tasks/get" | "tasks/cancel" if has_tasks => object!(RESULT, TASK;),
-        "tasks/list" if has_tasks => object!(RESULT, PAGE; must("tasks", List(&Object(&[TASK])))),
+        "tasks/get" | "tasks/cancel" if has_tasks => object!(RESULT, TASK_STATE, TASK_TIMES;),
+        "tasks/list" if has_tasks => object!(RESULT, PAGE; must("tasks", List(&Object(&[TASK_STATE, TASK_TIMES])))),
         // Only a tool's call can be a server's task.
         "tasks/result" if has_tasks => object!(RESULT, TOOL_OUTCOME;),
         "subscriptions/listen" if !revision.has_handshake() => object!(RESULT;
@@ -89,7 +89,7 @@ pub fn result(method: &str, asked: &Value, result: &Value, revision: Revision) -
 
 pub const SUBSCRIPTION: &str = "io.modelcontextprotocol/subscriptionId";
 
-fn input_request(asked: &Value, _: Revision) -> Shape {
+pub fn input_request(asked: &Value, _: Revision) -> Shape {
     match asked["method"].as_str() {
         Some("roots/list") => object!(; may("params", OBJECT)),
         Some("sampling/createMessage") => object!(; must("params", SAMPLING)),
@@ -193,7 +193,7 @@ pub fn notification(method: &str, revision: Revision) -> Shape {
         "cancelled" if revision == Nov2025 => object!(NOTICE; may("requestId", ID), may("reason", Text)),
         "cancelled" => object!(NOTICE; must("requestId", ID), may("reason", Text)),
         "resources/updated" => object!(NOTICE; must("uri", Uri)),
-        "tasks/status" if revision.has_handshake() => object!(NOTICE, TASK;),
+        "tasks/status" if revision.has_handshake() => object!(NOTICE, TASK_STATE, TASK_TIMES;),
         "elicitation/complete" => object!(NOTICE; must("elicitationId", Text)),
         "subscriptions/acknowledged" => object!(NOTICE; must("notifications", FILTER)),
         _ => object!(NOTICE;),

@@ -10,12 +10,14 @@ pub mod conversation;
 pub mod examples;
 mod messages;
 mod methods;
+pub mod new_rules;
 mod parts;
 pub mod providers;
 pub mod references;
 mod shape;
+pub mod tasks;
 
-pub use messages::{Misfits, error, notification, request, result};
+pub use messages::{Misfits, error, notification, request, result, task};
 pub use shape::Misfit;
 
 /// The prefix of the specification's own keys in `_meta`.

@@ -143,12 +143,15 @@ pub const TOOL: Shape = Object(&[
 ]);
 
 #[rustfmt::skip]
-pub const TASK: &[Field] = &[
+pub const TASK_STATE: &[Field] = &[
     must("taskId", Text),
     must("status", Word(&["working", "input_required", "completed", "failed", "cancelled"])),
     may("statusMessage", Text),
     must("createdAt", Text),
     must("lastUpdatedAt", Text),
+];
+
+pub const TASK_TIMES: &[Field] = &[
     must("ttl", Either(&[Integer, Null], "an integer or null")),
     may("pollInterval", Integer),
 ];

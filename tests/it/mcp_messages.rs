@@ -1,5 +1,9 @@
 //! Rules that need more than one call to show, and the steps that probes are made of.
 
+#[cfg(target_os = "linux")]
+mod floods;
+mod tasks;
+
 use crate::common::mcp::{MODERN, Odd, Run, echo, http, run, stdio};
 use serde_json::{Value, json};
 
@@ -63,21 +67,6 @@ fn a_server_that_outlives_its_input_is_warned_of() {
     let run = steps(stdio("ignores-eof"), json!([echo()]));
     run.passed();
     assert_eq!(run.warnings(), ["ignores-eof"]);
-}
-
-#[test]
-#[ignore = "needs the pinned tools: scripts/test"]
-fn a_task_only_tool_is_called_as_a_task_and_its_real_result_is_judged() {
-    let report = json!([{"mcp": {"tool": "report"}, "expect": {"data": {"done": true}}}]);
-    steps(stdio("full"), report).passed();
-    steps(
-        stdio("full,task-breaks-schema"),
-        json!([{"mcp": {"tool": "report"}}]),
-    )
-    .failed_with("[output-schema]");
-    let plain =
-        json!([{"mcp": {"tool": "report", "task": false}, "expect": {"error": {"code": -32601}}}]);
-    steps(stdio("full"), plain).passed();
 }
 
 #[test]

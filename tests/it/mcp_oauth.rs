@@ -1,7 +1,7 @@
 //! OAuth: against FastMCP's own provider, and against ours for what no real one does on demand.
 //! The conformance suite has discovery, registration, scopes and issuers.
 
-use crate::common::mcp::{Run, contract, echo, finish, http, pinned, run};
+use crate::common::mcp::{MODERN, Run, bridge, contract, echo, finish, http, pinned, run};
 use crate::common::{Sandbox, repo};
 use serde_json::{Value, json};
 use std::net::TcpListener;
@@ -154,4 +154,120 @@ fn an_authorization_server_that_cannot_be_trusted_gets_nothing() {
     let run = run(&bound);
     run.failed_with("and the client is that of");
     assert!(elsewhere.accept().is_err() && !run.everything().contains("sesame"));
+}
+
+/// Whether the odd server got a request that only a client about to log in makes.
+fn tried_to_log_in(run: &Run) -> bool {
+    let all = run.everything();
+    ["register", "authorize", "token"]
+        .iter()
+        .any(|path| all.contains(&format!("reached /{path}")))
+}
+
+#[test]
+#[ignore = "needs the pinned tools: scripts/test"]
+fn a_secret_or_a_password_goes_to_no_issuer_that_the_user_did_not_name() {
+    let server = http("oauth,logs-calls");
+    let only = ["--only", "discovery", "oauth=true"];
+    for grant in ["client_credentials", "authorization_code"] {
+        let client = format!("clientId: ci, clientSecret: open-sesame, grant: {grant}");
+        let unnamed =
+            server.contract(&[&only[..], &[&format!("oauth_client={{{client}}}")]].concat());
+        assert_eq!(unnamed.exit, 3, "{}", unnamed.output);
+        assert!(
+            unnamed.output.contains("add `issuer: http://127.0.0.1:") && !tried_to_log_in(&unnamed)
+        );
+
+        let client = format!("oauth_client={{{client}, issuer: 'http://127.0.0.1:{{port}}'}}");
+        let named = server.contract(&[&only[..], &[&client]].concat());
+        assert!(
+            named.exit == 0 && tried_to_log_in(&named),
+            "{}",
+            named.output
+        );
+        let is_declared = named
+            .everything()
+            .contains("declared io.modelcontextprotocol/oauth-client-credentials");
+        assert_eq!(is_declared, grant == "client_credentials");
+    }
+
+    // The same server by another name is another origin.
+    let location = "${{ steps.form.headers.location }}";
+    let mut login = form(json!([{"mcp": {"login": {"callback": location}}}]));
+    login["services"]["odd"]["env"]["LOGIN_AT"] = "http://localhost:${{ ports.odd }}".into();
+    let unnamed = run(&login);
+    assert!(
+        unnamed.exit == 3 && !tried_to_log_in(&unnamed),
+        "{}",
+        unnamed.output
+    );
+    login["services"]["odd"]["mcp"]["oauth"] =
+        json!({"issuer": "http://127.0.0.1:${{ ports.odd }}"});
+    run(&login).passed();
+}
+
+#[test]
+#[ignore = "needs the pinned tools: scripts/test"]
+fn a_key_header_follows_no_redirect_of_the_sdk_to_another_origin() {
+    let elsewhere = TcpListener::bind("127.0.0.1:0").unwrap();
+    elsewhere.set_nonblocking(true).unwrap();
+    let mut suite = http("").at("/moved").suite(json!([echo()]));
+    let options = &mut suite["services"]["odd"]["mcp"];
+    (options["bridge"], options["headers"]) = (bridge(), json!({"X-Api-Key": "open-sesame"}));
+    run(&suite).passed();
+    suite["services"]["odd"]["env"]["MOVED_TO"] =
+        format!("http://{}", elsewhere.local_addr().unwrap()).into();
+    run(&suite).failed_with("redirects to another origin");
+    assert!(elsewhere.accept().is_err());
+}
+
+#[test]
+#[ignore = "needs the pinned tools: scripts/test"]
+fn metadata_must_name_the_resource_for_which_it_was_fetched() {
+    for quirks in [
+        "oauth,origin-resource",
+        "oauth,origin-resource,no-pointer",
+        "oauth,origin-resource,root-metadata",
+    ] {
+        run(&suite(quirks, json!([echo()]))).failed_with("[inexact-resource]");
+    }
+    for quirks in [
+        "oauth,root-metadata",
+        "oauth,origin-resource,root-metadata,no-pointer",
+    ] {
+        run(&suite(quirks, json!([echo()]))).passed();
+    }
+    let mut waived = suite("oauth,origin-resource", json!([echo()]));
+    waived["waive"] = json!({"inexact-resource": "our clients take it"});
+    run(&waived).passed();
+}
+
+#[test]
+#[ignore = "needs the pinned tools: scripts/test"]
+fn endpoints_are_assumed_only_in_2025_03_26_and_only_without_any_metadata() {
+    const OLD: &str = "2025-03-26";
+    let attempt = |speaks, pinned: &str, (resource, issuer): (u16, u16)| {
+        let mut suite = http("oauth,no-metadata")
+            .speaking(speaks)
+            .suite(json!([echo()]));
+        let service = &mut suite["services"]["odd"];
+        (service["mcp"]["oauth"], service["mcp"]["revision"]) = (true.into(), pinned.into());
+        service["env"] = json!({"RESOURCE_STATUS": resource, "ISSUER_STATUS": issuer});
+        run(&suite)
+    };
+    for pinned in [OLD, "auto"] {
+        attempt(OLD, pinned, (404, 404)).passed();
+    }
+    for (revision, statuses, said) in [
+        (OLD, (503, 404), "HTTP 503"),
+        (OLD, (404, 503), "HTTP 503"),
+        (OLD, (404, 403), "HTTP 403"),
+        (OLD, (401, 404), "HTTP 401"),
+        ("2025-11-25", (404, 404), "which 2025-11-25 requires"),
+    ] {
+        let refused = attempt(revision, revision, statuses);
+        refused.failed_with(said);
+        assert!(!tried_to_log_in(&refused), "{statuses:?}");
+    }
+    attempt(MODERN, "auto", (404, 404)).failed_with("which 2026-07-28 requires");
 }

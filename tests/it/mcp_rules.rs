@@ -90,8 +90,10 @@ const MESSAGES: &[Case] = &[
     ("heavy-tool-list", &[stdio("wordy"), stdio("many-tools")], &[stdio("enough-tools")]),
 ];
 
-/// Rules with a test of their own, here or in mcp_client.rs or mcp_messages.rs.
-const APART: [&str; 11] = [
+/// Rules with a test of their own, here or in mcp_client.rs, mcp_messages.rs or mcp_oauth.rs.
+const APART: [&str; 13] = [
+    "unresolved-task",
+    "inexact-resource",
     "error-code",
     "cache-hints",
     "http-status",

@@ -18,7 +18,7 @@ use crate::protocol::conversation::Asked;
 pub enum Wire {
     Stdio(Rc<Writer>),
     Streamable(Rc<Streamable>),
-    LegacySse(LegacySse),
+    LegacySse(Box<LegacySse>),
 }
 
 pub struct Link {

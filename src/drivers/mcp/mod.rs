@@ -1,7 +1,8 @@
 //! The MCP client. It reports what it saw; `judge::mcp` decides what that means.
 //!
 //! From the bottom: `frame` reads bytes; `inbox` and `link` are JSON-RPC over `stdio`, `streamable`
-//! or `legacy_sse`; `negotiate`, `session`, `lists` and `rounds` are MCP; `step` is what a suite can ask for.
+//! or `legacy_sse`; `negotiate`, `session`, `lists`, `rounds` and `polling` are MCP; `step` is what a
+//! suite can ask for.
 
 mod answers;
 mod backlog;
@@ -17,6 +18,7 @@ mod lists;
 mod mend;
 mod negotiate;
 mod oauth;
+mod polling;
 mod reply;
 mod rounds;
 mod session;
@@ -97,7 +99,7 @@ impl Client {
     pub async fn start(&self) -> Result<Option<Process>, Fault> {
         if let Some(url) = Settings::new(&self.options, &Connect::default(), None)?.url {
             if let Some(oauth) = self.options.oauth() {
-                let login = Login::new(Rc::clone(&self.host), url, oauth)?;
+                let login = Login::new(Rc::clone(&self.host), self.watch.clone(), url, oauth)?;
                 self.login.get_or_init(|| Rc::new(login));
             }
             return Ok(None);
@@ -201,7 +203,9 @@ impl Client {
         let lacks = || Error::Misuse("`login` needs a service with `oauth`".to_owned());
         let login = self.login.get().ok_or_else(lacks)?;
         let data = match stage {
-            LoginStage::Word(Half::Start) => json!({"url": login.start().await?}),
+            LoginStage::Word(Half::Start) => {
+                json!({"url": login.start(self.options.revision).await?})
+            }
             LoginStage::Word(Half::Wait) => json!(login.finish(None).await?),
             LoginStage::Callback { callback } => json!(login.finish(Some(callback)).await?),
         };
@@ -244,13 +248,26 @@ impl Client {
     }
 
     async fn open_http(&self, settings: &Settings) -> Granted<(Link, Agreement)> {
-        let url = settings.url.clone().ok_or(Error::Closed)?;
         let web = Web::new(
             self.host.http()?.clone(),
             &settings.headers,
             settings.login.clone(),
             self.watch.clone(),
         )?;
+        web.revision.set(settings.pinned);
+        let agreed = self.agree_over(web.clone(), settings).await?;
+        if let Ok((_, Agreement { revision, .. })) = &agreed {
+            web.revision.set(Some(*revision));
+            if let Some(login) = &settings.login {
+                login.fits(*revision)?;
+            }
+        }
+        Ok(agreed)
+    }
+
+    /// By Streamable HTTP, or else by HTTP+SSE.
+    async fn agree_over(&self, web: Web, settings: &Settings) -> Granted<(Link, Agreement)> {
+        let url = settings.url.clone().ok_or(Error::Closed)?;
         let mut first_refusal = None;
         if settings.transport() == Transport::Http {
             let inbox = Inbox::new(self.watch.clone());
@@ -271,7 +288,7 @@ impl Client {
             (Ok(sse), _) => {
                 let link = Link {
                     inbox,
-                    wire: Wire::LegacySse(sse),
+                    wire: Wire::LegacySse(Box::new(sse)),
                 };
                 agree(
                     link,

@@ -1,16 +1,18 @@
-//! Requests that take more than one exchange: rounds of input, and tasks.
+//! Requests that take more than one exchange, since the server asks for input.
 
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 
 use super::error::Error;
 use super::reply::Reply;
 use super::session::{Sending, Session};
 use crate::journal::Anomaly;
-use crate::protocol::capabilities;
+use crate::protocol::{capabilities, tasks};
 use crate::suite::actions::mcp::Answers;
 use crate::suite::rules;
 
-const MAX_INPUT_ROUNDS: usize = 32;
+pub const MAX_INPUT_ROUNDS: usize = 32;
+/// The extensions whose types of result are known.
+const KNOWN: [&str; 2] = [tasks::EXTENSION, capabilities::CLIENT_CREDENTIALS];
 const MAY_ASK: [&str; 3] = ["tools/call", "prompts/get", "resources/read"];
 
 impl Session {
@@ -47,7 +49,7 @@ impl Session {
     }
 
     /// The client's capabilities for a request, which a suite may give in its `_meta`.
-    fn declared(&self, params: Option<&Value>) -> Value {
+    pub(super) fn declared(&self, params: Option<&Value>) -> Value {
         let own = params.and_then(|p| p["_meta"].get("io.modelcontextprotocol/clientCapabilities"));
         own.cloned()
             .unwrap_or_else(|| self.settings.identity.capabilities.clone().into())
@@ -64,8 +66,25 @@ impl Session {
             .as_object()
             .is_none_or(Map::is_empty)
             && result.get("requestState").is_none();
+        let has_others = |client: Value| {
+            let mut names = client["extensions"].as_object().into_iter().flatten();
+            names.any(|(name, _)| !KNOWN.contains(&name.as_str()))
+        };
         let (rule, problem) = match result["resultType"].as_str()? {
             "complete" => return None,
+            "task" if method != "tools/call" => (
+                rules::RESULT_TYPE,
+                "is a task, which only that of a tool's call may be".to_owned(),
+            ),
+            "task" if !tasks::is_declared(&self.declared(params)) => (
+                rules::RESULT_TYPE,
+                "is a task, but the request did not declare that extension".to_owned(),
+            ),
+            "task" if !self.offers_tasks() => (
+                rules::UNDECLARED_CAPABILITY,
+                "is a task, but the server does not declare that extension".to_owned(),
+            ),
+            "task" => return None,
             "input_required" if !MAY_ASK.contains(&method) => (
                 rules::INPUT_REQUIRED,
                 "asks for input, which only calls, prompts and reads may".to_owned(),
@@ -76,7 +95,7 @@ impl Session {
             ),
             "input_required" => return None,
             // An extension may add types.
-            _ if self.declared(params)["extensions"].is_object() => return None,
+            _ if has_others(self.declared(params)) => return None,
             other => (
                 rules::RESULT_TYPE,
                 format!("has the unknown `resultType` {other:?}"),
@@ -88,7 +107,7 @@ impl Session {
         ))
     }
 
-    fn inputs(
+    pub(super) fn inputs(
         &self,
         asking: &Value,
         answers: &Answers,
@@ -121,17 +140,5 @@ impl Session {
             inputs.insert("requestState".to_owned(), state.clone());
         }
         Ok(inputs)
-    }
-
-    /// Calls a tool as a task, and waits for the task's own result.
-    pub async fn call_as_task(&self, mut params: Value, sending: &Sending) -> Result<Reply, Error> {
-        params["task"] = json!({});
-        let created = self.exchange("tools/call", Some(&params), sending).await?;
-        let Some(task) = created.result().and_then(|result| result.get("task")) else {
-            return Ok(created);
-        };
-        self.check("tools/call", Some(&params), &created);
-        let named = json!({"taskId": task["taskId"]});
-        self.exchange("tasks/result", Some(&named), sending).await
     }
 }

@@ -28,6 +28,8 @@ pub struct Sending {
     pub overrides: Headers,
     /// The id of the latest request, so that it can be cancelled.
     pub last_id: RefCell<Value>,
+    /// The parameters that name the request's task, once there is one that can be cancelled.
+    pub task: RefCell<Option<Value>>,
 }
 
 pub struct Session {
@@ -128,14 +130,6 @@ impl Session {
         capabilities::declares(&self.opened.borrow().hello["capabilities"], capability)
     }
 
-    /// Whether a client must call this tool as a task.
-    pub fn needs_task(&self, tool: &str) -> bool {
-        let tools = self.tools.borrow();
-        (tools.by_name.get(tool)).is_some_and(|tool| tool.is_task_only)
-            && self.revision() == Revision::Nov2025
-            && self.declares("tasks.requests.tools.call")
-    }
-
     pub fn outgoing(
         &self,
         method: &str,
@@ -191,7 +185,10 @@ impl Session {
             None => reply?,
         };
         if let Some(result) = reply.result().filter(|_| !self.revision().has_handshake()) {
-            (self.link.inbox.watch).report_all(self.result_type(method, params, result));
+            let watch = &self.link.inbox.watch;
+            watch.report_all(self.result_type(method, params, result));
+            let misfits = protocol::task(self.revision(), method, result);
+            watch.report_all(misfits.anomalies(rules::MESSAGE_SHAPE));
         }
         Ok(reply)
     }

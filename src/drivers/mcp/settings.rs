@@ -11,7 +11,8 @@ use super::headers::Headers;
 use super::negotiate::Identity;
 use super::oauth::Login;
 use crate::drivers::http;
-use crate::suite::actions::mcp::{Answers, Connect, Options, Revision, Transport};
+use crate::protocol::capabilities::{CLIENT_CREDENTIALS, extend};
+use crate::suite::actions::mcp::{Answers, Connect, Grant, Options, Revision, Transport};
 
 pub struct Settings {
     /// Only if the suite named one.
@@ -39,6 +40,11 @@ impl Settings {
         let answers = own.answers.as_ref().unwrap_or(&options.answers).clone();
         let mut capabilities = answers::capabilities(&answers);
         capabilities.extend(options.capabilities.clone());
+        let login = login.filter(|_| own.bearer.is_none()).cloned();
+        let grant = options.oauth().map(|oauth| oauth.grant);
+        if login.is_some() && grant == Some(Grant::ClientCredentials) {
+            extend(&mut capabilities, CLIENT_CREDENTIALS);
+        }
         let info = match own.client_info.as_ref().or(options.client_info.as_ref()) {
             Some(info) => json!(info),
             None => json!({"name": "proofmark", "version": env!("CARGO_PKG_VERSION")}),
@@ -49,7 +55,7 @@ impl Settings {
             pinned,
             offer: own.offer.or(pinned).unwrap_or(Revision::NEWEST),
             invented: own.invent.clone(),
-            login: login.filter(|_| own.bearer.is_none()).cloned(),
+            login,
             headers: headers.map(|(name, value)| (name, value.0)).collect(),
             identity: Identity { info, capabilities },
             answers,

@@ -16,6 +16,7 @@ use crate::protocol::conversation::Asked;
 use crate::suite::actions::mcp::{Answers, Call, Cancel, Request, Verb};
 
 const PROGRESS: &str = "notifications/progress";
+const CANCEL_TASK: &str = "tasks/cancel";
 const LISTEN: &str = "subscriptions/listen";
 
 pub fn observed(reply: Reply) -> Observed {
@@ -135,11 +136,12 @@ impl<'a> Step<'a> {
             ask_for_progress(params.get_or_insert_with(|| json!({})), &token);
         }
         let (session, sending) = (self.session, self.sending());
-        let needs_task =
-            || (self.request.tool.as_ref()).is_some_and(|tool| session.needs_task(tool));
         let reply = async {
-            match self.request.task.unwrap_or_else(needs_task) {
-                true => Box::pin(session.call_as_task(params.unwrap_or_default(), &sending)).await,
+            match self.request.tool.is_some() {
+                true => {
+                    let (params, as_task) = (params.unwrap_or_default(), self.request.task);
+                    (session.call_tool(params, as_task, &self.answers, &sending)).await
+                }
                 false => {
                     session
                         .request(method, params.as_ref(), &self.answers, &sending)
@@ -154,7 +156,7 @@ impl<'a> Step<'a> {
         };
         let mut seen = match reply {
             Some(reply) => observed(reply),
-            None => Box::pin(self.cancel(sending.last_id.take())).await?,
+            None => Box::pin(self.cancel(&sending)).await?,
         };
         seen.tool = tool;
         Ok(seen)
@@ -215,13 +217,22 @@ impl<'a> Step<'a> {
     }
 
     /// The request's stream is closed by now, which is all that cancelling means where headers
-    /// mirror the body.
-    async fn cancel(&self, id: Value) -> Result<Observed, Error> {
-        if !self.session.mirrors() {
+    /// mirror the body. A task outlives its request, and has a method of its own.
+    async fn cancel(&self, sending: &Sending) -> Result<Observed, Error> {
+        let (id, task) = (sending.last_id.take(), sending.task.take());
+        let has_handshake = self.session.revision().has_handshake();
+        if !self.session.mirrors() && (has_handshake || task.is_none()) {
             let params = json!({"requestId": id, "reason": "cancelled by the suite"});
             let link = &self.session.link;
             link.notify("notifications/cancelled", Some(&params), Headers::new())
                 .await?;
+        }
+        if let Some(task) = task {
+            // In 2025-11-25 it is refused if the task has just ended.
+            match has_handshake {
+                true => (self.session.exchange(CANCEL_TASK, Some(&task), sending)).await?,
+                false => self.session.about_task(CANCEL_TASK, &task, sending).await?,
+            };
         }
         Ok(Observed {
             cancelled: true,

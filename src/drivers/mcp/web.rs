@@ -18,6 +18,7 @@ use super::headers::Headers;
 use super::oauth::{Login, Tries};
 use super::watch::Watch;
 use crate::journal::Anomaly;
+use crate::suite::actions::mcp::Revision;
 use crate::suite::rules;
 
 const MAX_REDIRECTS: usize = 5;
@@ -59,6 +60,8 @@ pub struct Web {
     client: reqwest::Client,
     own: HeaderMap,
     login: Option<Rc<Login>>,
+    /// The session's, once it is pinned or agreed. It decides how a login may go.
+    pub revision: Rc<Cell<Option<Revision>>>,
     watch: Watch,
 }
 
@@ -74,6 +77,7 @@ impl Web {
             client,
             own,
             login,
+            revision: Rc::default(),
             watch,
         })
     }
@@ -148,7 +152,8 @@ impl Web {
         loop {
             let token = login.token();
             let response = self.follow(request, token.as_deref()).await?;
-            let renewed = Box::pin(login.renew(&response, token.as_deref(), &mut tries));
+            let revision = self.revision.get();
+            let renewed = Box::pin(login.renew(&response, token.as_deref(), revision, &mut tries));
             if !renewed.await? {
                 return Ok(response);
             }

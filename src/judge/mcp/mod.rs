@@ -8,6 +8,7 @@ mod recorded;
 mod replies;
 mod results;
 mod spelling;
+mod tasks;
 mod tools;
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
@@ -19,11 +20,12 @@ pub use self::fields::result;
 pub use self::recorded::Recorded;
 use self::results::is_on;
 pub(super) use self::results::texts;
+use self::tasks::{News, Tasks};
 use self::tools::Catalog;
 use crate::journal::Anomaly;
 use crate::journal::replies::mcp::{Observed, Opened, SessionNote};
 use crate::judge::surface::Surface;
-use crate::protocol;
+use crate::protocol::{self, new_rules};
 use crate::suite::actions::mcp::{Listing, Request, Revision};
 use crate::suite::plan::Plan;
 use crate::suite::rules::{self, Rule, Rulebook};
@@ -52,6 +54,7 @@ struct Service {
     surface: Surface,
     /// A list fetched again says nothing new.
     reported: HashSet<Anomaly>,
+    tasks: Tasks,
 }
 
 impl Service {
@@ -130,7 +133,9 @@ impl Service {
         let Some(result) = seen.result() else {
             return anomalies;
         };
-        if !self.answered.contains(tool) {
+        let is_only_promised =
+            plan.rules.has(new_rules::UNRESOLVED_TASK) && protocol::tasks::handle(result).is_some();
+        if !is_only_promised && !self.answered.contains(tool) {
             self.answered.insert(tool.to_owned());
         }
         let revision = fields::revision(seen.revision.as_deref());
@@ -140,6 +145,20 @@ impl Service {
             anomalies.extend(found.into_iter().map(|anomaly| anomaly.of_tool(tool)));
         }
         anomalies
+    }
+
+    /// The result of a task counts as its tool's, whichever step fetched it.
+    fn task(&mut self, request: &Request, seen: &Observed, plan: &Plan) -> Vec<Anomaly> {
+        match self.tasks.step(request, seen) {
+            Some(News::Dropped(anomaly)) => vec![anomaly],
+            Some(News::Finished(tool, result)) => {
+                let found = self.result(&tool, result, seen, plan).into_iter();
+                let found = found.map(|anomaly| anomaly.of_tool(&tool)).collect();
+                self.answered.insert(tool);
+                found
+            }
+            None => Vec::new(),
+        }
     }
 
     /// A step in an open session.
@@ -152,6 +171,9 @@ impl Service {
         if let Some(session) = session.filter(|_| plan.rules.has(rules::WHOLE_SHAPES)) {
             let agreed = (session.revision, &session.capabilities);
             anomalies.extend(replies::check(request, seen, agreed, &anomalies));
+        }
+        if plan.rules.has(new_rules::UNRESOLVED_TASK) {
+            anomalies.extend(self.task(request, seen, plan));
         }
         let lists = seen
             .calls
@@ -276,6 +298,9 @@ impl Mcp {
     /// What is known only once the lane has ended.
     pub fn finish(&self, plan: &Plan) -> Vec<Anomaly> {
         let mut gaps = Vec::new();
+        for (name, service) in &self.services {
+            gaps.extend(service.tasks.left_open().map(|anomaly| anomaly.at(name)));
+        }
         if is_on(plan, rules::TOOL_COVERAGE) {
             gaps.extend(self.gaps(rules::TOOL_COVERAGE, "called", |service| &service.answered));
         }

@@ -30,6 +30,24 @@ pub fn is_deferred(request: &Request, result: &Value, revision: Revision) -> boo
     }
 }
 
+fn frame_of(raw: &Value) -> Value {
+    let text = raw.as_str();
+    let parsed = text.and_then(|text| serde_json::from_str(text).ok());
+    parsed.unwrap_or_else(|| raw.clone())
+}
+
+/// The method and parameters of a `method` step, or of the request that a `raw` one awaits.
+pub fn asked(request: &Request) -> Option<(String, Value)> {
+    let Some(raw) = &request.raw else {
+        let method = request.method.clone()?;
+        return Some((method, request.params.clone().unwrap_or_default()));
+    };
+    let frame = frame_of(raw);
+    let first = frame.get(0).unwrap_or(&frame);
+    let method = first["method"].as_str()?.to_owned();
+    Some((method, first["params"].clone()))
+}
+
 /// `declared` is the server's capabilities, and `found` what the rules for tools have found.
 pub fn check(
     request: &Request,
@@ -50,10 +68,7 @@ pub fn check(
             return Vec::from_iter(misfits.and_then(|misfits| misfits.of_the_suite()));
         }
         Some(Ok(Verb::Raw(raw))) => {
-            let text = raw
-                .as_str()
-                .and_then(|text| serde_json::from_str(text).ok());
-            frame = text.unwrap_or_else(|| raw.clone());
+            frame = frame_of(raw);
             let method = frame["method"].as_str().unwrap_or_default();
             (method, frame.get("params").cloned(), false)
         }

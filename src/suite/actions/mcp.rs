@@ -138,7 +138,8 @@ pub struct Request {
     pub headers: Env,
     /// The request's id, in place of our own next one.
     pub request_id: Option<Value>,
-    /// Calls the `tool` as a task, and waits for its result. By default, if the tool requires it.
+    /// Whether the `tool` may run as a task, whose result is then awaited. By default, if the tool
+    /// requires it (2025-11-25), or the server has that extension (2026-07-28).
     pub task: Option<bool>,
 }
 

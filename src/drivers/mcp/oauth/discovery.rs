@@ -5,7 +5,10 @@ use reqwest::header::{HeaderMap, WWW_AUTHENTICATE};
 use serde::Deserialize;
 
 use super::error::Error;
-use super::fetcher::Fetcher;
+use super::fetcher::{Fetcher, Sought};
+use crate::journal::Anomaly;
+use crate::protocol::new_rules::INEXACT_RESOURCE;
+use crate::suite::actions::mcp::Revision;
 
 /// What a refusal's `WWW-Authenticate` says.
 #[derive(Debug, Default)]
@@ -56,6 +59,16 @@ pub struct ServerMetadata {
     pub token_endpoint_auth_methods_supported: Option<Vec<String>>,
     pub client_id_metadata_document_supported: Option<bool>,
     pub authorization_response_iss_parameter_supported: Option<bool>,
+    /// There was no document, so these are the defaults of 2025-03-26.
+    #[serde(skip)]
+    pub is_assumed: bool,
+}
+
+impl ServerMetadata {
+    pub fn fits(&self, revision: Option<Revision>) -> Result<(), Error> {
+        let later = revision.filter(|revision| self.is_assumed && *revision > Revision::Mar2025);
+        later.map_or(Ok(()), |revision| Err(Error::NoDefaults(revision)))
+    }
 }
 
 pub fn lists(values: &Option<Vec<String>>, wanted: &str) -> bool {
@@ -79,6 +92,8 @@ fn at(base: &Url, path: &str) -> Url {
     url.set_path(path);
     url.set_query(None);
     url.set_fragment(None);
+    // A password in the server's address is for that address.
+    let _ = (url.set_username(""), url.set_password(None));
     url
 }
 
@@ -104,30 +119,57 @@ pub async fn discover(
         }
     };
     urls.dedup();
-    let found: Option<ResourceMetadata> = fetcher.first(&urls, WHAT).await?;
-    Ok(match (found, &challenge.metadata) {
-        (Some(metadata), _) => Discovered {
-            server: authorization_server(fetcher, &metadata, wanted).await?,
-            resource: metadata.resource,
-            scopes: metadata.scopes_supported.unwrap_or_default(),
-            source,
-        },
-        (None, Some(url)) => {
-            return Err(Error::Unreadable {
-                url: url.clone(),
-                what: WHAT,
-                cause: "there is no JSON document there".to_owned(),
-            });
+    Ok(match fetcher.first(&urls, WHAT).await? {
+        Sought::Found(metadata, url) => {
+            let metadata: ResourceMetadata = metadata;
+            let is_of_origin = challenge.metadata.is_none() && url.path() == RESOURCE;
+            let inexact = check_resource(server, &metadata.resource, is_of_origin)?;
+            fetcher.watch.report_all(inexact);
+            Discovered {
+                server: authorization_server(fetcher, &metadata, wanted).await?,
+                resource: metadata.resource,
+                scopes: metadata.scopes_supported.unwrap_or_default(),
+                source,
+            }
         }
-        (None, None) => Discovered {
-            resource: at(server, server.path()).to_string(),
-            scopes: Vec::new(),
-            source: NO_METADATA,
-            server: own_origin(fetcher, wanted).await?,
-        },
+        Sought::Missing { doubt } => {
+            if let Some(url) = &challenge.metadata {
+                return Err(Error::Unreadable {
+                    url: url.clone(),
+                    what: WHAT,
+                    cause: "there is no JSON document there".to_owned(),
+                });
+            }
+            Discovered {
+                resource: at(server, server.path()).to_string(),
+                scopes: Vec::new(),
+                source: NO_METADATA,
+                server: own_origin(fetcher, wanted, doubt).await?,
+            }
+        }
     })
 }
 
+/// RFC 9728 wants the very address that was asked for; only the document that a client finds for
+/// itself at the root is that of the origin. Some clients take any parent, so that ends no login.
+fn check_resource(server: &Url, named: &str, is_of_origin: bool) -> Result<Option<Anomaly>, Error> {
+    let below = |url: &Url| format!("{}/", path_of(url));
+    let resource = Url::parse(named).ok().filter(|resource| {
+        resource.origin() == server.origin() && below(server).starts_with(&below(resource))
+    });
+    let resource = resource.ok_or_else(|| Error::OtherResource(named.to_owned()))?;
+    let is_exact = (resource.path() == server.path() || is_of_origin && resource.path() == "/")
+        && (resource.query().is_none() || resource.query() == server.query())
+        && resource.fragment().is_none();
+    let own = at(server, server.path());
+    let detail = format!(
+        "the OAuth metadata gives `resource` as {named}, not {own}; \
+         clients that follow RFC 9728, such as VS Code, refuse it"
+    );
+    Ok((!is_exact).then(|| Anomaly::new(INEXACT_RESOURCE, detail)))
+}
+
+/// Whether the client may use this issuer.
 fn is_wanted(named: &str, wanted: Option<&str>) -> Result<(), Error> {
     match wanted.filter(|own| own.trim_end_matches('/') != named.trim_end_matches('/')) {
         Some(own) => Err(Error::OtherIssuer {
@@ -143,29 +185,21 @@ async fn authorization_server(
     metadata: &ResourceMetadata,
     wanted: Option<&str>,
 ) -> Result<ServerMetadata, Error> {
-    let is_ours = Url::parse(&metadata.resource).is_ok_and(|resource| {
-        let below = |url| format!("{}/", path_of(url));
-        resource.origin() == fetcher.server.origin()
-            && below(&fetcher.server).starts_with(&below(&resource))
-    });
-    if !is_ours {
-        return Err(Error::OtherResource(metadata.resource.clone()));
-    }
     let named = || metadata.authorization_servers.iter().flatten();
-    let chosen = named().find(|issuer| Some(issuer.as_str()) == wanted);
+    let chosen = named().find(|issuer| is_wanted(issuer, wanted).is_ok());
     let issuer = chosen.or(named().next()).ok_or(Error::NoIssuer)?;
     is_wanted(issuer, wanted)?;
-    let found = server_metadata(fetcher, &fetcher.url(issuer)?).await?;
-    match found.ok_or_else(|| Error::NoMetadata(issuer.clone()))? {
-        server if server.issuer == *issuer => Ok(server),
-        server => Err(Error::WrongIssuer {
+    match server_metadata(fetcher, &fetcher.url(issuer)?).await? {
+        Sought::Found(server, _) if server.issuer == *issuer => Ok(server),
+        Sought::Found(server, _) => Err(Error::WrongIssuer {
             asked: issuer.clone(),
             given: server.issuer,
         }),
+        Sought::Missing { .. } => Err(Error::NoMetadata(issuer.clone())),
     }
 }
 
-async fn server_metadata(fetcher: &Fetcher, issuer: &Url) -> Result<Option<ServerMetadata>, Error> {
+async fn server_metadata(fetcher: &Fetcher, issuer: &Url) -> Result<Sought<ServerMetadata>, Error> {
     let path = path_of(issuer);
     let paths = [
         format!("/.well-known/oauth-authorization-server{path}"),
@@ -180,22 +214,62 @@ async fn server_metadata(fetcher: &Fetcher, issuer: &Url) -> Result<Option<Serve
 }
 
 /// In 2025-03-26 the MCP server's origin is the authorization server, with or without metadata.
-async fn own_origin(fetcher: &Fetcher, wanted: Option<&str>) -> Result<ServerMetadata, Error> {
+/// `earlier` is any doubt that the resource has none.
+async fn own_origin(
+    fetcher: &Fetcher,
+    wanted: Option<&str>,
+    earlier: Option<Error>,
+) -> Result<ServerMetadata, Error> {
     let origin = fetcher.server.origin().ascii_serialization();
     is_wanted(&origin, wanted)?;
     match server_metadata(fetcher, &fetcher.url(&origin)?).await? {
-        Some(server) if server.issuer.trim_end_matches('/') == origin => Ok(server),
-        Some(server) => Err(Error::WrongIssuer {
+        Sought::Found(server, _) if server.issuer.trim_end_matches('/') == origin => Ok(server),
+        Sought::Found(server, _) => Err(Error::WrongIssuer {
             asked: origin,
             given: server.issuer,
         }),
-        None => Ok(ServerMetadata {
-            authorization_endpoint: Some(format!("{origin}/authorize")),
-            token_endpoint: format!("{origin}/token"),
-            registration_endpoint: Some(format!("{origin}/register")),
-            code_challenge_methods_supported: Some(vec!["S256".to_owned()]),
-            issuer: origin,
-            ..ServerMetadata::default()
-        }),
+        Sought::Missing { doubt } => match doubt.or(earlier) {
+            Some(doubt) => Err(doubt),
+            None => Ok(ServerMetadata {
+                authorization_endpoint: Some(format!("{origin}/authorize")),
+                token_endpoint: format!("{origin}/token"),
+                registration_endpoint: Some(format!("{origin}/register")),
+                code_challenge_methods_supported: Some(vec!["S256".to_owned()]),
+                issuer: origin,
+                is_assumed: true,
+                ..ServerMetadata::default()
+            }),
+        },
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_resource_is_exact_a_parent_or_another() {
+        const EXACT: Option<bool> = Some(true);
+        const PARENT: Option<bool> = Some(false);
+        for (server, named, is_of_origin, expected) in [
+            ("https://a.test/mcp", "https://a.test/mcp", false, EXACT),
+            ("https://a.test/mcp", "HTTPS://A.test:443/mcp", false, EXACT),
+            ("https://a.test/mcp?t=1", "https://a.test/mcp", false, EXACT),
+            ("https://a.test", "https://a.test/", false, EXACT),
+            ("https://a.test/mcp", "https://a.test", true, EXACT),
+            ("https://a.test/mcp", "https://a.test/mcp", true, EXACT),
+            ("https://a.test/mcp", "https://a.test", false, PARENT),
+            ("https://a.test/mcp", "https://a.test/mcp/", false, PARENT),
+            ("https://a.test/mcp", "https://a.test/mcp?t", false, PARENT),
+            ("https://a.test/mcp", "https://a.test/mcp#x", false, PARENT),
+            ("https://a.test/v1/mcp", "https://a.test/v1", true, PARENT),
+            ("https://a.test/mcp", "https://a.test/m", false, None),
+            ("https://a.test/mcp", "https://b.test/mcp", true, None),
+            ("https://a.test/mcp", "/mcp", false, None),
+        ] {
+            let found = check_resource(&Url::parse(server).unwrap(), named, is_of_origin);
+            let found = found.ok().map(|anomaly| anomaly.is_none());
+            assert_eq!(found, expected, "{named} for {server}");
+        }
     }
 }

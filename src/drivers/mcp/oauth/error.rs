@@ -1,6 +1,9 @@
 //! Why there is no token.
 
+use reqwest::StatusCode;
+
 use crate::journal::Fault;
+use crate::suite::actions::mcp::Revision;
 
 #[derive(Debug, Clone, thiserror::Error)]
 pub enum Error {
@@ -14,6 +17,17 @@ pub enum Error {
         what: &'static str,
         cause: String,
     },
+    #[error("{url} gave HTTP {status}, and so neither metadata nor a sign that there is none")]
+    Unclear { url: String, status: StatusCode },
+    #[error(
+        "the server has no OAuth metadata, which {0} requires; only 2025-03-26 has default endpoints"
+    )]
+    NoDefaults(Revision),
+    #[error(
+        "the server names the authorization server {named}, and {what} goes only to one that you \
+         name. If that is yours, add `issuer: {named}` to `oauth`, or for mcp-contract to `oauth_client`"
+    )]
+    Unnamed { what: &'static str, named: String },
     #[error("the server's metadata is that of another resource, {0}")]
     OtherResource(String),
     #[error("the server's metadata names no authorization server")]
@@ -52,7 +66,9 @@ impl From<Error> for Fault {
         let message = format!("OAuth: {error}");
         match error {
             Error::Host(fault) => Self { message, ..fault },
-            Error::NeedsPerson(_) | Error::NoRegistration(_) => Self::could_not_run(message),
+            Error::NeedsPerson(_) | Error::NoRegistration(_) | Error::Unnamed { .. } => {
+                Self::could_not_run(message)
+            }
             Error::NotStarted | Error::NotListening => Self::invalid(message),
             _ => Self::broke(message),
         }

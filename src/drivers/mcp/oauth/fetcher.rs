@@ -9,6 +9,7 @@ use reqwest::{Method, Request, Url};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use super::super::watch::Watch;
 use super::error::Error;
 use crate::drivers::{Host, http};
 use crate::journal::Fault;
@@ -36,6 +37,7 @@ pub struct Fetcher {
     pub host: Rc<Host>,
     /// The MCP server's own address.
     pub server: Url,
+    pub watch: Watch,
 }
 
 impl Fetcher {
@@ -95,16 +97,31 @@ impl Fetcher {
         &self,
         urls: &[Url],
         what: &'static str,
-    ) -> Result<Option<T>, Error> {
+    ) -> Result<Sought<T>, Error> {
+        let (mut doubt, mut outage) = (None, None);
         for url in urls {
             let answer = self.get(url, "application/json").await?;
+            let status = answer.status();
             // Some sites answer every address with their front page.
-            if answer.status().is_success() && answer.body().trim_ascii().starts_with(b"{") {
-                return read(url, what, answer.body()).map(Some);
+            if status.is_success() && answer.body().trim_ascii().starts_with(b"{") {
+                return Ok(Sought::Found(read(url, what, answer.body())?, url.clone()));
+            }
+            let url = url.to_string();
+            match status.as_u16() {
+                404 | 410 => {}
+                408 | 429 | 500.. => outage = outage.or(Some(Error::Unclear { url, status })),
+                _ => doubt = doubt.or(Some(Error::Unclear { url, status })),
             }
         }
-        Ok(None)
+        outage.map_or(Ok(Sought::Missing { doubt }), Err)
     }
+}
+
+pub enum Sought<T> {
+    /// With its address.
+    Found(T, Url),
+    /// `doubt` is an answer that gave no document, and did not say that there is none.
+    Missing { doubt: Option<Error> },
 }
 
 pub fn read<T: DeserializeOwned>(url: &Url, what: &'static str, body: &[u8]) -> Result<T, Error> {

@@ -25,10 +25,11 @@ use self::discovery::{Challenge, Discovered, NO_METADATA, discover, lists};
 use self::error::Error;
 use self::fetcher::Fetcher;
 use self::registration::{Registration, register};
+use super::watch::Watch;
 use crate::drivers::Host;
 use crate::journal::Fault;
 use crate::journal::replies::mcp::LoggedIn;
-use crate::suite::actions::mcp::{Grant, OAuth};
+use crate::suite::actions::mcp::{Grant, OAuth, Revision};
 
 /// For one request: a login, and two that ask for more scope.
 const MAX_LOGINS: usize = 3;
@@ -76,8 +77,12 @@ pub struct Login {
 }
 
 impl Login {
-    pub fn new(host: Rc<Host>, server: Url, options: OAuth) -> Result<Self, Fault> {
-        let fetcher = Fetcher { host, server };
+    pub fn new(host: Rc<Host>, watch: Watch, server: Url, options: OAuth) -> Result<Self, Fault> {
+        let fetcher = Fetcher {
+            host,
+            server,
+            watch,
+        };
         fetcher.hide("client_secret", &options.client_secret);
         (fetcher.url(fetcher.server.as_str()))
             .map_err(|_| Fault::invalid("`oauth` needs an https `url`, or one on this machine"))?;
@@ -107,11 +112,21 @@ impl Login {
         })
     }
 
+    /// A server shows its revision only to a client that has a token, so that may come too late.
+    pub fn fits(&self, revision: Revision) -> Result<(), Fault> {
+        match self.granted.borrow().as_ref() {
+            Some(held) => Ok(held.application.discovered.server.fits(Some(revision))?),
+            None => Ok(()),
+        }
+    }
+
     /// Whether there is now another token than the one `used`, with which to try again.
+    /// `revision` is the session's, if that is pinned or agreed.
     pub async fn renew(
         &self,
         response: &Response,
         used: Option<&str>,
+        revision: Option<Revision>,
         tries: &mut Tries,
     ) -> Result<bool, Fault> {
         let challenge = Challenge::of(response.headers());
@@ -126,7 +141,9 @@ impl Login {
         if self.token().as_deref() != used {
             return Ok(true);
         }
-        let application = self.apply(&challenge).await?;
+        let discovered = self.discover(&challenge).await?;
+        discovered.server.fits(revision)?;
+        let application = self.apply(&challenge, discovered).await?;
         let issuer = &application.registration.issuer;
         let held = self.granted.borrow().clone();
         if let Some(held) = held.filter(|held| held.application.registration.issuer == *issuer) {
@@ -150,17 +167,29 @@ impl Login {
     }
 
     /// Gives the address at which the suite's own steps are to log in.
-    pub async fn start(&self) -> Result<String, Fault> {
+    pub async fn start(&self, pinned: Option<Revision>) -> Result<String, Fault> {
         let request = self.fetcher.host.http()?.post(self.fetcher.server.clone());
         let request = (request.header(CONTENT_TYPE, "application/json"))
             .header(ACCEPT, "application/json, text/event-stream")
             .body(r#"{"jsonrpc":"2.0","id":0,"method":"ping"}"#);
         let refusal = self.fetcher.send(request.build().map_err(Fault::invalid)?);
         let refusal = refusal.await?;
-        let application = self.apply(&Challenge::of(refusal.headers())).await?;
-        if refusal.status() != 401 && application.discovered.source == NO_METADATA {
+        let challenge = Challenge::of(refusal.headers());
+        let discovered = self.discover(&challenge).await?;
+        if refusal.status() != 401 && discovered.source == NO_METADATA {
             return Err(Error::NotProtected.into());
         }
+        let server = &discovered.server;
+        server.fits(pinned)?;
+        // Those steps send a password to this address, and no person looks at it first.
+        let page = server.authorization_endpoint.as_deref().unwrap_or_default();
+        if self.options.issuer.is_empty()
+            && self.fetcher.url(page)?.origin() != self.fetcher.server.origin()
+        {
+            let (what, named) = ("a login by the suite's steps", server.issuer.clone());
+            return Err(Error::Unnamed { what, named }.into());
+        }
+        let application = self.apply(&challenge, discovered).await?;
         Ok(self.authorization_url(application).await?.into())
     }
 
@@ -176,13 +205,21 @@ impl Login {
         self.callback.get_or_try_init(open).await
     }
 
-    async fn apply(&self, challenge: &Challenge) -> Result<Application, Error> {
+    async fn discover(&self, challenge: &Challenge) -> Result<Discovered, Error> {
         let known = self.registration.borrow().clone();
-        // An id and a secret that were given go to one authorization server, and never to a second.
+        // An id that was given goes to one authorization server, and never to a second.
         let given = known.as_ref().filter(|known| known.kind == "given");
         let bound = Some(self.options.issuer.as_str()).filter(|issuer| !issuer.is_empty());
         let bound = bound.or(given.map(|given| given.issuer.as_str()));
-        let discovered = discover(&self.fetcher, challenge, bound).await?;
+        discover(&self.fetcher, challenge, bound).await
+    }
+
+    async fn apply(
+        &self,
+        challenge: &Challenge,
+        discovered: Discovered,
+    ) -> Result<Application, Error> {
+        let known = self.registration.borrow().clone();
         let server = &discovered.server;
         let registration = match known.filter(|known| known.issuer == server.issuer) {
             Some(known) => known,

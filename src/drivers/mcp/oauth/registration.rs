@@ -40,6 +40,12 @@ pub async fn register(
     options: &OAuth,
     redirect: &str,
 ) -> Result<Registration, Error> {
+    if !options.client_secret.is_empty() && options.issuer.is_empty() {
+        return Err(Error::Unnamed {
+            what: "a client secret",
+            named: server.issuer.clone(),
+        });
+    }
     let takes_document = server.client_id_metadata_document_supported == Some(true);
     let named = |id: &str, secret: &str| Identity {
         client_id: id.to_owned(),

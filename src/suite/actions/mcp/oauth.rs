@@ -33,7 +33,7 @@ pub struct OAuth {
     pub client_secret: Text,
     /// The https address of a client metadata document, for servers that take one as a client id.
     pub client_metadata_url: String,
-    /// The only authorization server to use. Give it with a `clientSecret`.
+    /// The only authorization server to use. Without it, a `clientSecret` is sent nowhere.
     pub issuer: String,
     /// Scopes to ask for, with blanks between, in place of those that the server names.
     pub scope: String,

@@ -2,16 +2,17 @@ name: mcp-contract
 description: What every MCP server must do, whatever its tools are. Give it `command`, `url`, or both.
 
 vars:
-  command: []      # starts the server; `{port}` in it, in `url` or in `env` stands for a free port
+  command: []      # starts the server; `{port}` in it, in `url`, `env` or `oauth_client` stands for a free port
   url: ""          # its endpoint, if it is not on stdio
   transport: auto  # stdio, http or sse
   env: {}          # the command's environment
   revisions: []    # the revisions that it must accept
   call_tools: true # false leaves out every request that names a real tool
-  tool: ""         # the tool to call without its required arguments; by default one is picked
+  tools: []        # tools that may be called, although they are not marked read-only
+  tool: ""         # the tool to call without its required arguments; by default a read-only one
   sample: 25       # how many resources to read, and prompts to get
   oauth: false     # gets a token by OAuth, and checks that the server demands one
-  oauth_client: {} # as a service's `oauth`; the secret comes from MCP_CLIENT_SECRET
+  oauth_client: {} # as a service's `oauth`; a secret comes from MCP_CLIENT_SECRET, and needs `issuer`
   baseline: ""     # a file from `proofmark surface`, which the server must not break
   subject: []      # the files under test
   waive: {}        # rule or scenario: reason
@@ -26,7 +27,7 @@ subject: "${{ vars.subject.map(file, path(cwd, file)) }}"
 waive: "${{ vars.waive }}"
 fatal: "${{ vars.fatal }}"
 independent: true
-include: [lib/mcp-contract-steps.yaml]
+include: [lib/mcp-contract-steps.yaml, lib/mcp-contract-calls.yaml]
 
 services:
   server:
@@ -37,7 +38,9 @@ services:
       transport: "${{ vars.transport }}"
       url: "${{ vars.url.replace('{port}', string(ports.server)) }}"
       bearer: "${{ vars.oauth ? '' : secrets.MCP_TOKEN }}"
-      oauth: "${{ vars.oauth ? merge({'clientSecret': secrets.MCP_CLIENT_SECRET}, vars.oauth_client) : false }}"
+      oauth: >-
+        ${{ !vars.oauth ? false : merge({'clientSecret': secrets.MCP_CLIENT_SECRET},
+            parseJson(toJson(vars.oauth_client).replace('{port}', string(ports.server)))) }}
 
 scenarios:
   - name: discovery
@@ -56,6 +59,7 @@ scenarios:
         mcp: { service: server, connect: {} }
         timeout: 2m
         expect: { error: null }
+      - { id: tools, use: read-tools, with: { tools: "${{ steps.hello.data.tools }}" } }
       - id: server
         value:
           declares: "${{ steps.hello.data.capabilities }}"
@@ -63,10 +67,13 @@ scenarios:
           stateless: "${{ steps.hello.revision >= '2026-07-28' }}"
           streamable: "${{ steps.hello.data.transport == 'http' }}"
           has_tasks: "${{ steps.hello.revision == '2025-11-25' && steps.hello.data.capabilities.?tasks.?requests.?tools.?call.hasValue() }}"
+          has_task_extension: "${{ steps.hello.revision >= '2026-07-28' && 'io.modelcontextprotocol/tasks' in steps.hello.data.capabilities.?extensions.orValue({}) }}"
+          # A server that overlooks a call's name runs one of its tools. Here that could only destroy something.
+          only_destroys: "${{ size(steps.tools.facts.value) > 0 && !steps.tools.facts.value.exists(tool, tool.is_callable || !tool.is_destructive) }}"
           # Two requests that every server answers, and that reach no tool.
           ping: "${{ steps.hello.revision >= '2026-07-28' ? 'server/discover' : 'ping' }}"
           ask: "${{ 'tools' in steps.hello.data.capabilities ? 'tools/list' : steps.hello.revision >= '2026-07-28' ? 'server/discover' : 'ping' }}"
-          callable: "${{ vars.call_tools ? steps.hello.data.tools : [] }}"
+      - { id: probes, use: choose-tools }
       - { id: listed, use: list-all }
       - name: each list that it declares can be had
         value: "${{ steps.listed.lists.data.map(one, one.error).filter(error, error != null) }}"
@@ -113,7 +120,8 @@ scenarios:
     level: must
     spec: server/tools
     fix: refuse a call of a tool that is not listed
-    when: "'tools' in steps.server.value.declares"
+    when: &made-up-names "'tools' in steps.server.value.declares && !steps.server.value.only_destroys"
+    untried: &destructive "${{ steps.probes.untried.value.made_up }}"
     steps:
       - id: unknown_tool
         mcp: { service: server, tool: "no_such_tool_${{ nonce }}" }
@@ -124,17 +132,30 @@ scenarios:
     level: should
     spec: server/tools
     fix: refuse it with error -32602
-    when: "'tools' in steps.server.value.declares"
+    when: *made-up-names
     steps:
       - { name: the error, value: "${{ steps.unknown_tool.error }}", assert: "result.value == null || result.value.code == -32602" }
 
   - name: bad-arguments
-    description: A call without its required arguments is refused. A read-only tool is picked if there is one.
+    description: A call without its required arguments is refused, by one read-only tool and by each that is named.
     level: must
     spec: server/tools
     fix: validate a call's arguments against the tool's inputSchema
-    when: "'tools' in steps.server.value.declares"
+    when: size(steps.probes.without_arguments.value) > 0
+    untried: "${{ steps.probes.untried.value.strict }}"
     steps: [{ use: call-without-arguments }]
+
+  - name: nameless-call
+    description: Where no tool requires an argument, or none may be called, a call lacks even a name.
+    level: must
+    spec: server/tools
+    fix: refuse a call that names no tool
+    when: >-
+      'tools' in steps.server.value.declares && !steps.server.value.only_destroys
+      && (!vars.call_tools || size(steps.probes.fitting.value.strict) == 0)
+    steps:
+      - mcp: { service: server, method: tools/call, params: {} }
+        assert: result.isError || (result.error != null && (has(result.error.code) || result.status == 400))
 
   - name: alive-after-errors
     description: An unknown notification gets no reply, and does no harm.
@@ -296,13 +317,16 @@ scenarios:
     level: must
     spec: basic/utilities/tasks
     fix: refuse an unknown task or cursor with error -32602
-    when: steps.server.value.has_tasks
+    when: &has-tasks steps.server.value.has_tasks || steps.server.value.has_task_extension
     steps:
       - id: unknown_task
         mcp:
           service: server
           calls: >-
-            ${{ (['get', 'result'] + ('cancel' in steps.server.value.declares.tasks ? ['cancel'] : []))
+            ${{ steps.server.value.has_task_extension
+                ? [{'method': 'tasks/get', 'params': {'taskId': 'no-such-task-' + nonce,
+                    '_meta': {'io.modelcontextprotocol/clientCapabilities': {'extensions': {'io.modelcontextprotocol/tasks': {}}}}}}]
+                : (['get', 'result'] + ('cancel' in steps.server.value.declares.tasks ? ['cancel'] : []))
                 .map(verb, {'method': 'tasks/' + verb, 'params': {'taskId': 'no-such-task-' + nonce}})
                 + ('list' in steps.server.value.declares.tasks ? [{'method': 'tasks/list', 'params': {'cursor': 'no-such-cursor-' + nonce}}] : []) }}
         assert: result.error != null && result.data.all(one, one.error.code in [-32602, -32601])
@@ -311,20 +335,19 @@ scenarios:
     level: tolerated
     spec: basic/utilities/tasks
     fix: answer the methods for tasks, or do not declare `tasks`
-    when: steps.server.value.has_tasks
+    when: *has-tasks
     steps: [{ name: the errors for an unknown task, value: "${{ steps.unknown_task.data.map(one, one.error.code) }}", expect: { value: { $every: -32602 } } }]
 
   - name: task-only-tool
     level: must
     spec: basic/utilities/tasks
     fix: refuse a plain call of a tool that requires a task
-    when: &task-only steps.server.value.has_tasks && steps.server.value.callable.exists(tool, tool.?execution.?taskSupport.orValue('') == 'required')
+    when: &task-only size(steps.probes.callable.value.task_only) > 0
+    untried: "${{ steps.probes.untried.value.task_only }}"
     steps:
+      - { use: still-callable, with: { names: ["${{ steps.probes.callable.value.task_only[0].name }}"] } }
       - id: plain_call
-        mcp:
-          service: server
-          tool: "${{ steps.server.value.callable.filter(tool, tool.?execution.?taskSupport.orValue('') == 'required')[0].name }}"
-          task: false
+        mcp: { service: server, tool: "${{ steps.probes.callable.value.task_only[0].name }}", task: false }
         assert: "result.isError || (result.error != null && (has(result.error.code) || result.status == 400))"
 
   - name: task-only-tool-code
@@ -336,11 +359,12 @@ scenarios:
     steps: [{ name: the error for a plain call, value: "${{ steps.plain_call.error }}", expect: { value: { code: -32601 } } }]
 
   - name: finished-task
-    description: Runs a tool as a task, but only one that is read-only and requires no argument.
+    description: Runs a tool as a task, but only one that is read-only or named, and requires no argument.
     level: must
     spec: basic/utilities/tasks
     fix: refuse to cancel a finished task, with error -32602
-    when: steps.server.value.has_tasks && 'cancel' in steps.server.value.declares.tasks && size(steps.listed.harmless_tasks.value) > 0
+    when: size(steps.probes.callable.value.runs_as_task) > 0
+    untried: "${{ steps.probes.untried.value.runs_as_task }}"
     steps: [{ use: cancel-a-finished-task }]
 
   - name: unknown-resource
@@ -378,7 +402,8 @@ scenarios:
     spec: basic/transports/streamable-http
     fix: decode Mcp-Name if it is base64, hold it against the body, and refuse a difference with error -32020
     if: "vars.url != ''"
-    when: steps.server.value.stateless && size(steps.server.value.lists) > 0
+    when: steps.server.value.stateless && steps.server.value.lists.exists(kind, kind != 'tools' || !steps.server.value.only_destroys)
+    untried: "${{ steps.server.value.stateless ? steps.probes.untried.value.made_up : '' }}"
     steps: [{ use: name-header }]
 
   - name: parameter-headers
@@ -386,7 +411,8 @@ scenarios:
     spec: basic/transports/streamable-http
     fix: hold each Mcp-Param header against its argument, and refuse a difference with error -32020
     if: "vars.url != ''"
-    when: steps.server.value.stateless && size(steps.listed.mirrored.value) > 0
+    when: size(steps.probes.callable.value.mirrored) > 0
+    untried: "${{ steps.probes.untried.value.mirrored }}"
     steps: [{ use: parameter-headers }]
 
   - name: incomplete-meta
@@ -401,6 +427,8 @@ scenarios:
     spec: basic/authorization
     fix: answer each request that has no token with 401
     if: vars.oauth
+    when: "!steps.server.value.only_destroys"
+    untried: *destructive
     steps:
       - { id: bare, use: with-token, with: { header: "" } }
       - { name: the status without a token, value: "${{ steps.bare.status.value }}", expect: { value: 401 } }
@@ -411,7 +439,8 @@ scenarios:
     spec: basic/authorization
     fix: verify the token of each request, and answer a wrong one with 401
     if: "vars.url != ''"
-    when: vars.oauth || secrets.MCP_TOKEN != ''
+    when: (vars.oauth || secrets.MCP_TOKEN != '') && !steps.server.value.only_destroys
+    untried: "${{ vars.oauth || secrets.MCP_TOKEN != '' ? steps.probes.untried.value.made_up : '' }}"
     steps: [{ use: wrong-token }]
 
   - name: resource-metadata

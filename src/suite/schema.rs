@@ -221,6 +221,8 @@ pub struct ScenarioSpec {
     pub each: Option<Dynamic<Vec<Value>>>,
     /// CEL over earlier results. If it is false, the scenario is `not_applicable`.
     pub when: Option<Text>,
+    /// What a false `when` leaves untried, and how to have it tried. It may hold expressions.
+    pub untried: Option<Text>,
     /// With any but `must`, a failure is a warning. Scenarios with a level end the run in a table.
     pub level: Option<crate::journal::Level>,
     /// Where its requirement is written down.

@@ -34,35 +34,6 @@ groups:
         ${{ (steps.prompts.value.filter(one, size(one.?arguments.orValue([])) > 0)
               .map(one, {'ref': {'type': 'ref/prompt', 'name': one.name}, 'argument': {'name': one.arguments[0].?name.orValue(''), 'value': ''}})
             + [{'ref': {'type': 'ref/prompt', 'name': 'no_such_prompt'}, 'argument': {'name': 'none', 'value': ''}}])[0] }}
-    - id: harmless_tasks
-      value: >-
-        ${{ steps.server.value.callable.filter(tool, tool.?execution.?taskSupport.orValue('') in ['optional', 'required']
-            && tool.?annotations.?readOnlyHint.orValue(false) && size(tool.?inputSchema.?required.orValue([])) == 0).map(tool, tool.name) }}
-    - id: mirrored
-      name: the string parameters that travel in a header too
-      value: >-
-        ${{ !steps.server.value.stateless ? [] : steps.server.value.callable.map(tool, keys(tool.?inputSchema.?properties.orValue({}))
-            .filter(key, type(tool.inputSchema.properties[key]) == map && 'x-mcp-header' in tool.inputSchema.properties[key]
-                         && tool.inputSchema.properties[key].?type.orValue('') == 'string')
-            .map(key, {'tool': tool.name, 'key': key, 'header': 'Mcp-Param-' + tool.inputSchema.properties[key]['x-mcp-header']})).flatten() }}
-
-  call-without-arguments:
-    - id: strict
-      value: >-
-        ${{ steps.server.value.callable.filter(tool, size(tool.inputSchema.?required.orValue([])) > 0
-            && tool.?execution.?taskSupport.orValue('') != 'required') }}
-    - id: names
-      value: >-
-        ${{ (vars.tool == '' || !vars.call_tools ? [] : [vars.tool])
-        + steps.strict.value.filter(tool, tool.?annotations.?readOnlyHint.orValue(false)).map(tool, tool.name)
-        + steps.strict.value.map(tool, tool.name) }}
-      assert: "vars.tool == '' || steps.hello.data.tools.exists(tool, tool.name == vars.tool)"
-    - name: where no tool requires an argument, the call lacks even a name
-      mcp:
-        service: server
-        method: tools/call
-        params: "${{ size(steps.names.value) > 0 ? {'name': steps.names.value[0], 'arguments': {}} : {} }}"
-      assert: result.isError || (result.error != null && (has(result.error.code) || result.status == 400))
 
   # Requests whose replies can be told apart: by their kind, or by the name that a refusal repeats.
   crowd:
@@ -72,7 +43,8 @@ groups:
         value: >-
           ${{ range(16).map(n, merge({'requestId': 'at-once-' + string(n)},
               [{'method': steps.server.value.ping}, {'method': 'proofmark/no-such-method'}, {'method': steps.server.value.ask},
-               'tools' in steps.server.value.declares ? {'tool': 'no_such_tool_' + args.who + string(n) + '_'} : {'method': 'proofmark/none'}]
+               'tools' in steps.server.value.declares && !steps.server.value.only_destroys
+               ? {'tool': 'no_such_tool_' + args.who + string(n) + '_'} : {'method': 'proofmark/none'}]
               [(n + (args.who == 'a' ? 0 : 1)) % 4])) }}
 
   own-replies:
@@ -101,16 +73,6 @@ groups:
     - { use: own-replies, with: { calls: "${{ steps.a.calls.value }}", replies: "${{ steps.to_a.data }}" } }
     - { use: own-replies, with: { calls: "${{ steps.b.calls.value }}", replies: "${{ steps.to_b.data }}" } }
 
-  cancel-a-finished-task:
-    - id: made
-      mcp: { service: server, method: tools/call, params: { name: "${{ steps.listed.harmless_tasks.value[0] }}", arguments: {}, task: {} } }
-      expect: { data: { task: { status: working } } }
-    - mcp: { service: server, method: tasks/result, params: { taskId: "${{ steps.made.data.task.taskId }}" } }
-      timeout: 2m
-      assert: result.error != null || result.isError || has(result.data.content)
-    - mcp: { service: server, method: tasks/cancel, params: { taskId: "${{ steps.made.data.task.taskId }}" } }
-      expect: { error: { code: -32602 } }
-
   mismatched-headers:
     - each: ["", prompts/list]
       name: "with Mcp-Method: ${{ item }}"
@@ -127,23 +89,13 @@ groups:
       name: something that does not exist, with a name that needs base64
       value: >-
         ${{ {'tools': {'tool': 'no_such_tööl'}, 'prompts': {'prompt': 'no_such_prömpt'},
-             'resources': {'resource': 'proofmark://no-such-resöurce'}}[steps.server.value.lists[0]] }}
+             'resources': {'resource': 'proofmark://no-such-resöurce'}}
+            [steps.server.value.lists.filter(kind, kind != 'tools' || !steps.server.value.only_destroys)[0]] }}
     - mcp: { service: server, calls: "${{ [steps.named.value] }}" }
       assert: result.isError || result.error == null || result.error.code != -32020
     - each: ["", another_name, "=?base64?!!!?="]
       name: "with Mcp-Name: ${{ item }}"
       mcp: { service: server, calls: "${{ [merge(steps.named.value, {'headers': {'Mcp-Name': item}})] }}" }
-      expect: { error: { code: -32020 } }
-
-  parameter-headers:
-    - { id: one, value: "${{ steps.listed.mirrored.value[0] }}" }
-    - each: ["", another-value]
-      name: "with the header's value ${{ toJson(item) }}"
-      mcp:
-        service: server
-        tool: "${{ steps.one.value.tool }}"
-        args: "${{ {steps.one.value.key: 'proofmark'} }}"
-        headers: "${{ {steps.one.value.header: item} }}"
       expect: { error: { code: -32020 } }
 
   incomplete-meta:

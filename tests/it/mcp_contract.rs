@@ -1,5 +1,7 @@
 //! `mcp-contract`: servers of five SDKs pass it, and each of its scenarios can fail.
 
+mod harm;
+
 use crate::common::mcp::{
     ALL_REVISIONS, MODERN, Odd, Run, contract, http, npm_server, pinned, stdio,
 };
@@ -35,16 +37,17 @@ fn assert_sound(run: &Run, revision: &str, warned: &[&str]) {
 #[ignore = "needs the pinned tools: scripts/test"]
 fn servers_of_the_typescript_sdk_1_keep_the_contract() {
     let everything = npm_server("everything");
-    assert_sound(
-        &slow(&["node", &everything]),
-        "2025-11-25",
-        &["task-only-tool-code"],
-    );
+    assert_sound(&slow(&["node", &everything]), "2025-11-25", &[]);
     // It takes any Origin, against the specification's first rule for HTTP.
     let port = "env={PORT: '{port}'}";
     let web = real(
         &["node", &everything, "streamableHttp"],
-        &[URL, port, "waive={origin: any}"],
+        &[
+            URL,
+            port,
+            "waive={origin: any}",
+            "tools=[simulate-research-query]",
+        ],
     );
     assert_sound(
         &web,
@@ -63,7 +66,11 @@ fn servers_of_the_typescript_sdk_2_keep_the_contract() {
         MODERN,
         &["version-of-each-request"],
     );
-    assert_sound(&real(&["node", &greeter, "{port}"], &[URL]), MODERN, &[]);
+    assert_sound(
+        &real(&["node", &greeter, "{port}"], &[URL, "tools=[greet]"]),
+        MODERN,
+        &[],
+    );
 }
 
 #[test]
@@ -119,7 +126,8 @@ const FAULTS: &[(&str, &str, &[Odd])] = &[
     ("unknown-method-code", "unknown-method", &[http("plain-refusal")]),
     ("unknown-tool", "", &[stdio("runs-any-tool")]),
     ("unknown-tool-code", "unknown-tool", &[stdio("tool-crash")]),
-    ("bad-arguments", "", &[stdio("takes-bad-arguments")]),
+    ("bad-arguments", "", &[stdio("full,takes-bad-arguments")]),
+    ("nameless-call", "", &[stdio("optional-text,runs-any-tool")]),
     ("alive-after-errors", "", &[stdio("answers-notifications"), stdio("pong"), stdio("lacks-ping")]),
     ("request-ids", "", &[stdio("falsy-id")]),
     ("concurrent-requests", "", &[stdio("shares-id")]),
@@ -134,7 +142,7 @@ const FAULTS: &[(&str, &str, &[Odd])] = &[
         &[stdio("full,lacks-resources/subscribe"), modern(stdio("lacks-subscriptions/listen")), modern(http("early-news"))]),
     ("undeclared-capabilities", "",
         &[stdio("undeclared-tools"), stdio("full,undeclared-resources"), stdio("full,undeclared-prompts"), stdio("full,undeclared-completions")]),
-    ("unknown-task", "", &[stdio("full,task-crash")]),
+    ("unknown-task", "", &[stdio("full,task-crash"), modern(stdio("polled,task-crash"))]),
     ("tasks-answer", "unknown-task", &[stdio("full,no-task-methods")]),
     ("task-only-tool", "", &[stdio("full,runs-without-task")]),
     ("task-only-tool-code", "task-only-tool", &[stdio("full,task-error-result")]),
@@ -195,11 +203,11 @@ fn sound_and_odd_servers_pass_every_scenario_between_them() {
         stdio("full,ignores-junk"),
         stdio("empty-prompts,no-batches").speaking("2025-06-18"),
         stdio("full").speaking("2025-03-26"),
-        modern(stdio("full")),
+        modern(stdio("full,polled")),
         http("full,oauth,no-pointer").speaking(ALL_REVISIONS),
         http("full,origin-400,post-only,json").speaking("2025-06-18"),
         http("full,any-version-header").speaking("2025-03-26"),
-        http("").at("/sse"),
+        http("optional-text").at("/sse"),
     ] {
         let run = with_its_vars(server, &[]);
         run.passed();
@@ -259,21 +267,6 @@ fn a_waiver_excuses_its_own_rule_or_scenario_alone() {
         .speaking("2025-06-18")
         .contract(&["revisions=['2025-06-18', '2025-11-25']"]);
     assert_eq!(old.with_status("failed"), ["negotiates-2025-11-25"]);
-}
-
-#[test]
-#[ignore = "needs the pinned tools: scripts/test"]
-fn one_var_keeps_every_request_from_the_real_tools() {
-    for server in [http("full"), modern(http("full"))] {
-        let calls_a_tool = |more| {
-            let run = server.contract(more);
-            run.passed();
-            let journal = std::fs::read_to_string(&run.files("journal.jsonl")[0]).unwrap();
-            journal.contains(r#""tool":"echo""#) || journal.contains(r#""tool":"report","session""#)
-        };
-        assert!(calls_a_tool(&[]));
-        assert!(!calls_a_tool(&["call_tools=false"]));
-    }
 }
 
 #[test]

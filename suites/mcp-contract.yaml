@@ -88,9 +88,9 @@ scenarios:
     steps:
       - mcp: { service: server, list: tools }
         assert: >-
-          result.data.tools.all(tool, tool.inputSchema.type == 'object')
+          !result.data.tools.exists(tool, tool.inputSchema.type != 'object')
           && (steps.hello.data.tools.map(tool, toJson(tool)).sort() == result.data.tools.map(tool, toJson(tool)).sort()
-              || steps.hello.data.tools.all(tool, tool in result.data.tools))
+              || !steps.hello.data.tools.exists(tool, !(tool in result.data.tools)))
 
   - name: baseline
     level: must

@@ -4,19 +4,25 @@ groups:
   read-tools:
     args: { tools: }
     steps:
+      # A suite may have waived the rules for a tool's shape.
       - id: facts
         value: >-
-          ${{ args.tools.filter(tool, has(tool.name)).map(tool, {
-                'name': tool.name,
+          ${{ args.tools.filter(tool, type(tool) == map && type(tool.?name.orValue(null)) == string)
+              .map(tool, {'name': tool.name,
+                'hints': type(tool.?annotations.orValue(null)) == map ? tool.annotations : {},
+                'execution': type(tool.?execution.orValue(null)) == map ? tool.execution : {},
+                'schema': type(tool.?inputSchema.orValue(null)) == map ? tool.inputSchema : {}})
+              .map(tool, {'name': tool.name,
                 'is_callable': vars.call_tools && (tool.name in vars.tools
-                  || (tool.?annotations.?readOnlyHint.orValue(false) == true && tool.?annotations.?destructiveHint.orValue(false) == false)),
-                'is_destructive': tool.?annotations.?destructiveHint.orValue(false) == true,
-                'is_strict': size(tool.?inputSchema.?required.orValue([])) > 0,
-                'task': tool.?execution.?taskSupport.orValue(''),
-                'mirrored': steps.hello.revision < '2026-07-28' ? [] : keys(tool.?inputSchema.?properties.orValue({}))
-                  .filter(key, type(tool.inputSchema.properties[key]) == map && 'x-mcp-header' in tool.inputSchema.properties[key]
-                               && tool.inputSchema.properties[key].?type.orValue('') == 'string')
-                  .map(key, {'key': key, 'header': 'Mcp-Param-' + tool.inputSchema.properties[key]['x-mcp-header']})}) }}
+                  || (tool.hints.?readOnlyHint.orValue(false) == true && tool.hints.?destructiveHint.orValue(false) == false)),
+                'is_destructive': tool.hints.?destructiveHint.orValue(false) == true,
+                'is_strict': type(tool.schema.?required.orValue(null)) == list && size(tool.schema.required) > 0,
+                'task': tool.execution.?taskSupport.orValue(''),
+                'mirrored': steps.hello.revision < '2026-07-28' || type(tool.schema.?properties.orValue(null)) != map ? []
+                  : keys(tool.schema.properties)
+                    .filter(key, type(tool.schema.properties[key]) == map && tool.schema.properties[key].?type.orValue('') == 'string'
+                                 && type(tool.schema.properties[key][?'x-mcp-header'].orValue(null)) == string)
+                    .map(key, {'key': key, 'header': 'Mcp-Param-' + tool.schema.properties[key]['x-mcp-header']})}) }}
 
   choose-tools:
     - id: fitting
@@ -48,13 +54,13 @@ groups:
     - id: untried
       name: what a probe says if it may call none
       value:
-        strict: "${{ size(steps.fitting.value.strict) == 0 ? '' : steps.how.value + steps.fitting.value.strict.map(tool, string(tool.name)).join(', ') }}"
-        task_only: "${{ size(steps.fitting.value.task_only) == 0 ? '' : steps.how.value + steps.fitting.value.task_only.map(tool, string(tool.name)).join(', ') }}"
-        runs_as_task: "${{ size(steps.fitting.value.runs_as_task) == 0 ? '' : steps.how.value + steps.fitting.value.runs_as_task.map(tool, string(tool.name)).join(', ') }}"
-        mirrored: "${{ size(steps.fitting.value.mirrored) == 0 ? '' : steps.how.value + steps.fitting.value.mirrored.map(tool, string(tool.name)).join(', ') }}"
+        strict: "${{ size(steps.fitting.value.strict) == 0 ? '' : steps.how.value + steps.fitting.value.strict.map(tool, tool.name).join(', ') }}"
+        task_only: "${{ size(steps.fitting.value.task_only) == 0 ? '' : steps.how.value + steps.fitting.value.task_only.map(tool, tool.name).join(', ') }}"
+        runs_as_task: "${{ size(steps.fitting.value.runs_as_task) == 0 ? '' : steps.how.value + steps.fitting.value.runs_as_task.map(tool, tool.name).join(', ') }}"
+        mirrored: "${{ size(steps.fitting.value.mirrored) == 0 ? '' : steps.how.value + steps.fitting.value.mirrored.map(tool, tool.name).join(', ') }}"
         made_up: >-
           ${{ !steps.server.value.only_destroys ? '' : 'every tool is destructive, and a made-up name might run one; '
-              + steps.how.value + steps.tools.facts.value.map(tool, string(tool.name)).join(', ') }}
+              + steps.how.value + steps.tools.facts.value.map(tool, tool.name).join(', ') }}
 
   # The list may have changed since `discovery`, or have two tools of one name.
   still-callable:

@@ -21,6 +21,9 @@ pub type Stdout = Box<dyn AsyncRead + Unpin>;
 /// Of lines that the other side's own messages have caused, and that it has not read.
 const MAX_UNREAD: usize = 64 << 20;
 
+/// A read of more bytes than this may be part of a flood.
+const BUSY: usize = 4096;
+
 /// A line, and what it adds to [`Writer::unread`].
 type Queued = (Vec<u8>, usize);
 
@@ -100,6 +103,10 @@ pub fn read(mut stdout: Stdout, inbox: Rc<Inbox>, each: impl Fn(&Inbox, &[u8]) +
                 Line::Whole(bytes) => each(inbox, bytes),
                 Line::Oversized => inbox.watch.report(frame::oversized()),
             });
+            // A flood keeps the pipe ready for ever, and timeouts need their turn on this thread.
+            if count > BUSY {
+                tokio::task::yield_now().await;
+            }
         }
     })
 }

@@ -25,6 +25,8 @@ mod store;
 mod strength;
 mod surface;
 
+use crate::drivers::temp_folder;
+use crate::engine::Interrupt;
 use crate::report::text;
 use clap::{CommandFactory, Parser, Subcommand};
 use std::process::ExitCode;
@@ -94,7 +96,7 @@ pub enum Exit {
     Failed = 1,
     Usage = 2,
     CouldNotRun = 3,
-    Interrupted = crate::engine::Interrupt::EXIT as isize,
+    Interrupted = Interrupt::EXIT as isize,
 }
 
 impl Exit {
@@ -133,6 +135,15 @@ impl From<crate::evidence::store::StoreError> for Error {
 }
 
 impl Command {
+    /// Whether it may unpack archives or stored runs, and has no way of its own to stop.
+    fn only_reads_runs(&self) -> bool {
+        use Command::{Audit, Diff, Export, Matrix, Report, Store, Strength};
+        matches!(
+            self,
+            Audit(_) | Diff(_) | Export(_) | Matrix(_) | Report(_) | Store(_) | Strength(_)
+        )
+    }
+
     fn run(self) -> Result<Exit, Error> {
         match self {
             Self::Run(args) => run::run(args),
@@ -186,6 +197,10 @@ pub fn main() -> ExitCode {
 }
 
 fn perform(command: Command) -> Result<Exit, Error> {
+    if command.only_reads_runs() {
+        Interrupt::exit_at_once(|| name_what_stays(temp_folder::abandon()))
+            .map_err(|error| Error::CouldNotRun(error.to_string()))?;
+    }
     let exit = crate::threads::on_a_large_stack(|| command.run());
     clean_up();
     let exit = exit.map_err(|error| Error::CouldNotRun(error.to_string()))??;
@@ -200,7 +215,11 @@ fn perform(command: Command) -> Result<Exit, Error> {
 
 /// Removes the temporary folders that are still there, and names each that stays.
 fn clean_up() {
-    for line in crate::drivers::temp_folder::remove_all() {
+    name_what_stays(temp_folder::remove_all());
+}
+
+fn name_what_stays(lines: Vec<String>) {
+    for line in lines {
         text::err(&text::inert(&line));
     }
 }

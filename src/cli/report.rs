@@ -122,6 +122,8 @@ pub fn run(args: Args) -> Result<Exit, Error> {
     let out = args
         .out
         .or_else(|| (format == Format::Html).then(|| DEFAULT_PAGE.into()));
+    // A page that was made while an interrupt removed the lanes' files lacks some of them.
+    crate::drivers::temp_folder::stop_if_abandoned();
     output::write(out.as_deref(), document.as_bytes())?;
     if let Some(out) = out.filter(|out| out != Path::new("-")) {
         text::out(&text::inert(&format!("wrote {}", out.display())));

@@ -36,8 +36,9 @@ impl TempFolder {
             builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
             Ok(builder.prefix(prefix).tempdir_in(temp)?.keep())
         };
+        let mut present = present();
         let path = create().map_err(|error| Fault::io("make a work folder in", &temp, error))?;
-        present().insert(path.clone());
+        present.insert(path.clone());
         Ok(Self(path))
     }
 
@@ -65,16 +66,41 @@ impl Drop for TempFolder {
     }
 }
 
-/// The last thing that Proofmark does. Gives a line for each folder that stays.
-pub fn remove_all() -> Vec<String> {
-    let left = std::mem::take(&mut *present()).into_iter();
+fn remove_each(folders: &mut BTreeSet<PathBuf>) -> Vec<String> {
     let stays = |path: PathBuf| {
         Some(format!(
             "warning: {}",
             Fault::io("remove", &path, remove_tree(&path).err()?)
         ))
     };
-    left.filter_map(stays).collect()
+    std::mem::take(folders)
+        .into_iter()
+        .filter_map(stays)
+        .collect()
+}
+
+/// The last thing that Proofmark does. Gives a line for each folder that stays.
+pub fn remove_all() -> Vec<String> {
+    remove_each(&mut present())
+}
+
+/// The same, while other threads are still at work. The caller must end the process: from now on,
+/// a thread that makes or drops a folder, or calls [`stop_if_abandoned`], waits for ever.
+pub fn abandon() -> Vec<String> {
+    let mut present = present();
+    let staying = remove_each(&mut present);
+    std::mem::forget(present);
+    staying
+}
+
+/// For work that adds to a temporary folder, and so must not meet its removal.
+pub fn unless_abandoned<T>(work: impl FnOnce() -> T) -> T {
+    let _present = present();
+    work()
+}
+
+pub fn stop_if_abandoned() {
+    unless_abandoned(|| ());
 }
 
 pub fn remove_tree(root: &Path) -> io::Result<()> {

@@ -43,6 +43,19 @@ impl Interrupt {
         Ok(interrupt)
     }
 
+    /// For a command that starts no lane, and so has nothing to wind down: a signal calls
+    /// `clean_up`, and ends the process.
+    pub fn exit_at_once(clean_up: fn()) -> io::Result<()> {
+        let runtime = crate::threads::runtime()?;
+        let signalled = runtime.block_on(async { signals() })?;
+        let wait = move || {
+            runtime.block_on(signalled);
+            clean_up();
+            std::process::exit(Self::EXIT.into());
+        };
+        std::thread::Builder::new().spawn(wait).map(drop)
+    }
+
     /// The first cause stands.
     pub fn stop(&self, cause: Stop) {
         self.0.send_modify(|own| *own = own.or(Some(cause)));

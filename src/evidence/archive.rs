@@ -1,12 +1,13 @@
 //! Reads the archives in which CI systems hand out artifacts.
 
+mod tars;
+mod zips;
+
 use super::folder::Flaw;
 use std::fs::File;
-use std::io::{self, BufReader, Read, Seek, SeekFrom};
+use std::io::{BufReader, Read};
+use std::ops::ControlFlow;
 use std::path::Path;
-
-/// More than any tar adds to fill its last record.
-const MAX_PADDING: u64 = 4 << 20;
 
 #[derive(Clone, Copy)]
 pub enum Kind {
@@ -26,6 +27,9 @@ pub struct ArchivedFile<'a> {
 }
 
 type Each<'a> = &'a mut dyn FnMut(ArchivedFile<'_>) -> Result<(), Flaw>;
+
+/// Is given each name, and whether that is a plain file's.
+type Names<'a> = &'a mut dyn FnMut(&str, bool) -> ControlFlow<()>;
 
 fn damaged(cause: impl ToString) -> Flaw {
     Flaw::unreadable("the archive", cause)
@@ -56,93 +60,42 @@ impl Kind {
         !matches!(Self::of(name), None | Some(Self::Other))
     }
 
-    /// The same for names alone, which a zip gives even if it is encrypted.
-    pub fn list(self, path: &Path, mut each: impl FnMut(&str, bool)) -> Result<(), Flaw> {
-        let Self::Zip = self else {
-            return self.read(path, &mut |entry| {
-                each(&entry.name, entry.content.is_some());
-                Ok(())
-            });
-        };
-        let file = BufReader::new(File::open(path).map_err(damaged)?);
-        let mut archive = zip::ZipArchive::new(file).map_err(damaged)?;
-        for index in 0..archive.len() {
-            let file = archive.by_index_raw(index).map_err(damaged)?;
-            each(&plain(file.name_raw()), !file.is_symlink());
+    /// Whether it is a program with an archive behind it, as a release may be and an artifact is not.
+    pub fn is_a_program(path: &Path) -> bool {
+        let mut start = [0; 4];
+        let read = File::open(path).and_then(|mut file| file.read_exact(&mut start));
+        read.is_ok() && matches!(&start, [b'#', b'!', ..] | [b'M', b'Z', ..] | b"\x7fELF")
+    }
+
+    /// Gives names alone, which a zip does even if it is encrypted. It need not keep a bundle's limits.
+    pub fn list(self, path: &Path, each: Names<'_>) -> Result<(), Flaw> {
+        match self {
+            Self::Zip => zips::list(open(path)?, each),
+            _ => tars::list(self.tar(path)?, each),
         }
-        Ok(())
     }
 
     pub fn read(self, path: &Path, each: Each<'_>) -> Result<(), Flaw> {
-        let file = BufReader::new(File::open(path).map_err(damaged)?);
         match self {
-            Self::Zip => read_zip(file, each),
-            Self::Tar => read_tar(file, each),
-            Self::TarGz => read_tar(flate2::bufread::MultiGzDecoder::new(file), each),
-            Self::Other => Err(damaged("only zip, tar and tar.gz are read")),
+            Self::Zip => zips::read(open(path)?, each),
+            _ => tars::read(self.tar(path)?, each),
+        }
+    }
+
+    fn tar(self, path: &Path) -> Result<Box<dyn Read>, Flaw> {
+        match self {
+            Self::Tar => Ok(Box::new(open(path)?)),
+            Self::TarGz => Ok(Box::new(flate2::bufread::MultiGzDecoder::new(open(path)?))),
+            _ => Err(damaged("only zip, tar and tar.gz are read")),
         }
     }
 }
 
-fn read_zip(file: BufReader<File>, each: Each<'_>) -> Result<(), Flaw> {
-    let mut archive = zip::ZipArchive::new(file).map_err(damaged)?;
-    for index in 0..archive.len() {
-        let mut file = archive.by_index(index).map_err(damaged)?;
-        if !file.is_dir() {
-            each(ArchivedFile {
-                name: plain(file.name_raw()),
-                size: file.size(),
-                content: file.is_file().then_some(&mut file),
-            })?;
-        }
-    }
-    // Of two files with one name, the crate shows only the last.
-    let (shown, index) = (archive.len(), archive.central_directory_start());
-    match count_in_index(archive.into_inner(), index).map_err(damaged)? == shown {
-        true => Ok(()),
-        false => Err(damaged("it holds two files of one name")),
-    }
+fn open(path: &Path) -> Result<BufReader<File>, Flaw> {
+    File::open(path).map(BufReader::new).map_err(damaged)
 }
 
-/// Each record of a zip's index has 46 fixed bytes, which give the lengths of the three texts after them.
-fn count_in_index(mut file: BufReader<File>, start: u64) -> io::Result<usize> {
-    file.seek(SeekFrom::Start(start))?;
-    let (mut record, mut count) = ([0; 46], 0);
-    while file.read_exact(&mut record).is_ok() && record.starts_with(b"PK\x01\x02") {
-        let lengths =
-            [28, 30, 32].map(|at| i64::from(u16::from_le_bytes([record[at], record[at + 1]])));
-        file.seek_relative(lengths.iter().sum())?;
-        count += 1;
-    }
-    Ok(count)
-}
-
-fn read_tar(input: impl Read, each: Each<'_>) -> Result<(), Flaw> {
-    // The limits of a bundle are on its files; this one is on padding and headers too.
-    let mut archive = tar::Archive::new(input.take(2 * crate::journal::limits::MAX_LANE));
-    for file in archive.entries().map_err(damaged)? {
-        let mut file = file.map_err(damaged)?;
-        let kind = file.header().entry_type();
-        if !kind.is_dir() && !kind.is_pax_global_extensions() {
-            each(ArchivedFile {
-                name: plain(&file.path_bytes()),
-                size: file.size(),
-                content: kind.is_file().then_some(&mut file),
-            })?;
-        }
-    }
-    // A tar that was cut between two files lacks its closing blocks. gzip's checksum follows those.
-    let mut rest = Vec::new();
-    archive
-        .into_inner()
-        .take(MAX_PADDING)
-        .read_to_end(&mut rest)
-        .map_err(damaged)?;
-    match rest.len() as u64 {
-        0 => Err(damaged("it ends too early")),
-        ..MAX_PADDING if rest.iter().all(|byte| *byte == 0) => Ok(()),
-        _ => Err(damaged(
-            "it goes on after its end, as two archives in one file do",
-        )),
-    }
+/// Nothing would unpack those bytes, so they could hide a run.
+fn folder_with_content() -> Flaw {
+    damaged("one of its folders has the content of a file")
 }

@@ -7,10 +7,10 @@ use super::folder::{self, Flaw, is_inside};
 use super::lane::{Facts, Lane, Status};
 use super::search::{Location, Search};
 use super::{Origin, SUMMARY, Summary};
-use crate::drivers::temp_folder::TempFolder;
+use crate::drivers::temp_folder::{self, TempFolder};
 use crate::journal::{LaneStatus, Shard};
 use crate::threads;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::io;
 use std::path::Path;
 
@@ -70,6 +70,8 @@ impl Bundles {
                     .push(format!("{}: {flaw}", found.shown.display())),
             }
         }
+        // What was read while an interrupt removed the files must give no verdict.
+        temp_folder::stop_if_abandoned();
         Ok(bundles)
     }
 
@@ -105,14 +107,18 @@ impl Bundles {
                 index,
             ))
         };
-        let present: HashSet<_> = present.into_iter().filter_map(part).collect();
         let splits = lanes
             .into_iter()
             .filter_map(|facts| Some((part(facts)?.0, facts)));
+        let splits = BTreeMap::from_iter(splits);
+        if splits.is_empty() {
+            return Vec::new();
+        }
+        let present: HashSet<_> = present.into_iter().filter_map(part).collect();
         let summaries = self.runs.iter().flat_map(|(_, summary)| summary);
         let empty = Vec::from_iter(summaries.filter(|summary| summary.lanes.is_empty()));
         let mut missing = Vec::new();
-        for (split @ (_, os, arch, count), facts) in BTreeMap::from_iter(splits) {
+        for (split @ (_, os, arch, count), facts) in splits {
             // Edition 1 did not say where a shard without lanes ran.
             let is_its_own = |origin: &Origin| {
                 let is_same_commit = match (&origin.commit, &facts.begin.commit) {
@@ -148,13 +154,17 @@ fn check_summary(dir: &Path, lanes: &[&Lane]) -> Result<Option<Summary>, Flaw> {
         }
         parsed => parsed?,
     };
+    let mut unlisted: HashMap<&Path, &Lane> =
+        lanes.iter().map(|lane| (&*lane.files, *lane)).collect();
+    let by_folder = unlisted.clone();
     for listed in &summary.lanes {
         if !is_inside(&listed.dir) {
             return Err(Flaw::Escapes(SUMMARY, listed.dir.clone()));
         }
         let title = format!("{}/{}", listed.suite, listed.lane);
         let path = dir.join(&listed.dir);
-        let Some(lane) = lanes.iter().find(|lane| lane.files == path) else {
+        unlisted.remove(&*path);
+        let Some(lane) = by_folder.get(&*path) else {
             let status = listed.status.name();
             return Err(Contradiction::ListedLaneIsMissing { status, title }.into());
         };
@@ -169,16 +179,19 @@ fn check_summary(dir: &Path, lanes: &[&Lane]) -> Result<Option<Summary>, Flaw> {
         if (&begin.run, begin.shard, lane.title()) != (&summary.run, summary.shard, title) {
             return Err(Contradiction::OtherRun(listed.dir.clone()).into());
         }
-        if (listed.status, listed.evidence) != (facts.evaluation.status, facts.evidence.is_some()) {
+        // What a full disk kept out of the lane's own files may still be in the summary.
+        let is_cut_short = facts.evaluation.status == LaneStatus::Interrupted
+            && (listed.status == LaneStatus::Error || Status::from(listed.status) == lane.status);
+        if listed.status != facts.evaluation.status && !is_cut_short
+            || listed.evidence != facts.evidence.is_some()
+        {
             return Err(Contradiction::OtherOutcome(listed.dir.clone()).into());
         }
     }
-    if let Some(lane) = lanes.iter().find(|lane| {
-        summary
-            .lanes
-            .iter()
-            .all(|listed| dir.join(&listed.dir) != lane.files)
-    }) {
+    if let Some(lane) = lanes
+        .iter()
+        .find(|lane| unlisted.contains_key(&*lane.files))
+    {
         return Err(Contradiction::UnlistedLane(lane.title()).into());
     }
     let has = |status| summary.lanes.iter().any(|lane| lane.status == status);

@@ -1,7 +1,6 @@
 //! Reads and signs the exceptions that excuse a flaky lane's failure.
 
 use super::folder::{self, Flaw};
-use super::lane::Facts;
 use super::sign::Signer;
 use super::{EXCEPTION, EXCEPTION_SIGNATURE, Exception, signers};
 use ssh_key::public::KeyData;
@@ -18,11 +17,6 @@ pub struct Signed {
 }
 
 impl Signed {
-    /// Whether it is for this lane's failure.
-    pub fn names(&self, lane: &Facts) -> bool {
-        lane.failed_journal.as_ref() == Some(&self.exception.excuses)
-    }
-
     pub(super) fn read(dir: &Path) -> Result<Self, Flaw> {
         let signature = dir.join(EXCEPTION_SIGNATURE).symlink_metadata();
         if !signature.is_ok_and(|signature| signature.is_file()) {

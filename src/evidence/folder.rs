@@ -2,7 +2,9 @@
 
 use super::contradiction::Contradiction;
 use crate::journal::json::spell;
-use crate::journal::limits::{MAX_DOCUMENT, MAX_ENTRIES, MAX_FILE, MAX_FOLDER_DEPTH, MAX_LANE};
+use crate::journal::limits::{
+    MAX_DOCUMENT, MAX_ENTRIES, MAX_FILE, MAX_FOLDER_DEPTH, MAX_LANE, MAX_NAME, fits_in_memory,
+};
 use crate::journal::{Edition, FORMAT, sha256_file, sha256_hex};
 use crate::suite::user_files::is_litter;
 use serde::de::DeserializeOwned;
@@ -26,6 +28,8 @@ pub enum Flaw {
     TooDeep(String),
     #[error("{0} holds more than {MAX_ENTRIES} files")]
     TooMany(&'static str),
+    #[error("it holds a name of more than {MAX_NAME} bytes")]
+    LongName,
     #[error("the name of {0} is not UTF-8")]
     NotUtf8(String),
     #[error("cannot read {0}: {1}")]
@@ -98,6 +102,9 @@ pub fn parse<T: DeserializeOwned>(name: &str, bytes: &[u8]) -> Result<T, Flaw> {
     serde_json::from_slice::<Version>(bytes)
         .map_err(unreadable)?
         .check(name)?;
+    if !fits_in_memory(bytes) {
+        return Err(Flaw::unreadable(name, "there is not enough memory for it"));
+    }
     crate::journal::json::parse_deep(bytes).map_err(unreadable)
 }
 

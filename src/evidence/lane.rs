@@ -105,6 +105,8 @@ pub struct Facts {
     pub advisories: Vec<Advisory>,
 }
 
+pub type Place<'a> = ([&'a String; 4], Option<&'a String>, bool);
+
 impl Facts {
     pub(super) fn of(replayed: &Replayed) -> Self {
         let Replayed {
@@ -166,29 +168,30 @@ impl Facts {
         (!self.stands_for.iter().all(is_own)).then_some(own)
     }
 
+    /// Equal for runs of one lane on the same sources and system.
+    pub fn place(&self) -> Place<'_> {
+        let Begin {
+            suite, platform, ..
+        } = &self.begin;
+        let names = [
+            &suite.name,
+            &self.planned.lane,
+            &platform.os,
+            &platform.arch,
+        ];
+        (names, self.sources(), self.is_dirty())
+    }
+
     /// Whether this is `other` run again: the same lane, sources, system, paths and major versions.
     /// A lane that could not start has recorded neither its tools nor its paths.
     pub fn repeats(&self, other: &Self) -> bool {
-        fn place(facts: &Facts) -> impl PartialEq {
-            let Begin {
-                suite, platform, ..
-            } = &facts.begin;
-            let lane = (&suite.name, &facts.planned.lane);
-            (
-                lane,
-                facts.sources(),
-                facts.is_dirty(),
-                &platform.os,
-                &platform.arch,
-            )
-        }
         let major = |text: &str| version::parse(text).map(|version| version.major);
         let has_tool = |(name, version): (&String, &String)| {
             self.tools
                 .get(name)
                 .is_some_and(|own| major(own) == major(version))
         };
-        place(self) == place(other)
+        self.place() == other.place()
             && other
                 .begin
                 .paths()

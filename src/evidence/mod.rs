@@ -9,6 +9,7 @@ pub mod audit;
 pub mod bundles;
 mod contradiction;
 mod derive;
+mod ending;
 pub mod exception;
 pub mod excuses;
 pub mod folder;
@@ -28,6 +29,7 @@ pub mod store;
 pub mod strength;
 mod terms;
 mod unpack;
+mod unsealed;
 mod verify;
 
 pub use format::*;
@@ -43,3 +45,9 @@ pub const SUMMARY: &str = "summary.json";
 pub const SUITE: &str = "suite";
 /// The folder, inside a lane's, that holds one folder for each witness.
 pub const WITNESSES: &str = "witnesses";
+
+/// Whether a lane's folder lies in that of a run which came to its end.
+fn has_summary(lane: &std::path::Path) -> bool {
+    lane.canonicalize()
+        .is_ok_and(|dir| dir.with_file_name(SUMMARY).exists())
+}

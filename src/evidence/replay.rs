@@ -1,11 +1,12 @@
 //! Judges a stored journal again, against the suite that is stored beside it.
 
 use super::contradiction::Contradiction;
+use super::ending::Ending;
 use super::folder::{Flaw, Folder, Version};
 use crate::journal::limits::MAX_SUITE;
 use crate::journal::{Begin, Edition, Event, Paths, StoredFile, file};
 use crate::judge::{Judge, Verdict, lints};
-use crate::suite::plan::{Inputs, Plan, ROUTE, UPDATE, WAIVE, Witness};
+use crate::suite::plan::{Inputs, Lane, Plan, ROUTE, UPDATE, WAIVE, Witness};
 use crate::suite::rules::{Rule, Rulebook};
 use crate::suite::source::Files;
 use crate::suite::{self, Suite};
@@ -28,8 +29,8 @@ pub struct Planned {
     pub plan: Arc<Plan>,
     /// The lane's name in the suite's matrix, without a kind of path.
     pub lane: String,
-    /// Every lane that the suite has with these vars.
-    pub lanes: Vec<String>,
+    /// Every lane that the suite has with these vars. They all share this list.
+    pub lanes: Arc<Vec<Lane>>,
     /// The vars that are not at their defaults.
     pub changed_vars: Vec<String>,
     /// What the lints refuse.
@@ -42,6 +43,14 @@ pub struct Replayed {
     pub planned: Arc<Planned>,
     /// The files beside the suite's own that this journal does not name.
     pub unnamed_files: BTreeSet<String>,
+    pub ending: Ending,
+}
+
+impl Replayed {
+    /// Refuses a journal of which only a part could be read.
+    pub fn whole(mut self) -> Result<Self, Flaw> {
+        self.ending.unreadable.take().map_or(Ok(self), Err)
+    }
 }
 
 /// Which journal of a lane to judge, and by which rules.
@@ -67,6 +76,7 @@ impl Replay<'_> {
 #[derive(Default)]
 pub struct Replayer {
     suites: HashMap<String, Arc<StoredSuite>>,
+    lanes: HashMap<String, Arc<Vec<Lane>>>,
     plans: HashMap<String, Arc<Planned>>,
 }
 
@@ -86,6 +96,15 @@ fn cached<T>(
 
 impl Replayer {
     pub fn replay(&mut self, folder: &mut Folder, replay: Replay<'_>) -> Result<Replayed, Flaw> {
+        self.replay_what_is_readable(folder, replay)?.whole()
+    }
+
+    /// Judges the journal up to the first line that cannot be read.
+    pub fn replay_what_is_readable(
+        &mut self,
+        folder: &mut Folder,
+        replay: Replay<'_>,
+    ) -> Result<Replayed, Flaw> {
         let names: Vec<String> = folder
             .names()
             .filter(|name| name.starts_with(SUITE))
@@ -114,18 +133,15 @@ impl Replayer {
         if (&stored.sha256, &stored.suite.name) != (&begin.suite.sha256, &begin.suite.name) {
             return Err(Contradiction::OtherSuite(name.to_string()).into());
         }
+        key +=
+            &serde_json::json!([begin.vars, begin.only.is_empty(), begin.platform.os]).to_string();
+        let lanes = cached(&mut self.lanes, key.clone(), || {
+            lanes(&stored.suite, &begin)
+        })?;
         let witness = replay.witness.map(|witness| &witness.name);
-        key += &serde_json::json!([
-            begin.vars,
-            begin.lane,
-            begin.only.is_empty(),
-            begin.platform.os,
-            witness,
-            format!("{rules:?}")
-        ])
-        .to_string();
+        key += &serde_json::json!([begin.lane, witness, format!("{rules:?}")]).to_string();
         let planned = cached(&mut self.plans, key, || {
-            plan(&stored, &begin, rules, replay.witness)
+            plan(&stored, lanes, &begin, rules, replay.witness)
         })?;
         if let Some((_, error)) = planned.objections.first()
             && rules == Rulebook::of(begin.edition)
@@ -134,15 +150,22 @@ impl Replayer {
         }
 
         let mut judge = Judge::new(planned.plan.clone());
-        judge.observe(first);
-        let mut named = BTreeSet::new();
-        for entry in entries {
-            let entry = entry.map_err(unreadable)?;
-            if let Event::Stored(file) = &entry.event {
-                named.insert(file.clone());
+        let (mut named, mut ending) = (BTreeSet::new(), Ending::default());
+        for entry in std::iter::once(Ok(first)).chain(entries) {
+            match entry {
+                Ok(entry) => {
+                    if let Event::Stored(file) = &entry.event {
+                        named.insert(file.clone());
+                    }
+                    ending.observe(&entry);
+                    judge.observe(entry);
+                }
+                Err(error) => {
+                    (ending.is_torn, ending.unreadable) = (error.is_torn, Some(unreadable(error)))
+                }
             }
-            judge.observe(entry);
         }
+        ending.review(&planned.plan, &judge);
         let mut unnamed_files = BTreeSet::from_iter(stored.used_files.iter().cloned());
         for StoredFile { path, sha256 } in named {
             let path = format!("{SUITE}{path}");
@@ -156,6 +179,7 @@ impl Replayer {
             verdict: judge.conclude(&stored.suite),
             planned,
             unnamed_files,
+            ending,
         })
     }
 }
@@ -170,8 +194,7 @@ fn check_version(folder: &Folder, name: &str) -> Result<(), Flaw> {
     struct Opening {
         begin: Version,
     }
-    let line =
-        file::first_line(folder.reader(name)?).map_err(|error| Flaw::unreadable(name, error))?;
+    let line = file::first_line(folder.reader(name)?).unwrap_or_default();
     serde_json::from_slice(&line).map_or(Ok(()), |line: Line| line.event.begin.check(name))
 }
 
@@ -208,13 +231,15 @@ fn load(folder: &Folder, names: &[String], begin: &Begin) -> Result<StoredSuite,
     }
 }
 
-fn plan(
-    stored: &Arc<StoredSuite>,
-    begin: &Begin,
-    rules: Rulebook,
-    witness: Option<&Witness>,
-) -> Result<Planned, Flaw> {
-    let suite = &stored.suite;
+/// Under Wine the Windows binary made the plan.
+fn os(begin: &Begin) -> &str {
+    match &*begin.platform.os {
+        "wine" => "windows",
+        os => os,
+    }
+}
+
+fn lanes(suite: &Suite, begin: &Begin) -> Result<Vec<Lane>, Flaw> {
     let (vars, defaults) = (&begin.vars, suite.vars());
     let is_known =
         |key: &String| defaults.contains_key(key) || [WAIVE, ROUTE, UPDATE].contains(&&**key);
@@ -225,13 +250,18 @@ fn plan(
     if !vars.keys().all(is_known) || defaults.keys().any(|key| !vars.contains_key(key)) {
         return Err(Contradiction::OtherVars.into());
     }
-    // Under Wine the Windows binary made the plan.
-    let os = if begin.platform.os == "wine" {
-        "windows"
-    } else {
-        &begin.platform.os
-    };
-    let lanes = suite.lanes(vars, os).map_err(invalid_suite)?;
+    suite.lanes(vars, os(begin)).map_err(invalid_suite)
+}
+
+fn plan(
+    stored: &Arc<StoredSuite>,
+    lanes: Arc<Vec<Lane>>,
+    begin: &Begin,
+    rules: Rulebook,
+    witness: Option<&Witness>,
+) -> Result<Planned, Flaw> {
+    let (suite, os) = (&stored.suite, os(begin));
+    let (vars, defaults) = (&begin.vars, suite.vars());
     let named = |name: &str| lanes.iter().find(|lane| lane.name == name);
     let lane = named(&begin.lane).or_else(|| named(Paths::unmark(&begin.lane)?.0));
     let lane = lane.ok_or_else(|| Contradiction::NoSuchLane(begin.lane.clone()))?;
@@ -253,7 +283,7 @@ fn plan(
         suite: stored.clone(),
         plan: Arc::new(plan),
         lane: lane.name.clone(),
-        lanes: lanes.into_iter().map(|lane| lane.name).collect(),
+        lanes,
         changed_vars: changed.map(|(key, _)| key.clone()).collect(),
     })
 }

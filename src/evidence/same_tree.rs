@@ -2,7 +2,7 @@
 
 use super::lane::Lane;
 use crate::drivers::git::commits::trees;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 /// With no `commits`, those of the lanes are the ones in question. Failures carry over as passes do.
 pub fn link(lanes: &mut [Lane], commits: &[String]) {
@@ -26,12 +26,15 @@ pub fn link(lanes: &mut [Lane], commits: &[String]) {
         }
     }
     let mut by_tree: HashMap<&String, Vec<String>> = HashMap::new();
-    for sha in if commits.is_empty() { &ran_on } else { commits } {
+    let (asked, mut seen) = (
+        if commits.is_empty() { &ran_on } else { commits },
+        HashSet::new(),
+    );
+    for sha in asked.iter().filter(|sha| seen.insert(*sha)) {
         // An abbreviated hash that git does not know stands for the commit of a lane.
         let recorded = || ran_on.iter().find(|own| own.starts_with(sha));
         if let Some(tree) = tree_of.get(sha).or_else(|| tree_of.get(recorded()?)) {
-            let same = by_tree.entry(tree).or_default();
-            same.extend((!same.contains(sha)).then(|| sha.clone()));
+            by_tree.entry(tree).or_default().push(sha.clone());
         }
     }
     for facts in lanes.iter_mut().flat_map(|lane| &mut lane.facts) {

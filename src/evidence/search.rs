@@ -11,7 +11,7 @@ use crate::suite::user_files::is_litter;
 use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::io;
-use std::ops::Range;
+use std::ops::{ControlFlow, Range};
 use std::path::{Path, PathBuf};
 
 const LANE_FILES: [&str; 3] = [EVIDENCE, EVALUATION, file::NAME];
@@ -123,10 +123,14 @@ impl Search {
     /// An archive that lies among the runs may be a release's, which need not keep a bundle's rules.
     fn archive_if_it_holds_runs(&mut self, archive: &Location, kind: Kind) {
         let (mut has_runs, mut has_archives, mut has_links) = (false, false, false);
-        let listed = kind.list(&archive.real, |name, is_plain| {
+        let listed = kind.list(&archive.real, &mut |name, is_plain| {
             has_runs |= is_ours(name.as_ref());
             has_archives |= Kind::is_read(name.as_ref());
             has_links |= !is_plain;
+            match has_runs {
+                true => ControlFlow::Break(()),
+                false => ControlFlow::Continue(()),
+            }
         });
         let shown = archive.shown.display();
         // GitHub zips a tar.gz that a job uploads.
@@ -138,7 +142,7 @@ impl Search {
             }
             _ if may_have_runs && self.nesting < MAX_NESTING => self.archive(archive, kind),
             // A download that was cut short has no names to show, and may hold a failed run.
-            Err(flaw) if Kind::is_read(&archive.real) => {
+            Err(flaw) if Kind::is_read(&archive.real) && !Kind::is_a_program(&archive.real) => {
                 self.problems.push(format!("{shown}: {flaw}"))
             }
             Err(_) => self

@@ -5,22 +5,24 @@ use super::folder::{self, Flaw, Folder, is_inside};
 use super::lane::{Facts, Lane, Status};
 use super::replay::{Replay, Replayed, Replayer};
 use super::search::Location;
+use super::unsealed::{self, Remains, STOPPED_LANE, Standing};
 use super::{
-    EVALUATION, EVIDENCE, Evaluation, Evidence, Failure, SIGNATURE, WITNESSES, WitnessOutcome,
-    advisories, agreement, earns_no_evidence, signers,
+    EVALUATION, EVIDENCE, Evaluation, Evidence, SIGNATURE, WITNESSES, WitnessOutcome, advisories,
+    agreement, earns_no_evidence, has_summary, signers,
 };
-use crate::journal::{Begin, Edition, FailureKind, LaneStatus, file, sha256_hex};
+use crate::journal::{Begin, Edition, LaneStatus, file, sha256_hex};
 use crate::judge::{self, Missed};
-use crate::suite::plan::{Phase, Witness};
+use crate::suite::plan::Witness;
 use crate::suite::rules::{FAILURE_CODES, Rulebook};
 use serde::Deserialize;
 use std::collections::BTreeMap;
+use std::path::Path;
 
 impl Lane {
     pub(super) fn audit(found: &Location, replayer: &mut Replayer) -> Self {
         let mut facts = None;
         let outcome = Folder::list(&found.real)
-            .and_then(|folder| LaneAudit { folder, replayer }.run(&mut facts));
+            .and_then(|folder| LaneAudit { folder, replayer }.run(&found.real, &mut facts));
         let (status, reason) =
             outcome.unwrap_or_else(|flaw| (Status::Invalid, Some(flaw.to_string())));
         Self {
@@ -39,19 +41,14 @@ struct LaneAudit<'a> {
     replayer: &'a mut Replayer,
 }
 
-type Standing = (Status, Option<String>);
-
 impl LaneAudit<'_> {
-    fn run(&mut self, facts: &mut Option<Facts>) -> Result<Standing, Flaw> {
+    fn run(&mut self, dir: &Path, facts: &mut Option<Facts>) -> Result<Standing, Flaw> {
+        if unsealed::never_began(&self.folder) && !has_summary(dir) {
+            return Ok((Status::Interrupted, Some("the lane never began".to_owned())));
+        }
         let seal = self.folder.has(EVIDENCE).then(|| self.seal()).transpose();
-        let stored = match &seal {
-            Ok(None) if self.folder.has(EVALUATION) => {
-                Some(folder::parse(EVALUATION, &self.folder.bytes(EVALUATION)?))
-            }
-            _ => None,
-        };
         // Even a damaged lane is judged if it can be, so that reports can say which lane it is.
-        let replayed = self.replayer.replay(
+        let replayed = self.replayer.replay_what_is_readable(
             &mut self.folder,
             Replay {
                 witness: None,
@@ -59,23 +56,54 @@ impl LaneAudit<'_> {
             },
         );
         *facts = replayed.as_ref().ok().map(Facts::of);
-        let (seal, stored, replayed) = (seal?, stored.transpose()?, replayed?);
+        let (seal, replayed) = (seal?, replayed?);
         let facts = facts.get_or_insert_with(|| Facts::of(&replayed));
         if let Some(witness) = &replayed.begin.witness {
             return Err(Contradiction::IsAWitness(witness.clone()).into());
         }
-        match seal {
-            Some(seal) => self
-                .sealed(seal, replayed, facts)
-                .map(|()| (Status::Passed, None)),
-            None => {
-                let standing = unsealed(stored, facts)?;
-                if standing.0 == Status::Failed {
-                    facts.failed_journal = Some(self.folder.digest(file::NAME)?.to_owned());
-                }
-                Ok(standing)
-            }
+        if let Some(seal) = seal {
+            self.sealed(seal, replayed.whole()?, facts)?;
+            return Ok((Status::Passed, None));
         }
+        let read = || folder::parse(EVALUATION, &self.folder.bytes(EVALUATION)?);
+        let remains = Remains {
+            ending: &replayed.ending,
+            evaluation: self.folder.has(EVALUATION).then(read),
+            has_summary: has_summary(dir),
+            missed_witness: self.missed_witness(facts),
+        };
+        let standing = remains.standing(facts)?;
+        // Edition 2 took a service that it had killed for a failure, and an exception may name that.
+        let failures = &facts.evaluation.failures;
+        if standing.0 == Status::Failed
+            || replayed.ending.without_kills(failures).len() < failures.len()
+        {
+            facts.failed_journal = Some(self.folder.digest(file::NAME)?.to_owned());
+        }
+        Ok(standing)
+    }
+
+    /// Only the lane's evaluation says so otherwise, and that is written after the last witness.
+    fn missed_witness(&mut self, lane: &Facts) -> Option<String> {
+        let plan = &lane.planned.plan;
+        let were_run = lane.begin.witnesses && lane.evaluation.status == LaneStatus::Passed;
+        let mut witnesses = plan
+            .witnesses
+            .iter()
+            .filter(|_| were_run && plan.rules.has(STOPPED_LANE));
+        witnesses.find_map(|witness| {
+            let replay = Replay {
+                witness: Some(witness),
+                rules: Rulebook::of,
+            };
+            let verdict = self.replayer.replay(&mut self.folder, replay).ok()?.verdict;
+            let has_ended = matches!(verdict.status, LaneStatus::Passed | LaneStatus::Failed);
+            let reason = judge::catches(witness, &lane.subject, &verdict)
+                .err()
+                .filter(|_| has_ended)?;
+            let (name, reason) = (witness.name.clone(), reason.to_string());
+            Some(Contradiction::MissedWitness { name, reason }.to_string())
+        })
     }
 
     /// Checks that the folder holds exactly the files that the evidence lists.
@@ -259,49 +287,4 @@ impl LaneAudit<'_> {
 struct Seal {
     bytes: Vec<u8>,
     files: BTreeMap<String, String>,
-}
-
-/// A lane without evidence is never a pass. This finds which other outcome it has.
-fn unsealed(stored: Option<Evaluation>, facts: &mut Facts) -> Result<Standing, Flaw> {
-    let derived = &mut facts.evaluation;
-    match (derived.status, stored) {
-        (LaneStatus::Passed | LaneStatus::Skipped, None) => {
-            derived.status = LaneStatus::Interrupted;
-            derived.reason = Some("the lane did not run to its end".to_owned());
-        }
-        // A missed witness or a full disk comes after the journal's end.
-        (LaneStatus::Passed | LaneStatus::Skipped, Some(stored))
-            if !matches!(stored.status, LaneStatus::Passed | LaneStatus::Skipped) =>
-        {
-            (derived.status, derived.reason, derived.witnesses) =
-                (stored.status, stored.reason, stored.witnesses);
-        }
-        (LaneStatus::Passed, _) => {
-            let run = earns_no_evidence(&facts.begin);
-            let run = run.ok_or_else(|| Flaw::Missing(EVIDENCE.to_owned()))?;
-            return Ok((Status::Skipped, Some(format!("{run} has no evidence"))));
-        }
-        _ => {}
-    }
-    // A rerun makes up for an interrupt or an error, so neither may hide a failure that came before
-    // it. A teardown that follows an interrupt finds the work half done, and proves nothing.
-    let is_real = |failure: &&Failure| {
-        let is_its =
-            |phase: &Phase| phase.is_teardown() && failure.scenario.as_ref() == Some(&phase.name);
-        failure.kind != FailureKind::CouldNotRun && !facts.planned.plan.phases.iter().any(is_its)
-    };
-    match (derived.status, derived.failures.iter().find(is_real)) {
-        (LaneStatus::Interrupted | LaneStatus::Error, Some(failure)) => {
-            let (within, ending) = (
-                failure.scenario.iter(),
-                derived.reason.as_deref().unwrap_or_default(),
-            );
-            let within = String::from_iter(within.map(|scenario| format!("{scenario}: ")));
-            Ok((
-                Status::Failed,
-                Some(format!("{within}{}; after that, {ending}", failure.message)),
-            ))
-        }
-        _ => Ok((derived.status.into(), derived.reason.clone())),
-    }
 }

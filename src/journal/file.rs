@@ -1,11 +1,11 @@
 //! Reads and appends `journal.jsonl`.
 
 use super::changes::{self, Bases};
-use super::limits::{MAX_FILE, MAX_LINE, MAX_RESTORED, Overflow, Room, within};
+use super::limits::{MAX_FILE, MAX_LINE, MAX_RESTORED, Overflow, Room, fits_in_memory, within};
 use super::numbers::OutOfRange;
 use super::{Attempt, Entry, Event, Outcome};
 use std::fs::File;
-use std::io::{self, BufRead, Read, Write};
+use std::io::{self, BufRead, Seek, SeekFrom, Write};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -61,7 +61,12 @@ impl Writer {
             within("it", self.written + size + ROOM_FOR_THE_END, MAX_FILE)?;
             self.room.take(u64::from(entry.seq == 0), size)?;
         }
-        self.file.write_all(&line)?;
+        if let Err(error) = self.file.write_all(&line) {
+            // Half a line would spoil the next one too, should the disk have room again.
+            let _ = self.file.set_len(self.written);
+            let _ = self.file.seek(SeekFrom::Start(self.written));
+            return Err(error.into());
+        }
         self.written += size;
         if let Some((_, step, reply)) = repeated {
             self.bases.keep(step, reply);
@@ -116,12 +121,18 @@ impl Writer {
 pub struct ReadError {
     pub line: u64,
     pub cause: BadLine,
+    /// It is the last line and is not whole, as a kill or a full disk leaves it.
+    pub is_torn: bool,
 }
 
 #[derive(Debug, thiserror::Error)]
 pub enum BadLine {
-    #[error("the line is cut short or too long")]
+    #[error("the line is cut short")]
     Cut,
+    #[error("the line is longer than {} MiB", MAX_LINE >> 20)]
+    TooLong,
+    #[error("there is not enough memory for it")]
+    Memory,
     #[error("its changes fit no earlier reply of its step")]
     Changes,
     #[error("the repeated replies come to more than {} GiB", MAX_RESTORED >> 30)]
@@ -134,11 +145,50 @@ pub enum BadLine {
     Io(#[from] io::Error),
 }
 
+/// Reads a line with its end, or nothing after the last.
+fn read_line(input: &mut impl BufRead, line: &mut Vec<u8>) -> Result<(), BadLine> {
+    // JSON has no zero byte, so a line is kept only up to its first. A crash can leave gigabytes of them.
+    let (mut length, mut has_zero) = (0, false);
+    line.clear();
+    loop {
+        let buffer = input.fill_buf()?;
+        if buffer.is_empty() {
+            return if length == 0 {
+                Ok(())
+            } else {
+                Err(BadLine::Cut)
+            };
+        }
+        let end = memchr::memchr(b'\n', buffer);
+        let part = &buffer[..end.map_or(buffer.len(), |end| end + 1)];
+        let size = part.len();
+        length += size as u64;
+        if length > MAX_LINE {
+            return Err(BadLine::TooLong);
+        }
+        if !has_zero {
+            line.try_reserve(size).map_err(|_| BadLine::Memory)?;
+            line.extend_from_slice(part);
+            has_zero = memchr::memchr(0, part).is_some();
+        }
+        input.consume(size);
+        if end.is_some() {
+            return Ok(());
+        }
+    }
+}
+
 /// The first line alone. It names the format and the edition, which say how to read the rest.
-pub fn first_line(input: impl BufRead) -> io::Result<Vec<u8>> {
+pub fn first_line(mut input: impl BufRead) -> Option<Vec<u8>> {
     let mut line = Vec::new();
-    input.take(MAX_LINE).read_until(b'\n', &mut line)?;
-    Ok(line)
+    read_line(&mut input, &mut line).ok().map(|()| line)
+}
+
+fn parse<T: serde::de::DeserializeOwned>(json: &[u8]) -> Result<T, BadLine> {
+    match fits_in_memory(json) {
+        true => Ok(super::json::parse_deep(json)?),
+        false => Err(BadLine::Memory),
+    }
 }
 
 #[derive(Default)]
@@ -149,7 +199,7 @@ struct Parser {
 
 impl Parser {
     fn parse(&mut self, line: &[u8]) -> Result<Entry, BadLine> {
-        let mut entry: Entry = super::json::parse_deep(line)?;
+        let mut entry: Entry = parse(line)?;
         entry.event.settle_numbers()?;
         let Event::Attempt(attempt @ Attempt { base: true, .. }) = &mut entry.event else {
             return Ok(entry);
@@ -165,7 +215,7 @@ impl Parser {
                 if self.restored > MAX_RESTORED {
                     return Err(BadLine::Restored);
                 }
-                attempt.outcome = Outcome::Reply(super::json::parse_deep(text.as_bytes())?);
+                attempt.outcome = Outcome::Reply(parse(text.as_bytes())?);
                 text
             }
             Outcome::Reply(reply) => serde_json::to_string(reply)?,
@@ -187,14 +237,17 @@ pub fn read(mut input: impl BufRead) -> impl Iterator<Item = Result<Entry, ReadE
             return None;
         }
         line += 1;
-        bytes.clear();
-        let entry = match input.by_ref().take(MAX_LINE).read_until(b'\n', &mut bytes) {
-            Ok(0) => return None,
-            Ok(_) if bytes.ends_with(b"\n") => parser.parse(&bytes),
-            Ok(_) => Err(BadLine::Cut),
-            Err(error) => Err(error.into()),
+        let entry = match read_line(&mut input, &mut bytes) {
+            Ok(()) if bytes.is_empty() => return None,
+            Ok(()) => parser.parse(&bytes),
+            Err(cause) => Err(cause),
         };
         failed = entry.is_err();
-        Some(entry.map_err(|cause| ReadError { line, cause }))
+        Some(entry.map_err(|cause| ReadError {
+            line,
+            is_torn: matches!(cause, BadLine::Cut | BadLine::NotAnEntry(_))
+                && input.fill_buf().is_ok_and(<[u8]>::is_empty),
+            cause,
+        }))
     })
 }

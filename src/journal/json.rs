@@ -33,21 +33,38 @@ pub fn settled(mut value: Value, precision: Precision) -> serde_json::Result<Val
     Ok(value)
 }
 
+/// The bytes of a JSON text that are in none of its strings.
+fn unquoted(json: &[u8]) -> impl Iterator<Item = u8> {
+    let (mut bytes, mut is_quoted) = (json.iter(), false);
+    std::iter::from_fn(move || {
+        loop {
+            match (*bytes.next()?, is_quoted) {
+                (b'"', _) => is_quoted = !is_quoted,
+                (b'\\', true) => drop(bytes.next()),
+                (byte, false) => return Some(byte),
+                _ => {}
+            }
+        }
+    })
+}
+
 /// How deep a JSON text goes, found without recursion.
 pub fn nesting(json: &[u8]) -> usize {
-    let (mut depth, mut deepest, mut is_quoted) = (0_usize, 0, false);
-    let mut bytes = json.iter();
-    while let Some(byte) = bytes.next() {
-        match (byte, is_quoted) {
-            (b'"', _) => is_quoted = !is_quoted,
-            (b'\\', true) => drop(bytes.next()),
-            (b'[' | b'{', false) => depth += 1,
-            (b']' | b'}', false) => depth = depth.saturating_sub(1),
+    let (mut depth, mut deepest) = (0_usize, 0);
+    for byte in unquoted(json) {
+        match byte {
+            b'[' | b'{' => depth += 1,
+            b']' | b'}' => depth = depth.saturating_sub(1),
             _ => {}
         }
         deepest = deepest.max(depth);
     }
     deepest
+}
+
+/// About how many values a JSON text has.
+pub fn values(json: &[u8]) -> usize {
+    unquoted(json).filter(|byte| b",[{".contains(byte)).count()
 }
 
 /// Reads past the parser's 128 levels, as far as a step's values and our own around them can go.

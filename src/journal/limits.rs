@@ -5,6 +5,9 @@ use std::sync::atomic::{AtomicU64, Ordering};
 /// Files and folders together.
 pub const MAX_ENTRIES: u64 = 100_000;
 pub const MAX_FOLDER_DEPTH: usize = 64;
+/// The path of one file in an archive or a stored run, and all their paths together.
+pub const MAX_NAME: usize = 4096;
+pub const MAX_NAMES: u64 = 32 << 20;
 pub const MAX_LANE: u64 = 4 << 30;
 pub const MAX_FILE: u64 = 1 << 30;
 /// For a file that is parsed whole, such as `evidence.json`.
@@ -30,6 +33,19 @@ pub fn within(what: &'static str, size: u64, limit: u64) -> Result<(), Overflow>
         true => Ok(()),
         false => Err(Overflow::Bytes(what, limit)),
     }
+}
+
+/// Whether memory can be had for the tree of a JSON text, which takes up to 40 times its size. Under
+/// a cap, parsing it would else end the process with no word of the cause.
+pub fn fits_in_memory(json: &[u8]) -> bool {
+    const ALWAYS_FITS: usize = 1 << 20;
+    let needed = || 2 * json.len() + super::json::values(json) * size_of::<serde_json::Value>();
+    let mut trial = Vec::<u8>::new();
+    // The hint keeps the optimiser from leaving the allocation out.
+    json.len() <= ALWAYS_FITS
+        || std::hint::black_box(&mut trial)
+            .try_reserve_exact(needed())
+            .is_ok()
 }
 
 /// What a lane and its witnesses have written so far, so that it fails when it is full and not

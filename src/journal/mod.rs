@@ -1,6 +1,6 @@
 //! The journal: all that a lane did and saw, one JSON object a line, appended as it happens.
 
-mod changes;
+pub mod changes;
 mod differences;
 mod edition;
 mod entry;

@@ -12,7 +12,7 @@ use crate::judge::varying::quieten;
 use crate::suite::actions::mcp::Listing;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 /// A change in time counts from this factor and this many seconds on.
 const NOTICEABLE: (f64, f64) = (1.5, 0.5);
@@ -240,14 +240,16 @@ impl Diff {
     pub fn sheet(&self) -> Sheet {
         let [before, after] = self.elapsed;
         // The surface says better what has become of a tool.
-        let is_of_a_tool = |change: &&ChangedField| {
-            let said = |one: &SurfaceChange| {
-                change.lane == one.lane
-                    && change
-                        .what
-                        .starts_with(&format!("mcp.{}.tools.", one.service))
-            };
-            self.surface.iter().any(said)
+        let said = self
+            .surface
+            .iter()
+            .map(|one| (&one.lane, format!("mcp.{}.tools.", one.service)));
+        let said = HashSet::<_>::from_iter(said);
+        let is_of_a_tool = |ChangedField { lane, what, .. }: &&ChangedField| {
+            let mut starts = what
+                .match_indices(".tools.")
+                .map(|(at, found)| &what[..at + found.len()]);
+            starts.any(|start| said.contains(&(lane, start.to_owned())))
         };
         let others = Vec::from_iter(self.changes.iter().filter(|change| !is_of_a_tool(change)));
         let count = match self.surface.len() + others.len() {

@@ -59,7 +59,12 @@ pub fn narrow(jobs: &mut Vec<Job>, from: &Path, has_witnesses: bool) -> Result<(
             "cannot tell which lanes failed: {problem}"
         )));
     }
-    let is_due = |lane: &&Lane| !matches!(lane.status, Status::Passed | Status::Skipped);
+    // One that never began has no name, and is run again with those that have no folder.
+    let is_due = |lane: &&Lane| match lane.status {
+        Status::Passed | Status::Skipped => false,
+        Status::Interrupted => lane.facts.is_some(),
+        _ => true,
+    };
     let due: Vec<&Lane> = bundles.lanes.iter().filter(is_due).collect();
     let title = |job: &Job| job.redactor().text(&job.title()).into_owned();
     for lane in &due {

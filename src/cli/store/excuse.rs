@@ -5,10 +5,12 @@ use crate::cli::gate::FETCH_HINT;
 use crate::cli::select::{matches, unmatched};
 use crate::cli::{Error, Exit, revisions};
 use crate::evidence::bundles::Bundles;
+use crate::evidence::excuses::Passes;
+use crate::evidence::lane::{Facts, Lane, Status};
 use crate::evidence::search::Search;
 use crate::evidence::sign::Signer;
 use crate::evidence::store::{self, Store, Wanted};
-use crate::evidence::{Exception, excuses, same_tree};
+use crate::evidence::{Exception, same_tree};
 use crate::journal::FORMAT;
 use crate::report::text;
 use std::path::PathBuf;
@@ -79,8 +81,10 @@ pub fn run(args: Args) -> Result<Exit, Error> {
             titles.iter().map(String::as_str),
         ));
     }
-    let (mut entries, mut excused) = (Vec::new(), Vec::new());
-    for (lane, facts) in named.into_iter().filter(|(_, facts)| !facts.is_dirty()) {
+    let (mut entries, mut excused, passes) = (Vec::new(), Vec::new(), Passes::among(lanes));
+    let is_against_it =
+        |(lane, facts): &(&Lane, &Facts)| lane.status == Status::Failed && !facts.is_dirty();
+    for (lane, facts) in named.into_iter().filter(is_against_it) {
         let Some((journal, commit)) = facts
             .failed_journal
             .as_ref()
@@ -89,7 +93,7 @@ pub fn run(args: Args) -> Result<Exit, Error> {
             continue;
         };
         let (title, begin) = (lane.title(), &facts.begin);
-        if !excuses::has_passed(lanes, facts) {
+        if !passes.repeat_exactly(facts) {
             return Err(Error::Failed(format!(
                 "{title} failed on {} {} and never passed there with the same suite, vars and witnesses, so it is not flaky; run it again and push that run first",
                 begin.platform.os, begin.platform.arch

@@ -1,7 +1,7 @@
 //! The `--remote` option, and what the commands of the store print.
 
 use crate::cli::Error;
-use crate::evidence::store::{self, Entry};
+use crate::evidence::store::{self, Entry, Offer};
 use crate::report::text;
 
 #[derive(Debug, clap::Args)]
@@ -13,10 +13,16 @@ pub struct Remote {
 
 impl Remote {
     /// Gives whether all of them are stored.
-    pub fn push(&self, entries: Vec<Entry>) -> Result<bool, Error> {
-        let pushed = store::push(&self.name, entries)?;
+    pub fn push(&self, offers: Vec<Offer>) -> Result<bool, Error> {
+        let pushed = store::push(&self.name, offers)?;
         for entry in &pushed.stored {
             text::out(&format!("stored {}", entry.name()));
+        }
+        for entry in &pushed.stand_ins {
+            text::out(&format!(
+                "stored {}, a failed lane without its steps and logs",
+                entry.name()
+            ));
         }
         complain(
             "problem",
@@ -27,12 +33,17 @@ impl Remote {
                 )
             }),
         );
-        match pushed.failure {
-            Some(failure) => Err(Error::CouldNotRun(format!(
-                "{failure}\nWhat was not pushed is kept in this clone; the next `store push` here sends it."
-            ))),
-            None => Ok(pushed.clashes.is_empty()),
+        if let Some(cause) = pushed.cause {
+            let ids = Vec::from_iter(pushed.unsent.iter().map(|entry| &*entry.id)).join(", ");
+            let said = format!(
+                "{cause}\nWhat was not pushed is kept in this clone; the next `store push` here offers it again: {ids}"
+            );
+            match pushed.has_failed {
+                true => return Err(Error::CouldNotRun(said)),
+                false => complain("warning", [said]),
+            }
         }
+        Ok(pushed.clashes.is_empty())
     }
 }
 

@@ -15,6 +15,7 @@ use std::io;
 use std::rc::Rc;
 use std::time::Duration;
 use tokio::sync::{Mutex, watch};
+use tokio::task::AbortHandle;
 use tokio::time::{Instant, timeout, timeout_at};
 
 /// A silence may look back over all that came, so all is held.
@@ -52,6 +53,7 @@ pub(super) struct Link {
     inbox: watch::Sender<Inbox>,
     log: Rc<Capture>,
     last_id: Cell<u64>,
+    answerer: Cell<Option<AbortHandle>>,
 }
 
 impl Link {
@@ -69,12 +71,19 @@ impl Link {
             inbox: watch::Sender::default(),
             log,
             last_id: Cell::new(0),
+            answerer: Cell::new(None),
         });
+        if !answers.is_empty() {
+            // Apart from the reader, since the other side may not read before we do.
+            let answerer = link.clone();
+            let task = tokio::task::spawn_local(async move { answerer.answer_all(&answers).await });
+            link.answerer.set(Some(task.abort_handle()));
+        }
         let reader = link.clone();
         tokio::task::spawn_local(async move {
             let mut inbox = reader.inbox.subscribe();
             let end = tokio::select! {
-                end = reader.read(channel.incoming, &answers) => end,
+                end = reader.read(channel.incoming) => end,
                 _ = async { inbox.wait_for(|inbox| inbox.ended.is_some()).await.map(drop) } => End::Closed,
             };
             reader.end(end);
@@ -89,11 +98,7 @@ impl Link {
         });
     }
 
-    async fn read(
-        self: &Rc<Self>,
-        mut incoming: impl Stream<Item = io::Result<String>> + Unpin,
-        answers: &Map<String, Value>,
-    ) -> End {
+    async fn read(&self, mut incoming: impl Stream<Item = io::Result<String>> + Unpin) -> End {
         loop {
             let text = match incoming.next().await {
                 Some(Ok(text)) => text,
@@ -103,11 +108,6 @@ impl Link {
                 _ => return End::Closed,
             };
             self.log.log(&format!("< {text}\n"));
-            if let Some(answer) = answer(&text, answers) {
-                // Not awaited here: the other side may not read before we do.
-                let link = self.clone();
-                tokio::task::spawn_local(async move { link.send(answer.to_string()).await });
-            }
             let period = self.host.marks.stamp();
             self.inbox.send_modify(|inbox| {
                 inbox.size += text.len() + ENTRY_SIZE;
@@ -123,12 +123,37 @@ impl Link {
         }
     }
 
+    /// Answers each request in turn. An answer is made only when the one before it has gone out, so
+    /// a peer that does not read costs no more than its own messages.
+    async fn answer_all(&self, answers: &Map<String, Value>) -> Option<()> {
+        let (mut changes, mut next) = (self.inbox.subscribe(), 0);
+        loop {
+            let has_news = |inbox: &Inbox| inbox.messages.len() > next || inbox.ended.is_some();
+            let end = changes.wait_for(has_news).await.ok()?.messages.len();
+            if end == next {
+                return None;
+            }
+            // What a step sends from now on goes after these answers.
+            let mut outgoing = self.outgoing.lock().await;
+            for index in next..end {
+                let answer = answer(&self.inbox.borrow().messages[index].text, answers);
+                if let Some(answer) = answer {
+                    self.write(&mut outgoing, answer.to_string()).await.ok()?;
+                }
+            }
+            next = end;
+        }
+    }
+
     fn lost(&self, cause: impl std::fmt::Display) -> Fault {
         Fault::broke(format!("the connection `{}` is lost: {cause}", self.name))
     }
 
     pub async fn send(&self, text: String) -> Result<(), Fault> {
-        let mut outgoing = self.outgoing.lock().await;
+        self.write(&mut *self.outgoing.lock().await, text).await
+    }
+
+    async fn write(&self, outgoing: &mut Option<Outgoing>, text: String) -> Result<(), Fault> {
         let outgoing = outgoing.as_mut().ok_or_else(|| self.lost(End::Closed))?;
         self.log.log(&format!("> {text}\n"));
         outgoing
@@ -146,6 +171,9 @@ impl Link {
             outgoing?.close().await.ok()
         };
         let _ = timeout(CLOSE_WAIT, goodbye).await;
+        if let Some(answerer) = self.answerer.take() {
+            answerer.abort();
+        }
         self.end(End::Closed);
         self.log.end();
     }
@@ -205,7 +233,12 @@ impl Link {
     }
 
     pub async fn ending(&self, limit: Duration) -> Result<Ending, Fault> {
-        if self.outgoing.lock().await.is_none() {
+        // A write that the other side does not take holds the lock, and must not hold this step.
+        if self
+            .outgoing
+            .try_lock()
+            .is_ok_and(|outgoing| outgoing.is_none())
+        {
             return Err(Fault::invalid(format!(
                 "the suite itself has closed `{}`",
                 self.name
@@ -257,7 +290,7 @@ impl Link {
 
 /// The response to a request of the other side, if the suite has one for its method.
 fn answer(text: &str, answers: &Map<String, Value>) -> Option<Value> {
-    let request: Value = (!answers.is_empty()).then(|| serde_json::from_str(text).ok())??;
+    let request: Value = serde_json::from_str(text).ok()?;
     let result = answers.get(request["method"].as_str()?)?;
     Some(json!({ "jsonrpc": "2.0", "id": request.get("id")?, "result": result }))
 }

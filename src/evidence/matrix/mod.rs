@@ -6,15 +6,15 @@ mod requiring;
 mod rows;
 
 use super::bundles::Bundles;
-use super::lane::{Lane, Status};
+use super::lane::{Facts, Lane, Status};
 use super::policy::Policy;
 use super::requirements::other_commit;
 use crate::drivers::git::commits::{self, Description};
 pub use cells::{Cell, Column, State};
 pub use history::History;
-use rows::{Observed, Row};
+use rows::{ByName, Observed, Row, name};
 use serde::Serialize;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::time::SystemTime;
 
 #[derive(Debug, Serialize)]
@@ -38,14 +38,48 @@ struct Frame<'a> {
     bundles: &'a Bundles,
     policy: Option<&'a Policy>,
     rows: Vec<Row<'a>>,
+    /// The runs of no commit in question, which can only make a row stale.
+    others: ByName<'a>,
 }
 
-impl Frame<'_> {
+/// For each commit, the lanes that count for it. Then those that count for any, and those that count for none.
+fn by_commit<'a>(
+    observed: &[Observed<'a>],
+    commits: &[Option<&str>],
+) -> (Vec<Vec<Observed<'a>>>, [Vec<Observed<'a>>; 2]) {
+    let mut columns = HashMap::<_, Vec<_>>::new();
+    for (index, commit) in commits.iter().enumerate() {
+        columns.entry(*commit).or_default().push(index);
+    }
+    // A commit may be abbreviated.
+    let lengths: HashSet<usize> = commits.iter().flatten().map(|sha| sha.len()).collect();
+    let columns_of = |facts: &Facts| -> HashSet<usize> {
+        let Some(own) = &facts.begin.commit else {
+            return columns.get(&None).into_iter().flatten().copied().collect();
+        };
+        let all = facts.stands_for.iter().chain([&own.sha]);
+        let starts = all.flat_map(|sha| lengths.iter().filter_map(|length| sha.get(..*length)));
+        starts
+            .filter_map(|start| columns.get(&Some(start)))
+            .flatten()
+            .copied()
+            .collect()
+    };
+    let (mut own, mut sorted) = (vec![Vec::new(); commits.len()], [Vec::new(), Vec::new()]);
+    for &lane in observed {
+        let columns = columns_of(lane.1);
+        sorted[usize::from(columns.is_empty())].push(lane);
+        columns.into_iter().for_each(|index| own[index].push(lane));
+    }
+    (own, sorted)
+}
+
+impl<'a> Frame<'a> {
     /// `needed` says which rows this commit must have. `now` is given only for the commit that is to be released today.
     fn column(
         &self,
         commit: Option<&str>,
-        observed: &[Observed<'_>],
+        observed: &[Observed<'a>],
         needed: &[bool],
         now: Option<SystemTime>,
     ) -> Column {
@@ -53,7 +87,14 @@ impl Frame<'_> {
             bundles,
             policy,
             rows,
+            others,
         } = self;
+        let own = ByName::of(observed);
+        let mut named = HashMap::<_, Vec<_>>::new();
+        for row in rows {
+            named.entry((row.suite, row.lane)).or_default().push(row);
+        }
+        let rows_for = |(_, facts): Observed<'a>| named.get(&name(facts)).into_iter().flatten();
         // Age ends a pass, but does not excuse a failure.
         let stale = |(lane, facts): Observed<'_>| {
             let by_policy = || {
@@ -63,8 +104,8 @@ impl Frame<'_> {
             };
             other_commit(facts, commit).or_else(by_policy)
         };
-        let cell = |(row, is_needed): (&Row<'_>, &bool)| match is_needed {
-            true => row.judge(observed, &stale),
+        let cell = |(row, is_needed): (&Row<'a>, &bool)| match is_needed {
+            true => row.judge(&[others, &own], &stale),
             false => Cell {
                 status: State::NotRequired,
                 ..row.judge(&[], &stale)
@@ -86,7 +127,7 @@ impl Frame<'_> {
         );
         // Where no lane counts, the rows say why, and the files are not to blame.
         let counting: Vec<_> = current()
-            .filter(|lane| rows.iter().any(|row| row.accepts(*lane)))
+            .filter(|lane| rows_for(*lane).any(|row| row.accepts(*lane)))
             .collect();
         let files = counting
             .iter()
@@ -99,7 +140,7 @@ impl Frame<'_> {
             }
         }
         let others = current().filter(|lane| {
-            lane.0.status == Status::Failed && !rows.iter().any(|row| row.is_about(*lane))
+            lane.0.status == Status::Failed && !rows_for(*lane).any(|row| row.is_about(*lane))
         });
         let is_fine = |cell: &Cell| {
             cell.has_passed()
@@ -146,18 +187,7 @@ impl Matrix {
             [] => vec![newest.and_then(|begin| Some(begin.commit.as_ref()?.sha.as_str()))],
             named => named.iter().map(|sha| Some(sha.as_str())).collect(),
         };
-        let (asked, others): (Vec<Observed<'_>>, Vec<_>) = observed
-            .iter()
-            .partition(|(_, facts)| commits.iter().any(|commit| facts.is_of(*commit)));
-        let own = |commit: &Option<&str>| {
-            Vec::from_iter(
-                asked
-                    .iter()
-                    .copied()
-                    .filter(|(_, facts)| facts.is_of(*commit)),
-            )
-        };
-        let own = Vec::from_iter(commits.iter().map(own));
+        let (own, [asked, others]) = by_commit(&observed, &commits);
         let (rows, needed) = match policy {
             Some(policy) => requiring::of_each_commit(policy, &own, &others),
             None => requiring::of_no_policy(&observed, &own),
@@ -167,13 +197,13 @@ impl Matrix {
             bundles,
             policy,
             rows,
+            others: ByName::of(&others),
         };
         let column = |(index, &commit): (usize, &Option<&str>)| {
             // What belongs in another column is not stale in this one.
-            let observed = [&others[..], &own[index]].concat();
             frame.column(
                 commit,
-                &observed,
+                &own[index],
                 &needed[index],
                 (index == 0).then_some(now),
             )

@@ -1,11 +1,11 @@
 //! Which rows a matrix has.
 
-use super::rows::{Observed, Row};
+use super::rows::{Observed, Row, lanes_of};
 use crate::evidence::lane::Facts;
 use crate::evidence::policy::{Policy, Rule, Several};
 use crate::journal::Paths;
 use crate::suite::version::{self, Range};
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use wildmatch::WildMatch;
 
 /// Each row once for each of the values.
@@ -92,10 +92,7 @@ fn required<'a>(rule: &'a Rule, observed: &[Observed<'a>]) -> Vec<Row<'a>> {
         };
         let has_alike = of_suite().any(is_alike);
         let telling = of_suite().filter(|facts| !has_alike || is_alike(facts));
-        let known: BTreeSet<&str> = telling
-            .flat_map(|facts| &facts.planned.lanes)
-            .map(String::as_str)
-            .collect();
+        let known = lanes_of(telling);
         let mut lanes = BTreeSet::new();
         for glob in &globs {
             let pattern = WildMatch::new(glob);
@@ -194,19 +191,22 @@ pub(super) fn of_each_commit<'a>(
             own.iter()
                 .map(|lanes| Some(required(rule, Some(lanes).filter(knows)?))),
         );
-        let mut all: Vec<Row<'a>> = Vec::new();
-        for row in each.iter().flatten().flatten() {
-            all.extend((!all.iter().any(|known| known.is(row))).then(|| row.clone()));
-        }
+        let mut known = HashSet::new();
+        let new = each
+            .iter()
+            .flatten()
+            .flatten()
+            .filter(|row| known.insert(row.key()));
+        let mut all = Vec::from_iter(new.cloned());
         if all.is_empty() {
             all = required(rule, others);
         }
         // A commit with no run of the suite lacks every row.
         for (needed, own) in needed.iter_mut().zip(&each) {
-            let needs = |row| {
-                own.as_ref()
-                    .is_none_or(|own| own.iter().any(|own| own.is(row)))
-            };
+            let own = own
+                .as_ref()
+                .map(|own| HashSet::<_>::from_iter(own.iter().map(Row::key)));
+            let needs = |row: &Row<'a>| own.as_ref().is_none_or(|own| own.contains(&row.key()));
             needed.extend(all.iter().map(needs));
         }
         rows.extend(all);
@@ -217,22 +217,23 @@ pub(super) fn of_each_commit<'a>(
 /// All that ran. In a range, a commit does not need a lane that its own suite lacks.
 pub(super) fn of_no_policy<'a>(observed: &[Observed<'a>], own: &[Vec<Observed<'a>>]) -> Rows<'a> {
     let rows = as_observed(observed);
-    let needs = |lanes: &[Observed<'_>], row: &Row<'_>| {
-        let is_alike = |facts: &&Facts| {
-            facts.begin.suite.name == row.suite && row.os == Some(&facts.begin.platform.os)
+    let needs = |lanes: &Vec<Observed<'a>>| {
+        let mut runs = HashMap::<_, Vec<_>>::new();
+        for &(_, facts) in lanes.iter().filter(|_| own.len() > 1) {
+            let place = (&*facts.begin.suite.name, Some(&*facts.begin.platform.os));
+            runs.entry(place).or_default().push(facts);
+        }
+        let known = runs
+            .into_iter()
+            .map(|(place, runs)| (place, lanes_of(runs.into_iter())));
+        let known = HashMap::<_, _>::from_iter(known);
+        let needs = |row: &Row<'a>| {
+            known
+                .get(&(row.suite, row.os))
+                .is_none_or(|lanes| lanes.contains(row.lane))
         };
-        let mut alike = lanes
-            .iter()
-            .map(|(_, facts)| *facts)
-            .filter(is_alike)
-            .peekable();
-        own.len() == 1
-            || alike.peek().is_none()
-            || alike.any(|facts| facts.planned.lanes.iter().any(|lane| lane == row.lane))
+        rows.iter().map(needs).collect()
     };
-    let needed = own
-        .iter()
-        .map(|lanes| rows.iter().map(|row| needs(lanes, row)).collect());
-    let needed = needed.collect();
+    let needed = own.iter().map(needs).collect();
     (rows, needed)
 }

@@ -6,7 +6,8 @@ use crate::evidence::policy::Rule;
 use crate::journal::Paths;
 use crate::suite::error::suggestion;
 use crate::suite::version::Range;
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::sync::Arc;
 
 /// One required combination.
 #[derive(Clone, Default)]
@@ -21,6 +22,47 @@ pub(super) struct Row<'a> {
 }
 
 pub(super) type Observed<'a> = (&'a Lane, &'a Facts);
+
+/// The names of all lanes that these runs' suites have, run or not.
+pub(super) fn lanes_of<'a>(runs: impl Iterator<Item = &'a Facts>) -> BTreeSet<&'a str> {
+    let mut seen = HashSet::new();
+    let lists = runs
+        .map(|facts| &facts.planned.lanes)
+        .filter(|list| seen.insert(Arc::as_ptr(list)));
+    lists
+        .flat_map(|list| list.iter())
+        .map(|lane| &*lane.name)
+        .collect()
+}
+
+/// Observed lanes by their names, so that a row looks at its own alone.
+#[derive(Default)]
+pub(super) struct ByName<'a> {
+    runs: HashMap<(&'a str, &'a str), Vec<Observed<'a>>>,
+    /// Each suite's lanes, run or not.
+    suites: HashMap<&'a str, BTreeSet<&'a str>>,
+}
+
+pub(super) fn name(facts: &Facts) -> (&str, &str) {
+    (&facts.begin.suite.name, &facts.planned.lane)
+}
+
+impl<'a> ByName<'a> {
+    pub fn of(observed: &[Observed<'a>]) -> Self {
+        let (mut runs, mut suites) = (HashMap::<_, Vec<_>>::new(), HashMap::<_, Vec<_>>::new());
+        for &(lane, facts) in observed {
+            runs.entry(name(facts)).or_default().push((lane, facts));
+            suites.entry(name(facts).0).or_default().push(facts);
+        }
+        let suites = suites
+            .into_iter()
+            .map(|(suite, runs)| (suite, lanes_of(runs.into_iter())));
+        Self {
+            runs,
+            suites: suites.collect(),
+        }
+    }
+}
 
 /// The runs of a row that came to a verdict.
 #[derive(Default)]
@@ -51,18 +93,21 @@ impl Runs {
     }
 }
 
-impl Row<'_> {
-    /// For two rows of one rule.
-    pub(super) fn is(&self, other: &Self) -> bool {
-        let ranges =
-            |row: &Self| Vec::from_iter(row.tools.iter().map(|(_, range)| range.to_string()));
-        (self.lane, self.os, self.arch, self.paths)
-            == (other.lane, other.os, other.arch, other.paths)
-            && ranges(self) == ranges(other)
+impl<'a> Row<'a> {
+    /// Tells the rows of one rule apart.
+    pub(super) fn key(&self) -> impl Eq + std::hash::Hash + use<'a> {
+        let ranges = Vec::from_iter(self.tools.iter().map(|(_, range)| range.to_string()));
+        (
+            self.lane,
+            self.os,
+            self.arch,
+            self.paths.map(Paths::name),
+            ranges,
+        )
     }
 
     pub(super) fn is_about(&self, lane: Observed<'_>) -> bool {
-        self.is_named(lane.1) && self.elsewhere(lane).is_none()
+        name(lane.1) == (self.suite, self.lane) && self.elsewhere(lane).is_none()
     }
 
     pub(super) fn accepts(&self, lane: Observed<'_>) -> bool {
@@ -71,10 +116,6 @@ impl Row<'_> {
             && self
                 .rule
                 .is_none_or(|rule| rule.objection(lane.1).is_none())
-    }
-
-    fn is_named(&self, facts: &Facts) -> bool {
-        facts.begin.suite.name == self.suite && facts.planned.lane == self.lane
     }
 
     /// How a lane of this name ran somewhere else than the row asks for.
@@ -115,26 +156,34 @@ impl Row<'_> {
     }
 
     /// Tells a lane that never ran from a name that no stored suite has.
-    fn misnamed(&self, observed: &[Observed<'_>]) -> Option<String> {
-        let all = || observed.iter().map(|(_, facts)| *facts);
-        let lanes = all().filter(|facts| facts.begin.suite.name == self.suite);
-        let lanes = lanes.flat_map(|facts| &facts.planned.lanes);
-        let lanes: Vec<&str> = lanes.map(String::as_str).collect();
-        if lanes.is_empty() {
-            let help = suggestion(self.suite, all().map(|facts| &*facts.begin.suite.name))?;
+    fn misnamed(&self, observed: &[&ByName<'a>]) -> Option<String> {
+        let own = || {
+            observed
+                .iter()
+                .filter_map(|observed| observed.suites.get(self.suite))
+        };
+        if own().next().is_none() {
+            let suites = observed.iter().flat_map(|observed| observed.suites.keys());
+            let help = suggestion(self.suite, suites.copied())?;
             return Some(format!("no run is of this suite; {help}"));
         }
-        let help = suggestion(self.lane, lanes.iter().copied())?;
-        (!lanes.contains(&self.lane)).then(|| format!("the suite has no such lane; {help}"))
+        if own().any(|lanes| lanes.contains(self.lane)) {
+            return None;
+        }
+        let help = suggestion(self.lane, own().flatten().copied())?;
+        Some(format!("the suite has no such lane; {help}"))
     }
 
     pub(super) fn judge(
         &self,
-        observed: &[Observed<'_>],
+        observed: &[&ByName<'a>],
         stale: &dyn Fn(Observed<'_>) -> Option<String>,
     ) -> Cell {
         let mut seen = Vec::new();
-        for &(lane, facts) in observed.iter().filter(|(_, facts)| self.is_named(facts)) {
+        let own = observed
+            .iter()
+            .filter_map(|observed| observed.runs.get(&(self.suite, self.lane)));
+        for &(lane, facts) in own.flatten() {
             let objection = self
                 .rule
                 .filter(|_| lane.status == Status::Passed)
@@ -165,7 +214,7 @@ impl Row<'_> {
         }
         // To fail below one kind of path and pass below another is no flake.
         let kind = |lane: &Lane| lane.facts.as_ref().and_then(|facts| facts.begin.paths());
-        let passes: Vec<_> = seen
+        let passes: BTreeSet<_> = seen
             .iter()
             .filter(|(_, state, ..)| *state == State::Passed)
             .map(|(.., lane)| kind(lane))

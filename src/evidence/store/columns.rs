@@ -16,6 +16,7 @@
 
 use regex::bytes::Regex;
 use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 use std::io::Write;
 use std::sync::LazyLock;
 
@@ -23,6 +24,13 @@ const NUMBER: u8 = 1;
 const WORD: u8 = 2;
 /// How much of the text before a mark picks its column.
 const CONTEXT: usize = 12;
+/// A text with more columns or words is noise, such as base64, which no earlier run shares.
+const MAX_COLUMNS: usize = 400_000;
+const MAX_WORDS: usize = 900_000;
+/// The first release packed noise too. This many columns under way at once take 200 MiB.
+const MAX_OPEN_COLUMNS: usize = 7_000_000;
+/// But for the two marks, no word is shorter than `.123Z`.
+const SHORTEST_WORD: usize = 5;
 
 /// A number, or else a word: a UUID, a digest, a work folder, a fraction of a second or a mark itself.
 static VALUE: LazyLock<Option<Regex>> = LazyLock::new(|| {
@@ -31,18 +39,22 @@ static VALUE: LazyLock<Option<Regex>> = LazyLock::new(|| {
     Regex::new(&format!("(?-u){uuid}|{words}|[0-9]{{1,15}}")).ok()
 });
 
-/// `text` ends with a mark.
-fn context(text: &[u8]) -> &[u8] {
-    &text[text.len().saturating_sub(CONTEXT)..]
+/// `text` ends with a mark. That leaves room in the last byte for the length.
+fn context(text: &[u8]) -> [u8; CONTEXT] {
+    let (mut context, length) = ([0; CONTEXT], text.len().min(CONTEXT));
+    context[CONTEXT - length..].copy_from_slice(&text[text.len() - length..]);
+    context[CONTEXT - 1] |= (length as u8) << 2;
+    context
 }
 
 fn is_digit(byte: &u8) -> bool {
     matches!(byte, b'0'..=b'9' | b'a'..=b'f')
 }
 
-pub fn split(whole: &[u8]) -> Vec<u8> {
+/// None if too little of it repeats to be worth the memory.
+pub fn split(whole: &[u8]) -> Option<Vec<u8>> {
     let (mut text, mut digits, mut end) = (Vec::new(), Vec::new(), 0);
-    let (mut places, mut words) = (HashMap::<Vec<u8>, usize>::new(), HashMap::new());
+    let (mut places, mut words) = (HashMap::new(), HashMap::new());
     // Each column's items, and its last value.
     let mut columns: Vec<(Vec<u8>, i64)> = Vec::new();
     for found in VALUE.iter().flat_map(|value| value.find_iter(whole)) {
@@ -51,9 +63,10 @@ pub fn split(whole: &[u8]) -> Vec<u8> {
         text.extend(&whole[end..found.start()]);
         text.push(if is_number { NUMBER } else { WORD });
         end = found.end();
-        let place = *places
-            .entry(context(&text).to_vec())
-            .or_insert(columns.len());
+        let place = *places.entry(context(&text)).or_insert(columns.len());
+        if place >= MAX_COLUMNS || words.len() > MAX_WORDS {
+            return None;
+        }
         columns.resize_with(columns.len().max(place + 1), Default::default);
         let (items, last) = &mut columns[place];
 
@@ -88,30 +101,38 @@ pub fn split(whole: &[u8]) -> Vec<u8> {
     text.extend(&whole[end..]);
     let columns = Vec::from_iter(columns.into_iter().map(|(items, _)| items)).join(&b'\n');
     let lengths = format!("{} {}\n", text.len(), columns.len()).into_bytes();
-    [
-        lengths,
-        text,
-        columns,
-        hex::decode(digits).unwrap_or_default(),
-    ]
-    .concat()
+    Some([lengths, text, columns, hex::decode(digits).ok()?].concat())
 }
 
-/// Spells a new word from its shape.
-fn word(shape: &str, digits: &mut &[u8]) -> Option<Vec<u8>> {
-    let mut word = Vec::new();
+/// Spells a new word from its shape, at the end of `whole`.
+fn spell(shape: &str, digits: &mut &[u8], whole: &mut Vec<u8>) -> Option<()> {
+    /// Twice that of the longest word.
+    const LONGEST: usize = 128;
+    let start = whole.len();
     for run in shape
         .as_bytes()
         .chunk_by(|left, right| left.is_ascii_digit() && right.is_ascii_digit())
     {
         if run.iter().all(u8::is_ascii_digit) {
-            let count: usize = str::from_utf8(run).ok()?.parse().ok()?;
-            word.extend(&hex::encode(digits.split_off(..count.div_ceil(2))?).as_bytes()[..count]);
+            let count: usize = str::from_utf8(run).ok()?.parse::<u8>().ok()?.into();
+            whole.extend(&hex::encode(digits.split_off(..count.div_ceil(2))?).as_bytes()[..count]);
         } else {
-            word.extend(run);
+            whole.extend(run.iter().take(LONGEST + 1));
+        }
+        if whole.len() - start > LONGEST {
+            return None;
         }
     }
-    Some(word)
+    Some(())
+}
+
+/// A column of which some items are left. Noise has millions, so it is kept small.
+#[repr(Rust, packed(4))]
+#[derive(Clone, Copy)]
+struct Column {
+    /// Where its next item is.
+    next: u32,
+    last: i64,
 }
 
 /// None if the parts are damaged, or would make more than `limit` bytes.
@@ -120,33 +141,57 @@ pub fn join(parts: &[u8], limit: usize) -> Option<Vec<u8>> {
     let lengths = str::from_utf8(lengths).ok()?.trim_end().split_once(' ')?;
     let (text, parts) = parts.split_at_checked(lengths.0.parse().ok()?)?;
     let (lines, mut digits) = parts.split_at_checked(lengths.1.parse().ok()?)?;
-    let mut lines = str::from_utf8(lines).ok()?.split('\n');
+    let lines = str::from_utf8(lines).ok().filter(|_| text.len() <= limit)?;
+    let mut starts =
+        std::iter::once(0).chain(memchr::memchr_iter(b'\n', lines.as_bytes()).map(|at| at + 1));
     let (mut whole, mut end) = (Vec::new(), 0);
-    let (mut columns, mut words) = (HashMap::new(), Vec::new());
+    // Each word by its start and end in `whole`.
+    let (mut open, mut words) = (HashMap::<_, Column>::new(), Vec::<[u32; 2]>::new());
     for at in memchr::memchr2_iter(NUMBER, WORD, text) {
         whole.extend(&text[end..at]);
         end = at + 1;
-        let column = columns.entry(context(&text[..end]));
-        let (items, last) =
-            column.or_insert_with(|| (lines.next().unwrap_or("").split_terminator(' '), 0_i64));
-        let item = items.next()?;
+        let column = open.entry(context(&text[..end]));
+        let (next, last) = match &column {
+            Entry::Occupied(column) => (column.get().next as usize, column.get().last),
+            Entry::Vacant(_) => (starts.next()?, 0),
+        };
+        let (item, rest) = lines.get(next..)?.split_once(' ')?;
         let (change, width) = item.split_once('/').unwrap_or((item, "0"));
-        *last = match change.strip_prefix('=') {
-            Some(shape) => {
-                words.push(word(shape, &mut digits)?);
+        let value = || {
+            last.checked_add(if change.is_empty() {
+                0
+            } else {
+                change.parse().ok()?
+            })
+        };
+        let last = match (text[at], change.strip_prefix('=')) {
+            (NUMBER, _) => {
+                let (value, width) = (value()?, usize::from(width.parse::<u8>().ok()?));
+                write!(whole, "{value:0width$}").ok()?;
+                value
+            }
+            (_, Some(shape)) => {
+                let start = whole.len().try_into().ok()?;
+                spell(shape, &mut digits, &mut whole)?;
+                words.push([start, whole.len().try_into().ok()?]);
                 words.len() as i64 - 1
             }
-            None if change.is_empty() => *last,
-            None => last.checked_add(change.parse().ok()?)?,
-        };
-        match text[at] {
-            NUMBER => {
-                let width = usize::from(width.parse::<u8>().ok()?);
-                write!(whole, "{last:0width$}").ok()?;
+            (_, None) => {
+                let [start, end] = *words.get(usize::try_from(value()?).ok()?)?;
+                whole.extend_from_within(start as usize..end as usize);
+                value()?
             }
-            _ => whole.extend(words.get(usize::try_from(*last).ok()?)?),
+        };
+        let next = (lines.len() - rest.len()).try_into().ok()?;
+        match (rest.bytes().next(), column) {
+            (None | Some(b'\n'), Entry::Occupied(column)) => drop(column.remove()),
+            (None | Some(b'\n'), Entry::Vacant(_)) => {}
+            (_, column) => drop(column.insert_entry(Column { next, last })),
         }
-        if whole.len() > limit {
+        if whole.len() > limit
+            || open.len() > MAX_OPEN_COLUMNS
+            || words.len() > whole.len() / SHORTEST_WORD + 2
+        {
             return None;
         }
     }
@@ -202,6 +247,7 @@ mod tests {
         let (first, second) = (line(9, "9dfdf8865e44724a"), line(14957, "0123456789012345"));
         let text = |whole| {
             split(whole)
+                .unwrap()
                 .split(|byte| b"\n}".contains(byte))
                 .nth(1)
                 .unwrap()
@@ -213,17 +259,27 @@ mod tests {
         );
     }
 
+    #[test]
+    fn noise_is_not_split() {
+        let letters =
+            |number: usize| (0..11).map(move |place| b'g' + (number >> (2 * place) & 3) as u8);
+        let noise =
+            |count| Vec::from_iter((0..count).flat_map(|number| letters(number).chain([b'7'])));
+        assert!(split(&noise(1000)).is_some());
+        assert_eq!(split(&noise(MAX_COLUMNS + 1)), None);
+    }
+
     proptest! {
         #![proptest_config(seeded())]
 
         #[test]
         fn any_bytes_come_back(whole in texts()) {
-            prop_assert_eq!(join(&split(&whole), whole.len()), Some(whole));
+            prop_assert_eq!(join(&split(&whole).unwrap(), whole.len()), Some(whole));
         }
 
         #[test]
         fn damaged_parts_stay_within_the_limit(whole in texts(), at: prop::sample::Index, junk in "[-=/ \n0-9]{1,20}") {
-            let mut parts = split(&whole);
+            let mut parts = split(&whole).unwrap();
             let at = at.index(parts.len());
             parts.splice(at..parts.len().min(at + junk.len()), junk.bytes());
             prop_assert!(join(&parts, 500).is_none_or(|joined| joined.len() <= 500));

@@ -10,10 +10,14 @@ mod packing;
 pub mod pruning;
 mod reading;
 mod remote;
+mod sending;
+mod stand_in;
+mod unsent;
 mod writing;
 
 pub use error::StoreError;
 pub use names::{Entry, Wanted};
 pub use reading::Store;
-pub use remote::{Fetched, Pushed, fetch, push};
-pub use writing::{entries, exception};
+pub use remote::{Fetched, fetch};
+pub use sending::{Pushed, push};
+pub use writing::{Offer, entries, exception};

@@ -4,6 +4,7 @@
 use super::error::StoreError;
 use super::names::{Entry, Wanted};
 use super::remote::{here, there};
+use super::unsent;
 use crate::drivers::git::commits::trees;
 use crate::drivers::git::refs::{self, Refs};
 use std::collections::{BTreeMap, HashSet};
@@ -85,6 +86,9 @@ impl Pruning {
         refs::delete_at(remote, groups.into_values())
             .map_err(StoreError::of_remote("push to", remote))?;
         self.here.retain(|name, _| names.contains(name));
+        let marks = unsent::marks()?.into_iter();
+        self.here
+            .extend(marks.filter(|(mark, _)| names.contains(&unsent::marked(mark))));
         Ok(refs::delete(&self.here)?)
     }
 }

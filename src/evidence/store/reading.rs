@@ -5,7 +5,8 @@ use super::names::{Entry, Wanted};
 use super::packing;
 use crate::drivers::git::objects::Reader;
 use crate::drivers::git::refs;
-use crate::evidence::folder::Flaw;
+use crate::drivers::temp_folder::TempFolder;
+use crate::evidence::folder::{Flaw, Folder};
 use crate::evidence::search::Search;
 use crate::evidence::unpack::{Allowance, Unpacker};
 use std::path::Path;
@@ -24,13 +25,18 @@ impl Store {
         Ok(Self { entries, git })
     }
 
+    /// Objects that this repository has, whether or not a ref leads to them.
+    pub(super) fn of(entries: Vec<Entry>) -> Self {
+        Self { entries, git: None }
+    }
+
     /// Adds every entry to a search. One that cannot be read is a problem, since it may hide a failure.
     pub fn search(&mut self, search: &mut Search) {
         for entry in &self.entries {
             let (lanes, runs) = (search.lanes.len(), search.runs.len());
             let problems = search.problems.len();
             search.unpack(entry.shown().as_ref(), true, |to| {
-                unpack(&mut self.git, entry, to)
+                unpack(&mut self.git, &entry.object, to)
             });
             let found = (search.lanes.len(), search.runs.len(), search.problems.len());
             if found == (lanes, runs, problems) && !entry.is_exception() {
@@ -55,7 +61,7 @@ impl Store {
                 let mut allowance = Allowance::default();
                 let mut to = Unpacker::new(dir, &mut allowance);
                 to.file(marker, text.len() as u64, &mut text.as_bytes())?;
-                unpack(&mut self.git, entry, &mut to)
+                unpack(&mut self.git, &entry.object, &mut to)
             });
             problems.extend(
                 written
@@ -67,10 +73,29 @@ impl Store {
     }
 }
 
-fn unpack(git: &mut Option<Reader>, entry: &Entry, to: &mut Unpacker<'_>) -> Result<(), Flaw> {
+fn unpack(git: &mut Option<Reader>, object: &str, to: &mut Unpacker<'_>) -> Result<(), Flaw> {
     let started = git.take().map_or_else(Reader::start, Ok);
     let mut reader = started.map_err(|error| Flaw::unreadable("it", error))?;
-    packing::unpack(&mut reader, &entry.object, to)?;
+    packing::unpack(&mut reader, object, to)?;
     *git = Some(reader);
     Ok(())
+}
+
+/// Whether two objects hold the same files. Two releases may pack one run in two ways.
+pub(super) fn are_alike(one: &str, other: &str) -> bool {
+    let digests = |object| {
+        let temp = TempFolder::create("proofmark-unpacked-").ok()?;
+        let mut allowance = Allowance::default();
+        unpack(
+            &mut None,
+            object,
+            &mut Unpacker::new(temp.path().to_owned(), &mut allowance),
+        )
+        .ok()?;
+        let mut folder = Folder::list(temp.path()).ok()?;
+        let names = Vec::from_iter(folder.all_names().map(str::to_owned)).into_iter();
+        let digests = names.map(|name| Some((folder.digest(&name).ok()?.to_owned(), name)));
+        digests.collect::<Option<Vec<_>>>()
+    };
+    one == other || digests(one).is_some_and(|own| digests(other) == Some(own))
 }

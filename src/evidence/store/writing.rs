@@ -6,12 +6,13 @@ use crate::drivers::git::NoAnswer;
 use crate::drivers::git::objects::NewCommit;
 use crate::evidence::bundles::Bundles;
 use crate::evidence::exception::SignedFiles;
-use crate::evidence::folder::{Flaw, Folder, is_inside};
+use crate::evidence::excuses;
+use crate::evidence::folder::{self, Flaw, Folder, is_inside};
 use crate::evidence::lane::{Facts, Lane, Status};
 use crate::evidence::requirements::short;
 use crate::evidence::unpack::Allowance;
-use crate::evidence::{SUMMARY, Summary};
-use crate::journal::sha256_hex;
+use crate::evidence::{EVALUATION, Evaluation, SUMMARY, Summary, has_summary};
+use crate::journal::{Begin, Event, LaneStatus, file, sha256_hex};
 use std::collections::{HashMap, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -43,6 +44,12 @@ pub enum Unfit {
     Git(#[from] NoAnswer),
 }
 
+/// An entry that is to be pushed.
+pub struct Offer {
+    pub entry: Entry,
+    pub has_failure: bool,
+}
+
 /// The commit's hash depends on the files alone, so that pushing a run twice changes nothing.
 fn commit(
     (commit, tree): (&str, Option<&str>),
@@ -57,9 +64,9 @@ fn commit(
     Ok(entry)
 }
 
-fn sources(facts: &Facts) -> Result<(&str, Option<&str>), Unfit> {
-    let commit = facts.begin.commit.as_ref().ok_or(Unfit::NoCommit)?;
-    Ok((&commit.sha, facts.begin.tree.as_deref()))
+fn sources(begin: &Begin) -> Result<(&str, Option<&str>), Unfit> {
+    let commit = begin.commit.as_ref().ok_or(Unfit::NoCommit)?;
+    Ok((&commit.sha, begin.tree.as_deref()))
 }
 
 fn facts(lane: &Lane) -> Result<&Facts, Unfit> {
@@ -72,11 +79,11 @@ fn facts(lane: &Lane) -> Result<&Facts, Unfit> {
 }
 
 /// The lanes' files and the summary. Whatever else lies in a run's folder may be anything, such as a key.
-fn files(summary: Option<PathBuf>, lanes: &[(&str, &Lane)]) -> Result<Vec<Source>, Unfit> {
+fn files(summary: Option<PathBuf>, lanes: &[(&str, &Path)]) -> Result<Vec<Source>, Unfit> {
     let mut named = Vec::from_iter(summary.map(|path| (SUMMARY.to_owned(), path)));
     for (folder, lane) in lanes {
-        let listed = Folder::list(&lane.files)?;
-        let file = |name| (format!("{folder}/{name}"), lane.files.join(name));
+        let listed = Folder::list(lane)?;
+        let file = |name| (format!("{folder}/{name}"), lane.join(name));
         named.extend(listed.all_names().map(file));
     }
     // What could not be read again must not go in. Reading counts each file, and each folder twice.
@@ -98,20 +105,22 @@ fn files(summary: Option<PathBuf>, lanes: &[(&str, &Lane)]) -> Result<Vec<Source
     Ok(files)
 }
 
-fn whole_run(dir: &Path, summary: &Summary, bundles: &Bundles) -> Result<Entry, Unfit> {
-    let lanes = summary.lanes.iter().filter_map(|listed| {
-        let path = dir.join(&listed.dir);
-        Some((
-            &*listed.dir,
-            bundles.lanes.iter().find(|lane| lane.files == path)?,
-        ))
-    });
+fn whole_run(
+    dir: &Path,
+    summary: &Summary,
+    by_folder: &HashMap<&Path, &Lane>,
+) -> Result<Offer, Unfit> {
+    let lanes = summary
+        .lanes
+        .iter()
+        .filter_map(|listed| Some((&*listed.dir, *by_folder.get(&*dir.join(&listed.dir))?)));
     let lanes: Vec<_> = lanes.collect();
-    let all = lanes.iter().map(|(_, lane)| sources(facts(lane)?));
+    let all = lanes.iter().map(|(_, lane)| sources(&facts(lane)?.begin));
     let all = all.collect::<Result<HashSet<_>, _>>()?;
-    let files = files(Some(dir.join(SUMMARY)), &lanes)?;
+    let folders = Vec::from_iter(lanes.iter().map(|(name, lane)| (*name, &*lane.files)));
+    let files = files(Some(dir.join(SUMMARY)), &folders)?;
     let fill = |commit: &mut NewCommit| packing::add(commit, &files);
-    match Vec::from_iter(all)[..] {
+    let entry = match Vec::from_iter(all)[..] {
         [sources] => commit(sources, &summary.run, fill),
         [] => {
             let origin = summary.origin.as_ref().ok_or(Unfit::NoCommit)?;
@@ -119,66 +128,114 @@ fn whole_run(dir: &Path, summary: &Summary, bundles: &Bundles) -> Result<Entry, 
             commit((&own.sha, origin.tree.as_deref()), &summary.run, fill)
         }
         _ => Err(Unfit::MixedCommits),
-    }
+    }?;
+    let has_failure = lanes.iter().any(|(_, lane)| lane.status == Status::Failed);
+    Ok(Offer { entry, has_failure })
 }
 
-/// A lane apart from its run, as of one that was killed. Its id leaves the run's own free.
-fn lone_lane(lane: &Lane) -> Result<Entry, Unfit> {
-    let facts = facts(lane)?;
-    let files = files(None, &[("lane", lane)])?;
+/// A lane's folder apart from its run. Its id leaves the run's own free.
+pub(super) fn lane_alone(dir: &Path, begin: &Begin) -> Result<Entry, Unfit> {
+    let files = files(None, &[("lane", dir)])?;
     let sizes = Vec::from_iter(files.iter().map(|file| (&file.name, file.size)));
-    let mark =
-        sha256_hex(serde_json::json!([lane.title(), facts.begin.started, sizes]).to_string());
-    let id = format!("{}-{}", facts.begin.run, short(&mark));
-    commit(sources(facts)?, &id, |commit| packing::add(commit, &files))
+    let title = format!("{}/{}", begin.suite.name, begin.lane);
+    let mark = sha256_hex(serde_json::json!([title, begin.started, sizes]).to_string());
+    let id = format!("{}-{}", begin.run, short(&mark));
+    commit(sources(begin)?, &id, |commit| packing::add(commit, &files))
+}
+
+/// How a lane began that can no longer be judged, if its evaluation says that it failed in a clean
+/// tree. Should that be lost too, `neighbour` is of the same run.
+fn damaged_failure(lane: &Lane, neighbour: Option<&Begin>) -> Option<Begin> {
+    let folder = Folder::list(&lane.files).ok()?;
+    let stored: Evaluation = folder::parse(EVALUATION, &folder.bytes(EVALUATION).ok()?).ok()?;
+    let first = folder
+        .reader(file::NAME)
+        .ok()
+        .and_then(|journal| file::read(journal).next()?.ok());
+    let begin = match first.map(|first| first.event) {
+        Some(Event::Begin(begin)) => *begin,
+        _ => Begin {
+            lane: stored.lane,
+            ..neighbour?.clone()
+        },
+    };
+    (stored.status == LaneStatus::Failed && !begin.commit.as_ref()?.dirty).then_some(begin)
 }
 
 /// Each run and exception among the bundles, by the folder that the user knows.
-pub fn entries(bundles: &Bundles) -> Vec<(PathBuf, Result<Entry, Unfit>)> {
+pub fn entries(bundles: &Bundles) -> Vec<(PathBuf, Result<Offer, Unfit>)> {
     let (mut entries, mut is_stored) = (Vec::new(), HashMap::new());
+    let by_folder = HashMap::from_iter(bundles.lanes.iter().map(|lane| (&*lane.files, lane)));
     for (run, summary) in &bundles.runs {
         let summary = summary.as_ref().ok_or(Unfit::Summary);
-        let entry = summary.and_then(|summary| whole_run(&run.real, summary, bundles));
+        let entry = summary.and_then(|summary| whole_run(&run.real, summary, &by_folder));
         is_stored.insert(Some(&*run.real), entry.is_ok());
         entries.push((run.shown.clone(), entry));
     }
+    let begun = bundles
+        .lanes
+        .iter()
+        .filter_map(|lane| Some((lane.files.parent(), &lane.facts.as_ref()?.begin)));
+    let neighbours =
+        HashMap::<_, _>::from_iter(begun.filter(|(run, _)| is_stored.contains_key(run)));
     for lane in &bundles.lanes {
-        let has_a_run = || {
-            lane.files
-                .canonicalize()
-                .is_ok_and(|dir| dir.with_file_name(SUMMARY).exists())
+        let alone = |begin: &Begin, has_failure| {
+            Ok(Offer {
+                entry: lane_alone(&lane.files, begin)?,
+                has_failure,
+            })
         };
-        let entry = match is_stored.get(&lane.files.parent()) {
+        let sound = || alone(&facts(lane)?.begin, lane.status == Status::Failed);
+        let run = lane.files.parent();
+        let entry = match is_stored.get(&run) {
+            Some(true) => continue,
             // Damage to its neighbour must not keep a failure out.
-            Some(false) if lane.status == Status::Failed => lone_lane(lane),
-            Some(_) => continue,
-            None if has_a_run() => Err(Unfit::PartOfARun),
-            None => lone_lane(lane),
+            Some(false) => (lane.status == Status::Failed).then(sound),
+            None if has_summary(&lane.files) => {
+                entries.push((lane.dir.clone(), Err(Unfit::PartOfARun)));
+                continue;
+            }
+            // It was killed before it began, and says nothing of any commit.
+            None if lane.status == Status::Interrupted && lane.facts.is_none() => None,
+            None => Some(sound()),
         };
-        entries.push((lane.dir.clone(), entry));
+        // Nor must damage to itself.
+        let damaged = (lane.status == Status::Invalid)
+            .then(|| damaged_failure(lane, neighbours.get(&run).copied()));
+        let damaged = damaged.flatten().map(|begin| alone(&begin, true));
+        entries.extend(
+            entry
+                .into_iter()
+                .chain(damaged)
+                .map(|entry| (lane.dir.clone(), entry)),
+        );
     }
+    let failures = excuses::failures(&bundles.lanes);
     for signed in &bundles.exceptions {
-        let mut all = bundles.lanes.iter().flat_map(|lane| &lane.facts);
-        let failure = all
-            .find(|facts| signed.names(facts))
-            .ok_or(Unfit::NoFailure);
+        let failure = failures
+            .get(&signed.exception.excuses)
+            .and_then(|lanes| lanes.first());
+        let entry = failure
+            .ok_or(Unfit::NoFailure)
+            .and_then(|(_, failure)| exception(&signed.files, failure));
         let name = format!(
             "the exception for {}/{}",
             signed.exception.suite, signed.exception.lane
         );
-        entries.push((
-            name.into(),
-            failure.and_then(|failure| exception(&signed.files, failure)),
-        ));
+        entries.push((name.into(), entry));
     }
     entries
 }
 
 /// It is filed with the failure, so that whoever reads the one finds the other.
-pub fn exception(files: &SignedFiles, failure: &Facts) -> Result<Entry, Unfit> {
+pub fn exception(files: &SignedFiles, failure: &Facts) -> Result<Offer, Unfit> {
     let id = format!("{EXCEPTION}{}", short(&sha256_hex(&files[1].1)));
-    commit(sources(failure)?, &id, |commit| {
+    let entry = commit(sources(&failure.begin)?, &id, |commit| {
         let mut files = files.iter();
         files.try_for_each(|(name, bytes)| packing::add_bytes(commit, name, bytes))
+    })?;
+    Ok(Offer {
+        entry,
+        has_failure: false,
     })
 }

@@ -3,12 +3,15 @@
 //! Those keep their recorded replies, even if their requests would have been others: that the
 //! journal no longer fits the plan is no merit of the suite. Only a `value` step is worked out again.
 
+use super::sample::{Change, FEW, SAMPLED_STRENGTH, Sample, scattered};
+use crate::journal::changes::{self, Piece};
+use crate::journal::json::parse_deep;
 use crate::judge::checks::Checker;
 use crate::suite::actions::Action;
 use crate::suite::plan::{Plan, Step};
 use crate::suite::template::Scope;
 use serde_json::{Map, Value};
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 pub(super) struct Later {
     /// By step, the later ones whose checks or values read its result.
@@ -19,18 +22,31 @@ pub(super) struct Later {
     /// Each context that there was, such as a service's pid, and which one each reader saw.
     contexts: Vec<Map<String, Value>>,
     context_of: HashMap<usize, usize>,
-    /// The step, the mutant's number and its result.
-    waiting: Vec<(usize, usize, Value)>,
+    /// The readers of very many results, with the first and the last step that each reads.
+    wide: HashMap<usize, [usize; 2]>,
+    /// By step.
+    waiting: HashMap<usize, Waiting>,
+}
+
+/// A reply has up to 200 mutants, so each is kept as its difference to the true result.
+struct Waiting {
+    result: String,
+    mutants: Vec<(usize, Vec<Piece>)>,
 }
 
 impl Later {
     pub fn new(plan: &Plan) -> Self {
         let (mut readers, mut is_reader) = (vec![Vec::new(); plan.steps.len()], Vec::new());
+        let mut wide = HashMap::new();
         for step in &plan.steps {
             let mut read = BTreeSet::new();
             step.each_checked(&mut |one| read.extend(one.step));
             if step.action == Action::Value {
                 step.request.steps_read(&mut read);
+            }
+            if read.len() > FEW && plan.rules.has(SAMPLED_STRENGTH) {
+                let ends = read.first().zip(read.last());
+                wide.extend(ends.map(|(first, last)| (step.index, [*first, *last])));
             }
             is_reader.push(!read.is_empty());
             read.into_iter()
@@ -42,7 +58,8 @@ impl Later {
             recorded: HashMap::new(),
             contexts: Vec::new(),
             context_of: HashMap::new(),
-            waiting: Vec::new(),
+            wide,
+            waiting: HashMap::new(),
         }
     }
 
@@ -65,40 +82,103 @@ impl Later {
         }
     }
 
-    pub fn await_readers(&mut self, step: &Step, mutant: usize, result: Value) {
+    pub fn await_readers(
+        &mut self,
+        step: &Step,
+        mutant: usize,
+        (original, changed): (&Value, &Value),
+    ) {
         if !self.readers[step.index].is_empty() {
-            self.waiting.push((step.index, mutant, result));
+            let Waiting { result, mutants } =
+                self.waiting.entry(step.index).or_insert_with(|| Waiting {
+                    result: original.to_string(),
+                    mutants: Vec::new(),
+                });
+            mutants.push((mutant, changes::between(result, &changed.to_string())));
         }
     }
 
     /// The numbers of the mutants that a later check fails on. `scope` has every result.
-    pub fn caught(&mut self, plan: &Plan, scope: &mut Scope) -> Vec<usize> {
-        let mut caught = Vec::new();
-        for (step, mutant, result) in std::mem::take(&mut self.waiting) {
-            let mut replaced = vec![(step, scope.replace(step, Some(result)))];
-            let mut due = BTreeSet::from_iter(self.readers[step].iter().copied());
-            while let Some(reader) = due.pop_first() {
-                let phase = plan.steps[reader].phase;
-                match self.again(plan, &plan.steps[reader], scope) {
-                    // A scenario that may fail would let the lane pass with this reply.
-                    Reading::Fails
-                        if phase != plan.steps[step].phase && plan.phases[phase].may_fail() => {}
-                    Reading::Fails => {
-                        caught.push(mutant);
-                        break;
-                    }
-                    Reading::Gives(result) => {
-                        replaced.push((reader, scope.replace(reader, Some(result))));
-                        due.extend(&self.readers[reader]);
-                    }
-                    Reading::Same => {}
+    pub fn caught<'a>(
+        &mut self,
+        plan: &Plan,
+        scope: &mut Scope,
+        change_of: impl Fn(usize) -> Change<'a>,
+    ) -> Vec<usize> {
+        let (mut caught, mut samples) = (Vec::new(), HashMap::new());
+        let mut waiting = Vec::from_iter(std::mem::take(&mut self.waiting));
+        waiting.sort_by_key(|(step, _)| scattered(*step));
+        for (step, Waiting { result, mutants }) in waiting {
+            for (mutant, pieces) in mutants {
+                let text = changes::apply(&result, &pieces);
+                let Some(changed) = text.and_then(|text| parse_deep(text.as_bytes()).ok()) else {
+                    continue;
+                };
+                let mut replaced = vec![(step, scope.replace(step, Some(changed)))];
+                let trial = (step, change_of(mutant));
+                caught.extend(
+                    self.is_caught(plan, scope, trial, &mut samples, &mut replaced)
+                        .then_some(mutant),
+                );
+                for (step, old) in replaced {
+                    scope.replace(step, old);
                 }
             }
-            replaced
-                .into_iter()
-                .for_each(|(step, old)| drop(scope.replace(step, old)));
         }
         caught
+    }
+
+    /// Follows the changed result of `step` through its readers. `replaced` gets the results that they had.
+    fn is_caught<'a>(
+        &mut self,
+        plan: &Plan,
+        scope: &mut Scope,
+        (step, change): (usize, Change<'a>),
+        samples: &mut HashMap<usize, Sample<'a>>,
+        replaced: &mut Vec<(usize, Option<Value>)>,
+    ) -> bool {
+        // Each reader that is due, with the wide one through which the change has reached it.
+        let mut due = BTreeMap::from_iter(self.readers[step].iter().map(|reader| (*reader, None)));
+        let (mut tried, mut catcher) = (Vec::new(), None);
+        while catcher.is_none()
+            && let Some((reader, mut through)) = due.pop_first()
+        {
+            // A check may well treat the ends of a list in a way of their own.
+            if through.is_none()
+                && self
+                    .wide
+                    .get(&reader)
+                    .is_some_and(|ends| !ends.contains(&step))
+            {
+                match samples.entry(reader).or_default().infer(change) {
+                    Some(true) => return true,
+                    Some(false) => continue,
+                    None => tried.push(*through.insert(reader)),
+                }
+            }
+            let phase = plan.steps[reader].phase;
+            match self.again(plan, &plan.steps[reader], scope) {
+                // A scenario that may fail would let the lane pass with this reply.
+                Reading::Fails
+                    if phase != plan.steps[step].phase && plan.phases[phase].may_fail() => {}
+                Reading::Fails => catcher = Some(through),
+                Reading::Gives(result) => {
+                    replaced.push((reader, scope.replace(reader, Some(result))));
+                    for next in &self.readers[reader] {
+                        let known = due.entry(*next).or_default();
+                        *known = known.or(through);
+                    }
+                }
+                Reading::Same => {}
+            }
+        }
+        for reader in tried {
+            samples
+                .entry(reader)
+                .or_default()
+                .note(change, catcher == Some(Some(reader)));
+        }
+        catcher.is_some()
     }
 
     fn again(&mut self, plan: &Plan, step: &Step, scope: &mut Scope) -> Reading {

@@ -8,6 +8,7 @@ mod lasting;
 mod later;
 mod mutants;
 mod parts;
+mod sample;
 
 pub use mutants::{Key, Mutation};
 
@@ -156,8 +157,9 @@ impl Measurement {
                 part.put(&mut reply, &value());
                 match self.survivor(exchange, original, &reply) {
                     Some(result) => {
+                        let results = (original.0, &result);
                         self.later
-                            .await_readers(exchange.step, self.mutants.len(), result)
+                            .await_readers(exchange.step, self.mutants.len(), results)
                     }
                     None => is_caught = true,
                 }
@@ -252,7 +254,11 @@ impl Measurement {
     }
 
     pub fn finish(mut self) -> Vec<Mutant> {
-        for caught in self.later.caught(&self.judge.plan, &mut self.judge.scope) {
+        let kind = |mutant: usize| (&*self.mutants[mutant].path, self.mutants[mutant].change);
+        for caught in self
+            .later
+            .caught(&self.judge.plan, &mut self.judge.scope, kind)
+        {
             self.mutants[caught].is_caught = true;
         }
         // A field that only repeats a checked one of the same reply is not held against the suite.

@@ -10,7 +10,7 @@ use crate::report::sheets;
 use crate::suite::plan::{Phase, Step};
 use serde::Serialize;
 use serde_json::Value;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 const MAX_STEPS: usize = 200;
 const MAX_TRAFFIC: usize = 500;
@@ -323,35 +323,39 @@ impl LaneView {
                 "Only the first {MAX_TRAFFIC} of {messages} wire messages are shown."
             ));
         }
+        let Evaluation {
+            scenarios,
+            failures,
+            ..
+        } = &facts.evaluation;
+        let statuses =
+            HashMap::<_, _>::from_iter(scenarios.iter().map(|one| (&one.name, one.status)));
+        let failed = HashSet::<_>::from_iter(failures.iter().flat_map(|failure| &failure.scenario));
         for phase in &plan.phases {
+            let status = match statuses.get(&phase.name).filter(|_| phase.is_scenario()) {
+                Some(status) => status.words(),
+                None if failed.contains(&phase.name) => "failed",
+                None => "ran",
+            };
             let steps: Vec<_> = phase
                 .steps
                 .clone()
                 .filter_map(|index| steps.remove(&index))
                 .collect();
             if phase.is_scenario() || !steps.is_empty() {
-                self.add_phase(phase, steps, &facts.evaluation);
+                self.add_phase(phase, status, steps, &facts.evaluation);
             }
         }
         Ok(())
     }
 
-    fn add_phase(&mut self, phase: &Phase, mut steps: Vec<StepView>, evaluation: &Evaluation) {
-        let scenario = evaluation
-            .scenarios
-            .iter()
-            .find(|scenario| phase.is_scenario() && scenario.name == phase.name);
-        let status = match scenario.map(|scenario| scenario.status) {
-            Some(status) => status.words(),
-            None if evaluation
-                .failures
-                .iter()
-                .any(|failure| failure.scenario.as_ref() == Some(&phase.name)) =>
-            {
-                "failed"
-            }
-            None => "ran",
-        };
+    fn add_phase(
+        &mut self,
+        phase: &Phase,
+        status: &'static str,
+        mut steps: Vec<StepView>,
+        evaluation: &Evaluation,
+    ) {
         let seconds = |ms: Option<u64>| ms.unwrap_or(0) as f64 / 1000.0;
         let start = seconds(steps.iter().map(|step| step.started_ms).min());
         let length = (seconds(steps.iter().map(|step| step.ended_ms).max()) - start).max(0.0);

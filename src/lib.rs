@@ -7,7 +7,7 @@ pub mod engine;
 pub mod evidence;
 pub mod journal;
 pub mod judge;
-mod memory;
+pub mod memory;
 pub mod protocol;
 pub mod report;
 pub mod suite;

@@ -14,6 +14,7 @@ const OVERHEAD: isize = 16;
 
 thread_local! {
     static HELD: Cell<isize> = const { Cell::new(0) };
+    static CALLS: Cell<u64> = const { Cell::new(0) };
 }
 
 /// What this thread has allocated, less what it has freed. Only a difference means anything.
@@ -21,7 +22,13 @@ pub fn held() -> isize {
     HELD.get()
 }
 
+/// How often this thread has allocated or freed. It measures work, and needs no clock.
+pub fn calls() -> u64 {
+    CALLS.get()
+}
+
 fn count(bytes: isize) {
+    CALLS.set(CALLS.get().wrapping_add(1));
     HELD.set(HELD.get().wrapping_add(bytes));
 }
 

@@ -14,7 +14,7 @@ fn with(files: &Files, name: &str, bytes: impl Into<Vec<u8>>) -> Files {
     [files.clone(), vec![(name.to_owned(), bytes.into())]].concat()
 }
 
-fn zip(files: &Files) -> Vec<u8> {
+pub(super) fn zip(files: &Files) -> Vec<u8> {
     let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
     let options = zip::write::SimpleFileOptions::default()
         .compression_method(zip::CompressionMethod::Deflated);
@@ -30,8 +30,20 @@ fn zip(files: &Files) -> Vec<u8> {
     zip.finish().unwrap().into_inner()
 }
 
+const STRAY: &str = "data that its index does not name";
+
+/// Takes a zip's first file out of its index, and leaves that file's bytes.
+fn without_the_first(mut zip: Vec<u8>) -> Vec<u8> {
+    let records = Vec::from_iter(memchr::memmem::find_iter(&zip, b"PK\x01\x02"));
+    zip.drain(records[0]..records[1]);
+    let (end, count) = (zip.len() - 22, (records.len() as u16 - 1).to_le_bytes());
+    let size = ((end - records[0]) as u32).to_le_bytes();
+    zip.splice(end + 8..end + 16, [&count[..], &count, &size].concat());
+    zip
+}
+
 /// One header, with any name and size, and no content.
-fn tar_header(name: &str, size: u64, kind: tar::EntryType) -> Vec<u8> {
+pub(super) fn tar_header(name: &str, size: u64, kind: tar::EntryType) -> Vec<u8> {
     let mut header = tar::Header::new_gnu();
     header.as_mut_bytes()[..name.len()].copy_from_slice(name.as_bytes());
     header.set_size(size);
@@ -111,7 +123,7 @@ fn every_command_reads_an_archive_as_it_reads_the_folder() {
 
 #[test]
 fn a_damaged_or_hostile_archive_fails_the_audit_and_writes_nothing() {
-    use tar::EntryType::{Link, Regular, Symlink};
+    use tar::EntryType::{Directory, Link, Regular, Symlink};
     let sandbox = project();
     proofmark(&sandbox, "run --out runs").exits(0);
     let run = files(&sandbox.dir().join("runs"));
@@ -189,6 +201,21 @@ fn a_damaged_or_hostile_archive_fails_the_audit_and_writes_nothing() {
             "goes on after its end",
         ),
         ("zip", twice, "two files of one name"),
+        ("zip", zip(&run).repeat(2), STRAY),
+        ("zip", [&gzipped[..], &zip(&run)].concat(), STRAY),
+        ("zip", [&zip(&run)[..], &gzipped].concat(), STRAY),
+        ("zip", without_the_first(zip(&run)), STRAY),
+        ("zip", zip(&with(&run, "folder/", "x")), "content of a file"),
+        (
+            "tar",
+            [
+                tar_header("folder", tar.len() as u64, Directory),
+                tar.repeat(2),
+            ]
+            .concat(),
+            "content of a file",
+        ),
+        ("tar", [&tar[..end], &tar].concat(), "cannot unpack"),
         ("tgz", flipped, "cannot read the archive"),
     ];
     for (extension, bytes, cause) in cases {
@@ -200,6 +227,14 @@ fn a_damaged_or_hostile_archive_fails_the_audit_and_writes_nothing() {
         assert!(!planted.exists());
         assert_eq!(files_below(&sandbox.temp()), [""; 0].map(PathBuf::from));
     }
+    // The zip that can be listed has no run, and the one before it may.
+    let notes = zip(&with(&Files::new(), "notes.txt", "x"));
+    sandbox.write("runs/two.zip", [&zip(&run)[..], &notes].concat());
+    proofmark(&sandbox, "audit runs").exits(1).says(STRAY);
+    sandbox.write("runs/two.zip", [&b"#!/bin/sh\n"[..], &notes].concat());
+    proofmark(&sandbox, "audit runs")
+        .exits(0)
+        .says("two.zip was not read");
     // A download that was cut short shows no names, and may hold a failed run.
     sandbox.write("runs/cut.zip", &zip(&run)[..1000]);
     proofmark(&sandbox, "audit runs")

@@ -1,9 +1,13 @@
 //! `audit` and `matrix`, on bundles that the built binary made.
 
 mod archives;
+#[cfg(target_os = "linux")]
+mod bombs;
 mod editions;
 mod forgery;
 mod gate;
+#[cfg(target_os = "linux")]
+mod growth;
 mod policy;
 mod signing;
 mod slips;

@@ -3,7 +3,13 @@
 mod exceptions;
 mod history;
 mod pruning;
+#[cfg(unix)]
+mod remotes;
 mod sharing;
+#[cfg(target_os = "linux")]
+mod sizes;
+#[cfg(unix)]
+mod stopped;
 mod untrusted;
 
 use crate::common::{Ran, Sandbox, files_below};
@@ -153,8 +159,15 @@ impl Checkout<'_> {
 
     /// A run in which `german` fails for a reason outside the commit.
     fn flake(&self) -> PathBuf {
+        let run = self.fail();
+        self.push(&run).exits(0);
+        run
+    }
+
+    /// A run in which `german` fails, and which is not pushed.
+    fn fail(&self) -> PathBuf {
         self.write("../weather-german", "storm");
-        let run = self.run_and_push("", 1);
+        let run = self.make_run("", 1);
         fs::remove_file(self.dir.join("../weather-german")).unwrap();
         run
     }

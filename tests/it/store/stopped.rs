@@ -1,0 +1,249 @@
+//! Runs that were stopped: what failed before that counts, and nothing else does.
+
+use super::*;
+use crate::common::eventually;
+use nix::sys::signal::{Signal, killpg};
+use std::os::unix::process::CommandExt;
+
+/// Ends only if the file `calm` is there, and leaves the file `waiting` before that.
+fn wait() -> Value {
+    let script = r#"cd "$0/.."; test -e calm || { touch waiting; exec sleep 100; }"#;
+    json!({ "run": ["sh", "-c", script, "${{ suite.dir }}"] })
+}
+
+fn calm() -> Value {
+    json!({ "file": "${{ suite.dir }}/../calm", "expect": { "exists": true } })
+}
+
+impl Project {
+    fn with(suite: Value) -> Self {
+        let project = Self::new();
+        project
+            .at("author")
+            .write("proofmark.yaml", &suite.to_string());
+        project.at("author").commit("Another suite");
+        project
+    }
+}
+
+impl Checkout<'_> {
+    /// Signals the run's whole group, as a CI runner does. Gives the run's folder.
+    fn stop(&self, options: &str, signal: Signal) -> PathBuf {
+        let (waiting, out) = (
+            self.dir.join("../waiting"),
+            self.dir.join(format!("../{signal}")),
+        );
+        let mut run = self.command(&format!("run --out ../{signal} {options}"));
+        let mut run = run
+            .process_group(0)
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap();
+        eventually("the step waits", || waiting.exists());
+        killpg(nix::unistd::Pid::from_raw(run.id().cast_signed()), signal).unwrap();
+        run.wait().unwrap();
+        fs::remove_file(waiting).unwrap();
+        fs::read_dir(out).unwrap().next().unwrap().unwrap().path()
+    }
+
+    /// The statuses in the store, once the commit has passed too.
+    fn after_a_pass(&self, options: &str, exit: i32) -> String {
+        self.write("../calm", "");
+        self.run_and_push(options, 0);
+        self.run("matrix --stored").exits(exit);
+        statuses(&self.json("audit --stored", exit)["lanes"]).join(" ")
+    }
+}
+
+fn with_a_service() -> Project {
+    Project::with(json!({
+        "name": "s",
+        "services": { "web": { "command": ["sleep", "100"] } },
+        "scenarios": [{ "name": "a", "steps": [wait()] }],
+        "teardown": [calm()],
+    }))
+}
+
+#[test]
+fn a_cancelled_job_does_not_hold_its_commit_back() {
+    let project = with_a_service();
+    let job = project.at("author");
+    for signal in [Signal::SIGINT, Signal::SIGTERM, Signal::SIGKILL] {
+        job.push(&job.stop("", signal)).exits(0);
+    }
+    job.run("audit --stored").exits(1).says("3 interrupted");
+    assert_eq!(
+        job.after_a_pass("", 0),
+        "passed set_aside set_aside set_aside"
+    );
+}
+
+#[test]
+fn a_kill_that_edition_2_journaled_as_a_crash_counts_only_if_the_interrupt_does_not_explain_it() {
+    let project = with_a_service();
+    let job = project.at("author");
+    let run = job.stop("", Signal::SIGTERM);
+    let path = run.join("s-default/journal.jsonl");
+    let journal = fs::read_to_string(&path).unwrap();
+    let mut entries = Vec::from_iter(
+        journal
+            .lines()
+            .map(|line| serde_json::from_str::<Value>(line).unwrap()["event"].take()),
+    );
+    entries[0]["begin"]["edition"] = 2.into();
+    let end = entries.pop().unwrap();
+    // Up to the start of the step that waits.
+    let is_a_wait = |event: &Value| event["enter"]["step"] == 1;
+    entries.truncate(entries.iter().position(is_a_wait).unwrap() + 1);
+    let crash = |how: &str| json!({ "anomaly": { "rule": "service-exit", "service": "web", "detail": format!("`web` {how} while the lane needed it") } });
+    let abandoned = json!({ "attempt": {
+        "step": 1, "action": "run", "started_ms": 0, "request": null,
+        "outcome": { "fault": { "kind": "broke", "message": "abandoned" } },
+    } });
+    let killed = crash("was killed by signal 9");
+    for (events, ended_ms, status) in [
+        (vec![crash("exited with status 3")], 100_010, "failed"),
+        (vec![crash("was killed by signal 11")], 100_010, "failed"),
+        (vec![killed.clone(), abandoned], 100_010, "failed"),
+        (vec![killed.clone()], 105_000, "failed"),
+        (vec![killed], 100_010, "interrupted"),
+    ] {
+        let timed = entries
+            .iter()
+            .chain(&events)
+            .map(|event| (event, 100_000))
+            .chain([(&end, ended_ms)]);
+        let line =
+            |(seq, (event, ms))| format!("{}\n", json!({ "seq": seq, "ms": ms, "event": event }));
+        fs::write(&path, String::from_iter(timed.enumerate().map(line))).unwrap();
+        assert_eq!(
+            statuses(&job.json("audit ../SIGTERM", 1)["lanes"]),
+            [status],
+            "{events:?}"
+        );
+    }
+    job.push(&run).exits(0);
+    assert_eq!(job.after_a_pass("", 0), "passed set_aside");
+}
+
+#[test]
+fn a_teardown_that_failed_before_the_interrupt_is_a_failure() {
+    let project = Project::with(json!({
+        "scenarios": [{ "name": "a", "steps": [{ "run": ["true"] }] }],
+        "teardown": [calm(), wait(), calm()],
+    }));
+    let job = project.at("author");
+    job.push(&job.stop("", Signal::SIGINT)).exits(0);
+    assert_eq!(job.after_a_pass("", 1), "failed passed");
+}
+
+#[test]
+fn a_witness_that_was_missed_before_a_kill_is_a_failure() {
+    let mut wait = wait();
+    wait["if"] = "vars.word == 'slow'".into();
+    let check = json!({ "value": "${{ vars.word }}", "assert": "result.value != 'slow'" });
+    let witness = |word| json!({ "name": word, "set": { "word": word }, "fails": "a" });
+    let project = Project::with(json!({
+        "vars": { "word": "right" },
+        "scenarios": [{ "name": "a", "steps": [wait, check] }],
+        "witnesses": [witness("harmless"), witness("slow")],
+    }));
+    let job = project.at("author");
+    job.push(&job.stop("--witnesses --jobs 1", Signal::SIGKILL))
+        .exits(0);
+    assert_eq!(job.after_a_pass("", 1), "failed passed");
+    job.run("audit --stored").says("`harmless` was not caught");
+}
+
+type Damage<'a> = &'a dyn Fn(&Path);
+
+fn remove(lane: &Path, names: &[&str]) {
+    names
+        .iter()
+        .for_each(|name| fs::remove_file(lane.join(name)).unwrap());
+}
+
+/// Keeps so many of the journal's lines, counted from its end if negative, and adds a tail.
+fn tear(lane: &Path, lines: isize, tail: &str) {
+    let journal = fs::read_to_string(lane.join("journal.jsonl")).unwrap();
+    let all = Vec::from_iter(journal.split_inclusive('\n'));
+    let kept = all[..lines.rem_euclid(all.len() as isize) as usize].concat();
+    fs::write(lane.join("journal.jsonl"), kept + tail).unwrap();
+}
+
+const LAST_FILES: &[&str] = &["evaluation.json", "../summary.json"];
+
+#[test]
+fn no_torn_or_missing_file_keeps_a_failure_out_of_the_store() {
+    let project = Project::new();
+    let job = project.at("author");
+    let cut = |tail| move |lane: &Path| (tear(lane, -1, tail), remove(lane, LAST_FILES)).0;
+    let cases: [(Damage<'_>, i32, &str); 9] = [
+        (&cut("{\"seq\":9,\"m"), 0, "failed"),
+        (&cut("\0\0\0\0"), 0, "failed"),
+        (&cut("{\"se{}\n{}\n"), 0, "failed"),
+        (&|lane| tear(lane, -1, "{"), 0, "failed"),
+        (&|lane| tear(lane, 2, "{"), 0, "failed"),
+        (
+            &|lane| fs::write(lane.join("evaluation.json"), "").unwrap(),
+            0,
+            "failed",
+        ),
+        (
+            &|lane| fs::write(lane.join("../summary.json"), "").unwrap(),
+            1,
+            "failed",
+        ),
+        (
+            &|lane| remove(lane, &["suite/proofmark.yaml"]),
+            1,
+            "invalid",
+        ),
+        (&|lane| remove(lane, &["journal.jsonl"]), 1, "invalid"),
+    ];
+    for (number, (damage, exit, status)) in cases.into_iter().enumerate() {
+        job.git(&format!("commit -q --allow-empty -m {number}"));
+        let run = job.fail();
+        damage(&run.join("greetings-german"));
+        job.push(&run).exits(exit);
+        let audit = job.json("audit --stored", 1);
+        assert!(
+            statuses(&audit["lanes"]).contains(&status),
+            "{number}: {audit}"
+        );
+    }
+}
+
+#[test]
+fn what_a_kill_leaves_of_a_sound_lane_is_no_damage() {
+    let project = Project::new();
+    let job = project.at("author");
+    let cases: [Damage<'_>; 4] = [
+        &|lane| (tear(lane, 3, "{\"seq"), remove(lane, LAST_FILES)).0,
+        &|lane| (tear(lane, 0, ""), remove(lane, LAST_FILES)).0,
+        &|lane| (tear(lane, 0, "{\"seq"), remove(lane, LAST_FILES)).0,
+        &|lane| remove(lane, &["../summary.json"]),
+    ];
+    for damage in cases {
+        let run = job.make_run("", 0);
+        remove(&run, &["greetings-german/evidence.json"]);
+        damage(&run.join("greetings-german"));
+        job.push(&run).exits(0);
+    }
+    job.run("audit proofmark-runs")
+        .exits(1)
+        .says("4 interrupted");
+    job.run("matrix --stored --policy policy.yaml").exits(1);
+    job.run_and_push("", 0);
+    job.run("audit --stored --policy policy.yaml").exits(0);
+    job.run("matrix --policy policy.yaml").exits(0);
+
+    // A bad line in the middle is no kill's doing, and a failure may be behind it.
+    let lane = job.make_run("", 0).join("greetings-german");
+    tear(&lane, 2, "{\"seq\n{}\n");
+    remove(&lane, &[LAST_FILES, &["evidence.json"]].concat());
+    job.run("matrix --policy policy.yaml")
+        .exits(1)
+        .says("line 3");
+}

@@ -155,7 +155,8 @@ pub fn join(parts: &[u8], limit: usize) -> Option<Vec<u8>> {
             Entry::Occupied(column) => (column.get().next as usize, column.get().last),
             Entry::Vacant(_) => (starts.next()?, 0),
         };
-        let (item, rest) = lines.get(next..)?.split_once(' ')?;
+        let item = lines.get(next..)?.split_once(' ');
+        let (item, rest) = item.filter(|(item, _)| !item.contains('\n'))?;
         let (change, width) = item.split_once('/').unwrap_or((item, "0"));
         let value = || {
             last.checked_add(if change.is_empty() {

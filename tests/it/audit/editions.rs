@@ -115,7 +115,7 @@ fn claiming_an_older_edition_dodges_no_policy() {
     claim_first_edition(&older);
     audit(&sandbox, &older).exits(0);
     gate(&older).exits(1).says("`min_edition` is 2");
-    for bad in ["0", "3", "two", ""] {
+    for bad in ["0", "4", "two", ""] {
         sandbox.write(
             "policy.yaml",
             format!("min_edition: {bad}\nrequire: [{{ suite: demo }}]"),

@@ -72,10 +72,11 @@ fn a_cancelled_job_does_not_hold_its_commit_back() {
     for signal in [Signal::SIGINT, Signal::SIGTERM, Signal::SIGKILL] {
         job.push(&job.stop("", signal)).exits(0);
     }
-    job.run("audit --stored").exits(1).says("3 interrupted");
+    job.run_and_push("--timeout 500ms", 3);
+    job.run("audit --stored").exits(1).says("4 interrupted");
     assert_eq!(
         job.after_a_pass("", 0),
-        "passed set_aside set_aside set_aside"
+        "passed set_aside set_aside set_aside set_aside"
     );
 }
 
@@ -154,6 +155,27 @@ fn a_witness_that_was_missed_before_a_kill_is_a_failure() {
         .exits(0);
     assert_eq!(job.after_a_pass("", 1), "failed passed");
     job.run("audit --stored").says("`harmless` was not caught");
+}
+
+#[test]
+fn a_failure_before_the_disk_is_full_reaches_the_store() {
+    let rest = json!({ "each": "${{ range(400) }}", "value": "${{ range(60) }}", "assert": "size(result.value) == 60" });
+    let project = Project::with(json!({
+        "independent": true,
+        "scenarios": [{ "name": "flaky", "steps": [calm()] }, { "name": "rest", "steps": [rest] }],
+    }));
+    let job = project.at("author");
+    // A file that grows too large kills the run, or else gives it an error.
+    for (trap, exit) in [("-", None), ("''", Some(3))] {
+        let script = format!("trap {trap} XFSZ; ulimit -c 0; ulimit -f 64; exec \"$0\" run");
+        let mut shell = job.apart(Command::new("sh"));
+        shell
+            .args(["-c", &script, crate::common::PROOFMARK])
+            .env("TMPDIR", project.0.temp());
+        assert_eq!(shell.output().unwrap().status.code(), exit);
+    }
+    job.run("store push").exits(0);
+    assert_eq!(job.after_a_pass("", 1), "failed failed passed");
 }
 
 type Damage<'a> = &'a dyn Fn(&Path);

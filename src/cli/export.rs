@@ -70,5 +70,6 @@ pub fn run(args: Args) -> Result<Exit, Error> {
             }
         );
     }
+    let lines = text::inert_json(&lines);
     output::write(args.out.as_deref(), lines.as_bytes()).map(|()| Exit::Passed)
 }

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use super::{Error, Exit};
 use crate::drivers::gateway::{Gateway, Programme};
 use crate::journal::gateway::Turn;
+use crate::report::text::inert_json;
 use crate::suite::clients::script;
 use crate::suite::shape;
 
@@ -63,7 +64,7 @@ pub fn run(args: Args) -> Result<Exit, Error> {
 
 /// A reader that has gone away must not take the gateway from its clients.
 fn print(line: &Value) {
-    let _ = writeln!(std::io::stdout(), "{line}");
+    let _ = writeln!(std::io::stdout(), "{}", inert_json(&line.to_string()));
 }
 
 fn read_script(path: &Path) -> Result<Vec<script::Call>, Error> {

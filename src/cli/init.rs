@@ -4,6 +4,7 @@ mod build;
 mod clients;
 mod config;
 mod observe;
+mod references;
 mod starter;
 mod subject;
 
@@ -12,11 +13,14 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use self::observe::{findings, observe, service};
+use self::observe::{findings, observe};
 use self::starter::Starter;
 use super::select::DEFAULT_SUITE;
+use super::server::variables::Variables;
 use super::{Error, Exit, output};
-use crate::journal::redact::Redactor;
+use crate::journal::redact::env_files::{self, Reach};
+use crate::journal::redact::places::{self, Author};
+use crate::journal::redact::{Redactor, looks};
 use crate::journal::{Anomaly, Fault, FaultKind};
 use crate::report::{requirements, text};
 use crate::suite::rules::{self, Kind};
@@ -70,7 +74,7 @@ pub struct Args {
     /// Print what was written and found as JSON
     #[arg(long)]
     json: bool,
-    /// The command that starts the server, or that builds
+    /// The command that builds, or that starts the server. In that, in --env and in --url, {work} is a new folder and {port} a free port
     #[arg(last = true)]
     command: Vec<String>,
 }
@@ -105,17 +109,23 @@ pub fn run(args: Args) -> Result<Exit, Error> {
         })
     };
     if args.build {
+        if let Some(found) = places::in_value("", &json!(args.command), Author::User).first() {
+            return Err(Error::Usage(format!(
+                "the command has a credential after `{}`, which would be written into the suite; \
+                 let a script read it from a file",
+                found.label
+            )));
+        }
         return match build::suite(&args, &cwd, &folder)? {
             Some(draft) => save(&draft.text).map(|()| draft.conclude(&args)),
             None => Ok(Exit::Interrupted),
         };
     }
 
-    let mut redactor = Redactor::default();
-    let server = config::Described::of(&args, &cwd)?;
-    let service = service(&args, &server, &cwd, &mut redactor)?;
+    let (server, variables) = config::Described::of(&args, &cwd, folder == cwd)?;
+    let redactor = redactor(&variables, &cwd);
     let failed = |fault| failure(&fault, &redactor);
-    let Some((session, events)) = observe(&args, &service).map_err(failed)? else {
+    let Some((session, events)) = observe(&args, &server, &cwd).map_err(failed)? else {
         return Ok(Exit::Interrupted);
     };
     let mut findings = findings(events);
@@ -138,6 +148,9 @@ pub fn run(args: Args) -> Result<Exit, Error> {
     }
     let mut session = session.map_err(failed)?;
     redactor.values(&mut session);
+    let command = Vec::from_iter(server.command.iter().map(|word| word.today.clone()));
+    let mut files = subject::of(&command, &cwd);
+    files.retain(|file| !redactor.finds(file.as_bytes()));
     let starter = Starter {
         args: &args,
         cwd: &if folder == cwd {
@@ -146,7 +159,8 @@ pub fn run(args: Args) -> Result<Exit, Error> {
             cwd.to_string_lossy()
         },
         server: &server,
-        files: &subject::of(&server.command, &cwd),
+        variables: &variables,
+        files: &files,
         session: &session,
         problems: &problems,
     };
@@ -162,15 +176,7 @@ pub fn run(args: Args) -> Result<Exit, Error> {
         )?;
     }
     save(&text)?;
-    for (name, _) in server
-        .secrets()
-        .into_iter()
-        .filter(|(_, was_given)| *was_given)
-    {
-        text::err(&format!(
-            "note: the value of {name} is not in the suite; set that variable before a run"
-        ));
-    }
+    variables.say_which_to_set();
     if args.json {
         let tools = session["tools"].as_array().into_iter().flatten();
         text::json(&json!({
@@ -178,13 +184,29 @@ pub fn run(args: Args) -> Result<Exit, Error> {
         "schema": schema_file.to_string_lossy(),
         "revision": session["revision"],
         "tools": Vec::from_iter(tools.map(|tool| &tool["name"])),
+        "state": starter.state(),
         "problems": problems,
         "warnings": warnings,
         }));
     } else {
-        conclude(&args.file, &session, problems.is_empty());
+        conclude(&args.file, &session, starter.state(), problems.is_empty());
     }
     Ok(Exit::of(problems.is_empty()))
+}
+
+/// Knows what the server is given, and what it may read by itself.
+fn redactor(variables: &Variables, cwd: &Path) -> Redactor {
+    let mut redactor = Redactor::default();
+    for (name, variable) in variables.all.iter().filter(|(_, it)| it.is_secret) {
+        redactor.add(name, &variable.value);
+    }
+    for (name, variable) in &variables.all {
+        redactor.learn_all(&places::in_variable(name, &variable.value));
+    }
+    // A password that is a word may be the server's name too, which the suite must have.
+    let kept = env_files::around(cwd, Reach::Near);
+    redactor.learn_all(kept.iter().filter(|it| looks::is_unlike_words(&it.value)));
+    redactor
 }
 
 fn exists(file: &Path) -> Error {
@@ -205,7 +227,7 @@ fn failure(fault: &Fault, redactor: &Redactor) -> Error {
     }
 }
 
-fn conclude(file: &Path, session: &Value, is_sound: bool) {
+fn conclude(file: &Path, session: &Value, state: &str, is_sound: bool) {
     let tools = session["tools"].as_array().map_or(0, Vec::len);
     let revision = session["revision"].as_str().unwrap_or_default();
     let plural = if tools == 1 { "" } else { "s" };
@@ -214,6 +236,7 @@ fn conclude(file: &Path, session: &Value, is_sound: bool) {
         file.display()
     ));
     text::out(&format!("editors complete it from {SCHEMA_FILE}"));
+    text::out(state);
     if !is_sound {
         return text::out("it fails until the errors above are fixed, or waived in the file");
     }

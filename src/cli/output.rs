@@ -50,5 +50,5 @@ pub fn write(path: Option<&Path>, bytes: &[u8]) -> Result<(), Error> {
 }
 
 pub fn pretty(value: &impl serde::Serialize) -> String {
-    text::inert_json(value) + "\n"
+    text::pretty_json(value) + "\n"
 }

@@ -1,6 +1,8 @@
 //! The server that `call` and `surface` speak to, and one step on it. The step runs in a lane like any
 //! other, so that the suite's set-up, its secrets and all rules apply.
 
+pub mod variables;
+
 use super::select::{DEFAULT_SUITE, Selection};
 use super::{Error, Exit};
 use crate::drivers::platform;
@@ -10,7 +12,7 @@ use crate::journal::replies::mcp::Observed;
 use crate::journal::{Event, Fault, LaneStatus, Outcome, file, json::read};
 use crate::report::{requirements, text};
 use crate::suite::user_files::{decode_lines, read_file, save_like};
-use crate::suite::writing::{flow, scalar};
+use crate::suite::writing::{flow, scalar, with_server_values};
 use crate::suite::{Suite, appending};
 use serde_json::{Map, Value, json};
 use std::path::{Path, PathBuf};
@@ -45,7 +47,7 @@ pub struct Server {
     /// A variable for the command: NAME=VALUE, or NAME alone to pass yours as a secret
     #[arg(long, value_name = "NAME[=VALUE]", requires = "command")]
     env: Vec<String>,
-    /// The command that starts the server
+    /// The command that starts the server. Here, in --env and in --url, {work} is a new folder and {port} a free port
     #[arg(last = true)]
     command: Vec<String>,
 }
@@ -103,7 +105,7 @@ impl Server {
             .iter()
             .filter(|entry| !entry.contains('='))
             .chain(&self.bearer);
-        format!(
+        with_server_values(&format!(
             "secrets: {}\nservices:\n  server:\n    command: {}\n    cwd: \"${{{{ cwd }}}}\"\n    env: {{ {} }}\n    \
              mcp: {{ url: {}, bearer: {}, oauth: {} }}\nscenarios: []\n",
             flow(&json!(Vec::from_iter(secrets))),
@@ -112,7 +114,7 @@ impl Server {
             flow(&self.url.as_deref().unwrap_or_default().into()),
             self.bearer.as_deref().map_or("\"\"".to_owned(), secret),
             self.oauth
-        )
+        ))
     }
 
     fn users_suite(&self) -> Result<(String, String), Error> {

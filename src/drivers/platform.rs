@@ -1,5 +1,6 @@
 //! Where a run happens: the machine and the CI job.
 
+use crate::journal::redact::masked;
 use crate::journal::{CiRun, Platform};
 
 pub fn platform() -> Platform {
@@ -42,6 +43,15 @@ pub fn ci() -> Option<CiRun> {
     Some(CiRun {
         provider: provider.to_owned(),
         id,
-        url,
+        url: url.map(without_credentials),
     })
+}
+
+fn without_credentials(address: String) -> String {
+    let anonymous = url::Url::parse(&address).ok().and_then(|mut url| {
+        let has_login = !url.username().is_empty() || url.password().is_some();
+        url.set_password(None).and(url.set_username("")).ok()?;
+        has_login.then(|| url.into())
+    });
+    masked(&anonymous.unwrap_or(address)).into_owned()
 }

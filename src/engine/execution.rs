@@ -1,6 +1,6 @@
 //! One execution of a plan, a lane's own or a witness's: from the first journal entry to the last.
 
-use super::credentials::IssuedCredentials;
+use super::credentials::{self, IssuedCredentials, MetCredentials};
 use super::lane_journal::LaneJournal;
 use super::scrub::scrub;
 use super::walk::Walker;
@@ -74,6 +74,7 @@ impl Execution<'_> {
             records.clone(),
             self.redactor.clone(),
             IssuedCredentials::of(self.plan),
+            MetCredentials::new(self.job.secrets.clone(), self.plan),
         ));
 
         let stored_suite = self.run.dir.join(&self.job.folder).join(evidence::SUITE);
@@ -173,8 +174,10 @@ impl Execution<'_> {
         }
         let killed = drivers.host.close().await;
         // A process may have printed a credential before it was known to be one.
-        let (redactor, logs) = (journal.redactor.borrow(), &workspace.folders.logs);
-        if redactor.learned() > self.redactor.learned() {
+        let logs = &workspace.folders.logs;
+        (journal.learn_from_logs(logs)).map_err(|error| Fault::io("read", logs, error))?;
+        let redactor = journal.redactor.borrow();
+        if redactor.len() > self.redactor.len() {
             scrub(logs, &redactor).map_err(|error| Fault::io("redact", logs, error))?;
         }
         driven?;
@@ -198,6 +201,11 @@ impl Execution<'_> {
             }
             Some(lack) => return Err(Halt::Error(lack.reason)),
             None => {}
+        }
+        if let Some(name) = credentials::missing_variable(self.plan) {
+            return Err(Halt::Error(format!(
+                "needs the environment variable {name}"
+            )));
         }
         let cwd = std::env::current_dir().unwrap_or_default();
         // Spelled out, it would name another folder, in which every file is missing.
@@ -240,11 +248,13 @@ impl Execution<'_> {
         let mut tools_of_jdk = tools.iter().map(|choice| &choice.tool);
         let jdk = tools_of_jdk.find(|tool| JDK_PROGRAMS.contains(&&*tool.name));
         let caches = caches::open(host, &self.plan.caches, jdk.map(|jdk| jdk.home.as_ref()))?;
+        let env = Some(credentials::environment(self.plan)).filter(|env| !env.is_empty());
         journal.record(
             self.begin(
                 context
                     .into_iter()
                     .chain(caches.map(|folders| ("caches", folders)))
+                    .chain(env.map(|env| ("env", env.into())))
                     .map(|(key, value)| (key.to_owned(), value))
                     .collect(),
             ),

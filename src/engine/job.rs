@@ -1,6 +1,7 @@
 //! A lane before it runs: its suite, vars and plan.
 
-use super::{prepare, sharing};
+use super::credentials::Planned;
+use super::sharing;
 use crate::drivers::file_name::safe_name;
 use crate::journal::Paths;
 use crate::journal::redact::Redactor;
@@ -29,6 +30,7 @@ pub struct Job {
     pub required: bool,
     /// Its witnesses could disturb each other, so they run one at a time.
     pub witnesses_share: bool,
+    pub secrets: Arc<Planned>,
 }
 
 impl Job {
@@ -54,7 +56,8 @@ impl Job {
             witnesses_share = witnesses_share || sharing::shares_something(&sabotaged);
         }
         let title = format!("{}-{}", suite.name, lane.name);
-        let folder = safe_name(&prepare::redactor(suite, vars, &plan).text(&title));
+        let secrets = Arc::new(Planned::of(suite, vars, &plan));
+        let folder = safe_name(&secrets.redactor.text(&title));
         Ok(Self {
             suite: suite.clone(),
             lane,
@@ -65,6 +68,7 @@ impl Job {
             arguments: Vec::new(),
             required: false,
             witnesses_share,
+            secrets,
         })
     }
 
@@ -105,7 +109,7 @@ impl Job {
 
     /// Knows the secrets that a message about this lane must not show.
     pub fn redactor(&self) -> Redactor {
-        prepare::redactor(&self.suite, &self.vars, &self.plan)
+        self.secrets.redactor.clone()
     }
 }
 

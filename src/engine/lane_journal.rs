@@ -1,16 +1,15 @@
 //! The one way into a lane's journal: redacts an event, appends it and shows it to the judge.
 
-use super::credentials::IssuedCredentials;
+use super::credentials::{IssuedCredentials, MetCredentials};
 use crate::drivers::Records;
 use crate::journal::file::Writer;
 use crate::journal::json::is_too_deep;
-use crate::journal::redact::Redactor;
-use crate::journal::{
-    Anomaly, Attempt, Direction, Entry, Event, Fault, MAX_DEPTH, MAX_STEP_DEPTH, Outcome,
-};
+use crate::journal::redact::places::{self, Author};
+use crate::journal::redact::{MARK, Redactor};
+use crate::journal::{Anomaly, Attempt, Entry, Event, Fault, MAX_DEPTH, MAX_STEP_DEPTH, Outcome};
 use crate::judge::{Exchange, Judge, Progress};
 use crate::suite::actions::Source;
-use crate::suite::plan::{Repeat, Step};
+use crate::suite::plan::{Check, Repeat, Step};
 use crate::suite::rules::TOO_DEEP;
 use crate::suite::template::{EvalError, Scope};
 use serde_json::{Value, json};
@@ -29,7 +28,8 @@ pub(super) struct LaneJournal {
     writer: RefCell<Option<Writer>>,
     /// What the judge's scope would be without redaction; none while the two are the same.
     unredacted: RefCell<Option<Scope>>,
-    credentials: IssuedCredentials,
+    issued: IssuedCredentials,
+    met: RefCell<MetCredentials>,
     began: Instant,
     seq: Cell<u64>,
 }
@@ -40,7 +40,8 @@ impl LaneJournal {
         writer: Option<Writer>,
         records: Rc<Records>,
         redactor: Redactor,
-        credentials: IssuedCredentials,
+        issued: IssuedCredentials,
+        met: MetCredentials,
     ) -> Self {
         Self {
             judge: RefCell::new(judge),
@@ -49,7 +50,8 @@ impl LaneJournal {
             records,
             writer: RefCell::new(writer),
             unredacted: RefCell::new(None),
-            credentials,
+            issued,
+            met: RefCell::new(met),
             began: Instant::now(),
             seq: Cell::new(0),
         }
@@ -66,49 +68,62 @@ impl LaneJournal {
             .request
             .render(unredacted.as_ref().unwrap_or(judge.scope()), None)
             .map(Cow::into_owned)?;
-        self.redactor.borrow_mut().learn_value(&request);
+        let (mut met, mut redactor) = (self.met.borrow_mut(), self.redactor.borrow_mut());
+        met.in_project(step.action, &request, &mut redactor);
+        met.in_request(&request, || planned_request(&judge, step), &mut redactor);
         Ok(request)
     }
 
-    pub fn record(&self, mut event: Event) {
+    pub fn record(&self, event: Event) {
+        self.write(event, None);
+    }
+
+    /// `step` is the real one. The judge has it as the stored suite spells it.
+    pub fn record_attempt(&self, step: &Step, attempt: Attempt) {
+        self.write(Event::Attempt(attempt), Some(step));
+    }
+
+    pub fn learn_from_logs(&self, folder: &std::path::Path) -> std::io::Result<()> {
+        (self.met.borrow()).in_logs(folder, &mut self.redactor.borrow_mut())
+    }
+
+    fn write(&self, mut event: Event, step: Option<&Step>) {
         // Nothing follows the end, whatever a task says as it is dropped.
         if self.judge.borrow().has_ended() {
             return;
         }
         let ms = self.now_ms();
         let too_deep = |limit| format!("a value is nested more than {limit} levels deep");
-        if let Event::Attempt(Attempt {
-            outcome: Outcome::Reply(reply),
-            ..
-        }) = &event
-        {
-            self.redactor.borrow_mut().learn_codes(reply);
-        }
         match &mut event {
             Event::Attempt(attempt) if attempt.is_too_deep() => {
                 attempt.request = Value::Null;
                 attempt.outcome = Outcome::Fault(Fault::broke(too_deep(MAX_STEP_DEPTH)));
             }
-            Event::Attempt(attempt) if self.credentials.may_come_from(attempt.step) => {
-                self.learn_credentials(attempt, ms)
-            }
             Event::Note(note) if is_too_deep(&note.data) => {
                 event =
                     Event::Anomaly(Anomaly::new(TOO_DEEP, too_deep(MAX_DEPTH)).at(&note.service));
-            }
-            Event::Wire(traffic) if traffic.direction == Direction::Request => {
-                traffic
-                    .headers
-                    .values()
-                    .for_each(|value| self.redactor.borrow_mut().learn_value(value));
             }
             _ => {}
         }
         if let (Err(error), Event::Attempt(attempt)) = (event.settle_numbers(), &mut event) {
             attempt.outcome = Outcome::Fault(Fault::broke(error));
         }
+        match (&event, step) {
+            (Event::Begin(begin), _) => self.met.borrow_mut().begin(&begin.context),
+            (Event::Attempt(attempt), Some(step)) => self.learn_from_reply(step, attempt, ms),
+            (Event::Wire(traffic), _) => {
+                let mut found = places::in_map(&traffic.headers, Author::Subject);
+                for text in traffic.path.iter().chain([&traffic.text]) {
+                    found.extend(places::in_text(text, Author::Subject));
+                }
+                let mut redactor = self.redactor.borrow_mut();
+                let found = self.met.borrow().said(found, &redactor);
+                redactor.learn_all(&found);
+            }
+            _ => {}
+        }
         if !self.redactor.borrow().is_empty() {
-            self.redact(&mut event, ms);
+            self.redact(&mut event, step, ms);
         }
         if let Some(message) = event.message_mut() {
             self.redactor.borrow().message(message);
@@ -155,24 +170,38 @@ impl LaneJournal {
         }
     }
 
-    fn learn_credentials(&self, attempt: &Attempt, ms: u64) {
+    fn learn_from_reply(&self, step: &Step, attempt: &Attempt, ms: u64) {
+        let Outcome::Reply(reply) = &attempt.outcome else {
+            return;
+        };
         let (judge, unredacted) = (self.judge.borrow(), self.unredacted.borrow());
-        if let (Outcome::Reply(reply), Some(step)) = (&attempt.outcome, judge.step(attempt.step)) {
-            let known = unredacted.as_ref().unwrap_or(judge.scope());
+        let (mut met, mut redactor) = (self.met.borrow_mut(), self.redactor.borrow_mut());
+        let known = unredacted.as_ref().unwrap_or(judge.scope());
+        let try_out = |reply: &Value| {
             let exchange = Exchange {
                 request: &attempt.request,
                 reply,
                 span_ms: (attempt.started_ms, ms),
             };
-            let result = judge.try_out(step, exchange, known).result;
-            let mut scope = self.credentials.scope_for(step.index, known);
-            step.keep(&mut scope, &attempt.request, result);
-            self.credentials
-                .learn(step.index, scope, &mut self.redactor.borrow_mut());
+            judge.try_out(step, exchange, known)
+        };
+        redactor.learn_codes(reply);
+        if self.issued.may_come_from(step.index) {
+            let mut scope = self.issued.scope_for(step.index, known);
+            step.keep(&mut scope, &attempt.request, try_out(reply).result);
+            let found = met.new_among(self.issued.made_of(step.index, scope), &redactor);
+            redactor.learn_all(&found);
+        }
+        // The reply to any other step says only what the plan does.
+        if matches!(
+            step.action.about().source,
+            Source::Subject | Source::Traffic
+        ) {
+            met.in_reply(reply, |reply| try_out(reply).passes, &mut redactor);
         }
     }
 
-    fn redact(&self, event: &mut Event, ms: u64) {
+    fn redact(&self, event: &mut Event, step: Option<&Step>, ms: u64) {
         let (redactor, judge) = (self.redactor.borrow(), self.judge.borrow());
         let mut unredacted = self.unredacted.borrow_mut();
         let scope = unredacted.get_or_insert_with(|| judge.scope().clone());
@@ -184,6 +213,9 @@ impl LaneJournal {
                     .context
                     .values_mut()
                     .for_each(|value| redactor.values(value));
+                if let Some(Value::Object(env)) = begin.context.get_mut("env") {
+                    env.values_mut().for_each(|value| redactor.word(value));
+                }
                 redactor.string(&mut begin.lane);
             }
             Event::Tool(tool) => {
@@ -192,7 +224,7 @@ impl LaneJournal {
                     .into_iter()
                     .for_each(|text| redactor.string(text));
             }
-            Event::Attempt(attempt) => redact_attempt(attempt, ms, &redactor, &judge, scope),
+            Event::Attempt(attempt) => redact_attempt(attempt, step, ms, &redactor, &judge, scope),
             Event::Anomaly(anomaly) => redactor.string(&mut anomaly.service),
             Event::Note(note) => redactor.value(&mut note.data),
             Event::Wire(traffic) => {
@@ -214,9 +246,26 @@ impl LaneJournal {
     }
 }
 
+/// The request as an audit works it out, from the stored suite and the journal.
+fn planned_request(judge: &Judge, step: &Step) -> Option<Value> {
+    let planned = judge.step(step.index)?.request.render(judge.scope(), None);
+    planned.ok().map(Cow::into_owned)
+}
+
+/// A snapshot that was taken of a secret can be compared only with a redacted result.
+fn checks_a_redacted_snapshot(step: &Step) -> bool {
+    let is_redacted = |check: &Check| match check {
+        Check::Snapshot(snapshot) => (snapshot.stored.as_ref()).is_some_and(|it| it.contains(MARK)),
+        _ => false,
+    };
+    let mut own = (step.checks.iter()).filter(|check| !matches!(check, Check::Default(_)));
+    own.next().is_some_and(is_redacted) && own.all(is_redacted)
+}
+
 /// Checks the attempt both ways, and marks it if the redacted data gives another answer.
 fn redact_attempt(
     attempt: &mut Attempt,
+    real_step: Option<&Step>,
     ms: u64,
     redactor: &Redactor,
     judge: &Judge,
@@ -224,11 +273,19 @@ fn redact_attempt(
 ) {
     let real_request = attempt.request.clone();
     redactor.value(&mut attempt.request);
-    let (reply, step) = match (&mut attempt.outcome, judge.step(attempt.step)) {
-        (Outcome::Reply(reply), Some(step)) => (reply, step),
+    let steps = real_step.zip(judge.step(attempt.step));
+    let (reply, (real_step, step)) = match (&mut attempt.outcome, steps) {
+        (Outcome::Reply(reply), Some(steps)) => (reply, steps),
         (Outcome::Fault(_) | Outcome::Changed(_), _) => return,
         (Outcome::Reply(reply), None) => return redactor.value(reply),
     };
+    let planned = planned_request(judge, step).filter(|planned| {
+        *planned == attempt.request || redactor.differ_only_in_words(planned, &attempt.request)
+    });
+    let is_planned = planned.is_some();
+    if let Some(planned) = planned {
+        attempt.request = planned;
+    }
     let real_reply = reply.clone();
     redactor.value(reply);
     let exchange = Exchange {
@@ -238,26 +295,22 @@ fn redact_attempt(
     };
     let stored = judge.try_out(step, exchange, judge.scope());
     let stored_passes = stored.passes;
-    // Traffic exists only redacted, so it can be compared only with redacted values.
-    let real = match step.action.about().source {
-        Source::Traffic => stored,
-        _ => judge.try_out(
-            step,
-            Exchange {
-                request: &real_request,
-                reply: &real_reply,
-                ..exchange
-            },
-            unredacted,
-        ),
+    let real_exchange = Exchange {
+        request: &real_request,
+        reply: &real_reply,
+        ..exchange
     };
-    let is_planned = step
-        .request
-        .render(judge.scope(), None)
-        .is_ok_and(|planned| *planned == attempt.request);
+    // Traffic exists only redacted, so it can be compared only with redacted values.
+    let mut real = match step.action.about().source {
+        Source::Traffic => stored,
+        _ => judge.try_out(real_step, real_exchange, unredacted),
+    };
+    if checks_a_redacted_snapshot(real_step) {
+        real.passes = stored_passes;
+    }
     attempt.unredacted_passed =
         (real.passes != stored_passes || !is_planned).then_some(real.passes);
     if real.passes {
-        step.keep(unredacted, &real_request, real.result);
+        real_step.keep(unredacted, &real_request, real.result);
     }
 }

@@ -7,7 +7,7 @@ use crate::suite::plan::{Plan, Requirement};
 use crate::suite::probe::{Choice, JDK_PROGRAMS};
 use crate::suite::rules::Rulebook;
 use crate::suite::{Suite, user_files};
-use serde_json::{Map, Value};
+use serde_json::Value;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// Why a lane cannot run here.
@@ -86,21 +86,6 @@ fn sought_tools(plan: &Plan) -> BTreeSet<String> {
         false => name,
     };
     names.into_iter().map(once).collect()
-}
-
-/// Knows the suite's declared secrets, and the credentials that its text, vars or requests spell out.
-pub(super) fn redactor(suite: &Suite, vars: &Map<String, Value>, plan: &Plan) -> Redactor {
-    let mut redactor = Redactor::default();
-    for name in suite.secrets() {
-        redactor.add(name, &std::env::var(name).unwrap_or_default());
-    }
-    vars.values().for_each(|value| redactor.learn_value(value));
-    for step in &plan.steps {
-        step.request
-            .each_literal("", &mut |key, value| redactor.learn_under(key, value));
-    }
-    suite.texts().for_each(|text| redactor.learn(text));
-    redactor
 }
 
 #[derive(Debug, thiserror::Error)]

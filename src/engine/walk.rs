@@ -172,7 +172,7 @@ impl Walker<'_> {
                 Err(Fault::invalid(format!("cannot evaluate {cause}"))),
             ),
         };
-        self.journal.record(Event::Attempt(Attempt {
+        let attempt = Attempt {
             step: step.index,
             action: step.action.name().to_owned(),
             started_ms,
@@ -180,7 +180,8 @@ impl Walker<'_> {
             outcome: outcome.map_or_else(Outcome::Fault, Outcome::Reply),
             unredacted_passed: None,
             base: false,
-        }));
+        };
+        self.journal.record_attempt(step, attempt);
     }
 
     /// Ends the wait for a service that has died or broken a rule.

@@ -86,7 +86,7 @@ pub fn seal(
             folder.entries + 2,
             folder.hashed + bytes.len() as u64 + SIGNATURE_SIZE,
         )?;
-        if redactor.finds(&bytes) {
+        if redactor.finds_in(&bytes[..])? {
             return Err(Unsealable::Secret(EVIDENCE.to_owned()));
         }
         if let Some(signer) = signer {

@@ -12,11 +12,6 @@ use std::time::Duration;
 
 pub const NAME: &str = "junit.xml";
 
-/// XML cannot hold these even as references.
-fn clean(text: &str) -> String {
-    inert(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
-}
-
 fn seconds(elapsed: f64) -> Duration {
     Duration::try_from_secs_f64(elapsed).unwrap_or_default()
 }
@@ -28,9 +23,9 @@ fn explained(mut status: TestCaseStatus, message: &str, failures: &[&Failure]) -
             .iter()
             .fold(failure.text(), |text, place| format!("{text}\nat {place}"))
     };
-    status.set_message(clean(message.lines().next().unwrap_or("")));
+    status.set_message(inert(message.lines().next().unwrap_or("")));
     if !failures.is_empty() {
-        status.set_description(clean(
+        status.set_description(inert(
             &failures
                 .iter()
                 .map(describe)
@@ -86,7 +81,7 @@ pub fn merged<'a>(lanes: &[Lane], evaluations: &'a [Evaluation]) -> Vec<Titled<'
 }
 
 fn suite((title, lane): &Titled<'_>) -> TestSuite {
-    let title = clean(title);
+    let title = inert(title);
     let reason = lane.reason.as_deref().unwrap_or("");
     let bad = || match lane.status {
         // Its failure is excused, or it was set aside.
@@ -96,7 +91,7 @@ fn suite((title, lane): &Titled<'_>) -> TestSuite {
     };
     let mut suite = TestSuite::new(&title);
     let add = |suite: &mut TestSuite, name: &str, status, elapsed| {
-        let mut case = TestCase::new(clean(name), status);
+        let mut case = TestCase::new(inert(name), status);
         case.set_classname(&title).set_time(seconds(elapsed));
         suite.add_test_case(case);
     };
@@ -188,7 +183,7 @@ pub fn render(lanes: &[Titled<'_>], refusal: Option<&Sheet>) -> std::io::Result<
     if let Some(sheet) = refusal.filter(|_| report.failures + report.errors == 0) {
         let failure = TestCaseStatus::non_success(NonSuccessKind::Failure);
         let mut status = explained(failure, &sheet.verdict, &[]);
-        status.set_description(clean(&sheet.text()));
+        status.set_description(inert(&sheet.text()));
         let mut suite = TestSuite::new("(audit)");
         suite.add_test_case(TestCase::new("(audit)", status));
         report.add_test_suite(suite);

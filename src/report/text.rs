@@ -1,6 +1,8 @@
 //! Writes to the terminal. Whatever a subject or a user wrote stays text there.
 
+use crate::journal::redact::masked;
 use crate::suite::Place;
+use crate::suite::writing::is_unprintable;
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use std::io::{ErrorKind, IsTerminal, Write};
 use std::sync::OnceLock;
@@ -9,18 +11,22 @@ static LOST: OnceLock<std::io::Error> = OnceLock::new();
 
 /// Spells out control characters, and breaks up what a CI runner would take as a command.
 pub fn inert(text: &str) -> String {
-    let is_hidden = |c: char| {
-        (c.is_control() && c != '\n' && c != '\t')
-            || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    inert_but_for_colour(text, false)
+}
+
+fn inert_but_for_colour(text: &str, keeps_colour: bool) -> String {
+    let (text, mut plain) = (text.replace("\r\n", "\n"), String::new());
+    let is_colour = |code: &str| {
+        let rest = code.strip_prefix("\x1b[").unwrap_or_default();
+        let end = rest.trim_start_matches(|c: char| c.is_ascii_digit() || c == ';');
+        keeps_colour && end.starts_with('m')
     };
-    let spell = |c: char| {
-        if is_hidden(c) {
-            c.escape_default().to_string()
-        } else {
-            c.to_string()
+    for (at, c) in text.char_indices() {
+        match is_unprintable(c) && c != '\n' && c != '\t' && !is_colour(&text[at..]) {
+            true => plain.extend(c.escape_default()),
+            false => plain.push(c),
         }
-    };
-    let text: String = text.replace("\r\n", "\n").chars().map(spell).collect();
+    }
     let defuse = |line: &str| {
         if line.trim_start().starts_with("::") {
             line.replacen("::", "\\::", 1)
@@ -28,25 +34,53 @@ pub fn inert(text: &str) -> String {
             line.to_owned()
         }
     };
-    let lines = Vec::from_iter(text.split('\n').map(defuse));
-    without_ci_commands(lines.join("\n"), "\\[")
+    let lines = Vec::from_iter(plain.split('\n').map(defuse));
+    without_ci_commands(&lines.join("\n"), |sign| format!("\\{sign}"))
 }
 
-/// Spells the bracket otherwise in the marks that CI runners obey anywhere in a line.
-fn without_ci_commands(text: String, bracket: &str) -> String {
-    ["##", "##vso", "##teamcity"]
-        .iter()
-        .fold(text, |text, mark| {
-            text.replace(&format!("{mark}["), &format!("{mark}{bracket}"))
-        })
+/// Spells a sign otherwise in the marks that CI runners obey anywhere in a line: GitHub's `##[`,
+/// Azure's `##vso[`, TeamCity's `##teamcity[` and GitLab's `section_start:`.
+fn without_ci_commands(text: &str, spell: fn(char) -> String) -> String {
+    let (mut inert, mut used) = (String::new(), 0);
+    for (at, sign) in text.match_indices(['[', ':']) {
+        let before = &text[..at];
+        let is_command = match sign {
+            "[" => (before.trim_end_matches(|c: char| c.is_ascii_alphabetic())).ends_with("##"),
+            _ => before.ends_with("section_start") || before.ends_with("section_end"),
+        };
+        if is_command {
+            inert += &text[used..at];
+            inert.extend(sign.chars().map(spell));
+            used = at + 1;
+        }
+    }
+    inert + &text[used..]
+}
+
+/// Every message goes through here, so that no caller can forget it.
+fn safe(message: &str, stream: &impl IsTerminal) -> String {
+    let keeps_colour = message.contains('\x1b') && has_colour(stream);
+    inert_but_for_colour(&masked(message), keeps_colour)
 }
 
 /// Writes a line to standard output. A reader that has gone away does not stop the run.
 pub fn out(line: &str) {
+    out_as_it_is(&safe(line, &std::io::stdout()));
+}
+
+fn out_as_it_is(line: &str) {
     if let Err(error) = writeln!(std::io::stdout(), "{line}")
         && error.kind() != ErrorKind::BrokenPipe
     {
         LOST.get_or_init(|| error);
+    }
+}
+
+/// Gives a CI runner a command of our own, whose parts are inert already.
+pub fn command(line: &str, to_stderr: bool) {
+    match to_stderr {
+        true => drop(writeln!(std::io::stderr(), "{line}")),
+        false => out_as_it_is(line),
     }
 }
 
@@ -56,18 +90,31 @@ pub fn lost_output() -> Option<&'static std::io::Error> {
 }
 
 pub fn err(line: &str) {
-    let _ = writeln!(std::io::stderr(), "{line}");
+    let mut stderr = std::io::stderr();
+    let line = safe(line, &stderr);
+    let _ = writeln!(stderr, "{line}");
 }
 
-/// It reads back as the same value, but is no command in a CI log.
-pub fn inert_json(value: &impl serde::Serialize) -> String {
-    let text = serde_json::to_string_pretty(value).unwrap_or_default();
-    without_ci_commands(text, "\\u005b")
+/// JSON that reads back as the same value, but does nothing to a terminal or a CI log.
+pub fn inert_json(json: &str) -> String {
+    let spell = |c: char| format!("\\u{:04x}", u32::from(c));
+    let mut plain = String::with_capacity(json.len());
+    for c in json.chars() {
+        match is_unprintable(c) && c != '\n' {
+            true => plain += &spell(c),
+            false => plain.push(c),
+        }
+    }
+    without_ci_commands(&plain, spell)
+}
+
+pub fn pretty_json(value: &impl serde::Serialize) -> String {
+    inert_json(&serde_json::to_string_pretty(value).unwrap_or_default())
 }
 
 /// Prints a command's `--json` output.
 pub fn json(value: &impl serde::Serialize) {
-    out(&inert_json(value));
+    out_as_it_is(&pretty_json(value));
 }
 
 pub fn has_colour(stream: &impl IsTerminal) -> bool {

@@ -60,11 +60,19 @@ pub fn line(text: &str) -> String {
     }
 }
 
-fn is_unprintable(c: char) -> bool {
+/// Control characters, and those that break a line or turn its text round.
+pub fn is_unprintable(c: char) -> bool {
     c.is_control()
         || matches!(
             c,
-            '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}'
+            '\u{61c}'
+                | '\u{200e}'
+                | '\u{200f}'
+                | '\u{2028}'..='\u{202e}'
+                | '\u{2066}'..='\u{2069}'
+                | '\u{feff}'
+                | '\u{fffe}'
+                | '\u{ffff}'
         )
 }
 
@@ -72,4 +80,9 @@ fn is_unprintable(c: char) -> bool {
 pub fn with_lane_values(yaml: &str) -> String {
     yaml.replace("{work}", "${{ work }}")
         .replace("{nonce}", "${{ nonce }}")
+}
+
+/// The same for a server's command, address and variables, in which `{port}` is a free port.
+pub fn with_server_values(yaml: &str) -> String {
+    with_lane_values(yaml).replace("{port}", "${{ ports.server }}")
 }

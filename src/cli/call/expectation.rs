@@ -1,6 +1,8 @@
 //! Drafts an `expect` from the results of two runs of one step.
 
+use crate::journal::redact::MARK;
 use crate::judge::steady::Steady;
+use regex::Regex;
 use serde_json::{Map, Value, json};
 
 /// Of a longer text or list, only the start is held. A snapshot suits the whole.
@@ -39,21 +41,21 @@ pub(super) fn of(first: &Value, second: &Value) -> Value {
 fn pattern(steady: &Steady) -> Option<Value> {
     match steady {
         Steady::Nothing => None,
+        // It would stand in the suite as a text that no later run gives.
+        Steady::Exactly(Value::String(text)) if text.contains(MARK) || text.contains("{ports.") => {
+            pattern(&Steady::Text(vec![text.clone()]))
+        }
         Steady::Exactly(Value::String(text)) if text.len() > LONGEST_TEXT => {
             Some(json!({ "$contains": &text[..text.floor_char_boundary(LONGEST_TEXT / 2)] }))
         }
-        // It would stand in the suite as a text that no later run gives.
-        Steady::Exactly(Value::String(text))
-            if text.contains(crate::journal::redact::MARK) || text.contains("{ports.") =>
-        {
-            None
-        }
         Steady::Exactly(value) => Some(value.clone()),
         Steady::Text(parts) => {
-            let text = parts
-                .join("\0")
-                .replace("{work}", "\0")
-                .replace("{nonce}", "\0");
+            let varying =
+                Regex::new(&format!(r"{MARK}\w+?__|\{{(work|nonce|ports\.\w+)\}}")).ok()?;
+            let text = varying.replace_all(&parts.join("\0"), "\0").into_owned();
+            if text.trim_matches('\0').is_empty() {
+                return None;
+            }
             let start = &text[..text.floor_char_boundary(LONGEST_TEXT)];
             let parts = Vec::from_iter(start.split('\0').map(regex::escape));
             let end = if start.len() == text.len() { "$" } else { "" };
@@ -61,9 +63,9 @@ fn pattern(steady: &Steady) -> Option<Value> {
         }
         Steady::Map(fields) => {
             // A key with `$` could read as an operator, and one with an expression is refused.
-            let fields = fields
-                .iter()
-                .filter(|(key, _)| !key.starts_with('$') && !key.contains('{'));
+            let fields = fields.iter().filter(|(key, _)| {
+                !key.starts_with('$') && !key.contains('{') && !key.contains(MARK)
+            });
             let fields = Map::from_iter(
                 fields.filter_map(|(key, inner)| Some((key.clone(), pattern(inner)?))),
             );

@@ -2,13 +2,15 @@
 
 mod expectation;
 
+use super::server::variables::Variables;
 use super::server::{Answer, Server};
 use super::{Error, Exit};
 use crate::journal::json::parse;
 use crate::journal::numbers::Precision;
+use crate::journal::redact::places;
 use crate::judge;
 use crate::report::text;
-use crate::suite::writing::{flow, string, with_lane_values};
+use crate::suite::writing::{flow, inert, scalar, string, with_lane_values};
 use serde_json::{Map, Value};
 
 const EXAMPLES: &str = "\
@@ -46,10 +48,10 @@ pub struct Args {
 }
 
 impl Args {
-    /// The keys of the request, in YAML.
-    fn request(&self) -> Result<String, Error> {
+    /// The keys of the request, in YAML. `write` gives that of a value.
+    fn request(&self, write: &mut dyn FnMut(&Value) -> String) -> Result<String, Error> {
         let (verb, name, pairs) = match (&self.resource, &self.prompt, self.words.split_first()) {
-            (Some(uri), ..) => return Ok(format!("resource: {}", with_lane_values(&string(uri)))),
+            (Some(uri), ..) => return Ok(format!("resource: {}", write(&uri.as_str().into()))),
             (_, Some(prompt), _) => ("prompt", prompt, &self.words[..]),
             (.., Some((tool, pairs))) => ("tool", tool, pairs),
             _ => {
@@ -81,8 +83,45 @@ impl Args {
         Ok(format!(
             "{verb}: {}, args: {}",
             string(name),
-            with_lane_values(&flow(&args.into()))
+            write(&args.into())
         ))
+    }
+}
+
+/// As [`flow`], with a variable in place of each credential.
+fn without_credentials(label: &str, value: &Value, variables: &mut Variables) -> String {
+    match value {
+        Value::String(text) => scalar(&variables.under(label, text).written),
+        Value::Number(number) => {
+            let written = variables.under(label, &number.to_string()).written;
+            match written
+                .strip_prefix("${{ ")
+                .and_then(|it| it.strip_suffix(" }}"))
+            {
+                Some(read) => scalar(&format!("${{{{ parseJson({read}) }}}}")),
+                None => written,
+            }
+        }
+        Value::Array(items) => {
+            let before = items
+                .iter()
+                .map(|item| item.as_str().and_then(places::option));
+            let each = ([None].into_iter().chain(before).zip(items))
+                .map(|(option, item)| without_credentials(option.unwrap_or(""), item, variables));
+            format!("[{}]", Vec::from_iter(each).join(", "))
+        }
+        Value::Object(map) if !map.is_empty() => {
+            let each = map.iter().map(|(key, item)| {
+                let label = places::label(map, key);
+                format!(
+                    "{}: {}",
+                    scalar(key),
+                    without_credentials(label, item, variables)
+                )
+            });
+            format!("{{ {} }}", Vec::from_iter(each).join(", "))
+        }
+        other => flow(other),
     }
 }
 
@@ -97,7 +136,8 @@ fn is_error(result: &Value) -> bool {
 }
 
 pub fn run(args: Args) -> Result<Exit, Error> {
-    let (request, target) = (args.request()?, args.server.open()?);
+    let request = args.request(&mut |value| with_lane_values(&flow(value)))?;
+    let target = args.server.open()?;
     let step = target.step(&request);
     let first = match target.ask(&step, false)? {
         Ok(answer) => answer,
@@ -131,7 +171,11 @@ pub fn run(args: Args) -> Result<Exit, Error> {
         result
     });
     let expect = with_lane_values(&flow(&expectation::of(&first, &second)));
+    let mut variables = Variables::new(false, |text| with_lane_values(&inert(text)));
+    let request = args.request(&mut |value| without_credentials("", value, &mut variables))?;
+    let step = target.step(&request);
     target.save(scenario, &format!("{step}\nexpect: {expect}"))?;
+    variables.say_which_to_set();
     Ok(Exit::Passed)
 }
 

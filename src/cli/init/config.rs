@@ -1,10 +1,15 @@
 //! The server that `init` looks at: from its options, or from a client's list of servers.
 
 use super::Args;
+use super::references::{Place, Reader, Unset};
 use crate::cli::Error;
 use crate::cli::server::text_of;
-use regex::Regex;
+use crate::cli::server::variables::{Setting, Variable, Variables, is_ordinary};
+use crate::journal::json::stringify;
+use crate::journal::redact::{MIN_SECRET, env_files};
+use crate::suite::writing::{inert, with_server_values};
 use serde::Deserialize;
+use serde_json::Value;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
@@ -16,43 +21,11 @@ const FILES: [&str; 5] = [
     ".cursor/mcp.json",
     "claude_desktop_config.json",
 ];
-/// In the name of a variable or a header whose value must not be written into a suite.
-const SECRET_WORDS: [&str; 7] = [
-    "KEY",
-    "TOKEN",
-    "SECRET",
-    "PASSWORD",
-    "PASSWD",
-    "CREDENTIAL",
-    "AUTH",
-];
-
-/// The value of a variable or a header.
-pub enum Setting {
-    Plain(String),
-    /// It comes from this environment variable, after a prefix such as `Bearer `. A config file may
-    /// have given the value, which then serves for `init`'s own look.
-    Secret {
-        name: String,
-        prefix: String,
-        given: Option<String>,
-    },
-}
-
-impl Setting {
-    fn secret(name: &str) -> Self {
-        Self::Secret {
-            name: name.to_owned(),
-            prefix: String::new(),
-            given: None,
-        }
-    }
-}
 
 #[derive(Default)]
 pub struct Described {
-    pub command: Vec<String>,
-    pub url: Option<String>,
+    pub command: Vec<Setting>,
+    pub url: Option<Setting>,
     pub env: Vec<(String, Setting)>,
     pub headers: Vec<(String, Setting)>,
     pub bearer: Option<Setting>,
@@ -60,61 +33,79 @@ pub struct Described {
 
 #[derive(Deserialize)]
 struct File {
-    #[serde(default, rename = "mcpServers", alias = "servers")]
+    #[serde(default, rename = "mcpServers")]
+    #[serde(alias = "servers", alias = "mcp_servers")]
     servers: BTreeMap<String, ListedServer>,
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
+#[serde(default)]
 struct ListedServer {
     command: Option<String>,
-    #[serde(default)]
     args: Vec<String>,
-    #[serde(alias = "serverUrl")]
+    #[serde(alias = "serverUrl", alias = "httpUrl")]
     url: Option<String>,
-    #[serde(default)]
-    env: BTreeMap<String, serde_json::Value>,
-    #[serde(default)]
-    headers: BTreeMap<String, serde_json::Value>,
+    env: BTreeMap<String, Value>,
+    #[serde(rename = "envFile")]
+    env_file: Option<String>,
+    #[serde(alias = "http_headers")]
+    headers: BTreeMap<String, Value>,
+    /// These three are Codex's, and name variables.
+    env_vars: Vec<String>,
+    env_http_headers: BTreeMap<String, String>,
+    bearer_token_env_var: Option<String>,
 }
 
 impl Described {
-    pub fn of(args: &Args, cwd: &Path) -> Result<Self, Error> {
+    /// With the variables that it refers to. `is_beside` says that the suite will lie in `cwd`.
+    pub fn of(args: &Args, cwd: &Path, is_beside: bool) -> Result<(Self, Variables), Error> {
+        let mut reader = Reader {
+            variables: Variables::new(true, |text| with_server_values(&inert(text))),
+            cwd,
+            is_beside,
+            own: Vec::new(),
+        };
         let mut server = match (&args.url, args.command.is_empty()) {
-            (None, true) => Self::listed(args, cwd)?,
+            (None, true) => Self::listed(args, &mut reader)?,
             (url, _) => Self {
-                command: args.command.clone(),
-                url: url.clone(),
+                command: (with_places(&args.command))
+                    .map(|(place, word)| reader.literal(place, word))
+                    .collect(),
+                url: url.as_ref().map(|url| reader.literal(Place::Url, url)),
                 ..Self::default()
             },
         };
+        let misplaced = match (&server.url, server.command.is_empty()) {
+            (None, _) if args.bearer.is_some() || args.oauth => {
+                Some("--bearer and --oauth need --url")
+            }
+            (_, true) if !args.env.is_empty() => Some("--env needs a command"),
+            _ => None,
+        };
+        if let Some(problem) = misplaced {
+            return Err(Error::Usage(problem.to_owned()));
+        }
         for entry in &args.env {
-            let (name, value) = entry.split_once('=').map_or_else(
-                || (&**entry, Setting::secret(entry)),
-                |(name, value)| (name, Setting::Plain(value.to_owned())),
-            );
+            let (name, value) = match entry.split_once('=') {
+                Some((name, value)) => (name, reader.literal(Place::Variable(name), value)),
+                None => (&**entry, secret(entry, &mut reader.variables)?),
+            };
             server.env.retain(|(known, _)| known != name);
             server.env.push((name.to_owned(), value));
         }
-        server.bearer = args.bearer.as_deref().map(Setting::secret);
-        Ok(server)
+        if let Some(name) = &args.bearer {
+            server.bearer = Some(secret(name, &mut reader.variables)?);
+        }
+        Ok((server, reader.variables))
     }
 
-    /// The variables that must be set when the suite runs, and whether the config file had the value.
-    pub fn secrets(&self) -> BTreeMap<&str, bool> {
-        let all = self
-            .env
-            .iter()
-            .chain(&self.headers)
-            .map(|(_, value)| value)
-            .chain(&self.bearer);
-        let secrets = all.filter_map(|value| match value {
-            Setting::Secret { name, given, .. } => Some((&**name, given.is_some())),
-            Setting::Plain(_) => None,
-        });
-        secrets.collect()
+    /// Whether it is told of a place below the lane's own folder.
+    pub fn is_given_work(&self) -> bool {
+        let mut all = self.command.iter().chain(self.env.iter().map(|(_, it)| it));
+        all.any(|setting| setting.written.contains("${{ work }}"))
     }
 
-    fn listed(args: &Args, cwd: &Path) -> Result<Self, Error> {
+    fn listed(args: &Args, reader: &mut Reader<'_>) -> Result<Self, Error> {
         let usual = || FILES.iter().map(PathBuf::from).find(|file| file.is_file());
         let file = args.from.clone().or_else(usual).ok_or_else(|| {
             Error::Usage(format!(
@@ -124,15 +115,20 @@ impl Described {
             ))
         })?;
         let bad = |cause: String| Error::Usage(format!("{}: {cause}", file.display()));
-        let parsed =
-            jsonc_parser::parse_to_serde_value::<File>(&text_of(&file)?, &Default::default());
-        let mut servers = parsed.map_err(|cause| bad(cause.to_string()))?.servers;
+        let text = text_of(&file)?;
+        let parsed = match file.extension().is_some_and(|ending| ending == "toml") {
+            // Its whole error quotes a line of the file.
+            true => toml::from_str(&text).map_err(|cause| cause.message().to_owned()),
+            false => jsonc_parser::parse_to_serde_value::<File>(&text, &Default::default())
+                .map_err(|cause| cause.to_string()),
+        };
+        let mut servers = parsed.map_err(bad)?.servers;
         let names = Vec::from_iter(servers.keys().cloned());
         let name = args
             .server
             .as_ref()
             .or(names.first().filter(|_| names.len() == 1));
-        let entry =
+        let mut entry =
             name.and_then(|name| servers.remove(name))
                 .ok_or_else(|| match names.is_empty() {
                     true => bad("it lists no server under `mcpServers` or `servers`".to_owned()),
@@ -143,112 +139,98 @@ impl Described {
                 "its server has neither a `command` nor a `url`".to_owned()
             ));
         }
-        let unfilled = |cause: Unfilled| bad(cause.to_string());
-        let fill = |text: &String| filled(text, cwd).map_err(unfilled);
-        let settings = |all: BTreeMap<String, serde_json::Value>| {
-            let each = all.into_iter().map(|(name, value)| {
-                let setting = setting(&name, &crate::journal::json::stringify(&value), cwd);
-                Ok((name, setting.map_err(unfilled)?))
-            });
-            each.collect::<Result<Vec<_>, Error>>()
-        };
-        Ok(Self {
-            command: entry
-                .command
-                .iter()
-                .chain(&entry.args)
-                .map(fill)
-                .collect::<Result<_, _>>()?,
-            url: entry.url.as_ref().map(fill).transpose()?,
-            env: settings(entry.env)?,
-            headers: settings(entry.headers)?,
-            bearer: None,
+        let unset = |cause: Unset| bad(cause.to_string());
+        // `--env` replaces these, so they need no value.
+        let replaced = Vec::from_iter(args.env.iter().filter_map(|it| it.split('=').next()));
+        entry.env.retain(|name, _| !replaced.contains(&&**name));
+        let mut env = Vec::new();
+        if let Some(path) = &entry.env_file {
+            let path = reader
+                .configured(Place::Argument(""), path)
+                .map_err(unset)?;
+            for (name, value) in env_files::variables(&text_of(path.today.as_ref())?) {
+                if !entry.env.contains_key(&name) && !replaced.contains(&&*name) {
+                    let setting = match is_ordinary(&name, &value) {
+                        true => reader.literal(Place::Variable(&name), &value),
+                        false => reader.variables.withheld(&name, &value),
+                    };
+                    env.retain(|(known, _)| *known != name);
+                    env.push((name, setting));
+                }
+            }
+        }
+        entry.read(env, reader).map_err(unset)
+    }
+}
+
+impl ListedServer {
+    fn read(
+        mut self,
+        mut env: Vec<(String, Setting)>,
+        reader: &mut Reader<'_>,
+    ) -> Result<Described, Unset> {
+        for name in self.env_vars {
+            let reference = format!("${{{name}:-}}");
+            self.env.entry(name).or_insert(reference.into());
+        }
+        for (header, name) in self.env_http_headers {
+            self.headers.insert(header, format!("${{{name}}}").into());
+        }
+        let mut headers = Vec::new();
+        for (name, value) in self.headers {
+            let setting = reader.configured(Place::Header(&name), &stringify(&value))?;
+            headers.push((name, setting));
+        }
+        for (name, value) in self.env {
+            let setting = reader.configured(Place::Variable(&name), &stringify(&value))?;
+            env.push((name, setting));
+        }
+        let url = self.url.map(|url| reader.configured(Place::Url, &url));
+        let bearer = self
+            .bearer_token_env_var
+            .map(|name| reader.configured(Place::Header("Authorization"), &format!("${{{name}}}")));
+        reader.own = env;
+        let words = Vec::from_iter(self.command.into_iter().chain(self.args));
+        let command = with_places(&words).map(|(place, word)| reader.configured(place, word));
+        Ok(Described {
+            command: command.collect::<Result<_, _>>()?,
+            url: url.transpose()?,
+            env: std::mem::take(&mut reader.own),
+            headers,
+            bearer: bearer.transpose()?,
         })
     }
 }
 
-/// Why a reference cannot be replaced by its value.
-#[derive(Debug, thiserror::Error)]
-enum Unfilled {
-    #[error("{0} would put a secret into the suite; pass it in `env`")]
-    Secret(String),
-    #[error("{0} has no value; set {1}")]
-    Unset(String, String),
+fn with_places(words: &[String]) -> impl Iterator<Item = (Place<'_>, &str)> {
+    let before = std::iter::once("").chain(words.iter().map(String::as_str));
+    (before.zip(words)).map(|(before, word)| (Place::Argument(before), word.as_str()))
 }
 
-/// `${NAME}`, `${NAME:-default}`, `${env:NAME}` or `${input:name}`.
-fn reference() -> Option<Regex> {
-    Regex::new(r"\$\{(?:env:|input:)?(?<name>[\w.-]+)(?::-(?<default>[^}]*))?\}").ok()
-}
-
-fn variable(name: &str) -> String {
-    let plain = name.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
-    if plain == name {
-        plain
-    } else {
-        plain.to_uppercase()
+/// A variable that the user has named as a secret.
+fn secret(name: &str, variables: &mut Variables) -> Result<Setting, Error> {
+    let is_name = !name.starts_with(|c: char| c.is_ascii_digit())
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    let value = std::env::var(name).unwrap_or_default();
+    let is_value = value.is_empty() && crate::journal::redact::looks::is_random(name);
+    if !is_name || name.is_empty() || is_value {
+        return Err(Error::Usage(
+            "--env and --bearer take a variable's name, not its value".to_owned(),
+        ));
     }
-}
-
-fn is_secret(name: &str) -> bool {
-    SECRET_WORDS
-        .iter()
-        .any(|word| name.to_uppercase().contains(word))
-}
-
-fn setting(name: &str, text: &str, cwd: &Path) -> Result<Setting, Unfilled> {
-    let prefix = ["Bearer ", "Basic "]
-        .into_iter()
-        .find(|prefix| text.starts_with(prefix))
-        .unwrap_or_default();
-    let rest = &text[prefix.len()..];
-    let whole = reference()
-        .and_then(|pattern| pattern.captures(rest))
-        .filter(|found| found[0] == *rest);
-    let referred = whole.filter(|found| {
-        is_secret(name) || is_secret(&found["name"]) || rest.starts_with("${input:")
-    });
-    let (own, given) = match referred {
-        Some(found) => (variable(&found["name"]), None),
-        None if is_secret(name)
-            && rest.len() >= crate::journal::redact::MIN_SECRET
-            && rest != "true"
-            && rest != "false" =>
-        {
-            (variable(name), Some(filled(rest, cwd)?))
-        }
-        None => return filled(text, cwd).map(Setting::Plain),
+    if value.trim().len() < MIN_SECRET {
+        return Err(Error::Usage(format!(
+            "the variable {name} is not set, or is under {MIN_SECRET} characters and so cannot be redacted"
+        )));
+    }
+    let variable = Variable {
+        value: value.clone(),
+        is_secret: true,
+        is_optional: false,
+        was_spelled: false,
     };
-    Ok(Setting::Secret {
-        name: own,
-        prefix: prefix.to_owned(),
-        given,
+    Ok(Setting {
+        written: format!("${{{{ {} }}}}", variables.refer(name, variable)),
+        today: value,
     })
-}
-
-/// With the values of today, which the suite then spells out.
-fn filled(text: &str, cwd: &Path) -> Result<String, Unfilled> {
-    let (mut new, mut used) = (String::new(), 0);
-    let pattern = reference();
-    for found in pattern
-        .iter()
-        .flat_map(|pattern| pattern.captures_iter(text))
-    {
-        let (whole, name) = (found.get_match(), &found["name"]);
-        let value = match name {
-            "workspaceFolder" | "CLAUDE_PROJECT_DIR" => Some(cwd.display().to_string()),
-            "userHome" => std::env::home_dir().map(|home| home.display().to_string()),
-            _ if is_secret(name) => {
-                return Err(Unfilled::Secret(whole.as_str().to_owned()));
-            }
-            _ => std::env::var(variable(name))
-                .ok()
-                .or(found.name("default").map(|text| text.as_str().to_owned())),
-        };
-        let value =
-            value.ok_or_else(|| Unfilled::Unset(whole.as_str().to_owned(), variable(name)))?;
-        new.extend([&text[used..whole.start()], &value]);
-        used = whole.end();
-    }
-    Ok(new + &text[used..])
 }

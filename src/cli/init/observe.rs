@@ -1,13 +1,13 @@
 //! A look at the server: one session, which calls no tool.
 
 use super::Args;
-use super::config::{Described, Setting};
+use super::config::Described;
 use super::starter::SERVICE;
-use crate::cli::Error;
+use crate::cli::server::variables::Setting;
+use crate::drivers::host::random_hex;
 use crate::drivers::{Drivers, Terms};
 use crate::journal::json::read;
 use crate::journal::numbers::Precision;
-use crate::journal::redact::{MIN_SECRET, Redactor};
 use crate::journal::{Anomaly, Event, Fault, FaultKind};
 use crate::judge::surface::Surface;
 use crate::report::text;
@@ -17,70 +17,30 @@ use crate::suite::plan::Fields;
 use crate::suite::rules::{Kind, Rulebook};
 use crate::{engine, judge};
 use serde_json::{Map, Value, json};
+use std::net::{Ipv4Addr, TcpListener};
 use std::path::Path;
 use std::time::Duration;
 
 const TIMEOUT: Duration = Duration::from_secs(120);
 
-/// The service as the suite will have it, with its secrets filled in.
-pub(super) fn service(
-    args: &Args,
-    server: &Described,
-    cwd: &Path,
-    redactor: &mut Redactor,
-) -> Result<Value, Error> {
-    let misplaced = match (&server.url, server.command.is_empty()) {
-        (None, _) if args.bearer.is_some() || args.oauth => Some("--bearer and --oauth need --url"),
-        (_, true) if !server.env.is_empty() => Some("--env needs a command"),
-        _ => None,
+/// The service as the suite will have it, with all that varies filled in.
+fn service(args: &Args, server: &Described, cwd: &Path, work: &Path) -> Result<Value, Fault> {
+    let free = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).and_then(|it| it.local_addr());
+    let port = free.map_or(0, |address| address.port()).to_string();
+    let nonce = format!("n{}", random_hex(8)?);
+    let fill = |setting: &Setting| {
+        let text = setting.today.replace("{port}", &port);
+        (text.replace("{nonce}", &nonce)).replace("{work}", &work.to_string_lossy())
     };
-    if let Some(problem) = misplaced {
-        return Err(Error::Usage(problem.to_owned()));
-    }
-    let mut value = |setting: &Setting| {
-        let (name, prefix, given) = match setting {
-            Setting::Plain(text) => return Ok(text.clone()),
-            Setting::Secret {
-                name,
-                prefix,
-                given,
-            } => (name, prefix, given),
-        };
-        let is_name = !name.starts_with(|c: char| c.is_ascii_digit())
-            && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-        if !is_name || name.is_empty() {
-            return Err(Error::Usage(
-                "--env and --bearer take a variable's name, not its value".to_owned(),
-            ));
-        }
-        let value = given
-            .clone()
-            .unwrap_or_else(|| std::env::var(name).unwrap_or_default());
-        if value.trim().len() < MIN_SECRET {
-            let problem = format!(
-                "the variable {name} is not set, or is under {MIN_SECRET} characters and so cannot be redacted"
-            );
-            return Err(Error::Usage(problem));
-        }
-        redactor.add(name, &value);
-        Ok(format!("{prefix}{value}"))
+    let map = |settings: &[(String, Setting)]| {
+        Map::from_iter((settings.iter()).map(|(name, it)| (name.clone(), fill(it).into())))
     };
-    let mut map = |settings: &[(String, Setting)]| {
-        let pairs = settings
-            .iter()
-            .map(|(name, setting)| Ok((name.clone(), value(setting)?.into())));
-        pairs.collect::<Result<Map<_, _>, Error>>()
-    };
-    let (env, headers) = (map(&server.env)?, map(&server.headers)?);
-    let bearer = server
-        .bearer
-        .as_ref()
-        .map(value)
-        .transpose()?
-        .unwrap_or_default();
-    let url = server.url.as_deref().unwrap_or_default();
+    let [url, bearer] =
+        [&server.url, &server.bearer].map(|it| it.as_ref().map_or_else(String::new, fill));
+    let (env, headers) = (map(&server.env), map(&server.headers));
+    let command = Vec::from_iter(server.command.iter().map(fill));
     let mcp = json!({"url": url, "bearer": bearer, "headers": headers, "oauth": args.oauth});
-    Ok(json!({"command": server.command, "cwd": cwd.to_string_lossy(), "env": env, "mcp": mcp}))
+    Ok(json!({"command": command, "cwd": cwd.to_string_lossy(), "env": env, "mcp": mcp}))
 }
 
 /// A session's `data`, and all that the drivers reported. None if interrupted.
@@ -88,12 +48,12 @@ type Observation = Option<(Result<Value, Fault>, Vec<Event>)>;
 
 /// Servers on early SDKs die of a method that they do not know, so one that dies gets a second
 /// start without the probe. The suite pins its revision, and sends no probe either.
-pub(super) fn observe(args: &Args, service: &Value) -> Result<Observation, Fault> {
+pub(super) fn observe(args: &Args, server: &Described, cwd: &Path) -> Result<Observation, Fault> {
     let attempt = |connect| {
         engine::scratch(crate::cli::clean_up, async |drivers| {
             look(
                 drivers,
-                service,
+                &service(args, server, cwd, &drivers.host.folders.work)?,
                 connect,
                 args.timeout.map_or(TIMEOUT, |limit| limit.0),
             )
@@ -102,7 +62,7 @@ pub(super) fn observe(args: &Args, service: &Value) -> Result<Observation, Fault
     };
     let first = attempt(json!({}))?;
     let died = matches!(&first, Some((Err(fault), _)) if fault.kind == FaultKind::Broke);
-    if !died || service["mcp"]["url"] != "" {
+    if !died || server.url.is_some() {
         return Ok(first);
     }
     let second = attempt(json!({"offer": Revision::NEWEST_WITH_HANDSHAKE}))?;

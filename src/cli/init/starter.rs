@@ -4,8 +4,10 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::config::{Described, Setting};
+use super::config::Described;
+use crate::cli::server::variables::{Setting, Variables};
 use crate::journal::Anomaly;
+use crate::journal::redact::masked;
 use crate::judge::schemas::compile;
 use crate::protocol::examples;
 use crate::suite::actions::mcp::Revision;
@@ -21,6 +23,7 @@ pub struct Starter<'a> {
     /// The folder that the command starts in, relative to the suite's or absolute.
     pub cwd: &'a str,
     pub server: &'a Described,
+    pub variables: &'a Variables,
     /// The files under test.
     pub files: &'a [String],
     /// The `data` of a `connect` step.
@@ -39,6 +42,23 @@ impl Starter<'_> {
         parts.extend(examples);
         parts.extend(self.other_examples());
         parts.join("\n")
+    }
+
+    /// Where calls will leave their effects.
+    pub fn state(&self) -> &'static str {
+        match (self.server.command.is_empty(), self.server.is_given_work()) {
+            (true, _) => {
+                "the server is not ours to start, so what a call changes there stays changed"
+            }
+            (_, true) => {
+                "the server starts in this folder; what it keeps below {work} or its home is new in \
+                 each run, and whatever else it writes stays"
+            }
+            _ => {
+                "the server starts in this folder, and what it writes here stays; to keep its state \
+                 out, give it a path below `${{ work }}` in the suite"
+            }
+        }
     }
 
     fn tools(&self) -> impl Iterator<Item = &Value> {
@@ -116,7 +136,10 @@ impl Starter<'_> {
             super::SCHEMA_FILE,
             scalar(if name.is_empty() { SERVICE } else { &name })
         );
-        let secrets = Vec::from_iter(self.server.secrets().into_keys());
+        let secrets = self.variables.all.iter().filter(|(_, it)| it.is_secret);
+        let secrets = Vec::from_iter(
+            secrets.map(|(name, it)| name.clone() + if it.is_optional { "?" } else { "" }),
+        );
         if !secrets.is_empty() {
             text += "# Read from the environment, and redacted in all that a run stores.\n";
             text += &format!("secrets: {}\n", flow(&json!(secrets)));
@@ -133,9 +156,12 @@ impl Starter<'_> {
     fn service(&self) -> String {
         let mut text = format!("services:\n  {SERVICE}:\n");
         if !self.server.command.is_empty() {
-            text += &format!("    command: {}\n", flow(&json!(self.server.command)));
+            let words = Vec::from_iter(self.server.command.iter().map(setting));
+            text += &format!("    command: [{}]\n", words.join(", "));
             text += &format!("    cwd: {}\n", self.in_cwd(""));
             text += "    # It gets a private home and temp folder, and few variables but those named here.\n";
+            text += "    # What it writes to a relative path or beside its code stays there from run to run.\n";
+            text += "    # State belongs below `work`, which is new in each run.\n";
             text += &match settings(&self.server.env).as_str() {
                 "" => "    # env: { DATA_FILE: \"${{ work }}/data.json\" }\n".to_owned(),
                 env => format!("    env: {{ {env} }}\n"),
@@ -146,7 +172,7 @@ impl Starter<'_> {
             flow(&self.session["transport"])
         );
         if let Some(url) = &self.server.url {
-            text += &format!("      url: {}\n", string(url));
+            text += &format!("      url: {}\n", setting(url));
         }
         if let Some(token) = &self.server.bearer {
             text += &format!("      bearer: {}\n", setting(token));
@@ -211,12 +237,7 @@ impl Starter<'_> {
 }
 
 fn setting(value: &Setting) -> String {
-    match value {
-        Setting::Plain(text) => string(text),
-        Setting::Secret { name, prefix, .. } => {
-            scalar(&format!("{prefix}${{{{ secrets.{name} }}}}"))
-        }
-    }
+    scalar(&value.written)
 }
 
 fn settings(all: &[(String, Setting)]) -> String {
@@ -263,7 +284,8 @@ fn commented(verb: &str, offered: &Value, request: &str, expect: &str) -> String
             '-'
         }
     };
-    let name = String::from_iter(name.chars().map(plain).take(128));
+    let (description, request) = (masked(&description), masked(request));
+    let name = String::from_iter(masked(name).chars().map(plain).take(128));
     format!(
         "{description}  # - name: {verb}-{name}\n  #   steps:\n  #     - mcp:\n  #         service: {SERVICE}\n  \
          #         {request}\n  #       expect: {expect}\n"

@@ -213,14 +213,9 @@ pub fn run(args: Args) -> Result<Exit, Error> {
 fn publish(dir: &Path, outcomes: &[FinishedLane], is_stdout_taken: bool) -> Result<(), Fault> {
     let lanes: Vec<_> = outcomes.iter().map(|outcome| &outcome.evaluation).collect();
     github::summarise(&sheets::run(&lanes));
-    let print = if is_stdout_taken {
-        text::err
-    } else {
-        text::out
-    };
     github::annotations(&lanes)
         .iter()
-        .for_each(|command| print(command));
+        .for_each(|command| text::command(command, is_stdout_taken));
     let path = dir.join(junit::NAME);
     let written =
         junit::render(&junit::of_one_run(&lanes), None).and_then(|xml| std::fs::write(&path, xml));

@@ -65,9 +65,7 @@ pub fn move_bodies_to_log(host: &Host, client: &str, turns: &mut [Turn]) -> Resu
     let mut lines = String::new();
     for turn in turns {
         let mut entry = json!(turn);
-        let mut redactor = host.redactor.borrow_mut();
-        redactor.learn_value(&entry);
-        redactor.value(&mut entry);
+        host.redactor.borrow().value(&mut entry);
         lines.push_str(&format!("{entry}\n"));
         turn.body = None;
     }

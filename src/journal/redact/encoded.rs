@@ -1,7 +1,7 @@
 //! Finds secrets in base64 and in hexadecimal. Tools wrap both into lines, and loggers put words
 //! before each line, so any stretch that is too long to be there by chance counts.
 
-use super::escapes::{DEEPEST, Text, may_open_an_escape};
+use super::escapes::{DEEPEST, Text, may_open_a_terminal_code, may_open_an_escape};
 use super::found::{Found, Span, WIDEST_GAP};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
@@ -88,10 +88,14 @@ fn each_stretch(
     };
     while let Some(&raw) = bytes.get(at) {
         let (mut byte, mut next) = (raw, at + 1);
-        if may_open_an_escape(raw)
+        if (may_open_an_escape(raw) || may_open_a_terminal_code(raw))
             && let Some((meaning, end)) = text.read(at, depth)
         {
-            (byte, next) = (meaning.ascii().unwrap_or(0), end);
+            let depth = if end == next { 0 } else { depth };
+            (byte, next) = match text.past_terminal_code(meaning, end, depth) {
+                Some(end) if digits > 0 => (b' ', end),
+                _ => (meaning.ascii().unwrap_or(0), end),
+            };
             if text.ran_out.get() {
                 open_from.get_or_insert(run_start(&starts, digits, at));
             }

@@ -1,11 +1,15 @@
 //! Reads text through its escapes: `%22`, `&quot;`, `\"` and `\u0022` can all be a quote.
 
+use std::borrow::Cow;
 use std::cell::Cell;
 
 /// How many escapes may wrap one character. A secret in a URL, in JSON, in the journal has three.
 pub const DEEPEST: u8 = 3;
 /// The longest name of an HTML entity.
 const LONGEST_ENTITY: usize = 32;
+/// The longest terminal code. That of a link has an address in it.
+const LONGEST_CODE: usize = 2048;
+const ESC: u8 = 0x1b;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Meaning {
@@ -35,6 +39,24 @@ impl Meaning {
 
 pub fn may_open_an_escape(byte: u8) -> bool {
     matches!(byte, b'%' | b'&' | b'\\')
+}
+
+/// The first bytes of those that colour, link or shift a terminal's text, and are no part of it.
+pub fn may_open_a_terminal_code(byte: u8) -> bool {
+    matches!(byte, ESC | 0x0e | 0x0f | 0xc2)
+}
+
+pub fn without_terminal_codes(text: &str) -> Cow<'_, str> {
+    if memchr::memchr(ESC, text.as_bytes()).is_none() {
+        return Cow::Borrowed(text);
+    }
+    let (read, mut at, mut plain) = (Text::new(text.as_bytes()), 0, Vec::new());
+    while let Some(&byte) = read.bytes.get(at) {
+        let end = read.past_terminal_code(Meaning::Byte(byte), at + 1, 0);
+        plain.extend(end.is_none().then_some(byte));
+        at = end.unwrap_or(at + 1);
+    }
+    Cow::Owned(String::from_utf8_lossy(&plain).into_owned())
 }
 
 pub struct Text<'a> {
@@ -75,6 +97,23 @@ impl<'a> Text<'a> {
         };
         Some(meaning.map_or(first, |meaning| (meaning, rest.at)))
     }
+
+    /// Where a terminal code ends, if `first` opens one whose rest starts at `at`.
+    pub fn past_terminal_code(&self, first: Meaning, at: usize, depth: u8) -> Option<usize> {
+        let mut rest = Rest {
+            text: self,
+            at,
+            depth,
+        };
+        let kind = match (first, first.ascii()) {
+            (_, Some(0x0e | 0x0f)) => return Some(at),
+            (_, Some(ESC)) => rest.next()?,
+            (Meaning::Char('\u{9b}'), _) => '[',
+            (Meaning::Byte(0xc2), _) => (rest.meaning()? == Meaning::Byte(0x9b)).then_some('[')?,
+            _ => return None,
+        };
+        rest.terminal_code(kind).map(|()| rest.at)
+    }
 }
 
 /// What follows the character that opens an escape.
@@ -85,10 +124,32 @@ struct Rest<'t> {
 }
 
 impl Rest<'_> {
-    fn next(&mut self) -> Option<char> {
+    fn meaning(&mut self) -> Option<Meaning> {
         let (meaning, next) = self.text.read(self.at, self.depth)?;
         self.at = next;
-        meaning.ascii().map(char::from)
+        Some(meaning)
+    }
+
+    fn next(&mut self) -> Option<char> {
+        self.meaning()?.ascii().map(char::from)
+    }
+
+    /// What follows `ESC` and `kind`, by ECMA-48.
+    fn terminal_code(&mut self, kind: char) -> Option<()> {
+        if ('0'..='~').contains(&kind) && !matches!(kind, '[' | ']') {
+            return Some(());
+        }
+        for _ in 0..LONGEST_CODE {
+            match (kind, self.meaning()?.ascii()) {
+                (']', Some(7)) | ('[', Some(b'@'..=b'~')) | (' '..='/', Some(b'0'..=b'~')) => {
+                    return Some(());
+                }
+                (']', Some(ESC)) => return (self.next()? == '\\').then_some(()),
+                (']', _) | ('[' | ' '..='/', Some(b' '..=b'?')) => {}
+                _ => return None,
+            }
+        }
+        None
     }
 
     fn number(&mut self, radix: u32, digits: u8) -> Option<u32> {
@@ -117,6 +178,7 @@ impl Rest<'_> {
             't' => b'\t',
             'b' => 8,
             'f' => 12,
+            'e' => ESC,
             'x' => self.number(16, 2)? as u8,
             high @ '0'..='3' => (high.to_digit(8)? * 64 + self.number(8, 2)?) as u8,
             'u' => return self.unicode().map(Meaning::Char),

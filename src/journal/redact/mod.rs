@@ -1,20 +1,27 @@
 //! Replaces secrets, in every spelling that programs give them, with stable placeholders.
 
 mod encoded;
+pub mod env_files;
 mod escapes;
 mod found;
+mod learning;
+pub mod looks;
+pub mod names;
 mod parts;
+pub mod places;
 mod plain;
+mod words;
+
+pub use learning::masked;
 
 use encoded::{Encoding, Stretches};
 use found::Found;
-use plain::Trie;
-use regex::Regex;
+use plain::{Gaps, Trie};
 use serde_json::Value;
 use std::borrow::Cow;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::io::{self, Read};
-use std::sync::{LazyLock, OnceLock};
+use words::Words;
 
 /// Every placeholder starts with this. It is plain in YAML, JSON, URLs and file names.
 pub const MARK: &str = "__REDACTED_";
@@ -43,7 +50,11 @@ pub struct Redactor {
     exact: Trie,
     wrapped: Trie,
     encoded: [Stretches; 2],
-    learned: usize,
+    words: Words,
+    /// How many placeholders have each name.
+    names: HashMap<String, usize>,
+    /// The secrets that may be ordinary text too, so that finding one proves no leak.
+    guesses: HashSet<u32>,
     login_states: Vec<String>,
 }
 
@@ -52,10 +63,12 @@ impl Default for Redactor {
         Self {
             replacements: Vec::new(),
             known: HashSet::new(),
-            exact: Trie::new(false),
-            wrapped: Trie::new(true),
+            exact: Trie::new(Gaps::None),
+            wrapped: Trie::new(Gaps::Blanks),
             encoded: [Encoding::Base64, Encoding::Hex].map(Stretches::new),
-            learned: 0,
+            words: Words::default(),
+            names: HashMap::new(),
+            guesses: HashSet::new(),
             login_states: Vec::new(),
         }
     }
@@ -66,8 +79,19 @@ impl Redactor {
         self.replacements.is_empty()
     }
 
-    fn number(&mut self, replacement: String) -> u32 {
-        self.replacements.push(replacement);
+    /// How many secrets it knows.
+    pub fn len(&self) -> usize {
+        self.replacements.len()
+    }
+
+    /// Two secrets never share a placeholder, or an audit would take them to be equal.
+    fn number(&mut self, name: &str) -> u32 {
+        let count = self.names.entry(name.to_owned()).or_default();
+        *count += 1;
+        self.replacements.push(match *count {
+            1 => placeholder(name),
+            count => placeholder(&format!("{name}_no{count}")),
+        });
         self.replacements.len() as u32 - 1
     }
 
@@ -75,7 +99,11 @@ impl Redactor {
         if secret.len() < MIN_SECRET || self.known.contains(secret) {
             return;
         }
-        let number = self.number(placeholder(name));
+        let number = self.number(name);
+        self.add_as(secret, number);
+    }
+
+    fn add_as(&mut self, secret: &str, number: u32) {
         self.encoded
             .iter_mut()
             .for_each(|stretches| stretches.add(secret, number));
@@ -115,6 +143,13 @@ impl Redactor {
     }
 
     fn search(&self, bytes: &[u8]) -> Found {
+        let mut found = self.search_distinct(bytes);
+        self.words.search(bytes, &mut found);
+        found.merge();
+        found
+    }
+
+    fn search_distinct(&self, bytes: &[u8]) -> Found {
         let mut found = Found {
             spans: Vec::new(),
             open_from: bytes.len(),
@@ -124,119 +159,14 @@ impl Redactor {
         self.encoded
             .iter()
             .for_each(|stretches| stretches.search(bytes, &mut found));
-        found.merge();
         found
-    }
-
-    pub fn may_hold_credential(text: &str) -> bool {
-        text.contains("earer ") || text.contains("://") && text.contains('@')
-    }
-
-    /// How many credentials it has learned.
-    pub fn learned(&self) -> usize {
-        self.learned
-    }
-
-    /// Treats the bearer tokens and URL passwords in `text` as secrets from now on.
-    pub fn learn(&mut self, text: &str) {
-        if !Self::may_hold_credential(text) {
-            return;
-        }
-        static CREDENTIAL: OnceLock<Option<Regex>> = OnceLock::new();
-        let pattern = concat!(
-            r#"(?:^|[=:,] ?["']?)[Bb](?<bearer>earer (?<token>[A-Za-z0-9._~+/-]+=*))(?:["'\r\n,}\]]| [}\]#]|$)"#,
-            r#"|://[^/ \n:@"']*(?<login>:(?<password>[^/ \n@"'{}]+)@)"#,
-        );
-        let Some(credential) = CREDENTIAL.get_or_init(|| Regex::new(pattern).ok()) else {
-            return;
-        };
-        for found in credential.captures_iter(text) {
-            let parts =
-                |whole, secret| Some((found.name(whole)?.as_str(), found.name(secret)?.as_str()));
-            let Some((whole, secret)) = parts("bearer", "token").or(parts("login", "password"))
-            else {
-                continue;
-            };
-            if secret.contains(MARK) || self.known.contains(secret) || self.known.contains(whole) {
-                continue;
-            }
-            self.learned += 1;
-            let name = format!("CREDENTIAL_{}", self.learned);
-            // A plain word, such as the password `postgres`, is hidden only where it is a credential.
-            if secret.len() < 16
-                && (secret.len() < 6 || secret.bytes().all(|byte| byte.is_ascii_alphabetic()))
-            {
-                let (before, after) = whole.rsplit_once(secret).unwrap_or_default();
-                let number = self.number(format!("{before}{}{after}", placeholder(&name)));
-                self.known.insert(whole.to_owned());
-                self.exact.add(whole, number);
-            } else {
-                self.add(&name, secret);
-                self.add(
-                    &name,
-                    &percent_encoding::percent_decode_str(secret).decode_utf8_lossy(),
-                );
-            }
-        }
-    }
-
-    /// Treats what a login has brought, such as an `access_token`, as a secret from now on.
-    pub fn learn_secret(&mut self, kind: &str, secret: &str) {
-        if secret.len() >= MIN_SECRET && !secret.contains(MARK) && !self.known.contains(secret) {
-            self.learned += 1;
-            self.add(&format!("{}_{}", kind.to_uppercase(), self.learned), secret);
-        }
-    }
-
-    /// A login with this `state` has begun, whose code may come in the reply to any step.
-    pub fn await_code(&mut self, state: &str) {
-        self.login_states.push(state.to_owned());
-    }
-
-    /// Learns the code of each login that `value` speaks of.
-    pub fn learn_codes(&mut self, value: &Value) {
-        static CODE: LazyLock<Option<Regex>> =
-            LazyLock::new(|| Regex::new(r#"(?:[?&#;]|u0026)code=([^&#\s"'<>\\]+)"#).ok());
-        match value {
-            _ if self.login_states.is_empty() => {}
-            Value::String(text) if self.login_states.iter().any(|state| text.contains(state)) => {
-                for found in CODE.iter().flat_map(|code| code.captures_iter(text)) {
-                    let code = percent_encoding::percent_decode_str(&found[1]).decode_utf8_lossy();
-                    self.learn_secret("code", &code);
-                }
-            }
-            Value::Array(items) => items.iter().for_each(|item| self.learn_codes(item)),
-            Value::Object(map) => map.values().for_each(|item| self.learn_codes(item)),
-            _ => {}
-        }
-    }
-
-    /// [`Self::learn`] for every string in `value`.
-    pub fn learn_value(&mut self, value: &Value) {
-        self.learn_under("", value);
-    }
-
-    /// The same for a value that stands under `key`; under `bearer` it is a bare token.
-    pub fn learn_under(&mut self, key: &str, value: &Value) {
-        match value {
-            Value::String(token) if key == "bearer" => self.learn(&format!("Bearer {token}")),
-            Value::String(secret) if key == "clientSecret" && !secret.contains("${{") => {
-                self.learn_secret("client_secret", secret);
-            }
-            Value::String(text) => self.learn(text),
-            Value::Array(items) => items.iter().for_each(|item| self.learn_under(key, item)),
-            Value::Object(map) => map
-                .iter()
-                .for_each(|(key, item)| self.learn_under(key, item)),
-            _ => {}
-        }
     }
 
     pub fn finds(&self, bytes: &[u8]) -> bool {
         !self.search(bytes).spans.is_empty()
     }
 
-    /// [`Self::finds`] for a file, which is not held in memory.
+    /// Whether a file, which is not held in memory, has what can only be a secret.
     pub fn finds_in(&self, mut input: impl Read) -> io::Result<bool> {
         let mut pending = Vec::new();
         loop {
@@ -244,9 +174,10 @@ impl Redactor {
                 .by_ref()
                 .take(MAX_PENDING as u64)
                 .read_to_end(&mut pending)?;
-            let found = self.search(&pending);
-            if read == 0 || !found.spans.is_empty() {
-                return Ok(!found.spans.is_empty());
+            let found = self.search_distinct(&pending);
+            let leaks = (found.spans.iter()).any(|span| !self.guesses.contains(&span.secret));
+            if read == 0 || leaks {
+                return Ok(leaks);
             }
             pending.drain(..found.open_from);
         }
@@ -281,7 +212,14 @@ impl Redactor {
                     *value = Value::String(clean);
                 }
             }
-            Value::Array(items) => items.iter_mut().for_each(|item| self.value(item)),
+            Value::Array(items) => {
+                for at in 1..items.len() {
+                    if let [Value::String(before), item] = &mut items[at - 1..=at] {
+                        self.word_under(places::option(before).unwrap_or_default(), item);
+                    }
+                }
+                items.iter_mut().for_each(|item| self.value(item));
+            }
             Value::Object(map) => self.map(map),
             _ => {}
         }
@@ -297,6 +235,33 @@ impl Redactor {
         }
     }
 
+    /// Hides a value that is an everyday word which it knows as a credential.
+    pub fn word(&self, value: &mut Value) {
+        if (value.is_string() || value.is_number())
+            && let Some(number) = self.words.number(&super::json::stringify(value))
+        {
+            *value = self.replacements[number as usize].clone().into();
+        }
+    }
+
+    fn word_under(&self, name: &str, value: &mut Value) {
+        if !self.words.is_empty() && names::hint(name).is_some_and(|it| it != names::Hint::Maybe) {
+            self.word(value);
+        }
+    }
+
+    /// Whether two redacted values differ only in where everyday words are hidden.
+    pub fn differ_only_in_words(&self, one: &Value, other: &Value) -> bool {
+        let spelled = |value: &Value| {
+            self.words
+                .all()
+                .fold(value.to_string(), |text, (word, number)| {
+                    text.replace(&self.replacements[number as usize], word)
+                })
+        };
+        spelled(one) == spelled(other)
+    }
+
     pub fn string(&self, text: &mut String) {
         if let Cow::Owned(clean) = self.text(text) {
             *text = clean;
@@ -310,7 +275,10 @@ impl Redactor {
                 .map(|(key, item)| (self.text(&key).into_owned(), item))
                 .collect();
         }
-        map.values_mut().for_each(|item| self.value(item));
+        for (key, item) in map {
+            self.word_under(key, item);
+            self.value(item);
+        }
     }
 
     /// Moves `pending`, redacted, to `clean`, but for a tail that may be the start of a secret.
@@ -345,6 +313,9 @@ impl Redactor {
     /// the one place where what a driver says is cut.
     pub fn message(&self, text: &mut String) {
         self.string(text);
+        if let Cow::Owned(clean) = masked(text) {
+            *text = clean;
+        }
         if let Cow::Owned(short) = super::shorten(text) {
             *text = short;
         }

@@ -6,10 +6,29 @@ use super::escapes::{DEEPEST, Meaning, Text, may_open_an_escape};
 use super::found::{Found, Span, WIDEST_GAP};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+/// What is passed over in a text, beside terminal codes.
+#[derive(Debug, Clone, Copy)]
+pub enum Gaps {
+    None,
+    /// As where a long line was wrapped.
+    Blanks,
+    /// Also what formats put between a name and its value.
+    Signs,
+}
+
+impl Gaps {
+    fn has(self, byte: u8) -> bool {
+        match self {
+            Self::None => false,
+            Self::Blanks => byte.is_ascii_whitespace(),
+            Self::Signs => byte.is_ascii_whitespace() || b"\"'=:,-".contains(&byte),
+        }
+    }
+}
+
 #[derive(Debug, Clone)]
 pub struct Trie {
-    /// Whether blank space in the text is passed over, as where a long line was wrapped.
-    skips_blanks: bool,
+    gaps: Gaps,
     edges: FxHashMap<(u32, u8), u32>,
     /// For each node, the secret that ends there. The first is the root.
     ends: Vec<Option<u32>>,
@@ -22,15 +41,15 @@ pub struct Trie {
 struct Candidate {
     node: u32,
     at: usize,
-    /// How many blanks it has just passed over.
+    /// How many blanks and codes it has just passed over.
     gap: usize,
 }
 
 impl Trie {
-    pub fn new(skips_blanks: bool) -> Self {
+    pub fn new(gaps: Gaps) -> Self {
         let starts = std::array::from_fn(|byte| may_open_an_escape(byte as u8));
         Self {
-            skips_blanks,
+            gaps,
             edges: FxHashMap::default(),
             ends: vec![None],
             starts,
@@ -39,10 +58,7 @@ impl Trie {
 
     pub fn add(&mut self, text: &str, secret: u32) {
         let mut node = 0;
-        for byte in text
-            .bytes()
-            .filter(|byte| !(self.skips_blanks && byte.is_ascii_whitespace()))
-        {
+        for byte in text.bytes().filter(|byte| !self.gaps.has(*byte)) {
             self.starts[usize::from(byte)] |= node == 0;
             node = *self.edges.entry((node, byte)).or_insert_with(|| {
                 self.ends.push(None);
@@ -90,6 +106,13 @@ impl Trie {
                     let reading = text.read(walk.at, depth);
                     if let Some((meaning, next)) = reading.filter(|_| reading != last) {
                         self.step(walk, meaning, next, &mut walks);
+                        if walk.node != 0
+                            && walk.gap < WIDEST_GAP
+                            && let Some(at) = text.past_terminal_code(meaning, next, depth)
+                        {
+                            let gap = walk.gap + 1;
+                            walks.push(Candidate { at, gap, ..walk });
+                        }
                     }
                     last = reading;
                 }
@@ -110,19 +133,13 @@ impl Trie {
         };
         walks.extend(follow(meaning.bytes(&mut [0; 4])));
         // A form in a URL has `+` for a space.
-        let blank = meaning
-            .ascii()
-            .filter(|byte| byte.is_ascii_whitespace() || *byte == b'+');
-        match blank {
-            Some(_) if self.skips_blanks && from.node != 0 && from.gap < WIDEST_GAP => {
-                walks.push(Candidate {
-                    at,
-                    gap: from.gap + 1,
-                    ..from
-                });
-            }
-            Some(b'+') => walks.extend(follow(b" ")),
-            _ => {}
+        let byte = meaning.ascii().unwrap_or_default();
+        let blank = if byte == b'+' { b' ' } else { byte };
+        if self.gaps.has(blank) && from.node != 0 && from.gap < WIDEST_GAP {
+            let gap = from.gap + 1;
+            walks.push(Candidate { at, gap, ..from });
+        } else if byte == b'+' {
+            walks.extend(follow(b" "));
         }
     }
 }

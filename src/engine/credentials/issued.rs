@@ -1,7 +1,9 @@
 //! Credentials that the subject issues. The plan shows which replies a later request takes one
 //! from, so it is known as a secret before that reply is written down.
 
-use crate::journal::redact::Redactor;
+use super::outline::outline;
+use crate::journal::redact::names::hint;
+use crate::journal::redact::places::{self, Author, Credential};
 use crate::suite::actions::Action;
 use crate::suite::plan::Plan;
 use crate::suite::template::{Scope, Template};
@@ -11,7 +13,7 @@ use std::rc::Rc;
 
 /// Part of a request that makes a credential of a result.
 struct Use {
-    /// The key that it stands under.
+    /// The key or the option that it stands under.
     key: String,
     template: Template,
     /// The steps whose results it needs.
@@ -22,7 +24,7 @@ struct Use {
 
 /// The uses, by each of their sources.
 #[derive(Default)]
-pub(super) struct IssuedCredentials(HashMap<usize, Vec<Rc<Use>>>);
+pub struct IssuedCredentials(HashMap<usize, Vec<Rc<Use>>>);
 
 impl IssuedCredentials {
     pub fn of(plan: &Plan) -> Self {
@@ -41,16 +43,26 @@ impl IssuedCredentials {
                     .for_each(|(key, part)| self.find(plan, key, part));
             }
             Template::List(items) => {
-                return items.iter().for_each(|item| self.find(plan, key, item));
+                let mut before = None;
+                for item in items.iter() {
+                    self.find(plan, before.unwrap_or_default(), item);
+                    before = item
+                        .literal()
+                        .and_then(|word| places::option(word.as_str()?));
+                }
+                return;
             }
             Template::Text(parts) => {
                 let literals = parts.iter().filter_map(|part| part.literal()?.as_str());
                 literals.collect()
             }
-            Template::Expression(expression) => expression.program.source.clone(),
+            Template::Expression(expression) => {
+                let quoted = expression.program.source.split(['\'', '"']);
+                Vec::from_iter(quoted.skip(1).step_by(2)).join(" ")
+            }
             _ => return,
         };
-        if key != "bearer" && !Redactor::may_hold_credential(&spelled) {
+        if hint(key).is_none() && !places::may_introduce_one(&spelled) {
             return;
         }
         let (mut pending, mut sources, mut relays) = (Vec::new(), BTreeSet::new(), BTreeMap::new());
@@ -85,8 +97,9 @@ impl IssuedCredentials {
         known.with_only(self.uses_of(step).flat_map(|found| &found.sources).copied())
     }
 
-    /// Learns each credential that can be made of the step's result, which is in `scope`.
-    pub fn learn(&self, step: usize, mut scope: Scope, redactor: &mut Redactor) {
+    /// Each credential that can be made of the step's result, which is in `scope`.
+    pub fn made_of(&self, step: usize, mut scope: Scope) -> Vec<Credential> {
+        let mut made = Vec::new();
         for found in self.uses_of(step) {
             for (index, request) in &found.relays {
                 if let Ok(value) = request.render(&scope, None) {
@@ -94,9 +107,9 @@ impl IssuedCredentials {
                     scope.keep(*index, result, usize::MAX);
                 }
             }
-            if let Ok(value) = found.template.render(&scope, None) {
-                redactor.learn_under(&found.key, &value);
-            }
+            let value = outline(&found.template, &scope);
+            made.extend(places::in_value(&found.key, &value, Author::Subject));
         }
+        made
     }
 }

@@ -1,0 +1,112 @@
+//! What the name of a header, an option, a variable or a field says of its value.
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Hint {
+    /// It may have blanks in it.
+    Password,
+    Token,
+    /// As `key`, which is as often that of a map. The value must look the part.
+    Maybe,
+    /// `user:password`.
+    Login,
+    /// A scheme, then the credential.
+    Authorization,
+    Cookies,
+}
+
+const LONGEST: usize = 80;
+
+/// These end a name without changing what it names, as in `API_KEY_PROD`.
+const QUALIFIERS: &str = "value base b prod production dev test staging live local ci";
+/// These make a name one of something about a credential, as in `TOKEN_FILE`.
+const ASPECTS: &str = "id ids sha hash fingerprint file path dir url uri endpoint name";
+const OTHER_TOKENS: &str = "page next continuation progress sync cancel cancellation resume \
+                            idempotency max eos bos pad stop start end";
+const SECRET_KEYS: &str = "api access secret private signing encryption license master auth app \
+                           client subscription service session admin account functions role";
+const OTHER_KEYS: &str = "public primary foreign sort partition cache idempotency routing object \
+                          project issue websocket";
+
+pub fn is_among(word: &str, list: &str) -> bool {
+    list.split(' ').any(|one| one.eq_ignore_ascii_case(word))
+}
+
+/// Of `X-API-Key`, `apiKey` or `--api_key2`, the last first.
+pub fn words_backwards(name: &str) -> impl Iterator<Item = &str> {
+    let mut rest = name;
+    std::iter::from_fn(move || {
+        rest = rest.trim_end_matches(|c: char| !c.is_ascii_alphabetic());
+        let bytes = rest.as_bytes();
+        let begins = |&at: &usize| {
+            at == 0
+                || !bytes[at - 1].is_ascii_alphabetic()
+                || bytes[at - 1].is_ascii_lowercase() && bytes[at].is_ascii_uppercase()
+        };
+        let word;
+        (rest, word) = rest.split_at((0..bytes.len()).rev().find(begins)?);
+        Some(word)
+    })
+}
+
+/// What a word says alone. Some are written in one with others, as in `PGPASSWORD`.
+fn of_word(word: &str) -> Option<Hint> {
+    let mut lower = [0; LONGEST];
+    let lower = lower.get_mut(..word.len())?;
+    lower.copy_from_slice(word.as_bytes());
+    lower.make_ascii_lowercase();
+    let ends = |endings: &[&str]| endings.iter().any(|end| lower.ends_with(end.as_bytes()));
+    Some(match &*lower {
+        b"authorization" | b"bearer" => Hint::Authorization,
+        b"cookie" | b"cookies" => Hint::Cookies,
+        b"pwd" | b"pw" => Hint::Password,
+        b"pass" | b"pat" | b"jwt" | b"credential" | b"credentials" => Hint::Token,
+        b"key" | b"keys" | b"auth" | b"session" | b"sig" | b"signature" | b"salt" => Hint::Maybe,
+        [.., b'd' | b'e'] if ends(&["password", "passwd", "passphrase"]) => Hint::Password,
+        [.., b'n' | b't' | b'y'] if ends(&["token", "secret", "apikey", "accesskey"]) => {
+            Hint::Token
+        }
+        [.., b'y' | b's' | b'd'] if ends(&["key", "pass", "pwd"]) => Hint::Maybe,
+        _ => return None,
+    })
+}
+
+pub fn hint(name: &str) -> Option<Hint> {
+    if matches!(name, "-u" | "--user" | "--proxy-user") {
+        return Some(Hint::Login);
+    }
+    // Nearly every name ends here, and each key of each reply comes by.
+    if name.len() > LONGEST || words_backwards(name).all(|word| of_word(word).is_none()) {
+        return None;
+    }
+    let mut words = words_backwards(name).skip_while(|word| is_among(word, QUALIFIERS));
+    let (last, before) = (words.next()?, words.next().unwrap_or_default());
+    if is_among(last, "key keys") {
+        let is_variable = !before.is_empty() && !name.contains(|c: char| c.is_ascii_lowercase());
+        let is_header = name.starts_with("X-") || name.starts_with("x-");
+        return match is_variable || is_header || is_among(before, SECRET_KEYS) {
+            _ if is_among(before, OTHER_KEYS) => None,
+            true => Some(Hint::Token),
+            false => Some(Hint::Maybe),
+        };
+    }
+    match of_word(last) {
+        _ if is_among(last, "token") && is_among(before, OTHER_TOKENS) => None,
+        None => (!is_among(last, ASPECTS)).then_some(Hint::Maybe),
+        said => said,
+    }
+}
+
+/// As an environment variable or a placeholder has it: `x-apiKey` gives `X_API_KEY`.
+pub fn shouted(name: &str) -> String {
+    if name.starts_with(|c: char| c.is_ascii_uppercase())
+        && (name.bytes()).all(|byte| matches!(byte, b'A'..=b'Z' | b'0'..=b'9' | b'_'))
+    {
+        return name.to_owned();
+    }
+    let mut words = Vec::from_iter(words_backwards(name).take(5));
+    words.reverse();
+    match words.is_empty() {
+        true => "CREDENTIAL".to_owned(),
+        false => words.join("_").to_ascii_uppercase(),
+    }
+}

@@ -1,0 +1,233 @@
+//! Finds credentials that nobody declared, by where they stand in a value or a text.
+
+mod prose;
+
+use super::names::{self, Hint, hint};
+use super::{MIN_SECRET, looks};
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use serde_json::{Map, Value};
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Credential {
+    /// For its placeholder, or for the variable that is to hold it.
+    pub name: String,
+    /// What stands before it.
+    pub label: String,
+    pub value: String,
+}
+
+/// Who wrote what is searched.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Author {
+    /// A name is taken at its word.
+    User,
+    /// Output is full of `token: comma` and `key=3`, so the value must look the part too.
+    Subject,
+}
+
+/// A subject's examples in these are part of what it offers, which a baseline holds it to.
+const DESCRIPTIONS: [&str; 4] = ["tools", "prompts", "baseline", "cases"];
+
+pub fn in_text(text: &str, author: Author) -> Vec<Credential> {
+    Search::run(author, |search| search.text(text))
+}
+
+/// `label` is the key or the option that the value stands under, if any.
+pub fn in_value(label: &str, value: &Value, author: Author) -> Vec<Credential> {
+    Search::run(author, |search| search.value(label, value))
+}
+
+pub fn in_map(map: &Map<String, Value>, author: Author) -> Vec<Credential> {
+    Search::run(author, |search| search.map(map))
+}
+
+/// Variables and headers are where keys are kept, so here the value alone can tell.
+pub fn in_variable(name: &str, value: &str) -> Vec<Credential> {
+    Search::run(Author::User, |search| {
+        search.string(name, value);
+        let last = names::words_backwards(name).next().unwrap_or_default();
+        if names::is_among(last, "sha commit version revision rev digest hash") {
+            return;
+        }
+        if let Some((_, address)) = value.split_once("://") {
+            // That of a webhook has its key in the path.
+            let parts = address.split(['/', '?', '&', '=']).skip(1);
+            for part in parts.filter(|part| part.len() >= 16 && looks::is_random(part)) {
+                search.take(name, name, part);
+            }
+        } else if search.found.is_empty()
+            && !looks::is_path(value)
+            && looks_the_part(hint(name), value)
+        {
+            search.take(name, name, value);
+        }
+    })
+}
+
+fn looks_the_part(hint: Option<Hint>, value: &str) -> bool {
+    let is_solid = !value.contains(char::is_whitespace);
+    match hint {
+        Some(Hint::Token) => value.len() >= MIN_SECRET,
+        Some(Hint::Maybe) if looks::is_unlike_words(value) => is_solid,
+        _ => is_solid && (looks::is_random(value) || looks::is_like_a_password(value)),
+    }
+}
+
+/// What names the value under `key`. Some formats list variables as `{name, value}`.
+pub fn label<'a>(map: &'a Map<String, Value>, key: &'a str) -> &'a str {
+    let name = (key == "value").then(|| map.get("name")?.as_str());
+    name.flatten().unwrap_or(key)
+}
+
+/// The option that the word after this one belongs to.
+pub fn option(word: &str) -> Option<&str> {
+    (word.starts_with('-') && !word.contains(['=', ' '])).then_some(word)
+}
+
+/// Whether text that is made with these words could have a credential in it.
+pub fn may_introduce_one(text: &str) -> bool {
+    text.contains("://") && text.contains('@')
+        || (text.split(|c| !prose::is_in_name(c))).any(|word| hint(word).is_some())
+}
+
+struct Search {
+    author: Author,
+    found: Vec<Credential>,
+}
+
+impl Search {
+    fn run(author: Author, search: impl FnOnce(&mut Self)) -> Vec<Credential> {
+        let found = Vec::new();
+        let mut this = Self { author, found };
+        search(&mut this);
+        this.found
+    }
+
+    fn take(&mut self, name: &str, label: &str, value: &str) {
+        if !looks::is_stand_in(value) {
+            self.found.push(Credential {
+                name: names::shouted(name),
+                label: label.to_owned(),
+                value: value.to_owned(),
+            });
+        }
+    }
+
+    fn value(&mut self, label: &str, value: &Value) {
+        match value {
+            Value::String(text) => self.string(label, text),
+            Value::Number(number) if hint(label) == Some(Hint::Password) => {
+                self.string(label, &number.to_string());
+            }
+            Value::Array(items) => {
+                let is_header = matches!(hint(label), Some(Hint::Cookies | Hint::Authorization));
+                let mut before = None;
+                for item in items {
+                    let own = item.as_str().and_then(option);
+                    let label = before
+                        .filter(|_| own.is_none())
+                        .or(is_header.then_some(label));
+                    self.value(label.unwrap_or_default(), item);
+                    before = own;
+                }
+            }
+            Value::Object(map) => self.map(map),
+            _ => {}
+        }
+    }
+
+    fn map(&mut self, map: &Map<String, Value>) {
+        for (key, item) in map {
+            let is_description = self.author == Author::Subject && DESCRIPTIONS.contains(&&**key);
+            // The keys of `waive` name scenarios, such as `wrong-token`.
+            if !is_description && key != "waive" {
+                self.value(label(map, key), item);
+            }
+        }
+    }
+
+    fn string(&mut self, label: &str, text: &str) {
+        if let Some(hint) = hint(label) {
+            self.named(label, hint, text.trim(), self.author);
+        }
+        self.text(text);
+    }
+
+    fn named(&mut self, name: &str, hint: Hint, value: &str, author: Author) {
+        let is_solid = !value.contains(char::is_whitespace);
+        let fits = match (hint, author) {
+            (Hint::Authorization, _) => return self.authorization(name, value, author),
+            (Hint::Cookies, _) => return self.pairs(value, &[';', ',']),
+            (Hint::Login, _) => return self.login(value),
+            // An address is searched for its own.
+            _ if value.len() < MIN_SECRET || looks::is_path(value) || value.contains("://") => {
+                false
+            }
+            (Hint::Maybe, Author::User) if name.ends_with("auth") && value.contains(':') => {
+                return self.login(value);
+            }
+            (Hint::Maybe, Author::User) => is_solid && looks::is_random(value),
+            (Hint::Maybe, Author::Subject) => false,
+            (Hint::Password, Author::User) => true,
+            (Hint::Token, Author::User) if is_solid => true,
+            (Hint::Token, _) if !is_solid => {
+                return self.authorization(name, value, Author::Subject);
+            }
+            _ => is_solid && looks::is_unlike_words(value),
+        };
+        if fits {
+            self.take(name, name, value);
+        }
+    }
+
+    fn authorization(&mut self, name: &str, value: &str, author: Author) {
+        let (scheme, rest) = match value.split_once(char::is_whitespace) {
+            Some((scheme, rest)) if prose::is_scheme(scheme) => (scheme, rest.trim_start()),
+            _ => (name, value),
+        };
+        if prose::has_parameters(rest) {
+            return self.pairs(rest, &[',']);
+        }
+        let is_certain = author == Author::User
+            || hint(name) == Some(Hint::Authorization)
+                && names::is_among(scheme, "bearer basic token");
+        let is_solid = !rest.contains(char::is_whitespace);
+        if is_certain && !rest.is_empty() && !prose::is_known_scheme(rest) && is_solid
+            || (is_solid || author == Author::User) && looks::is_unlike_words(rest)
+        {
+            self.take(name, scheme, rest);
+            let decoded = STANDARD.decode(rest).ok();
+            if let Some(Ok(login)) = decoded.map(String::from_utf8) {
+                self.login(&login);
+            }
+        }
+    }
+
+    /// Cookies, or the parameters of a scheme. Many are settings, such as `theme=dark`.
+    fn pairs(&mut self, list: &str, between: &[char]) {
+        for (name, value) in list.split(between).filter_map(|pair| pair.split_once('=')) {
+            let (name, value) = (name.trim(), value.trim().trim_matches(['"', '\\']));
+            let lower = name.to_ascii_lowercase();
+            let is_named = hint(name).is_some() || lower.contains("sess") || lower.ends_with("sid");
+            let is_setting = names::is_among(name, "path domain expires uri realm");
+            if !is_setting && value.len() >= MIN_SECRET && (is_named || looks::is_random(value)) {
+                self.take(name, name, value);
+            }
+        }
+    }
+
+    /// `1000:1000` and `node:node` are a container's user and group.
+    fn login(&mut self, login: &str) {
+        let Some((user, password)) = login.split_once(':') else {
+            return;
+        };
+        if looks::is_random(user) {
+            self.take("token", "", user);
+        }
+        let is_address = password.starts_with(['/', '\\']) || password.parse::<u32>().is_ok();
+        if password.len() >= MIN_SECRET && password != user && !is_address {
+            self.take("password", user, password);
+        }
+    }
+}

@@ -4,12 +4,12 @@ use super::credentials::{IssuedCredentials, MetCredentials};
 use crate::drivers::Records;
 use crate::journal::file::Writer;
 use crate::journal::json::is_too_deep;
+use crate::journal::redact::Redactor;
 use crate::journal::redact::places::{self, Author};
-use crate::journal::redact::{MARK, Redactor};
 use crate::journal::{Anomaly, Attempt, Entry, Event, Fault, MAX_DEPTH, MAX_STEP_DEPTH, Outcome};
 use crate::judge::{Exchange, Judge, Progress};
 use crate::suite::actions::Source;
-use crate::suite::plan::{Check, Repeat, Step};
+use crate::suite::plan::{Repeat, Step};
 use crate::suite::rules::TOO_DEEP;
 use crate::suite::template::{EvalError, Scope};
 use serde_json::{Value, json};
@@ -204,10 +204,10 @@ impl LaneJournal {
     fn redact(&self, event: &mut Event, step: Option<&Step>, ms: u64) {
         let (redactor, judge) = (self.redactor.borrow(), self.judge.borrow());
         let mut unredacted = self.unredacted.borrow_mut();
-        let scope = unredacted.get_or_insert_with(|| judge.scope().clone());
+        let copy = || judge.scope().clone();
         match event {
             Event::Begin(begin) => {
-                scope.context = begin.context.clone();
+                let real = begin.context.clone();
                 redactor.map(&mut begin.vars);
                 begin
                     .context
@@ -217,14 +217,27 @@ impl LaneJournal {
                     env.values_mut().for_each(|value| redactor.word(value));
                 }
                 redactor.string(&mut begin.lane);
+                if real != begin.context {
+                    unredacted.get_or_insert_with(copy).context = real;
+                }
             }
             Event::Tool(tool) => {
-                scope.set("tools", &tool.name, json!(tool));
+                let real = json!(tool);
                 [&mut tool.path, &mut tool.home, &mut tool.version]
                     .into_iter()
                     .for_each(|text| redactor.string(text));
+                if unredacted.is_some() || real != json!(tool) {
+                    (unredacted.get_or_insert_with(copy)).set("tools", &tool.name, real);
+                }
             }
-            Event::Attempt(attempt) => redact_attempt(attempt, step, ms, &redactor, &judge, scope),
+            // Most lanes that know of a secret never meet it, and are then judged only once.
+            Event::Attempt(attempt)
+                if unredacted.is_none()
+                    && step.is_some_and(|step| is_untouched(attempt, step, &redactor, &judge)) => {}
+            Event::Attempt(attempt) => {
+                let scope = unredacted.get_or_insert_with(copy);
+                redact_attempt(attempt, step, ms, &redactor, &judge, scope);
+            }
             Event::Anomaly(anomaly) => redactor.string(&mut anomaly.service),
             Event::Note(note) => redactor.value(&mut note.data),
             Event::Wire(traffic) => {
@@ -237,10 +250,11 @@ impl LaneJournal {
                 redactor.map(&mut traffic.headers);
             }
             Event::Stored(file) => redactor.string(&mut file.path),
-            Event::Enter { step } => judge
-                .step(*step)
-                .into_iter()
-                .for_each(|step| step.enter(scope)),
+            Event::Enter { step } => {
+                if let Some((step, scope)) = judge.step(*step).zip(unredacted.as_mut()) {
+                    step.enter(scope);
+                }
+            }
             Event::End(_) => {}
         }
     }
@@ -252,14 +266,16 @@ fn planned_request(judge: &Judge, step: &Step) -> Option<Value> {
     planned.ok().map(Cow::into_owned)
 }
 
-/// A snapshot that was taken of a secret can be compared only with a redacted result.
-fn checks_a_redacted_snapshot(step: &Step) -> bool {
-    let is_redacted = |check: &Check| match check {
-        Check::Snapshot(snapshot) => (snapshot.stored.as_ref()).is_some_and(|it| it.contains(MARK)),
-        _ => false,
+/// Whether the judge will see the very step, request and reply that were real.
+fn is_untouched(attempt: &Attempt, real_step: &Step, redactor: &Redactor, judge: &Judge) -> bool {
+    let stays = |value: &Value| {
+        let mut redacted = value.clone();
+        redactor.value(&mut redacted);
+        redacted == *value
     };
-    let mut own = (step.checks.iter()).filter(|check| !matches!(check, Check::Default(_)));
-    own.next().is_some_and(is_redacted) && own.all(is_redacted)
+    (judge.step(attempt.step)).is_some_and(|step| std::ptr::eq(step, real_step))
+        && stays(&attempt.request)
+        && !matches!(&attempt.outcome, Outcome::Reply(reply) if !stays(reply))
 }
 
 /// Checks the attempt both ways, and marks it if the redacted data gives another answer.
@@ -301,13 +317,10 @@ fn redact_attempt(
         ..exchange
     };
     // Traffic exists only redacted, so it can be compared only with redacted values.
-    let mut real = match step.action.about().source {
+    let real = match step.action.about().source {
         Source::Traffic => stored,
         _ => judge.try_out(real_step, real_exchange, unredacted),
     };
-    if checks_a_redacted_snapshot(real_step) {
-        real.passes = stored_passes;
-    }
     attempt.unredacted_passed =
         (real.passes != stored_passes || !is_planned).then_some(real.passes);
     if real.passes {

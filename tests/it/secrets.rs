@@ -1,6 +1,11 @@
 //! Secrets appear nowhere that we write, and a subject's text stays text.
 #![cfg(unix)]
 
+mod env_files;
+mod outputs;
+mod undeclared;
+mod written;
+
 use crate::common::{Ran, Sandbox, files_below};
 use base64::Engine;
 
@@ -28,6 +33,39 @@ fn assert_hidden(sandbox: &Sandbox, ran: &Ran, spellings: &[&str]) {
             .iter()
             .for_each(|spelling| assert!(!text.contains(spelling), "{name} holds {spelling}"));
     }
+}
+
+/// The lane passed, and an audit can judge all of it again.
+#[track_caller]
+fn assert_verifiable(ran: &Ran) {
+    assert_eq!(
+        ran.evidence()["metrics"]["unverifiable"],
+        0,
+        "{}",
+        journal(ran)
+    );
+}
+
+fn journal(ran: &Ran) -> String {
+    std::fs::read_to_string(ran.lane(0).join("journal.jsonl")).unwrap()
+}
+
+#[test]
+fn a_terminal_code_inside_a_secret_does_not_reveal_it() {
+    let sandbox = Sandbox::with_suite(
+        r#"secrets: [TOKEN]
+scenarios: [{ name: s, steps: [{ run: { command: [cat, "${{ cwd }}/said"], pty: true } }] }]
+"#,
+    );
+    sandbox.write(
+        "said",
+        "\x1b[01;31m\x1b[Ks3/\x1b[m\x1b[Kcr\"et+päss word\n\
+         s3/cr\x1b]8;;file:///a\x1b\\\"et+päss\x1b(B\x1b[m word\n\
+         \x1b[34m\"api_key\"\x1b[0m: \x1b[32m\"Made\x1b[1mUp0123456789\"\x1b[0m\n",
+    );
+    let ran = run(&sandbox, &["run"]).exits(0);
+    assert_hidden(&sandbox, &ran, &["päss", "Up0123456789"]);
+    assert_verifiable(&ran);
 }
 
 #[test]

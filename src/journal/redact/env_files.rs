@@ -2,7 +2,6 @@
 
 use super::names::is_among;
 use super::places::{self, Credential};
-use crate::suite::user_files::read_text;
 use std::collections::{BTreeMap, VecDeque};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -34,7 +33,9 @@ pub fn around(folder: &Path, reach: Reach) -> Arc<[Credential]> {
         let is_small = |file: &&PathBuf| {
             (file.metadata()).is_ok_and(|facts| facts.is_file() && facts.len() <= LARGEST)
         };
-        let texts = (files.iter().filter(is_small)).filter_map(|file| read_text(file).ok());
+        let texts = (files.iter().filter(is_small)).filter_map(|file| std::fs::read(file).ok());
+        // By its byte order mark, since PowerShell writes UTF-16.
+        let texts = texts.map(|bytes| encoding_rs::UTF_8.decode(&bytes).0.into_owned());
         // A key that is commented out is printed with the rest.
         let all = texts.flat_map(|text| variables(&format!("\n{text}").replace("\n#", "\n")));
         all.flat_map(|(name, value)| places::in_variable(&name, &value))

@@ -44,8 +44,10 @@ pub fn is_random(text: &str) -> bool {
 pub fn is_unlike_words(text: &str) -> bool {
     let is_dotted_name = text.contains('.')
         && (text.bytes()).all(|byte| byte.is_ascii_alphanumeric() || b"._[]?".contains(&byte));
-    is_random(text)
-        || text.len() >= 8 && has_letter_and_digit(text) && !is_dotted_name && !text.contains('(')
+    let is_code = is_dotted_name || text.contains(['(', '[', '{', '\\']);
+    let is_made_up =
+        text.len() >= 8 && has_letter_and_digit(text) || text.len() >= 16 && humps(text) >= 2;
+    is_random(text) || is_made_up && !is_code
 }
 
 /// As people make up passwords: letters, digits and a sign that no name or number has.
@@ -72,7 +74,7 @@ pub fn is_path(text: &str) -> bool {
         || is_file.contains(&true) && !is_random(text)
 }
 
-/// Whether it only stands for a credential: `${TOKEN}`, `<token>`, `API_TOKEN`, `***` or `dummy`.
+/// Whether it only stands for a credential: `${TOKEN}`, `<token>`, `API_TOKEN`, `\w+`, `***` or `dummy`.
 pub fn is_stand_in(text: &str) -> bool {
     let is_name = |name: &str| {
         name.starts_with(|c: char| c.is_ascii_alphabetic())
@@ -85,7 +87,12 @@ pub fn is_stand_in(text: &str) -> bool {
     let is_enclosed = ["{}", "<>", "[]", "%%"]
         .iter()
         .any(|ends| text.starts_with(&ends[..1]) && text.ends_with(&ends[1..]));
+    let is_pattern = [
+        "a-z", "A-Z", "0-9", "\\d", "\\w", "\\S", ".*", ".+", "]+", "]*", "]{", "(?",
+    ];
     let is_worded = is_enclosed
+        || is_pattern.iter().any(|mark| text.contains(mark))
+            && text.contains(['[', '\\', '.', '('])
         || is_shouted(text) && text.contains('_') && !has(text, u8::is_ascii_digit)
         || runs(text).any(|run| is_among(run, "your yours"));
     [super::MARK, "${", "{{", "$(", "{work}", "{nonce}"]

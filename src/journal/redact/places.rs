@@ -47,7 +47,7 @@ pub fn in_variable(name: &str, value: &str) -> Vec<Credential> {
     Search::run(Author::User, |search| {
         search.string(name, value);
         let last = names::words_backwards(name).next().unwrap_or_default();
-        if names::is_among(last, "sha commit version revision rev digest hash") {
+        if names::is_among(last, "sha commit version revision rev digest hash checksum") {
             return;
         }
         if let Some((_, address)) = value.split_once("://") {

@@ -35,7 +35,7 @@ fn each_clients_file_gives_a_suite_with_plain_values_and_without_the_secret() {
             .says("API_KEY is not in the suite");
         let suite = read(&sandbox, "proofmark.yaml");
         assert!(
-            suite.contains("GREETING: hi, MODE: \"a b\"") && !suite.contains(KEY),
+            suite.contains("? env.UNSET_HERE : 'hi' }}\", MODE: \"a b\"") && !suite.contains(KEY),
             "{suite}"
         );
         // The drafts of the resource and the prompt run as they stand.
@@ -76,7 +76,7 @@ fn a_file_that_names_no_one_server_is_refused_with_the_cause() {
         ),
         (
             r#"{"mcpServers": {"a": {"command": "x", "args": ["${MY_TOKEN}"]}}}"#,
-            "would put a secret",
+            "set MY_TOKEN",
         ),
         ("{\n\"mcpServers\": [", "line 2"),
     ] {

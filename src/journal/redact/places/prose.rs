@@ -132,6 +132,8 @@ impl Search {
             bytes[from..].iter().position(is_it).map(|more| from + more)
         };
         while let Some(start) = find(at, true) {
+            // After a line's end as JSON spells it.
+            let start = start + usize::from(bytes[..=start].ends_with(b"\\n"));
             let end = find(start, false).unwrap_or(bytes.len());
             at = end + self.word(&text[..start], &text[start..end], &text[end..]);
         }
@@ -159,7 +161,9 @@ impl Search {
         let (rest, is_prose) = match signs.iter().find_map(|sign| gap.strip_prefix(sign)) {
             Some(rest) if rest.starts_with(['=', ':']) => return 0,
             Some(rest) => (rest, !after.starts_with('=')),
-            None if is_option && gap.len() < after.len() => (gap.trim_start_matches(','), true),
+            None if is_option && (gap.len() < after.len() || gap.starts_with(',')) => {
+                (gap.trim_start_matches(','), true)
+            }
             None if word.eq_ignore_ascii_case("bearer") && after.starts_with(' ') => {
                 self.bearer(before, word, gap);
                 return 0;

@@ -66,8 +66,10 @@ pub fn is_path(text: &str) -> bool {
     let starts = |starts: &[&str]| starts.iter().any(|start| text.starts_with(start));
     let is_file = [".pem", ".key", ".json", ".p12", ".txt"].map(|end| text.ends_with(end));
     // Base64 can start with a slash.
-    let is_rooted =
-        text.starts_with('/') && !text.contains(['+', '=']) && !runs(text).take(2).any(is_random);
+    let top = text.split('/').nth(1).unwrap_or_default();
+    let is_folder =
+        top == "Users" || top.len() >= 3 && top.bytes().all(|it| it.is_ascii_lowercase());
+    let is_rooted = text.starts_with('/') && (is_folder || !is_random(text) && !text.contains('+'));
     is_rooted
         || starts(&["./", "../", "~/", "file:"])
         || matches!(text.get(1..3), Some(":\\" | ":/"))

@@ -167,6 +167,12 @@ impl Search {
             (Hint::Maybe, Author::User) if name.ends_with("auth") && value.contains(':') => {
                 return self.login(value);
             }
+            // An option or a variable is seldom the key of a map.
+            (Hint::Maybe, Author::User)
+                if name.starts_with('-') || names::shouted(name) == name =>
+            {
+                is_solid && looks::is_unlike_words(value)
+            }
             (Hint::Maybe, Author::User) => is_solid && looks::is_random(value),
             (Hint::Maybe, Author::Subject) => false,
             (Hint::Password, Author::User) => true,

@@ -39,6 +39,8 @@ fn those_in_a_var_are_hidden_whatever_their_characters() {
         "postgres://app:abc/MadeUpG123456789@127.0.0.1/db",
         "postgres://me@example.com:MadeUpH123456789@127.0.0.1/db",
         "ghp_MadeUpI123456789MadeUp0123456789abcd",
+        "AWS_SECRET_ACCESS_KEY=/MadeUpJ/abcdefghijKLMN0123456789abcd",
+        "server --key MadeUpK1",
     ];
     let sandbox = Sandbox::with_suite(
         r#"vars: { said: [], db_password: x }

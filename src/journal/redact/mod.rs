@@ -51,6 +51,8 @@ pub struct Redactor {
     wrapped: Trie,
     encoded: [Stretches; 2],
     words: Words,
+    /// No spelling of a distinct secret is shorter. Most keys and numbers are.
+    shortest: usize,
     /// How many placeholders have each name.
     names: HashMap<String, usize>,
     /// The secrets that may be ordinary text too, so that finding one proves no leak.
@@ -67,6 +69,7 @@ impl Default for Redactor {
             wrapped: Trie::new(Gaps::Blanks),
             encoded: [Encoding::Base64, Encoding::Hex].map(Stretches::new),
             words: Words::default(),
+            shortest: encoded::SHORTEST,
             names: HashMap::new(),
             guesses: HashSet::new(),
             login_states: Vec::new(),
@@ -123,6 +126,7 @@ impl Redactor {
             .bytes()
             .filter(|byte| !byte.is_ascii_whitespace())
             .count();
+        self.shortest = self.shortest.min(solid);
         if solid >= MIN_WRAPPED {
             self.wrapped.add(text, number);
         }
@@ -162,8 +166,15 @@ impl Redactor {
         found
     }
 
+    /// Where secrets stand in a text that does not go on.
+    fn search_whole(&self, bytes: &[u8]) -> Option<Found> {
+        let may_hold_one = bytes.len() >= self.shortest || !self.words.is_empty();
+        let found = may_hold_one.then(|| self.search(bytes));
+        found.filter(|found| !found.spans.is_empty())
+    }
+
     pub fn finds(&self, bytes: &[u8]) -> bool {
-        !self.search(bytes).spans.is_empty()
+        self.search_whole(bytes).is_some()
     }
 
     /// Whether a file, which is not held in memory, has what can only be a secret.
@@ -184,10 +195,9 @@ impl Redactor {
     }
 
     pub fn bytes<'a>(&self, bytes: &'a [u8]) -> Cow<'a, [u8]> {
-        let found = self.search(bytes);
-        if found.spans.is_empty() {
+        let Some(found) = self.search_whole(bytes) else {
             return Cow::Borrowed(bytes);
-        }
+        };
         let mut clean = Vec::with_capacity(bytes.len());
         self.replace(bytes, &found, &mut clean);
         Cow::Owned(clean)

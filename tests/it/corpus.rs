@@ -79,7 +79,17 @@ fn unpack(edition: u32) -> Corpus {
             sandbox.write(name, fs::read(&file).unwrap());
         }
     }
-    let expected = serde_json::from_value(read_json(&data.join("expected.json"))).unwrap();
+    let mut expected = read_json(&data.join("expected.json"));
+    if edition == 2 {
+        // Corrected: the release blamed the commit for a service that it had killed itself.
+        for run in ["lenient/service-interrupted", "lenient/service-timed-out"] {
+            expected["runs"][run]["lanes"]["service-interrupted/default"] = "interrupted".into();
+        }
+        let lanes = ["set_aside", "passed", "passed"].map(|status| json!({ "status": status }));
+        expected["store"]["audit --stored --commit interrupted-service --policy policy.yaml"] =
+            json!({ "exit": 0, "facts": { "passed": true, "lanes": lanes } });
+    }
+    let expected = serde_json::from_value(expected).unwrap();
     Corpus {
         edition,
         sandbox,

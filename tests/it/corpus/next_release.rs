@@ -52,11 +52,15 @@ const PATCHES: [(&str, &str, &str); 5] = [
 ];
 
 /// The starts of the names of runs that the next release does not audit, by edition.
-const LEFT_OUT: [(u32, &str); 2] = [
+const LEFT_OUT: [(u32, &str); 4] = [
     // They take as long as all the others of that edition.
     (2, "built-in/"),
     // The `how` of a change against a baseline is a field of the result, and so cannot be reworded.
     (2, "rules/baseline"),
+    // From edition 2 on, a `because` that quotes our words needs them kept in `former_words`, which
+    // this rewording does not do.
+    (2, "witnesses/codes"),
+    (2, "lenient/code-matched-as-words"),
 ];
 
 /// Whether a file words failures. A client's diagnosis is a field of its result, which suites

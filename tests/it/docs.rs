@@ -19,7 +19,7 @@ fn pages() -> Vec<(PathBuf, String)> {
         .into_iter()
         .filter(|page| page.extension().unwrap() == "md");
     pages
-        .chain([repo("README.md").into()])
+        .chain(["README.md", "CHANGELOG.md"].map(|name| repo(name).into()))
         .map(|page| (page.clone(), std::fs::read_to_string(page).unwrap()))
         .collect()
 }
@@ -153,15 +153,17 @@ fn the_readme_links_to_every_page() {
     let readme = std::fs::read_to_string(repo("README.md")).unwrap();
     for (page, _) in pages() {
         let name = page.file_name().unwrap().to_str().unwrap();
-        let is_linked = readme.contains(&format!("](docs/{name})"));
+        let is_linked = ["docs/", ""]
+            .iter()
+            .any(|folder| readme.contains(&format!("]({folder}{name})")));
         assert!(is_linked || name == "README.md", "{name}");
     }
 }
 
 #[test]
-fn the_manual_has_each_row_of_the_rule_table_since_the_release() {
-    let compatibility = page("compatibility");
+fn the_changelog_has_each_row_of_the_rule_table_since_the_first_release() {
+    let changelog = std::fs::read_to_string(repo("CHANGELOG.md")).unwrap();
     for rule in (proofmark::suite::rules::TABLE.iter()).filter(|rule| !rule.since.is_first()) {
-        assert!(compatibility.contains(&format!("| `{rule}` |")), "{rule}");
+        assert!(changelog.contains(&format!("| `{rule}` |")), "{rule}");
     }
 }

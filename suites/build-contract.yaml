@@ -245,7 +245,7 @@ scenarios:
 
 witnesses:
   - { name: no-outputs, set: { sabotage: makes-outputs }, fails: makes-outputs, because: the clean build makes, if: "vars.sabotage == ''" }
-  - { name: lost-source, set: { sabotage: keeps-sources }, fails: keeps-sources, <<: &lost { because: is missing, if: "vars.sabotage == ''" } }
+  - { name: lost-source, set: { sabotage: keeps-sources }, fails: keeps-sources, <<: &lost { because: is missing, if: "vars.sabotage == '' && vars.inputs != []" } }
   - { name: other-bytes, set: { sabotage: same-bytes }, fails: same-bytes, <<: *lost }
   - { name: busy-for-nothing, set: { sabotage: nothing-to-do }, fails: nothing-to-do, <<: *lost }
   - name: unseen-change

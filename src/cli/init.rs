@@ -203,6 +203,10 @@ fn redactor(variables: &Variables, cwd: &Path) -> Redactor {
     for (name, variable) in &variables.all {
         redactor.learn_all(&places::in_variable(name, &variable.value));
     }
+    with_env_files(redactor, cwd)
+}
+
+fn with_env_files(mut redactor: Redactor, cwd: &Path) -> Redactor {
     // A password that is a word may be the server's name too, which the suite must have.
     let kept = env_files::around(cwd, Reach::Near);
     redactor.learn_all(kept.iter().filter(|it| looks::is_unlike_words(&it.value)));

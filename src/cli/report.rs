@@ -119,6 +119,12 @@ pub fn run(args: Args) -> Result<Exit, Error> {
         )
         .map_err(|error| unable(&error))?,
     };
+    // Nobody named what such a link leads to, and a checkout can bring one.
+    if args.out.is_none() && format == Format::Html && Path::new(DEFAULT_PAGE).is_symlink() {
+        return Err(Error::Usage(format!(
+            "{DEFAULT_PAGE} is a link; remove it, or name a file with --out"
+        )));
+    }
     let out = args
         .out
         .or_else(|| (format == Format::Html).then(|| DEFAULT_PAGE.into()));

@@ -147,8 +147,14 @@ impl Execution<'_> {
 
     /// Whatever happens, no process of the lane is left when this returns.
     async fn drive(&self, journal: &Rc<LaneJournal>, workspace: &Workspace) -> Result<(), Halt> {
-        let writer = journal.clone();
-        let sink = Sink(Rc::new(move |event| writer.record(event)));
+        let (writer, is_killing) = (journal.clone(), Rc::new(std::cell::Cell::new(false)));
+        let is_our_doing = is_killing.clone();
+        let sink = Sink(Rc::new(move |event| {
+            // What our own kill does to a service breaks no rule.
+            if !(is_our_doing.get() && matches!(event, Event::Anomaly(_))) {
+                writer.record(event);
+            }
+        }));
         let drivers = Drivers::new(Host::new(
             workspace.folders.clone(),
             sink,
@@ -172,6 +178,7 @@ impl Execution<'_> {
         if driven == Err(Halt::Interrupted) && journal.judge.borrow().begin().is_some() {
             let _ = tokio::time::timeout(Interrupt::TEARDOWN, walker.tear_down()).await;
         }
+        is_killing.set(driven == Err(Halt::Interrupted));
         let killed = drivers.host.close().await;
         // A process may have printed a credential before it was known to be one.
         let logs = &workspace.folders.logs;

@@ -21,6 +21,7 @@ impl From<ScenarioVerdict> for Scenario {
             name,
             level,
             status,
+            untried,
             elapsed_ms,
         }: ScenarioVerdict,
     ) -> Self {
@@ -28,6 +29,7 @@ impl From<ScenarioVerdict> for Scenario {
             level,
             name,
             status,
+            untried,
             elapsed: seconds(elapsed_ms),
         }
     }

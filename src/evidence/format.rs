@@ -125,6 +125,9 @@ pub struct Scenario {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub level: Option<crate::journal::Level>,
     pub status: ScenarioStatus,
+    /// If it is not applicable: what the suite says was left untried.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub untried: Option<String>,
     /// In seconds.
     pub elapsed: f64,
 }

@@ -7,17 +7,9 @@ use super::ending::Ending;
 use super::folder::{Flaw, Folder};
 use super::lane::{Facts, Status};
 use super::{EVALUATION, EVIDENCE, Evaluation, Failure, earns_no_evidence};
-use crate::journal::{Edition, FailureKind, LaneStatus, file};
-use crate::suite::rules::{Kind, Rule};
+use crate::journal::{FailureKind, LaneStatus, file};
+use crate::suite::rules::STOPPED_LANE;
 use std::collections::HashSet;
-
-/// A teardown that failed, or a witness that was missed, before the lane was stopped is a failure.
-/// A lane that was killed as it wrote its last files is interrupted, and not invalid.
-pub const STOPPED_LANE: Rule = Rule {
-    name: "stopped-lane",
-    kind: Kind::Layout,
-    since: Edition::number(3),
-};
 
 const UNFINISHED: &str = "the lane did not run to its end";
 

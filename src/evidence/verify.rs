@@ -5,7 +5,7 @@ use super::folder::{self, Flaw, Folder, is_inside};
 use super::lane::{Facts, Lane, Status};
 use super::replay::{Replay, Replayed, Replayer};
 use super::search::Location;
-use super::unsealed::{self, Remains, STOPPED_LANE, Standing};
+use super::unsealed::{self, Remains, Standing};
 use super::{
     EVALUATION, EVIDENCE, Evaluation, Evidence, SIGNATURE, WITNESSES, WitnessOutcome, advisories,
     agreement, earns_no_evidence, has_summary, signers,
@@ -13,6 +13,7 @@ use super::{
 use crate::journal::{Begin, Edition, LaneStatus, file, sha256_hex};
 use crate::judge::{self, Missed};
 use crate::suite::plan::Witness;
+use crate::suite::rules::STOPPED_LANE;
 use crate::suite::rules::{FAILURE_CODES, Rulebook};
 use serde::Deserialize;
 use std::collections::BTreeMap;

@@ -158,7 +158,16 @@ impl Judge {
             Outcome::Changed(_) => return Err(Departure::NotDue(step.index).into()),
         };
         if attempt.unredacted_passed.is_some() {
-            if self.plan.secrets.is_empty() && !format!("{request}{reply}").contains(MARK) {
+            // Or the step computes with something that was redacted before it.
+            let was_earlier = || {
+                let vars = self.begin().map(|begin| &begin.vars);
+                self.plan.rules.has(rules::REDACTED_EARLIER)
+                    && format!("{vars:?}{step:?}{:?}", self.scope).contains(MARK)
+            };
+            if self.plan.secrets.is_empty()
+                && !format!("{request}{reply}").contains(MARK)
+                && !was_earlier()
+            {
                 return Err(Departure::NothingRedacted.into());
             }
             self.counts.unverifiable += 1;
@@ -310,6 +319,9 @@ impl Judge {
                 return self.fail(Some(step.index), Fault::invalid(slip).into());
             };
             self.phases[step.phase].is_left_out = !applies;
+            self.phases[step.phase].untried = actions::hint(step, &self.scope, None)
+                .filter(|text| !applies && !text.is_empty())
+                .map(|text| crate::journal::excerpt(&text, 1000).to_string());
         }
         self.steps[step.index].progress = Progress::Passed;
         self.phases[step.phase].passed_steps += 1;

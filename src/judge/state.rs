@@ -50,6 +50,7 @@ pub(super) struct PhaseState {
     pub exits: BTreeSet<String>,
     /// Its `when` was false.
     pub is_left_out: bool,
+    pub untried: Option<String>,
 }
 
 pub struct Judge {
@@ -257,6 +258,7 @@ impl Judge {
             name,
             level: self.plan.phases[phase].basis.level,
             status: self.phase_status(phase),
+            untried: self.phases[phase].untried.clone(),
             elapsed_ms: end.saturating_sub(start),
         }
     }

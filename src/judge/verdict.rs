@@ -41,6 +41,7 @@ pub struct ScenarioVerdict {
     pub name: String,
     pub level: Option<Level>,
     pub status: ScenarioStatus,
+    pub untried: Option<String>,
     pub elapsed_ms: u64,
 }
 

@@ -10,7 +10,6 @@ pub mod conversation;
 pub mod examples;
 mod messages;
 mod methods;
-pub mod new_rules;
 mod parts;
 pub mod providers;
 pub mod references;

@@ -1,6 +1,5 @@
 //! For each MCP rule: where the specification says so, and how a server is mended.
 
-use super::new_rules;
 use crate::suite::rules::{self, Rule};
 
 #[derive(Debug, Clone, Copy)]
@@ -57,8 +56,8 @@ const TABLE: &[(Rule, &str, &str)] = &[
     (rules::SESSION_ID, "basic/transports", "use visible ASCII only, as a UUID does"),
     (rules::WRONG_STREAM, "basic/transports", "send a reply only on the stream of its own request"),
     (rules::EVENT_ID, "basic/transports", "number events across all of a session's streams"),
-    (new_rules::UNRESOLVED_TASK, OURS, "call the tool with `tool`, or add a step that awaits or cancels the task"),
-    (new_rules::INEXACT_RESOURCE, "basic/authorization", "give the server's whole URL as `resource`, path included"),
+    (rules::UNRESOLVED_TASK, OURS, "call the tool with `tool`, or add a step that awaits or cancels the task"),
+    (rules::INEXACT_RESOURCE, "basic/authorization", "give the server's whole URL as `resource`, path included"),
     (rules::NOT_ACCEPTED, "basic/transports", "answer a notification with 202"),
     (rules::SESSION_EXPIRED, "basic/transports", "keep a session while its client uses it"),
     (rules::UNLISTED_TOOL, "server/tools", "list every tool that can be called"),

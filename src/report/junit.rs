@@ -114,7 +114,12 @@ fn suite((title, lane): &Titled<'_>) -> TestSuite {
                 &own,
             ),
             ScenarioStatus::NotApplicable => {
-                explained(TestCaseStatus::skipped(), "its `when` was false", &[])
+                let why = scenario.untried.as_deref();
+                explained(
+                    TestCaseStatus::skipped(),
+                    why.unwrap_or("its `when` was false"),
+                    &[],
+                )
             }
             ScenarioStatus::Warned => {
                 let warning = (lane.warnings.iter()).find(|warning| warning.rule == scenario.name);

@@ -173,6 +173,15 @@ impl Terminal {
         }
         lines.extend(requirements::table(&job.plan, lane));
         let mut say = |word, colour, rest: String| lines.push(self.line(word, colour, &rest));
+        for scenario in &lane.scenarios {
+            if let Some(untried) = &scenario.untried {
+                say(
+                    "untried",
+                    YELLOW,
+                    format!("{title} {}: {untried}", scenario.name),
+                );
+            }
+        }
         for warning in requirements::warnings(&lane.warnings) {
             let advice = requirements::advice(&job.plan, &warning.rule);
             say(

@@ -214,6 +214,10 @@ table! {
         Fatal {
             /// A project that the lane had copied changed while it ran.
             PROJECT_CHANGED = "project-changed",
+            /// A call gave a task's handle, and nothing followed that task to its end.
+            UNRESOLVED_TASK = "unresolved-task",
+            /// OAuth's metadata names a parent of the server's address.
+            INEXACT_RESOURCE = "inexact-resource",
         }
         Fixed {
             /// A check does not hold for want of a list, a pattern, a path or a file to look at.
@@ -232,9 +236,18 @@ table! {
             EXTENDS_ADDS = "extends-adds",
             /// A snapshot is of the redacted result, as a text file can hold it.
             STORABLE_SNAPSHOT = "storable-snapshot",
+            /// A verdict may rest on what was redacted in an earlier step, a var or the suite.
+            REDACTED_EARLIER = "redacted-earlier",
         }
         Lint {
             UNKNOWN_OPERATOR = "unknown-operator",
+        }
+        Layout {
+            /// A teardown that failed, or a witness that was missed, before the lane was stopped is a
+            /// failure. A lane that was killed as it wrote its last files is interrupted, not invalid.
+            STOPPED_LANE = "stopped-lane",
+            /// A step that reads many results is tried with a sample of their mutants.
+            SAMPLED_STRENGTH = "sampled-strength",
         }
     }
 }

@@ -228,18 +228,6 @@ impl Template {
         }
     }
 
-    /// Visits each part that is known before the lane runs, with the key that it stands under.
-    pub fn each_literal(&self, key: &str, visit: &mut impl FnMut(&str, &Value)) {
-        match self {
-            Self::Literal(value, _) => visit(key, value),
-            Self::List(items) => items.iter().for_each(|item| item.each_literal(key, visit)),
-            Self::Map(pairs) => pairs
-                .iter()
-                .for_each(|(key, value)| value.each_literal(key, visit)),
-            _ => {}
-        }
-    }
-
     /// Visits each result that it can read.
     pub fn each_result_read(&self, visit: &mut impl FnMut(ResultRead<'_>)) {
         self.reach(&Reads::Whole, visit);

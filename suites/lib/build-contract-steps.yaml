@@ -138,12 +138,14 @@ groups:
           ignore: "${{ vars.uncompared }}"
           any_bytes: "${{ steps.unsteady.changed }}"
         expect: { changed: [], removed: [] }
-        assert: result.added.all(file, file.matches(vars.temporary))
+        # Without its last input, a clean build may have no output either.
+        assert: ["result.added.all(file, file.matches(vars.temporary))", &may-be-none size(result.changed) <= result.files]
         hint: "${{ args.hint }}"
       - if: "!args.was_cut"
         name: "${{ args.name }} gives the outputs of a clean build"
         compare: *outputs
         expect: { same: true }
+        assert: *may-be-none
         hint: "${{ args.hint }}"
 
   # `how` is the command line that leads here.

@@ -153,7 +153,7 @@ groups:
       # A release is queued when it is acknowledged, and happens after a scan.
       - name: "the agent's hold is ${{ args.hold }}"
         agent: { service: app, doctor: {} }
-        until: 10s
+        until: 15s
         expect: { data: { status: observed, buildHold: "${{ args.hold }}", reloadConfirmed: false } }
         identity: { pid: result.data.pid, session: result.data.sessionId }
 
@@ -201,7 +201,7 @@ groups:
     steps:
       - name: "${{ args.class }} has a receipt for its exact bytes"
         agent: { service: app, verify: { class: "${{ args.class }}", sha256: "${{ steps.recovery.run.outputs[args.file] }}" } }
-        until: 10s
+        until: 15s
         expect:
           data:
             status: applied

@@ -25,7 +25,7 @@ use self::tools::Catalog;
 use crate::journal::Anomaly;
 use crate::journal::replies::mcp::{Observed, Opened, SessionNote};
 use crate::judge::surface::Surface;
-use crate::protocol::{self, new_rules};
+use crate::protocol;
 use crate::suite::actions::mcp::{Listing, Request, Revision};
 use crate::suite::plan::Plan;
 use crate::suite::rules::{self, Rule, Rulebook};
@@ -134,7 +134,7 @@ impl Service {
             return anomalies;
         };
         let is_only_promised =
-            plan.rules.has(new_rules::UNRESOLVED_TASK) && protocol::tasks::handle(result).is_some();
+            plan.rules.has(rules::UNRESOLVED_TASK) && protocol::tasks::handle(result).is_some();
         if !is_only_promised && !self.answered.contains(tool) {
             self.answered.insert(tool.to_owned());
         }
@@ -172,7 +172,7 @@ impl Service {
             let agreed = (session.revision, &session.capabilities);
             anomalies.extend(replies::check(request, seen, agreed, &anomalies));
         }
-        if plan.rules.has(new_rules::UNRESOLVED_TASK) {
+        if plan.rules.has(rules::UNRESOLVED_TASK) {
             anomalies.extend(self.task(request, seen, plan));
         }
         let lists = seen

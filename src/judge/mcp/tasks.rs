@@ -7,9 +7,9 @@ use serde_json::Value;
 use super::replies::asked;
 use crate::journal::Anomaly;
 use crate::journal::replies::mcp::Observed;
-use crate::protocol::new_rules::UNRESOLVED_TASK;
 use crate::protocol::tasks::{handle, has_ended};
 use crate::suite::actions::mcp::Request;
+use crate::suite::rules::UNRESOLVED_TASK;
 
 #[derive(Default)]
 pub struct Tasks {

@@ -3,12 +3,13 @@
 //! Those keep their recorded replies, even if their requests would have been others: that the
 //! journal no longer fits the plan is no merit of the suite. Only a `value` step is worked out again.
 
-use super::sample::{Change, FEW, SAMPLED_STRENGTH, Sample, scattered};
+use super::sample::{Change, FEW, Sample, scattered};
 use crate::journal::changes::{self, Piece};
 use crate::journal::json::parse_deep;
 use crate::judge::checks::Checker;
 use crate::suite::actions::Action;
 use crate::suite::plan::{Plan, Step};
+use crate::suite::rules::SAMPLED_STRENGTH;
 use crate::suite::template::Scope;
 use serde_json::{Map, Value};
 use std::collections::{BTreeMap, BTreeSet, HashMap};

@@ -4,15 +4,7 @@
 //! make one change at one path, only some are tried, and the others fare as those did.
 
 use super::mutants::Mutation;
-use crate::journal::Edition;
-use crate::suite::rules::{Kind, Rule};
 use std::collections::HashMap;
-
-pub const SAMPLED_STRENGTH: Rule = Rule {
-    name: "sampled-strength",
-    kind: Kind::Layout,
-    since: Edition::number(3),
-};
 
 /// A step that reads no more results than this is given every mutant.
 pub(super) const FEW: usize = 64;

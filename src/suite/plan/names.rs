@@ -22,6 +22,7 @@ const ROOTS: &[&str] = &[
     "matrix",
     "data",
     "secrets",
+    "env",
     "steps",
     "args",
     "item",
@@ -306,6 +307,8 @@ impl Planner<'_> {
                 self.plan.ports.insert(key.to_owned());
                 vec![context("ports")(key)]
             }
+            ("env", Some(key)) => vec![context("env")(key)],
+            ("env", None) => return Err(span.problem("name a variable, as in `env.PORT`")),
             ("ports", None) => return Err(span.problem("name a port, as in `ports.web`")),
             ("steps", Some(key)) => match self.step(key, span) {
                 Err(_) if is_tested => Vec::new(),

@@ -127,7 +127,7 @@ impl Planner<'_> {
         }
         self.phase(name.clone(), Role::Scenario, named.span, |planner, flow| {
             if let Some(when) = node.get("when") {
-                planner.condition_step(when, flow)?;
+                planner.condition_step(when, node.get("untried"), flow)?;
             }
             planner.steps(node.items_of("steps"), flow)?;
             planner.tour_or_walk(&name, node, flow)
@@ -145,10 +145,17 @@ impl Planner<'_> {
         self.teardown(node, &after, Some(index))
     }
 
-    fn condition_step(&mut self, when: &Node, flow: &mut Vec<Flow>) -> Result<(), Problem> {
+    fn condition_step(
+        &mut self,
+        when: &Node,
+        untried: Option<&Node>,
+        flow: &mut Vec<Flow>,
+    ) -> Result<(), Problem> {
         let condition = self.condition(when)?;
         let mut step = self.blank(Action::Value, condition, when.span);
         step.label = format!("when {}", when.text().trim());
+        let untried = untried.map(|text| self.template(text, crate::suite::yaml::Numbers::Spelled));
+        step.hint = untried.transpose()?;
         self.push(step, flow);
         Ok(())
     }

@@ -142,3 +142,20 @@ fn a_fault_of_the_tool_list_is_not_used_up_by_a_scenario_that_only_warns() {
         [""; 0]
     );
 }
+
+#[test]
+fn a_service_that_an_interrupt_kills_gives_no_failure() {
+    let step = "{ run: [sh, -c, 'touch \"$0/begun\"; exec sleep 600', '${{ suite.dir }}'] }";
+    let top = service("echo up; exec sleep 600", "");
+    let sandbox = Sandbox::with_suite(&format!(
+        "{top}\nscenarios: [{{ name: a, steps: [{step}] }}]"
+    ));
+    let mut command = sandbox.command(&["run"]);
+    let piped = std::process::Stdio::piped;
+    let child = command.stdout(piped()).stderr(piped()).spawn().unwrap();
+    crate::common::eventually("the step begins", || sandbox.dir().join("begun").exists());
+    let pid = nix::unistd::Pid::from_raw(child.id() as i32);
+    nix::sys::signal::kill(pid, nix::sys::signal::Signal::SIGTERM).unwrap();
+    let ran = sandbox.finish(child.wait_with_output().unwrap()).exits(130);
+    assert_eq!(ran.evaluation()["failures"], json!([]));
+}

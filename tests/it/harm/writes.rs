@@ -66,6 +66,15 @@ fn a_file_that_cannot_be_written_whole_stays_as_it_was() {
 }
 
 #[test]
+fn the_default_report_is_not_written_through_a_link() {
+    let sandbox = made_by("echo mine > notes; ln -s notes proofmark-report.html");
+    sandbox.write("proofmark.yaml", suite(json!([{ "run": ["true"] }])));
+    run_harmlessly(&sandbox, "$PM run; $PM report")
+        .exits(2)
+        .says("is a link");
+}
+
+#[test]
 fn a_file_that_is_replaced_keeps_its_mode_and_the_link_to_it_and_a_stream_stays_one() {
     let sandbox =
         made_by("mkdir out; echo old > real; chmod 640 real; ln -s ../real out/policy.schema.json");

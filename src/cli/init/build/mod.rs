@@ -3,7 +3,7 @@
 mod recipes;
 mod sample;
 
-use super::{Args, failure, next};
+use super::{Args, failure, next, with_env_files};
 use crate::cli::{Error, Exit};
 use crate::drivers::{Drivers, Terms, caches};
 use crate::engine;
@@ -44,7 +44,8 @@ pub(super) fn suite(args: &Args, cwd: &Path, folder: &Path) -> Result<Option<Dra
         "trying `{line}` in a copy of the project"
     )));
     let limit = args.timeout.map_or(TIMEOUT, |limit| limit.0);
-    let failed = |fault| failure(&fault, &Redactor::default());
+    let redactor = with_env_files(Redactor::default(), cwd);
+    let failed = |fault| failure(&fault, &redactor);
     let tried = engine::scratch(crate::cli::clean_up, async |drivers| {
         try_out(drivers, cwd, &recipe, limit).await
     });

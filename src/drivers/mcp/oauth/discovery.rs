@@ -7,8 +7,8 @@ use serde::Deserialize;
 use super::error::Error;
 use super::fetcher::{Fetcher, Sought};
 use crate::journal::Anomaly;
-use crate::protocol::new_rules::INEXACT_RESOURCE;
 use crate::suite::actions::mcp::Revision;
+use crate::suite::rules::INEXACT_RESOURCE;
 
 /// What a refusal's `WWW-Authenticate` says.
 #[derive(Debug, Default)]

@@ -226,6 +226,20 @@ scenarios:
       - use: start-built
     walk: { model: edits, moves: "${{ vars.walk }}", seed: "${{ vars.seed }}" }
 
+  - name: inputs-matter
+    description: If no input or edit changes an output, none of their scenarios could have failed.
+    if: vars.sabotage in ['', 'inputs-matter']
+    steps:
+      - id: idle
+        each: "${{ vars.spoils + vars.own_edits }}"
+        steps:
+          - { if: vars.sabotage != '', touch: "in vain/${{ sha256(item.name) }}" }
+          - { id: mark, file: "in vain/${{ sha256(item.name) }}" }
+      - name: some input or edit changes what a clean build gives
+        value: "${{ steps.idle.exists(one, !one.mark.exists) }}"
+        expect: { value: true }
+        hint: The build reads none of `inputs`, or it hides its own errors, or the project holds files of an earlier build.
+
   - name: not-in-vain
     description: Warns of a scenario above that could not have failed.
     level: should
@@ -254,6 +268,7 @@ witnesses:
     <<: &unseen { because: the incremental build, if: "vars.sabotage == '' && vars.inputs != []" }
   - { name: unseen-removal, set: { sabotage: "remove:${{ vars.inputs[0] }}" }, fails: "remove:${{ vars.inputs[0] }}", <<: *unseen }
   - { name: unseen-edit, set: { sabotage: "${{ vars.own_edits[0].name }}" }, fails: "${{ vars.own_edits[0].name }}", <<: *unseen, if: "vars.sabotage == '' && vars.own_edits != []" }
+  - { name: idle-inputs, set: { sabotage: inputs-matter }, fails: inputs-matter, because: some input or edit, if: "vars.sabotage == '' && vars.inputs != []" }
   - { name: lost-in-history, set: { sabotage: history }, fails: history, <<: *lost, if: "vars.sabotage == '' && vars.history > 0" }
   - { name: lost-to-interrupt, set: { sabotage: interrupt }, fails: interrupt, <<: *lost, if: "vars.sabotage == '' && os != 'windows'" }
   - { name: lost-to-kill, set: { sabotage: kill }, fails: kill, <<: *lost, if: "vars.sabotage == '' && vars.kill" }

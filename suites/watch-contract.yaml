@@ -55,6 +55,17 @@ setup:
   - mirror: { from: "${{ path(cwd, vars.project) }}", to: my project, sources: { keep: ["*"], ignore: "${{ vars.ignore + ['proofmark-runs/'] }}" } }
   # By a rename, which replaces a link, so that the file that is watched is the one that is saved.
   - { use: save, with: { value: s0, how: { atomic: true } } }
+  # Or a watcher that does nothing would pass.
+  - if: vars.output != ''
+    file: "my project/${{ vars.output }}"
+    <<: &idle
+      name: the save is not live before the watcher starts
+      hint: What is looked at is the source itself, or a link to it. Name what the watcher makes of it.
+    assert: "!has(result.text) || !result.text.contains(nonce)"
+  - if: vars.probe != []
+    run: { command: "${{ vars.probe.map(word, string(word).replace('{port}', string(ports.web))) }}", cwd: my project }
+    <<: *idle
+    assert: "result.exit != 0 || !result.stdout.contains(nonce)"
   - { use: begin, with: { value: s0 } }
   - stop: watcher
 

@@ -89,8 +89,8 @@ all:
     let evidence = contract(&sandbox, &[&VARS[..], &more].concat())
         .exits(0)
         .evidence();
-    assert_eq!(with_status(&evidence, "passed").len(), 18);
-    assert_eq!(column(&evidence["witnesses"], "caught_by").len(), 14);
+    assert_eq!(with_status(&evidence, "passed").len(), 19);
+    assert_eq!(column(&evidence["witnesses"], "caught_by").len(), 15);
     assert!(evidence["tools"]["make"]["version"].is_string());
     assert_eq!(column(&evidence["subject"], "name"), ["a.txt"]);
     assert_eq!(files(), before);
@@ -319,4 +319,13 @@ test -e a.txt || exit 1
         .exits(0)
         .says("`spoil:notes.txt` changes no output");
     assert_eq!(with_status(&ran.evidence(), "warned"), ["not-in-vain"]);
+}
+
+#[test]
+fn a_build_that_no_input_reaches_gets_no_evidence() {
+    let hides_its_error =
+        "out/all.txt: a.txt b.txt\n\tmkdir -p out; absent-compiler $^ | cat > $@\n";
+    let only = ["--only=spoil:*", "--only=inputs-matter"];
+    fails(&with_makefile(hides_its_error), &only, &["inputs-matter"])
+        .says("reads none of `inputs`");
 }

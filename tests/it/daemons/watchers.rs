@@ -94,3 +94,29 @@ fn the_sound_watcher_passes_each_witness_is_caught_and_so_is_each_flaw() {
         contract("none", &["--witnesses", "--jobs", "6"]).exits(0);
     });
 }
+
+#[test]
+#[cfg(unix)]
+fn a_watcher_that_does_nothing_fails_although_the_source_shows_the_value() {
+    let sandbox = Sandbox::new();
+    sandbox.write("src/a.txt", "");
+    std::os::unix::fs::symlink("src", sandbox.dir().join("public")).unwrap();
+    for place in [
+        "output=public/a.txt",
+        "output=./src/a.txt",
+        "probe=cat src/a.txt",
+    ] {
+        let vars = [
+            "command=sleep 600",
+            "file=src/a.txt",
+            "text={value}",
+            "broken=x",
+            place,
+        ];
+        let vars = vars.into_iter().flat_map(|var| ["--set", var]);
+        let args = Vec::from_iter(["watch-contract"].into_iter().chain(vars));
+        run_in(&sandbox, &args, |_| {})
+            .exits(1)
+            .says("not live before the watcher starts");
+    }
+}

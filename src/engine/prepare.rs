@@ -92,6 +92,8 @@ fn sought_tools(plan: &Plan) -> BTreeSet<String> {
 pub(super) enum SecretError {
     #[error("needs the secret {0}: set that environment variable")]
     Unset(String),
+    #[error("needs the secrets {}: set those environment variables", .0.join(", "))]
+    SeveralUnset(Vec<String>),
     #[error("the secret {0} is shorter than {MIN_SECRET} characters, so it cannot be redacted")]
     TooShort(String),
     #[error("a secret is also a word of the suite, which is invalid without it: {0}")]
@@ -100,10 +102,14 @@ pub(super) enum SecretError {
 
 /// `secrets` as expressions read it. The journal's redaction makes them placeholders.
 pub(super) fn secrets(suite: &Suite, plan: &Plan) -> Result<Value, SecretError> {
-    let read = |name: &String| match std::env::var(name).unwrap_or_default() {
-        value if value.is_empty() && !suite.is_optional_secret(name) => {
-            Err(SecretError::Unset(name.clone()))
-        }
+    let value = |name: &String| std::env::var(name).unwrap_or_default();
+    let is_unset = |name: &&String| value(name).is_empty() && !suite.is_optional_secret(name);
+    match &Vec::from_iter(plan.secrets.iter().filter(is_unset).cloned())[..] {
+        [] => {}
+        [name] => return Err(SecretError::Unset(name.clone())),
+        names => return Err(SecretError::SeveralUnset(names.to_vec())),
+    }
+    let read = |name: &String| match value(name) {
         value if !value.is_empty() && value.trim().len() < MIN_SECRET => {
             Err(SecretError::TooShort(name.clone()))
         }

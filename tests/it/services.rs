@@ -193,3 +193,14 @@ scenarios: [{{ name: s, steps: [{read}, {between}, {read}] }}]
             .has_no_evidence();
     }
 }
+
+#[test]
+fn every_secret_that_is_missing_is_named_at_once() {
+    let suite = r#"
+secrets: [ABSENT_ONE, ABSENT_TWO]
+scenarios: [{ name: s, steps: [{ run: [git, "${{ secrets.ABSENT_ONE }}", "${{ secrets.ABSENT_TWO }}"] }] }]"#;
+    Sandbox::with_suite(suite)
+        .run(&["run"])
+        .exits(3)
+        .says("ABSENT_ONE, ABSENT_TWO");
+}

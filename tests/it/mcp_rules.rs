@@ -118,6 +118,7 @@ fn mcp_rules() -> impl Iterator<Item = &'static Rule> {
         rules::SERVICE_EXIT,
         rules::STALE_WAIVER,
         rules::OTHER_TOOLCHAIN,
+        rules::PROJECT_CHANGED,
         rules::BREAKING_CHANGE,
         rules::COMPATIBLE_CHANGE,
         rules::WORDING_CHANGE,

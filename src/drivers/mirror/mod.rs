@@ -2,6 +2,7 @@
 //! going back to a saved folder costs only what has changed since.
 
 mod project;
+mod python;
 mod sources;
 
 use super::copy::{copy_file, link};
@@ -131,10 +132,10 @@ fn remove(path: &Path, there: Option<&Metadata>) -> io::Result<()> {
     }
 }
 
-fn names(folder: &Path) -> Result<BTreeSet<OsString>, Fault> {
-    let names = fs::read_dir(folder)
-        .and_then(|entries| entries.map(|entry| Ok(entry?.file_name())).collect());
-    names.map_err(error::io("read", folder))
+fn names(folder: &Path) -> io::Result<BTreeSet<OsString>> {
+    fs::read_dir(folder)?
+        .map(|entry| Ok(entry?.file_name()))
+        .collect()
 }
 
 struct Mirroring<'a> {
@@ -207,7 +208,18 @@ impl Mirroring<'_> {
         if let Some(project) = &mut self.project {
             project.enter(from, to)?;
         }
-        for name in names(from)?.union(&names(to)?) {
+        let theirs = match names(from) {
+            // As a container's volume is. The subject could not read the original either.
+            Err(error)
+                if error.kind() == ErrorKind::PermissionDenied
+                    && self.project.is_some()
+                    && depth > 0 =>
+            {
+                BTreeSet::new()
+            }
+            listed => listed.map_err(error::io("read", from))?,
+        };
+        for name in theirs.union(&names(to).map_err(error::io("read", to))?) {
             self.entry(&from.join(name), &to.join(name), depth + 1)?;
         }
         if let Some(project) = &mut self.project {

@@ -1,5 +1,6 @@
 //! The one way to copy a user's project. No link and no repository in the copy leads back to it.
 
+use super::python;
 use super::sources::Selection;
 use crate::drivers::disk::Patience;
 use crate::drivers::git::repository::Repository;
@@ -92,9 +93,15 @@ impl<'a> Project<'a> {
         Ok(())
     }
 
-    /// Gives the folder a repository of its own, if the original has one.
+    /// Cuts the ties that the folder has as a whole, as a repository or a virtual environment.
     pub fn leave(&mut self, from: &Path, to: &Path, patience: &Patience) -> Result<(), Fault> {
         self.selection.leave();
+        if python::is_environment(to) {
+            python::rehome([from, to], [self.root, self.copy])
+                .map_err(|cause| Fault::io("copy the environment", from, cause))?;
+            let programs = (from.join("bin"), to.join("bin"));
+            self.original.programs.push(programs);
+        }
         let Some((_, repository, staged)) = self.entered.pop_if(|(copy, ..)| copy == to) else {
             return Ok(());
         };
@@ -147,7 +154,7 @@ impl<'a> Project<'a> {
             )));
         }
         // A device holds nobody's work, and Python finds its libraries from where it really is.
-        let is_interpreter = real.is_file() && folder.with_file_name("pyvenv.cfg").is_file();
+        let is_interpreter = real.is_file() && folder.parent().is_some_and(python::is_environment);
         if is_interpreter || real == Path::new("/dev/null") {
             self.original
                 .places

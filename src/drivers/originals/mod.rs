@@ -18,6 +18,7 @@ use crate::journal::Fault;
 use crate::journal::replies::file::Guard;
 use std::cell::RefCell;
 use std::collections::BTreeSet;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use survey::Survey;
@@ -33,12 +34,15 @@ pub struct Original {
     /// The project, and what its links lead to.
     pub places: Vec<PathBuf>,
     pub repositories: Vec<Repository>,
+    /// Each folder of programs that work on the original, with its copy.
+    pub programs: Vec<(PathBuf, PathBuf)>,
 }
 
 /// An original as it was when it was copied.
 pub struct Taken {
     pub guard: Guard,
     closed: Vec<PathBuf>,
+    programs: Vec<(PathBuf, PathBuf)>,
     survey: Option<Survey>,
 }
 
@@ -47,13 +51,14 @@ impl Original {
     pub fn take(self, ours: &BTreeSet<PathBuf>, patience: &Patience) -> Result<Taken, Fault> {
         let folders = self.repositories.iter().flat_map(Repository::folders);
         let closed = self.places.iter().chain(folders).cloned().collect();
-        let guard = guard()?;
+        let (guard, programs) = (guard()?, self.programs.clone());
         let survey = (guard != Guard::Mounts)
             .then(|| Survey::of(self, guard, ours.clone(), patience))
             .transpose();
         Ok(Taken {
             guard,
             closed,
+            programs,
             survey: survey.map_err(Fault::could_not_run)?,
         })
     }
@@ -90,6 +95,7 @@ struct Kept {
     open: BTreeSet<PathBuf>,
     /// What the suite itself asked Proofmark to write.
     written: BTreeSet<PathBuf>,
+    programs: Vec<(PathBuf, PathBuf)>,
     surveys: Vec<Survey>,
     #[cfg(target_os = "linux")]
     confinement: Option<Confinement>,
@@ -99,6 +105,7 @@ impl Originals {
     pub fn add(&self, taken: Taken) {
         self.change(|kept| {
             kept.closed.extend(taken.closed);
+            kept.programs.extend(taken.programs);
             kept.surveys.extend(taken.survey);
         });
     }
@@ -113,6 +120,18 @@ impl Originals {
         change(&mut kept);
         #[cfg(target_os = "linux")]
         kept.confinement.take();
+    }
+
+    /// A `PATH` in which an active virtual environment of the original is that of the copy.
+    pub fn search_path(&self, path: &OsStr) -> Option<OsString> {
+        let programs = &self.0.borrow().programs;
+        let moved = |folder: PathBuf| {
+            let real = folder.canonicalize().unwrap_or_default();
+            let copy = programs.iter().find(|(original, _)| *original == real);
+            copy.map_or(folder, |(_, copy)| copy.clone())
+        };
+        (!programs.is_empty())
+            .then(|| std::env::join_paths(std::env::split_paths(path).map(moved)).ok())?
     }
 
     /// Says that a step writes to this real path on purpose.

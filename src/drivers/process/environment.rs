@@ -127,6 +127,8 @@ pub fn base_environment(home: &Path, temp: &Path) -> BTreeMap<String, OsString> 
 
 fn environment(around: &Surroundings, launch: &Launch) -> BTreeMap<String, OsString> {
     let mut env = base_environment(&around.folders.home, &around.folders.temp);
+    let path = (env.get("PATH")).and_then(|path| around.originals.search_path(path));
+    env.extend(path.map(|path| ("PATH".to_owned(), path)));
     // Children must meet the very tools that the evidence names.
     let required = around.required.borrow();
     let chosen = required.iter().filter(|choice| choice.needs_path);

@@ -1,6 +1,6 @@
 //! What the copy of a project holds. No command is confined here, so only the copy keeps it away.
 
-use super::{made_by, run_harmlessly};
+use super::{made_by, run, run_harmlessly, suite};
 use crate::common::{Ran, Sandbox};
 use serde_json::json;
 
@@ -12,8 +12,7 @@ fn in_the_copy(sandbox: &Sandbox, project: &str, script: &str, expected: &str) {
         { "mirror": { "from": from, "to": "copy", "sources": { "except": ["out"] } } },
         { "run": { "command": ["sh", "-ec", script], "cwd": "copy" }, "expect": { "stdout": expected } },
     ]);
-    let suite = json!({ "scenarios": [{ "name": "s", "steps": steps }] });
-    sandbox.write("proofmark.yaml", suite.to_string());
+    sandbox.write("proofmark.yaml", suite(steps));
     run_harmlessly(sandbox, "PROOFMARK_GUARD=comparison $PM run").exits(0);
 }
 
@@ -50,8 +49,7 @@ fn the_plain_copy_of_a_worktree_has_its_own_repository_too() {
         { "copy": { "from": "${{ cwd }}/tree", "to": "copy" } },
         { "run": ["sh", "-ec", script], "expect": { "stdout": "v1\n" } },
     ]);
-    let suite = json!({ "scenarios": [{ "name": "s", "steps": steps }] });
-    sandbox.write("proofmark.yaml", suite.to_string());
+    sandbox.write("proofmark.yaml", suite(steps));
     run_harmlessly(&sandbox, "$PM run").exits(0);
 }
 
@@ -76,10 +74,40 @@ fn a_project_with_no_repository_finds_none_around_the_work_folder() {
 }
 
 #[test]
-fn a_virtual_environment_still_works() {
-    let sandbox = made_by("python3 -m venv --without-pip p/env");
-    let script = "test -L env/bin/python3; env/bin/python3 -c 'import sys; print(sys.prefix[-8:])'";
-    in_the_copy(&sandbox, "p", script, "copy/env\n");
+fn a_virtual_environment_runs_the_code_of_the_copy() {
+    // What `pip install -e .` leaves: a launcher, and a file that names the sources.
+    let sandbox = made_by(
+        r#"cd ..; mkdir -p plain/src; cd plain; python3 -m venv --without-pip env; echo 'V = "old"' > src/shop.py
+        echo "$PWD/src" > "$(echo env/lib/*/site-packages)/shop.pth"
+        printf '#!%s/env/bin/python3\nimport shop\nprint(shop.V)\n' "$PWD" > env/bin/shop; chmod +x env/bin/shop"#,
+    );
+    let script = r#"echo 'V = "new"' > src/shop.py; test -L env/bin/python3; env/bin/shop; shop
+        PATH=/usr/bin; . env/bin/activate; shop"#;
+    let steps = json!([
+        { "mirror": { "from": "${{ cwd }}/../plain", "to": "copy", "sources": { "keep": ["env"] } } },
+        { "run": { "command": ["sh", "-ec", script], "cwd": "copy" }, "expect": { "stdout": "new\nnew\nnew\n" } },
+    ]);
+    sandbox.write("proofmark.yaml", suite(steps));
+    run_harmlessly(
+        &sandbox,
+        "PATH=$PWD/../plain/env/bin:$PATH PROOFMARK_GUARD=comparison $PM run",
+    )
+    .exits(0);
+}
+
+#[test]
+fn a_folder_that_the_user_cannot_read_is_copied_empty() {
+    let sandbox = made_by("mkdir -p p/volume; touch p/volume/a; chmod 0 p/volume");
+    let steps = json!([
+        { "mirror": { "from": "${{ cwd }}/p", "to": "copy", "sources": {} } },
+        { "run": ["find", "copy"], "expect": { "stdout": "copy\ncopy/volume\n" } },
+    ]);
+    sandbox.write("proofmark.yaml", suite(steps));
+    run(
+        &sandbox,
+        "unshare --map-user=7 --map-group=7 $PM run; chmod 700 p/volume",
+    )
+    .exits(0);
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! A subject that holds the original's absolute paths.
 
-use super::{made_by, run, run_harmlessly};
+use super::{made_by, run, run_harmlessly, suite};
 use crate::common::Sandbox;
 use serde_json::json;
 
@@ -16,8 +16,7 @@ fn subject(script: &str) -> Sandbox {
         { "mirror": { "from": project, "to": "copy", "sources": {} } },
         { "run": { "command": ["sh", "-c", script, project], "cwd": "copy" } },
     ]);
-    let suite = json!({ "scenarios": [{ "name": "s", "steps": steps }] });
-    sandbox.write("proofmark.yaml", suite.to_string());
+    sandbox.write("proofmark.yaml", suite(steps));
     sandbox
 }
 

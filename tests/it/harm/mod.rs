@@ -8,10 +8,15 @@ mod writes;
 
 use crate::common::builds::succeed;
 use crate::common::{PROOFMARK, Ran, Sandbox};
+use serde_json::{Value, json};
 use std::collections::BTreeMap;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+
+fn suite(steps: Value) -> String {
+    json!({ "scenarios": [{ "name": "s", "steps": steps }] }).to_string()
+}
 
 /// A shell in the sandbox, in which `$PM` is the binary and git can commit and add submodules.
 fn shell(sandbox: &Sandbox, script: &str) -> Command {

@@ -1,11 +1,7 @@
 //! Proofmark's own writes.
 
-use super::{made_by, run, run_harmlessly};
-use serde_json::{Value, json};
-
-fn suite(steps: Value) -> String {
-    json!({ "scenarios": [{ "name": "s", "steps": steps }] }).to_string()
-}
+use super::{made_by, run, run_harmlessly, suite};
+use serde_json::json;
 
 #[test]
 fn no_step_follows_a_link_out_of_the_work_folder() {

@@ -193,7 +193,8 @@ async fn run(drivers: &Drivers, command: &[String], terms: Terms<'_>) -> Result<
                 .flatten();
             let said = Vec::from_iter(streams.flat_map(|text| ending(text)));
             Err(Fault::broke(format!(
-                "`{}` exits with {} in a copy of the project that lacks what git ignores, and may not write to the original:\n{}",
+                "`{}` exits with {} in a copy of the project that lacks what git ignores, and may not write to the original:\n{}\n\
+                 If it needs an ignored file, name that in `keep` of `build-contract`. A member of a workspace is built from the workspace's root.",
                 shell_words::join(command),
                 ran.output.exit,
                 said.join("\n")

@@ -1,7 +1,6 @@
 //! Checks that hold only because they have nothing to look at, and the sound ones that come close.
 
-use super::{observe, table, together};
-use crate::common::Sandbox;
+use super::{observe, together};
 use crate::common::mcp::stdio;
 use serde_json::json;
 
@@ -281,7 +280,7 @@ groups:
         )
     };
     let spelled_out = "{ id: now, sleep: 1ms }, { log: { service: app, since: now, match: 'ERROR ${{ nonce }}', silent: true }, holds: 20ms }";
-    table(
+    super::table(
         &top,
         &[
             (&format!("{}, {heard}", quiet("ERROR")), "passed"),
@@ -326,7 +325,7 @@ fn a_snapshot_that_was_just_written_holds_and_can_still_fail() {
         json!({ "name": format!("s{n}"), "steps": [step] })
     });
     let suite = json!({ "secrets": ["TOK"], "vars": { "more": "." }, "independent": true, "scenarios": Vec::from_iter(scenarios) });
-    let sandbox = Sandbox::with_suite(&suite.to_string());
+    let sandbox = crate::common::Sandbox::with_suite(&suite.to_string());
     let run = |args: &[&str]| {
         let output = sandbox.command(args).env("TOK", "MadeUp123456789").output();
         sandbox.finish(output.unwrap())

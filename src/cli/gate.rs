@@ -98,7 +98,7 @@ impl Gate {
             )));
         }
         let unusable = |error: std::io::Error| Error::Usage(error.to_string());
-        let mut search = Search::of(paths).map_err(unusable)?;
+        let mut search = Search::of(paths, &self.subject).map_err(unusable)?;
         let mut store = self.stored.then(|| Store::open(wanted)).transpose()?;
         store.iter_mut().for_each(|store| store.search(&mut search));
         let mut bundles = Bundles::of(search).map_err(unusable)?;

@@ -22,6 +22,7 @@ mod marks;
 pub mod mcp;
 mod mirror;
 mod originals;
+mod own_output;
 pub mod platform;
 pub mod process;
 mod request;

@@ -1,7 +1,10 @@
 //! Reads the archives in which CI systems hand out artifacts.
 
+mod kinds;
 mod tars;
 mod zips;
+
+pub use kinds::{Kind, is_a_package, is_a_program};
 
 use super::folder::Flaw;
 use std::fs::File;
@@ -9,21 +12,19 @@ use std::io::{BufReader, Read};
 use std::ops::ControlFlow;
 use std::path::Path;
 
-#[derive(Clone, Copy)]
-pub enum Kind {
-    Zip,
-    Tar,
-    TarGz,
-    /// An archive that we do not read.
-    Other,
-}
-
 /// Anything in an archive but a folder.
 pub struct ArchivedFile<'a> {
     pub name: String,
     pub size: u64,
-    /// None for a link or a special file.
-    pub content: Option<&'a mut dyn Read>,
+    pub content: Content<'a>,
+}
+
+pub enum Content<'a> {
+    Bytes(&'a mut dyn Read),
+    /// A tar's hard link to the earlier file of this name.
+    SameAs(String),
+    /// A symbolic link or a special file.
+    Special,
 }
 
 type Each<'a> = &'a mut dyn FnMut(ArchivedFile<'_>) -> Result<(), Flaw>;
@@ -42,31 +43,6 @@ fn plain(name: &[u8]) -> String {
 }
 
 impl Kind {
-    pub fn of(name: &Path) -> Option<Self> {
-        let name = name.to_string_lossy().to_lowercase();
-        match name.rsplit_once('.')? {
-            (_, "zip") => Some(Self::Zip),
-            (_, "tar") => Some(Self::Tar),
-            (_, "tgz") => Some(Self::TarGz),
-            (stem, "gz") if stem.ends_with(".tar") => Some(Self::TarGz),
-            (_, "gz" | "bz2" | "tbz2" | "xz" | "txz" | "zst" | "tzst" | "7z" | "rar") => {
-                Some(Self::Other)
-            }
-            _ => None,
-        }
-    }
-
-    pub fn is_read(name: &Path) -> bool {
-        !matches!(Self::of(name), None | Some(Self::Other))
-    }
-
-    /// Whether it is a program with an archive behind it, as a release may be and an artifact is not.
-    pub fn is_a_program(path: &Path) -> bool {
-        let mut start = [0; 4];
-        let read = File::open(path).and_then(|mut file| file.read_exact(&mut start));
-        read.is_ok() && matches!(&start, [b'#', b'!', ..] | [b'M', b'Z', ..] | b"\x7fELF")
-    }
-
     /// Gives names alone, which a zip does even if it is encrypted. It need not keep a bundle's limits.
     pub fn list(self, path: &Path, each: Names<'_>) -> Result<(), Flaw> {
         match self {
@@ -80,6 +56,22 @@ impl Kind {
             Self::Zip => zips::read(open(path)?, each),
             _ => tars::read(self.tar(path)?, each),
         }
+    }
+
+    /// Whether one of its files begins as an archive does, as far as they can be read.
+    pub fn holds_an_archive(self, path: &Path) -> bool {
+        let mut is_found = false;
+        let _ = self.read(path, &mut |file| {
+            if let Content::Bytes(bytes) = file.content {
+                let name = Path::new(&file.name);
+                is_found = !is_a_package(name) && Self::of(name, bytes).is_some();
+            }
+            match is_found {
+                true => Err(damaged("the rest is not needed")),
+                false => Ok(()),
+            }
+        });
+        is_found
     }
 
     fn tar(self, path: &Path) -> Result<Box<dyn Read>, Flaw> {

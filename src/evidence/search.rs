@@ -1,6 +1,6 @@
 //! Finds the lanes, runs and exceptions below some paths, in folders and in archives.
 
-use super::archive::Kind;
+use super::archive::{Content, Kind, is_a_package, is_a_program};
 use super::folder::Flaw;
 use super::unpack::{Allowance, Unpacker};
 use super::{EVALUATION, EVIDENCE, EXCEPTION, SUMMARY};
@@ -57,6 +57,8 @@ pub struct Search {
     pub warnings: Vec<String>,
     /// Holds all that was unpacked.
     pub unpacked: Vec<TempFolder>,
+    /// The real paths of what is to be published, which holds no runs.
+    subjects: Vec<PathBuf>,
     /// How many archives we are in.
     nesting: usize,
     allowance: Allowance,
@@ -64,10 +66,13 @@ pub struct Search {
 
 impl Search {
     /// Fails only for a path that cannot be searched; all else is a finding.
-    pub fn of(paths: &[PathBuf]) -> io::Result<Self> {
-        let mut search = Self::default();
+    pub fn of(paths: &[PathBuf], subjects: &[PathBuf]) -> io::Result<Self> {
+        let mut search = Self {
+            subjects: Vec::from_iter(subjects.iter().flat_map(|path| path.canonicalize())),
+            ..Self::default()
+        };
         for root in roots(paths)? {
-            match Kind::of(root).filter(|_| root.is_file()) {
+            match root.is_file().then(|| Kind::of_file(root)).flatten() {
                 Some(kind) => search.archive(&Location::given(root), kind),
                 None => search.visit(&Location::given(root), 0).map_err(|error| {
                     io::Error::other(format!("cannot read {}: {error}", root.display()))
@@ -114,44 +119,69 @@ impl Search {
     fn archive(&mut self, archive: &Location, kind: Kind) {
         self.unpack(&archive.shown, archive.is_stored, |unpacker| {
             kind.read(&archive.real, &mut |entry| match entry.content {
-                Some(content) => unpacker.file(&entry.name, entry.size, content),
-                None => Err(Flaw::NotPlain(entry.name)),
+                Content::Bytes(bytes) => unpacker.file(&entry.name, entry.size, bytes),
+                Content::SameAs(original) => unpacker.duplicate(&entry.name, &original),
+                Content::Special => Err(Flaw::NotPlain(entry.name)),
             })
         });
+    }
+
+    /// Whether the file, or the archive that it came from, is to be published.
+    fn is_a_subject(&self, file: &Location) -> bool {
+        let real = file
+            .shown
+            .ancestors()
+            .find_map(|path| path.canonicalize().ok());
+        !file.is_stored
+            && real.is_some_and(|real| self.subjects.iter().any(|own| real.starts_with(own)))
+    }
+
+    /// What was not read may hold a failed run.
+    fn unread(&mut self, file: &Location, why: impl std::fmt::Display) {
+        if !self.is_a_subject(file) {
+            self.problems.push(format!(
+                "{} was not read ({why}), and may hold a failed run; unpack it, move it away, \
+                 or name it by --subject if it is to be published",
+                file.shown.display()
+            ));
+        }
     }
 
     /// An archive that lies among the runs may be a release's, which need not keep a bundle's rules.
     fn archive_if_it_holds_runs(&mut self, archive: &Location, kind: Kind) {
         let (mut has_runs, mut has_archives, mut has_links) = (false, false, false);
-        let listed = kind.list(&archive.real, &mut |name, is_plain| {
+        let (path, shown) = (&archive.real, archive.shown.display());
+        let listed = kind.list(path, &mut |name, is_plain| {
             has_runs |= is_ours(name.as_ref());
-            has_archives |= Kind::is_read(name.as_ref());
+            has_archives |= Kind::named(name.as_ref()).is_some();
             has_links |= !is_plain;
             match has_runs {
                 true => ControlFlow::Break(()),
                 false => ControlFlow::Continue(()),
             }
         });
-        let shown = archive.shown.display();
-        // GitHub zips a tar.gz that a job uploads.
-        let may_have_runs = has_runs || has_archives && !has_links;
+        let is_too_deep = self.nesting >= MAX_NESTING;
         match listed {
-            _ if has_runs && self.nesting >= MAX_NESTING => {
+            _ if has_runs && is_too_deep => {
                 let problem = format!("{shown} lies in more archives than are read; unpack it");
                 self.problems.push(problem);
             }
-            _ if may_have_runs && self.nesting < MAX_NESTING => self.archive(archive, kind),
-            // A download that was cut short has no names to show, and may hold a failed run.
-            Err(flaw) if Kind::is_read(&archive.real) && !Kind::is_a_program(&archive.real) => {
-                self.problems.push(format!("{shown}: {flaw}"))
-            }
-            Err(_) => self
+            _ if has_runs => self.archive(archive, kind),
+            _ if is_a_package(path) => {}
+            Err(_) if is_a_program(path) => self
                 .warnings
                 .push(format!("{shown} was not read; if it holds runs, unpack it")),
-            Ok(()) if has_archives => self.warnings.push(format!(
-                "the archives in {shown} were not read; if they hold runs, unpack it"
-            )),
-            Ok(()) => {}
+            Err(_) if kind == Kind::Other => self.unread(archive, "it is no zip, tar or tar.gz"),
+            // A download that was cut short has no names to show, and may hold a failed run.
+            Err(flaw) if Kind::named(path).is_some() => {
+                self.problems.push(format!("{shown}: {flaw}"))
+            }
+            Err(flaw) => self.unread(archive, flaw),
+            Ok(()) if !has_archives && !kind.holds_an_archive(path) => {}
+            Ok(()) if has_links => self.unread(archive, "it has links beside further archives"),
+            Ok(()) if is_too_deep => self.unread(archive, "its own archives lie too deep"),
+            // GitHub zips a tar.gz that a job uploads.
+            Ok(()) => self.archive(archive, kind),
         }
     }
 
@@ -178,8 +208,10 @@ impl Search {
                     is_run |= name == SUMMARY;
                     self.exceptions
                         .extend((name == EXCEPTION).then(|| dir.clone()));
-                    if let Some(kind) = Kind::of(name.as_ref()) {
+                    if let Some(kind) = Kind::of_file(&inner.real) {
                         self.archive_if_it_holds_runs(&inner, kind);
+                    } else if is_ours_gzipped(name.as_ref()) {
+                        self.unread(&inner, "it is compressed");
                     }
                     None
                 }
@@ -189,9 +221,8 @@ impl Search {
                     .err()
                     .map(|error| Flaw::unreadable(&shown(), error)),
                 // Links are never followed, and one to a folder or an archive could hide a failed lane.
-                _ if Kind::of(name.as_ref()).is_some() && !inner.real.is_dir() => {
-                    self.warnings
-                        .push(format!("{} is a link, and was not read", shown()));
+                _ if leads_out_to_an_archive(&inner.real, &dir.real) => {
+                    self.unread(&inner, "it is a link");
                     None
                 }
                 _ => (name == SUMMARY || inner.real.is_dir()).then(|| Flaw::NotPlain(shown())),
@@ -209,6 +240,26 @@ fn is_ours(path: &Path) -> bool {
     names.any(|name| path.ends_with(name))
 }
 
+/// As `gzip -r` leaves them.
+fn is_ours_gzipped(name: &Path) -> bool {
+    name.extension() == Some("gz".as_ref()) && is_ours(&name.with_extension(""))
+}
+
+/// One that lies in `dir` is read by its own name.
+fn leads_out_to_an_archive(link: &Path, dir: &Path) -> bool {
+    let Ok(target) = link.canonicalize() else {
+        return Kind::named(link).is_some();
+    };
+    target.is_file()
+        && target.parent() != dir.canonicalize().ok().as_deref()
+        && !is_a_package(link)
+        && Kind::of_file(link).is_some()
+}
+
+fn is_read(file: &Path) -> bool {
+    !is_a_package(file) && Kind::of_file(file).is_some_and(|kind| kind != Kind::Other)
+}
+
 /// The folders and archives to search, none of them inside another. One of our files stands for its folder.
 fn roots(paths: &[PathBuf]) -> io::Result<Vec<&Path>> {
     let mut roots = Vec::new();
@@ -218,14 +269,14 @@ fn roots(paths: &[PathBuf]) -> io::Result<Vec<&Path>> {
         };
         let root = match std::fs::metadata(path).map_err(|error| fail(&error))? {
             metadata if metadata.is_dir() => path.as_path(),
-            metadata if metadata.is_file() && Kind::is_read(path) => path,
+            metadata if metadata.is_file() && is_read(path) => path,
             _ if is_ours(path) => path
                 .parent()
                 .filter(|dir| *dir != Path::new(""))
                 .unwrap_or(Path::new(".")),
             _ => {
                 return Err(fail(
-                    &"it is not a folder, nor named .zip, .tar or .tar.gz; if it is to be published, put --subject before it",
+                    &"it is not a folder, nor a .zip, .tar or .tar.gz; if it is to be published, put --subject before it",
                 ));
             }
         };

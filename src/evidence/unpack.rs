@@ -86,6 +86,17 @@ impl<'a> Unpacker<'a> {
         copy(content, size, file).map_err(unable)
     }
 
+    /// Makes a copy of a file that [`Self::file`] has made. It counts against the limits as any other.
+    pub fn duplicate(&mut self, name: &str, original: &str) -> Result<(), Flaw> {
+        let path = self.root.join(original);
+        if !is_inside(original) || !path.is_file() {
+            return Err(Flaw::NotPlain(name.to_owned()));
+        }
+        let mut file = File::open(path).map_err(unable(name))?;
+        let size = file.metadata().map_err(unable(name))?.len();
+        self.file(name, size, &mut file)
+    }
+
     /// Adds to the end of a file that [`Self::file`] has made.
     pub fn append(&mut self, name: &str, size: u64, content: &mut dyn Read) -> Result<(), Flaw> {
         self.allowance.take(name, size)?;

@@ -190,7 +190,7 @@ impl Judge {
         };
         let result = actions::take_in(seen, &mut effects)?;
         let Effects {
-            anomalies,
+            mut anomalies,
             stopped,
             forget,
             ..
@@ -209,6 +209,10 @@ impl Judge {
             (_, checked) => checked,
         };
         let checked = checked.and_then(|()| self.updated_snapshots(step, &result));
+        if checked.is_ok() || matches!(step.repeat, Repeat::Until(_)) {
+            let os = self.begin().map_or("", |begin| &begin.platform.os);
+            anomalies.extend(with_action!(step.action, A => A::overlooked(seen, &result, os)));
+        }
         self.find(anomalies);
         if let Some(service) = stopped {
             self.identity.release(&service, forget);

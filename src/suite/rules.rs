@@ -218,6 +218,8 @@ table! {
             UNRESOLVED_TASK = "unresolved-task",
             /// OAuth's metadata names a parent of the server's address.
             INEXACT_RESOURCE = "inexact-resource",
+            /// The command of a `run` step crashed, and no check of the step names that status.
+            COMMAND_CRASH = "command-crash",
         }
         Fixed {
             /// A check does not hold for want of a list, a pattern, a path or a file to look at.

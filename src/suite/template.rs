@@ -3,6 +3,7 @@
 
 mod error;
 mod hollow;
+mod outline;
 mod picks;
 mod render;
 mod scope;

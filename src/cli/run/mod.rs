@@ -189,6 +189,12 @@ pub fn run(args: Args) -> Result<Exit, Error> {
     if let Some(cause) = sealed.find_map(|lane| unfit.clone().or_else(|| drift(lane))) {
         terminal.unfit(&cause);
     }
+    let has_failure = (summary.lanes.iter()).any(|lane| lane.status == LaneStatus::Failed);
+    if let Some(cause) = unfit.filter(|_| has_failure && run.commit.is_some()) {
+        terminal.note(&format!(
+            "{cause}, so this failure will not count against the commit"
+        ));
+    }
     terminal.summary(&summary, &path);
     // The process is about to end, and freeing a large plan takes longer than sealing its lane.
     std::mem::forget(jobs);

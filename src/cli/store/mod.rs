@@ -96,7 +96,7 @@ pub fn run(args: Args) -> Result<Exit, Error> {
 
 fn push(paths: &[PathBuf], remote: &Remote) -> Result<Exit, Error> {
     crate::drivers::git::ask(&["rev-parse", "--git-dir"]).map_err(store::StoreError::from)?;
-    let bundles = Search::of(paths).and_then(Bundles::of);
+    let bundles = Search::of(paths, &[]).and_then(Bundles::of);
     let bundles = bundles.map_err(|error| Error::Usage(error.to_string()))?;
     let (mut entries, mut problems) = (Vec::new(), bundles.problems.clone());
     for (dir, entry) in store::entries(&bundles) {

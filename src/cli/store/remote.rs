@@ -18,7 +18,7 @@ impl Remote {
         for entry in &pushed.stored {
             text::out(&format!("stored {}", entry.name()));
         }
-        for entry in &pushed.stand_ins {
+        for entry in pushed.told.iter().chain(&pushed.stand_ins) {
             text::out(&format!(
                 "stored {}, a failed lane without its steps and logs",
                 entry.name()

@@ -1,6 +1,7 @@
 //! What git says of the checkout that a run happens in.
 
 use super::run::{NoAnswer, ask, command, output, path, text};
+use crate::drivers::own_output::own_output;
 use crate::journal::Commit;
 use crate::journal::json::spell;
 use std::fs;
@@ -60,11 +61,42 @@ fn status(scope: [&str; 2]) -> Result<(String, Option<String>), NoAnswer> {
     let sha = sha
         .filter(|sha| *sha != "(initial)")
         .ok_or(NoAnswer::NoRepository)?;
-    let changed = match status.lines().find_map(changed_path) {
-        Some(path) => Some(path.to_owned()),
+    // Untracked files come last.
+    let first = (status.lines()).find_map(|line| Some((line, changed_path(line)?)));
+    let first = match first {
+        Some((line, path)) if line.starts_with('?') => untracked_but_for_our_output(path)?,
+        other => other.map(|(_, path)| path.to_owned()),
+    };
+    let changed = match first {
+        Some(path) => Some(path),
         None => hidden_change(Path::new("."))?,
     };
     Ok((sha.to_owned(), changed))
+}
+
+/// The first untracked path, given the `first` that git names. The shell makes the file of
+/// `proofmark run > run.log` before we start, and its failure must count for the commit all the same.
+fn untracked_but_for_our_output(first: &str) -> Result<Option<String>, NoAnswer> {
+    let args = [
+        "ls-files",
+        "--others",
+        "--exclude-standard",
+        "-z",
+        "--",
+        ":/",
+    ];
+    let (listing, is_output) = (output(command(Path::new("."), &args))?, own_output());
+    let names = listing
+        .split(|&byte| byte == 0)
+        .filter(|name| !name.is_empty());
+    let (ours, others): (Vec<_>, Vec<_>) = names
+        .map(path)
+        .partition(|file| fs::symlink_metadata(file).is_ok_and(|file| is_output(&file)));
+    let other = others.iter().find(|file| !file.ends_with(DEFAULT_PAGE));
+    Ok(match ours.is_empty() {
+        true => Some(first.to_owned()),
+        false => other.map(|file| spell(file.as_os_str()).to_string()),
+    })
 }
 
 /// The path in a line of `git status --porcelain=v2`, unless it is a header or our own page.

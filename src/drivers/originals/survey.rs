@@ -2,11 +2,12 @@
 
 use super::Original;
 use crate::drivers::disk::Patience;
+use crate::drivers::own_output::own_output;
 use crate::journal::replies::file::Guard;
 use crate::journal::sha256_hex;
 use crate::suite::user_files::is_litter;
 use std::collections::{BTreeSet, HashMap};
-use std::fs::{Metadata, Permissions};
+use std::fs::Permissions;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
@@ -134,23 +135,4 @@ impl Survey {
         }
         Ok(entries)
     }
-}
-
-/// Tells the files that Proofmark's own output is sent to, as by `proofmark run > run.log`.
-#[cfg(unix)]
-fn own_output() -> impl Fn(&Metadata) -> bool {
-    use std::os::fd::AsFd;
-    use std::os::unix::fs::MetadataExt;
-    let id = |file: &Metadata| (file.dev(), file.ino());
-    let ids = [io::stdout().as_fd(), io::stderr().as_fd()].map(|stream| {
-        let file = std::fs::File::from(stream.try_clone_to_owned().ok()?);
-        Some(id(&file.metadata().ok()?))
-    });
-    move |file| ids.contains(&Some(id(file)))
-}
-
-/// There, a folder's listing keeps the old size and time of a file for as long as it is open.
-#[cfg(windows)]
-fn own_output() -> impl Fn(&Metadata) -> bool {
-    |_| false
 }

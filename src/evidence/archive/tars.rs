@@ -1,6 +1,6 @@
 //! Reads a tar as a stream, to its very end.
 
-use super::{ArchivedFile, Each, Names, damaged, folder_with_content, plain};
+use super::{ArchivedFile, Content, Each, Names, damaged, folder_with_content, plain};
 use crate::evidence::folder::Flaw;
 use crate::evidence::unpack::Allowance;
 use crate::journal::limits::MAX_LANE;
@@ -69,8 +69,11 @@ fn walk(
         if !kind.is_pax_global_extensions() {
             meter.allow(size.saturating_add(MAX_HEADERS.0));
             name.extend((kind.is_dir() && !name.ends_with('/')).then_some('/'));
-            let content: Option<&mut dyn Read> =
-                (kind.is_file() || kind.is_dir()).then_some(&mut file);
+            let content = match file.link_name_bytes().map(|target| plain(&target)) {
+                _ if kind.is_file() || kind.is_dir() => Content::Bytes(&mut file),
+                Some(target) if kind.is_hard_link() && size == 0 => Content::SameAs(target),
+                _ => Content::Special,
+            };
             if each(ArchivedFile {
                 name,
                 size,
@@ -108,7 +111,7 @@ pub(super) fn list(input: impl Read, each: Names<'_>) -> Result<(), Flaw> {
     walk(input, |file| {
         match file.name.ends_with('/') && file.size > 0 {
             true => Err(folder_with_content()),
-            false => Ok(each(&file.name, file.content.is_some())),
+            false => Ok(each(&file.name, !matches!(file.content, Content::Special))),
         }
     })
 }
@@ -117,7 +120,7 @@ pub(super) fn read(input: impl Read, each: Each<'_>) -> Result<(), Flaw> {
     let mut folders = Allowance::default();
     walk(input, |file| {
         match (file.name.strip_suffix('/'), file.size) {
-            (Some(name), 0) if file.content.is_some() => folders.take(name, 0),
+            (Some(name), 0) if matches!(file.content, Content::Bytes(_)) => folders.take(name, 0),
             (Some(_), 1..) => Err(folder_with_content()),
             _ => each(file),
         }

@@ -1,7 +1,7 @@
 //! Reads a zip. The crate holds the whole index in memory, and passes over whatever that does not
 //! name, such as a first zip in the same file. So the index is walked here first.
 
-use super::{ArchivedFile, Each, Names, damaged, folder_with_content, plain};
+use super::{ArchivedFile, Content, Each, Names, damaged, folder_with_content, plain};
 use crate::evidence::folder::Flaw;
 use crate::evidence::unpack::Allowance;
 use std::io::{self, BufReader, Read, Seek, SeekFrom};
@@ -190,7 +190,10 @@ pub(super) fn read(mut file: BufReader<impl Read + Seek>, each: Each<'_>) -> Res
             each(ArchivedFile {
                 name: plain(file.name_raw()),
                 size: file.size(),
-                content: file.is_file().then_some(&mut file),
+                content: match file.is_file() {
+                    true => Content::Bytes(&mut file),
+                    false => Content::Special,
+                },
             })?;
         }
     }

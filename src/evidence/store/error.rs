@@ -18,6 +18,10 @@ pub enum StoreError {
         "the tag {0} is not in this clone, so its evidence cannot be told from the rest; run `git fetch --tags` first"
     )]
     UnknownTag(String),
+    #[error(
+        "nothing was pushed, since this clone's failures of the same commit cannot go along: {0}"
+    )]
+    EarlierFailures(String),
 }
 
 impl From<NoAnswer> for StoreError {

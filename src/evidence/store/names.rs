@@ -77,6 +77,16 @@ impl Entry {
         self.id.starts_with(EXCEPTION)
     }
 
+    /// The name of the run that it is one lane of, if it is such an entry.
+    pub(super) fn whole_run(&self) -> Option<String> {
+        let (run, _) = self
+            .id
+            .rsplit_once('-')
+            .filter(|(run, _)| run.contains('-'))?;
+        let id = run.to_owned();
+        Some(Self { id, ..self.clone() }.name())
+    }
+
     /// When the run began, by its id, in seconds since 1970.
     pub(super) fn time(&self) -> Option<u64> {
         let time = jiff::civil::DateTime::strptime("%Y%m%dT%H%M%SZ", self.id.get(..16)?).ok()?;

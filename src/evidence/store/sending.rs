@@ -22,6 +22,8 @@ pub struct Pushed {
     pub unsent: Vec<Entry>,
     /// What the remote took in the place of their failed lanes.
     pub stand_ins: Vec<Entry>,
+    /// What it took in the place of this clone's other failures of the same sources.
+    pub told: Vec<Entry>,
     /// Why they were not sent.
     pub cause: Option<StoreError>,
     /// False if they are all left from earlier pushes, and the remote knows of their failures.
@@ -88,6 +90,30 @@ impl Sending<'_> {
         self.pushed.unsent.len() == unsent
     }
 
+    /// Tells the remote of each failure in the `others` that it lacks. They were meant for another
+    /// remote, so it gets stand-ins. Those are not kept here, where they would count a second time.
+    fn send_failures_among(&mut self, mut others: Vec<Entry>) -> Result<(), StoreError> {
+        if others.is_empty() {
+            return Ok(());
+        }
+        // If it cannot be reached, the push will say so.
+        let known = there(self.remote).unwrap_or_default();
+        let own = names::refs(&others);
+        let is_covered = |run: String| known.contains_key(&run) || own.contains_key(&run);
+        others.retain(|entry| {
+            !known.contains_key(&entry.name()) && !entry.whole_run().is_some_and(is_covered)
+        });
+        let mut stand_ins = stand_in::for_failures_of(others)
+            .map_err(|cause| StoreError::EarlierFailures(cause.to_string()))?;
+        stand_ins.retain(|entry| !known.contains_key(&entry.name()));
+        let (there, count) = (self.offer(&stand_ins), stand_ins.len());
+        stand_ins.retain(|entry| there.contains_key(&entry.name()));
+        // No pass may arrive without them.
+        self.is_unreachable |= stand_ins.len() < count;
+        self.pushed.told = stand_ins;
+        Ok(())
+    }
+
     /// Gives whether the remote now knows of each failure in the runs that it lacks.
     fn send_stand_ins(&mut self) -> bool {
         if self.is_unreachable || self.pushed.unsent.is_empty() {
@@ -101,6 +127,24 @@ impl Sending<'_> {
         self.pushed.stand_ins = stand_ins;
         self.pushed.stand_ins.len() == count
     }
+}
+
+/// The other runs here that are of the commit or the tree of a run that is `going`.
+fn beside(going: &[&Entry], here: &Refs) -> Vec<Entry> {
+    let runs = || going.iter().filter(|entry| !entry.is_exception());
+    let commits = HashSet::<_>::from_iter(runs().map(|entry| &entry.commit));
+    let trees = HashSet::<_>::from_iter(runs().flat_map(|entry| &entry.tree));
+    let going = names::refs(going.iter().copied());
+    let mut others = Entry::of(here).0;
+    others.retain(|entry| {
+        (commits.contains(&entry.commit) || entry.tree.iter().any(|tree| trees.contains(tree)))
+            && !entry.is_exception()
+            && !going.contains_key(&entry.name())
+            && !entry
+                .whole_run()
+                .is_some_and(|run| going.contains_key(&run))
+    });
+    others
 }
 
 pub fn push(remote: &str, offers: Vec<Offer>) -> Result<Pushed, StoreError> {
@@ -150,6 +194,7 @@ pub fn push(remote: &str, offers: Vec<Offer>) -> Result<Pushed, StoreError> {
     )?;
     marks.extend(early_marks);
 
+    sending.send_failures_among(beside(&Vec::from_iter(waiting.iter().chain(&given)), &here))?;
     let has_own = !given.is_empty();
     let (sent_waiting, sent_given) = (sending.send(waiting), sending.send(given));
     let knows_failures = sending.send_stand_ins();

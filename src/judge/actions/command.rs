@@ -1,6 +1,8 @@
 //! How `run` is judged.
 
+use super::crash;
 use super::judging::{Judging, Lint, Seen};
+use crate::journal::Anomaly;
 use crate::journal::replies::command::RunReply;
 use crate::judge::causes::Departure;
 use crate::judge::domains::Domains;
@@ -48,6 +50,10 @@ impl Judging for RunAction {
             true => Ok(()),
             false => Err(NotInterrupted(result["exit"].clone()).into()),
         }
+    }
+
+    fn overlooked(seen: Seen<'_>, result: &Value, os: &str) -> Option<Anomaly> {
+        crash::unexpected(seen, result, os)
     }
 
     fn listing(result: &Value) -> Option<&Value> {

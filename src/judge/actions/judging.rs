@@ -42,6 +42,11 @@ pub trait Judging: Definition {
         Ok(())
     }
 
+    /// A rule that the result breaks, for an attempt that would else pass or be tried again.
+    fn overlooked(_seen: Seen<'_>, _result: &Value, _os: &str) -> Option<Anomaly> {
+        None
+    }
+
     /// Whether `verify` checks anything in this step, so that it needs no `expect` or `assert`.
     fn checks_itself(_step: &Step) -> bool {
         false

@@ -6,6 +6,7 @@ mod client;
 mod command;
 mod compare;
 mod connection;
+mod crash;
 mod files;
 mod judging;
 mod listings;

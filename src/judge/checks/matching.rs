@@ -179,6 +179,10 @@ impl Matching<'_> {
                 require(actual.is_object() || actual.is_array(), &|| {
                     Expected::Collection
                 })?;
+                let is_empty = items.is_empty() && actual.is_array() || is_empty_map(actual);
+                require(!(is_empty && self.rules.has(rules::SAW_NOTHING)), &|| {
+                    Expected::Contents
+                })?;
                 let mut found = Vec::new();
                 find_keys(
                     actual,

@@ -54,6 +54,8 @@ pub enum Expected {
     Matching(String),
     #[error("a map or a list, and keys to look for")]
     Collection,
+    #[error("a map or a list that is not empty, for `$without` to look through")]
+    Contents,
 }
 
 impl Cause for Miss {

@@ -89,6 +89,9 @@ pub struct RunOptions {
     pub interrupt: Option<Interruption>,
     /// If this is false, nothing is started, and the result has only `ran: false`.
     pub when: Option<bool>,
+    /// A crash is then a status like any other, as befits a tool that is given nonsense.
+    #[serde(default)]
+    pub may_crash: bool,
 }
 
 /// Signals the command once all that is given has happened. The step fails if it ends sooner.

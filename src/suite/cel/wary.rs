@@ -47,6 +47,23 @@ impl Program {
             if call.func_name == operators::CONDITIONAL && call.args.iter().any(is_empty))
     }
 
+    /// The path in `vars.file != ''`, if the program is no more than such a test.
+    pub fn tested_for_empty_text(&self) -> Option<Vec<String>> {
+        let Expr::Call(call) = &self.tree.expr else {
+            return None;
+        };
+        let name = call.func_name.as_str();
+        let compares = [operators::EQUALS, operators::NOT_EQUALS]
+            .into_iter()
+            .any(|own| name == own || Some(name) == numbers::replacement(own));
+        match &call.args[..] {
+            [text, empty] if compares && is_empty_text(unwrapped(empty)) => {
+                path_of(unwrapped(text))
+            }
+            _ => None,
+        }
+    }
+
     /// The path of each list whose length it states, as `size(result.rows) == item.count` does.
     pub fn counted(&self) -> BTreeSet<Vec<String>> {
         let mut paths = BTreeSet::new();

@@ -201,10 +201,14 @@ impl Planner<'_> {
             return Ok(true);
         };
         let condition = self.condition(node)?;
-        let condition = self
-            .early(condition)
-            .folded()
-            .map_err(|cause| node.span.problem(cause))?;
+        let fold = |condition| {
+            let folded = self.early(condition).folded();
+            folded.map_err(|cause| node.span.problem(cause))
+        };
+        let condition = match fold(condition)? {
+            known @ Template::Literal(..) => known,
+            unknown => fold(unknown.outlined())?,
+        };
         let value = condition.literal().ok_or_else(|| unknown_yet(node.span))?;
         value.as_bool().ok_or_else(|| {
             node.span

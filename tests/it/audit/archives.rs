@@ -244,3 +244,103 @@ fn a_damaged_or_hostile_archive_fails_the_audit_and_writes_nothing() {
         .exits(1)
         .says("cannot read the archive");
 }
+
+#[test]
+fn a_failed_run_hides_in_no_archive_whatever_its_name_or_kind() {
+    let sandbox = project();
+    proofmark(&sandbox, "run --lane small --out runs").exits(0);
+    proofmark(&sandbox, "run --lane small --out failed --set word=rotten").exits(1);
+    tool(&sandbox, "tar", &["cf", "failed.tar", "failed"]);
+    let tar = fs::read(sandbox.dir().join("failed.tar")).unwrap();
+    let zipped = zip(&files(&sandbox.dir().join("failed")));
+    let gzip = |bytes: &[u8]| {
+        let mut gzip = flate2::write::GzEncoder::new(Vec::new(), Default::default());
+        gzip.write_all(bytes).unwrap();
+        gzip.finish().unwrap()
+    };
+    let holding = |name, bytes: &[u8]| zip(&with(&Files::new(), name, bytes));
+    let (xz, notes) = (b"\xfd7zXZ\0...".to_vec(), holding("notes.txt", b"x"));
+    let linked = zip(&with(&with(&Files::new(), "a.tar", &*tar), "b@", ""));
+    let (found, unread) = (Some("demo/small"), Some("may hold a failed run"));
+    let cases = [
+        ("artifact", zipped.clone(), found),
+        ("artifact.bin", tar.clone(), found),
+        ("artifact.gz", gzip(&tar), found),
+        ("artifact.jar", zipped.clone(), found),
+        ("artifact", holding("inner", &gzip(&tar)), found),
+        ("artifact", zipped[..1000].to_vec(), unread),
+        ("artifact", gzip(&zipped), unread),
+        ("artifact", b"\x28\xb5\x2f\xfd...".to_vec(), unread),
+        ("job.tar.xz", xz.clone(), unread),
+        ("job.zip", holding("job.tar.xz", &xz), unread),
+        ("job.zip", linked, unread),
+        ("journal.jsonl.gz", gzip(b"{}"), unread),
+        ("notes", notes.clone(), None),
+        ("build.log.gz", gzip(b"words"), None),
+        ("release.zip", holding("app.jar", &notes), None),
+        ("app.whl", holding("sample.zip", b"damaged"), None),
+        ("app.apk", [&notes[..], b"signature"].concat(), None),
+    ];
+    for (name, bytes, said) in cases {
+        let file = sandbox.write(&format!("runs/{name}"), bytes);
+        let audit = proofmark(&sandbox, "audit runs");
+        match said {
+            Some(words) => drop(audit.exits(1).says(name).says(words)),
+            None => assert!(!audit.exits(0).text().contains(name)),
+        }
+        fs::remove_file(file).unwrap();
+    }
+    sandbox.write("artifact", zip(&files(&sandbox.dir().join("runs"))));
+    proofmark(&sandbox, "audit artifact").exits(0);
+    #[cfg(unix)]
+    {
+        std::os::unix::fs::symlink("../failed.tar", sandbox.dir().join("runs/job")).unwrap();
+        let audit = proofmark(&sandbox, "audit runs");
+        audit.exits(1).says("job was not read (it is a link)");
+    }
+}
+
+#[test]
+fn an_archive_that_is_to_be_published_need_not_be_read() {
+    let sandbox = project();
+    let suite = SUITE.replace("PROOFMARK", PROOFMARK);
+    sandbox.write(
+        "proofmark.yaml",
+        suite.replace("app.bin", "all/dist/app.7z"),
+    );
+    sandbox.write("all/dist/app.7z", "7z");
+    proofmark(&sandbox, "run --lane small --out all").exits(0);
+    proofmark(&sandbox, "audit all").exits(1).says("--subject");
+    for subject in ["all/dist/app.7z", "./all/dist"] {
+        let audit = proofmark(&sandbox, &format!("audit all --subject {subject}"));
+        assert!(!audit.exits(0).text().contains("not read"));
+    }
+    sandbox.write("all/job.7z", "7z");
+    let audit = proofmark(&sandbox, "audit all --subject all/dist");
+    audit.exits(1).says("job.7z was not read");
+}
+
+#[test]
+fn a_hard_link_in_a_tar_is_a_copy_of_an_earlier_file_of_that_tar() {
+    let sandbox = project();
+    proofmark(&sandbox, "run --out runs").exits(0);
+    let mut suites = files_below(&sandbox.dir().join("runs"));
+    suites.retain(|file| file.ends_with("proofmark.yaml"));
+    fs::remove_file(&suites[1]).unwrap();
+    fs::hard_link(&suites[0], &suites[1]).unwrap();
+    tool(&sandbox, "tar", &["czf", "runs.tgz", "./runs"]);
+    proofmark(&sandbox, "audit runs.tgz").exits(0);
+
+    let own = sandbox.dir().join("app.bin");
+    for target in ["../../project/app.bin", text(&own), "folder", "later"] {
+        let mut tar = tar::Builder::new(tar_header("folder/first", 0, tar::EntryType::Regular));
+        let mut header = tar::Header::new_gnu();
+        header.set_entry_type(tar::EntryType::Link);
+        header.set_size(0);
+        tar.append_link(&mut header, "copy", target).unwrap();
+        (tar.get_mut()).extend(tar_header("later", 0, tar::EntryType::Regular));
+        sandbox.write("links.tar", tar.into_inner().unwrap());
+        let audit = proofmark(&sandbox, "audit runs links.tar");
+        audit.exits(1).says("copy is a link");
+    }
+}

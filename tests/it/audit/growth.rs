@@ -17,7 +17,7 @@ fn counted<T>(work: impl FnOnce() -> T) -> (T, u64) {
 }
 
 fn bundles(dir: PathBuf) -> Bundles {
-    Bundles::of(Search::of(&[dir]).unwrap()).unwrap()
+    Bundles::of(Search::of(&[dir], &[]).unwrap()).unwrap()
 }
 
 #[test]

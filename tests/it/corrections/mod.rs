@@ -1,7 +1,10 @@
 //! False passes and false alarms of earlier editions, each by its whole kind.
 
 #[cfg(unix)]
+mod crashes;
+#[cfg(unix)]
 mod endings;
+mod given;
 mod naming;
 mod services;
 mod unseen;

@@ -2,6 +2,8 @@
 
 mod exceptions;
 mod history;
+#[cfg(unix)]
+mod logs;
 mod pruning;
 #[cfg(unix)]
 mod remotes;

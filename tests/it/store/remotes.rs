@@ -126,3 +126,46 @@ fn a_run_that_another_release_packed_in_another_way_is_the_same_run() {
         assert_eq!(clone.stored_refs(), [&*name]);
     }
 }
+
+#[test]
+fn a_pass_takes_the_failures_of_its_commit_to_a_second_remote() {
+    let project = Project::new();
+    let (job, gate) = (project.checkout("job"), project.checkout("gate"));
+    let second = project.at("second.git");
+    job.git("init -q --bare ../second.git");
+    let push = |run: &Path| {
+        job.run(&format!(
+            "store push '{}' --remote ../second.git",
+            run.display()
+        ))
+    };
+    job.flake();
+    let passed = job.make_run("", 0);
+    // The first push is the stand-in's.
+    second.hook("test -e tried && exit; touch tried; exit 1");
+    push(&passed).exits(3);
+    assert_eq!(second.stored_refs(), [""; 0]);
+    push(&passed).exits(0).says("without its steps and logs");
+    assert!(!push(&passed).exits(0).text().contains("without its steps"));
+    assert_eq!(second.stored_refs().len(), 2);
+    gate.run("store fetch --remote ../second.git").exits(0);
+    gate.run("matrix --stored")
+        .exits(1)
+        .says("1 of 2 runs failed");
+
+    // The first remote has the run itself, and gets no stand-in beside it.
+    job.run("store fetch --remote ../second.git").exits(0);
+    job.push(&passed).exits(0);
+    assert_eq!(project.remote().stored_refs().len(), 2);
+
+    job.write("news.txt", "other sources");
+    job.commit("Go on");
+    job.git("init -q --bare ../third.git");
+    let later = job.make_run("", 0);
+    job.run(&format!(
+        "store push '{}' --remote ../third.git",
+        later.display()
+    ))
+    .exits(0);
+    assert_eq!(project.at("third.git").stored_refs().len(), 1);
+}

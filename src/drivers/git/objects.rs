@@ -8,6 +8,8 @@ use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
 
 /// `fast-import` needs a ref to commit to. It is reset at the end, and so never written.
 const SCRATCH: &str = "refs/proofmark/scratch";
+/// Smaller commits become loose objects, since many packs slow a repository down.
+const KEPT_AS_A_PACK: u64 = 16 << 20;
 
 /// A commit without parents, whose hash depends on its files, message and time alone.
 pub struct NewCommit(BufWriter<File>);
@@ -37,8 +39,13 @@ impl NewCommit {
     pub fn write(mut self) -> Result<String, NoAnswer> {
         writeln!(self.0, "\nget-mark :1\nreset {SCRATCH}\ndone")?;
         let mut stream = self.0.into_inner().map_err(io::Error::from)?;
+        let mut args = vec!["-c", "core.ignoreCase=false"];
+        // Or git would compress it again to make loose objects, and a third time to push those.
+        if stream.stream_position()? > KEPT_AS_A_PACK {
+            args.extend(["-c", "fastimport.unpackLimit=0"]);
+        }
+        args.extend(["fast-import", "--quiet"]);
         stream.rewind()?;
-        let args = ["-c", "core.ignoreCase=false", "fast-import", "--quiet"];
         text(command(Path::new("."), &args).stdin_file(stream))
     }
 }

@@ -18,6 +18,8 @@ pub(super) struct Matching<'a> {
     pub scope: &'a Scope,
     pub result: &'a Value,
     pub rules: Rulebook,
+    /// Below `$some` or `$every`, which have seen that there are elements. One of those may well be empty.
+    pub is_in_an_element: bool,
 }
 
 fn not_evaluated(error: Box<EvalError>) -> Failure {
@@ -68,8 +70,12 @@ impl Matching<'_> {
             false => Err(differs(path, expected(), Some(actual))),
         };
         let items = actual.as_array().map_or(&[][..], Vec::as_slice);
-        let item = |matcher, index: usize| {
-            self.matches(matcher, &items[index], &format!("{path}[{index}]"))
+        let within = Matching {
+            is_in_an_element: true,
+            ..*self
+        };
+        let item = |matching: &Matching<'_>, matcher, index: usize| {
+            matching.matches(matcher, &items[index], &format!("{path}[{index}]"))
         };
         match pattern {
             Pattern::Like(template) => {
@@ -104,12 +110,13 @@ impl Matching<'_> {
             Pattern::Array(matchers) => {
                 let is_as_long = actual.is_array() && items.len() == matchers.len();
                 require(is_as_long, &|| Expected::ListOf(matchers.len()))?;
-                (matchers.iter().enumerate()).try_for_each(|(index, matcher)| item(matcher, index))
+                (matchers.iter().enumerate())
+                    .try_for_each(|(index, matcher)| item(self, matcher, index))
             }
             Pattern::Some(matcher) => {
                 let mut undecided = None;
                 for index in 0..items.len() {
-                    match item(matcher, index) {
+                    match item(&within, matcher, index) {
                         Ok(()) => return Ok(()),
                         Err(failure) if failure.kind == FailureKind::NotEvaluated => {
                             undecided = Some(failure)
@@ -124,7 +131,7 @@ impl Matching<'_> {
             }
             Pattern::Every(matcher) => {
                 require(!items.is_empty(), &|| Expected::NotEmpty)?;
-                (0..items.len()).try_for_each(|index| item(matcher, index))
+                (0..items.len()).try_for_each(|index| item(&within, matcher, index))
             }
             Pattern::Exactly(expected) => {
                 let expected = self.render(expected)?;
@@ -180,9 +187,8 @@ impl Matching<'_> {
                     Expected::Collection
                 })?;
                 let is_empty = items.is_empty() && actual.is_array() || is_empty_map(actual);
-                require(!(is_empty && self.rules.has(rules::SAW_NOTHING)), &|| {
-                    Expected::Contents
-                })?;
+                let may_be = self.is_in_an_element || !self.rules.has(rules::SAW_NOTHING);
+                require(!is_empty || may_be, &|| Expected::Contents)?;
                 let mut found = Vec::new();
                 find_keys(
                     actual,

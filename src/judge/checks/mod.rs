@@ -32,6 +32,7 @@ impl Checker<'_> {
             scope: self.scope,
             result: self.result,
             rules: self.rules,
+            is_in_an_element: false,
         };
         checks.iter().try_for_each(|check| match check {
             Check::Default(default) => self.default(default),

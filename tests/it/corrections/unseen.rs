@@ -86,8 +86,7 @@ fn an_assertion_does_not_hold_by_an_empty_list_or_text_from_a_result() {
 
 #[test]
 fn an_operator_does_not_hold_by_an_empty_operand_from_a_result() {
-    let text =
-        r#"{"id": "id=1", "map": {}, "none": [], "rows": [{"a": 1}], "words": [""], "blank": ""}"#;
+    let text = r#"{"id": "id=1", "map": {}, "none": [], "bare": [{}], "rows": [{"a": 1}], "words": [""], "blank": ""}"#;
     let cases = [
         (
             "expect: { json: '${{ steps.got.json.map }}' }",
@@ -118,6 +117,10 @@ fn an_operator_does_not_hold_by_an_empty_operand_from_a_result() {
         ("expect: { json: { none: { $without: [key] } } }", "expect"),
         ("expect: { json: { rows: { $without: [key] } } }", "passed"),
         ("expect: { json: { $without: [key] } }", "passed"),
+        (
+            "expect: { json: { bare: { $every: { $without: [key] } } } }",
+            "passed",
+        ),
         (
             "expect: { exists: true }, identity: { id: result.json.blank }",
             "not-evaluated",

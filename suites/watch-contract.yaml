@@ -30,7 +30,7 @@ needs:
   - { assert: vars.broken != '', hint: "--set broken=CONTENT that cannot build" }
   - assert: "[vars.output != '', vars.url != '', vars.probe != []].exists_one(given, given)"
     hint: "one of --set output=PATH, --set url=URL and --set probe='[PROGRAM, ARG]'"
-  - assert: "!['file', 'output'].exists(key, vars[key].matches(r'^([/\\\\]|.:)|(^|[/\\\\])[.][.]([/\\\\]|$)'))"
+  - assert: "![vars.file, vars.output].exists(name, name.matches(r'^([/\\\\]|.:)|(^|[/\\\\])[.][.]([/\\\\]|$)'))"
     hint: "`file` and `output` as paths inside the project"
   - { assert: "vars.output == '' || vars.output != vars.file", hint: "an `output` that is not the source file itself" }
 
@@ -63,7 +63,7 @@ setup:
       hint: What is looked at is the source itself, or a link to it. Name what the watcher makes of it.
     assert: "!has(result.text) || !result.text.contains(nonce)"
   - if: vars.probe != []
-    run: { command: "${{ vars.probe.map(word, string(word).replace('{port}', string(ports.web))) }}", cwd: my project }
+    run: { command: "${{ vars.probe.map(word, string(word).replace('{port}', string(ports.web))) }}", cwd: my project, may_crash: true }
     <<: *idle
     assert: "result.exit != 0 || !result.stdout.contains(nonce)"
   - { use: begin, with: { value: s0 } }
@@ -259,7 +259,7 @@ groups:
         timeout: "${{ vars.within }}"
         <<: *look
       - if: vars.output + vars.url == ''
-        run: { command: "${{ vars.probe.map(word, string(word).replace('{port}', string(ports.web))) }}", cwd: my project }
+        run: { command: "${{ vars.probe.map(word, string(word).replace('{port}', string(ports.web))) }}", cwd: my project, may_crash: true }
         <<: *look
         expect: { stdout: { $contains: "${{ nonce }}${{ args.value }}z" } }
         assert: result.stdout.lastIndexOf(nonce + args.value + 'z') > result.stdout.lastIndexOf(nonce + args.over + 'z')

@@ -49,7 +49,7 @@ groups:
         name: "${{ args.name }}"
         run: >-
           ${{ merge(args.more, {
-            'command': args.command, 'cwd': args.at + '/my project', 'when': args.when,
+            'command': args.command, 'cwd': args.at + '/my project', 'when': args.when, 'may_crash': args.any_exit,
             'env': merge(merge({
               'HOME': work + '/' + args.at + '/home', 'GOCACHE': work + '/' + args.at + '/home/go-build',
               'USERPROFILE': work + '/' + args.at + '/home', 'LOCALAPPDATA': work + '/' + args.at + '/home',

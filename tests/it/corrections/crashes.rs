@@ -48,3 +48,15 @@ fn a_crash_is_named_and_can_be_waived() {
     let (_sandbox, ran) = run("waive: { command-crash: known }", &step);
     ran.exits(0).says("command-crash");
 }
+
+#[test]
+fn a_generator_may_crash_on_the_nonsense_that_build_contract_gives_it() {
+    let sandbox = crate::common::Sandbox::with_suite(
+        "extends: build-contract
+vars: { command: [sh, gen.sh], inputs: [a.txt], outputs: [out], tick_ms: 1 }",
+    );
+    sandbox.write("a.txt", "sound");
+    let script = "ulimit -c 0; grep -q sound a.txt || kill -SEGV $$; mkdir -p out; cp a.txt out";
+    sandbox.write("gen.sh", script);
+    sandbox.run(&["run", "--only", "spoil:*"]).exits(0);
+}

@@ -35,3 +35,10 @@ fn a_condition_knows_the_length_of_such_a_list_and_that_such_a_text_is_not_empty
         table(top, &[(&fails_if(condition), outcome)]);
     }
 }
+
+#[test]
+fn so_does_watch_contract() {
+    let rest = "file: a, text: '{value}', broken: x, output: b";
+    let suite = format!("extends: watch-contract\nvars: {{ {COMMAND}, {rest} }}");
+    Sandbox::with_suite(&suite).run(&["check"]).exits(0);
+}

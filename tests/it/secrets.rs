@@ -2,6 +2,7 @@
 #![cfg(unix)]
 
 mod env_files;
+mod forms;
 mod outputs;
 mod undeclared;
 mod written;

@@ -6,7 +6,7 @@ use crate::cli::Error;
 use crate::cli::server::text_of;
 use crate::cli::server::variables::{Setting, Variable, Variables, is_ordinary};
 use crate::journal::json::stringify;
-use crate::journal::redact::{MIN_SECRET, env_files};
+use crate::journal::redact::{MIN_SECRET, env_files, places};
 use crate::suite::writing::{inert, with_server_values};
 use serde::Deserialize;
 use serde_json::Value;
@@ -204,7 +204,13 @@ impl ListedServer {
 
 fn with_places(words: &[String]) -> impl Iterator<Item = (Place<'_>, &str)> {
     let before = std::iter::once("").chain(words.iter().map(String::as_str));
-    (before.zip(words)).map(|(before, word)| (Place::Argument(before), word.as_str()))
+    let passwords = places::passwords_of_tools(&Vec::from_iter(words.iter().map(String::as_str)));
+    (before.zip(words).enumerate()).map(move |(at, (before, word))| {
+        match passwords.iter().find(|(own, _)| *own == at) {
+            Some((_, password)) => (Place::Password(password), word.as_str()),
+            None => (Place::Argument(before), word.as_str()),
+        }
+    })
 }
 
 /// A variable that the user has named as a secret.

@@ -28,6 +28,8 @@ pub struct Unset {
 pub enum Place<'a> {
     /// A word of the command, after this one.
     Argument(&'a str),
+    /// A word of the command that gives a well-known tool this password.
+    Password(&'a str),
     Url,
     Variable(&'a str),
     Header(&'a str),
@@ -42,6 +44,7 @@ impl Place<'_> {
         };
         match self {
             Self::Variable(name) | Self::Header(name) => by_look(name, text),
+            Self::Password(value) => places::in_value("password", &value.into(), Author::User),
             Self::Url => by_look("URL_KEY", text),
             Self::Argument(before) => {
                 let option = places::option(before).unwrap_or_default();

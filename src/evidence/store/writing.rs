@@ -84,7 +84,9 @@ fn files(summary: Option<PathBuf>, lanes: &[(&str, &Path)]) -> Result<Vec<Source
     for (folder, lane) in lanes {
         let listed = Folder::list(lane)?;
         let file = |name| (format!("{folder}/{name}"), lane.join(name));
-        named.extend(listed.all_names().map(file));
+        // Logs are cleaned of credentials when a lane ends, and this one may not have.
+        let is_clean = |name: &&str| listed.has(EVALUATION) || !name.starts_with("logs/");
+        named.extend(listed.all_names().filter(is_clean).map(file));
     }
     // What could not be read again must not go in. Reading counts each file, and each folder twice.
     let (mut allowance, mut folders, mut files) =

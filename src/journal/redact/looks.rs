@@ -8,6 +8,8 @@ const EVERYDAY: &str = "true false null none nil undefined yes off enabled disab
     missing wrong right correct incorrect good empty unknown test testing dummy fake example \
     placeholder changeme todo redacted hidden token secret password pass value basic bearer oauth \
     oauth2";
+const COMPLAINTS: &str = "required must should cannot invalid incorrect missing blank empty \
+    characters short weak match expired expected provided enter optional";
 
 fn has(text: &str, test: fn(&u8) -> bool) -> bool {
     text.as_bytes().iter().any(test)
@@ -40,14 +42,31 @@ pub fn is_random(text: &str) -> bool {
     is_uuid || runs(text).any(is_noise)
 }
 
-/// Whether it is unlike prose and code, in which `token:` and `password=` occur too.
-pub fn is_unlike_words(text: &str) -> bool {
+pub fn is_code(text: &str) -> bool {
     let is_dotted_name = text.contains('.')
         && (text.bytes()).all(|byte| byte.is_ascii_alphanumeric() || b"._[]?".contains(&byte));
-    let is_code = is_dotted_name || text.contains(['(', '[', '{', '\\']);
+    is_dotted_name || text.contains(['(', '[', '{', '\\'])
+}
+
+/// Whether it is unlike prose and code, in which `token:` and `password=` occur too.
+pub fn is_unlike_words(text: &str) -> bool {
     let is_made_up =
         text.len() >= 8 && has_letter_and_digit(text) || text.len() >= 16 && humps(text) >= 2;
-    is_random(text) || is_made_up && !is_code
+    is_random(text) || is_made_up && !is_code(text)
+}
+
+/// Whether it is also unlike `address1`, `argon2id`, `x86_64` and a file, which follow any word.
+pub fn is_unlike_a_name(text: &str) -> bool {
+    let numbers = || (text.split(|c: char| !c.is_ascii_digit())).filter(|it| !it.is_empty());
+    let is_mixed = text.bytes().all(|byte| byte.is_ascii_alphanumeric())
+        && (numbers().count() >= 2 || numbers().any(|number| number.len() >= 4));
+    let is_file = text.contains('/') && text.contains('.');
+    is_unlike_words(text) && !is_file && (is_mixed || is_random(text) || is_like_a_password(text))
+}
+
+/// Whether it speaks of a credential, as a form's error does: `must have 8 characters`.
+pub fn is_message(text: &str) -> bool {
+    text.contains(' ') && runs(text).any(|run| is_among(run, COMPLAINTS))
 }
 
 /// As people make up passwords: letters, digits and a sign that no name or number has.

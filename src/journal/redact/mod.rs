@@ -223,6 +223,13 @@ impl Redactor {
                 }
             }
             Value::Array(items) => {
+                if !self.words.is_empty() {
+                    let words = Vec::from_iter(items.iter().map(|it| it.as_str().unwrap_or("")));
+                    let passwords = places::passwords_of_tools(&words).into_iter();
+                    for at in Vec::from_iter(passwords.map(|(at, _)| at)) {
+                        self.word(&mut items[at]);
+                    }
+                }
                 for at in 1..items.len() {
                     if let [Value::String(before), item] = &mut items[at - 1..=at] {
                         self.word_under(places::option(before).unwrap_or_default(), item);
@@ -285,10 +292,13 @@ impl Redactor {
                 .map(|(key, item)| (self.text(&key).into_owned(), item))
                 .collect();
         }
-        for (key, item) in map {
-            self.word_under(key, item);
-            self.value(item);
+        if !self.words.is_empty() {
+            let labels = Vec::from_iter(map.keys().map(|key| places::label(map, key).to_owned()));
+            for (label, item) in labels.iter().zip(map.values_mut()) {
+                self.word_under(label, item);
+            }
         }
+        map.values_mut().for_each(|item| self.value(item));
     }
 
     /// Moves `pending`, redacted, to `clean`, but for a tail that may be the start of a secret.

@@ -26,6 +26,12 @@ const SECRET_KEYS: &str = "api access secret private signing encryption license 
                            client subscription service session admin account functions role";
 const OTHER_KEYS: &str = "public primary foreign sort partition cache idempotency routing object \
                           project issue websocket";
+/// What a token, a key or a secret is for, if it is certain to be a credential.
+const PURPOSES: &str = "api access refresh auth bearer client secret private signing encryption \
+                        master jwt webhook db";
+/// These make a name that of a test, a page or a flag, as in `wrong-password`.
+const OCCASIONS: &str = "wrong bad invalid missing empty weak short no without forgot reset \
+                         change show hide has is";
 
 pub fn is_among(word: &str, list: &str) -> bool {
     list.split(' ').any(|one| one.eq_ignore_ascii_case(word))
@@ -62,6 +68,7 @@ fn of_word(word: &str) -> Option<Hint> {
         b"pass" | b"pat" | b"jwt" | b"credential" | b"credentials" => Hint::Token,
         b"key" | b"keys" | b"auth" | b"session" | b"sig" | b"signature" | b"salt" => Hint::Maybe,
         [.., b'd' | b'e'] if ends(&["password", "passwd", "passphrase"]) => Hint::Password,
+        [.., b's'] if ends(&["storepass", "keypass", "requirepass"]) => Hint::Password,
         [.., b'n' | b't' | b'y'] if ends(&["token", "secret", "apikey", "accesskey"]) => {
             Hint::Token
         }
@@ -71,7 +78,10 @@ fn of_word(word: &str) -> Option<Hint> {
 }
 
 pub fn hint(name: &str) -> Option<Hint> {
-    if matches!(name, "-u" | "--user" | "--proxy-user") {
+    if matches!(
+        name,
+        "-u" | "--user" | "--proxy-user" | "--creds" | "--src-creds" | "--dest-creds"
+    ) {
         return Some(Hint::Login);
     }
     // Nearly every name ends here, and each key of each reply comes by.
@@ -93,6 +103,18 @@ pub fn hint(name: &str) -> Option<Hint> {
         _ if is_among(last, "token") && is_among(before, OTHER_TOKENS) => None,
         None => (!is_among(last, ASPECTS)).then_some(Hint::Maybe),
         said => said,
+    }
+}
+
+/// Whether it names nothing but a credential. A lexer has tokens too, and a cluster has secrets.
+pub fn is_unmistakable(name: &str) -> bool {
+    let mut words = words_backwards(name).skip_while(|word| is_among(word, QUALIFIERS));
+    let (last, before) = (words.next().unwrap_or_default(), words.next());
+    let follows = |list| before.is_some_and(|before| is_among(before, list));
+    match hint(name) {
+        Some(Hint::Password) => !follows(OCCASIONS) && (before.is_some() || !is_among(last, "pwd")),
+        Some(Hint::Token) => follows(PURPOSES) || is_among(last, "apikey"),
+        _ => false,
     }
 }
 

@@ -1,6 +1,13 @@
 //! Finds credentials that nobody declared, by where they stand in a value or a text.
 
+mod addresses;
+mod extent;
+mod joints;
 mod prose;
+mod records;
+#[cfg(test)]
+mod tests;
+mod tools;
 
 use super::names::{self, Hint, hint};
 use super::{MIN_SECRET, looks};
@@ -28,6 +35,10 @@ pub enum Author {
 
 /// A subject's examples in these are part of what it offers, which a baseline holds it to.
 const DESCRIPTIONS: [&str; 4] = ["tools", "prompts", "baseline", "cases"];
+
+/// The attributes of a cookie, and the parameters of a scheme that say how it works.
+const NO_CREDENTIALS: &str = "path domain expires uri realm algorithm signedheaders headers \
+                              error scope username oauth_signature_method";
 
 pub fn in_text(text: &str, author: Author) -> Vec<Credential> {
     Search::run(author, |search| search.text(text))
@@ -76,8 +87,18 @@ fn looks_the_part(hint: Option<Hint>, value: &str) -> bool {
 
 /// What names the value under `key`. Some formats list variables as `{name, value}`.
 pub fn label<'a>(map: &'a Map<String, Value>, key: &'a str) -> &'a str {
-    let name = (key == "value").then(|| map.get("name")?.as_str());
-    name.flatten().unwrap_or(key)
+    if !records::is_value_key(key) {
+        return key;
+    }
+    let names = map.iter().filter(|(key, _)| records::is_name_key(key));
+    let mut names = names.filter_map(|(_, name)| name.as_str());
+    names.find(|name| hint(name).is_some()).unwrap_or(key)
+}
+
+/// Which words of a command are passwords only because of the tool that gets them.
+pub fn passwords_of_tools<'a>(words: &[&'a str]) -> Vec<(usize, &'a str)> {
+    let found = tools::in_command(words).into_iter();
+    found.map(|found| (found.word, found.value)).collect()
 }
 
 /// The option that the word after this one belongs to.
@@ -87,8 +108,8 @@ pub fn option(word: &str) -> Option<&str> {
 
 /// Whether text that is made with these words could have a credential in it.
 pub fn may_introduce_one(text: &str) -> bool {
-    text.contains("://") && text.contains('@')
-        || (text.split(|c| !prose::is_in_name(c))).any(|word| hint(word).is_some())
+    text.contains(':') && text.contains('@')
+        || (text.split(|c| !extent::is_in_name(c))).any(|word| hint(word).is_some())
 }
 
 struct Search {
@@ -122,6 +143,15 @@ impl Search {
             }
             Value::Array(items) => {
                 let is_header = matches!(hint(label), Some(Hint::Cookies | Hint::Authorization));
+                let words = Vec::from_iter(items.iter().map(|it| it.as_str().unwrap_or_default()));
+                self.arguments(&words);
+                for (at, word) in words.iter().enumerate() {
+                    // The values of a header, or its name and value in a row.
+                    let names = [label, at.checked_sub(1).map_or("", |at| words[at])];
+                    for name in names.into_iter().filter(|name| !name.contains(' ')) {
+                        (hint(name).into_iter()).for_each(|hint| self.beside(name, hint, word));
+                    }
+                }
                 let mut before = None;
                 for item in items {
                     let own = item.as_str().and_then(option);
@@ -132,7 +162,14 @@ impl Search {
                     before = own;
                 }
             }
-            Value::Object(map) => self.map(map),
+            Value::Object(map) => {
+                if let Some(Value::String(text)) =
+                    map.get("value").filter(|_| hint(label).is_some())
+                {
+                    self.string(label, text);
+                }
+                self.map(map);
+            }
             _ => {}
         }
     }
@@ -149,9 +186,31 @@ impl Search {
 
     fn string(&mut self, label: &str, text: &str) {
         if let Some(hint) = hint(label) {
-            self.named(label, hint, text.trim(), self.author);
+            self.enclosed(label, hint, text.trim(), self.author);
         }
         self.text(text);
+    }
+
+    /// A value whose ends are marked, as by quotes. A name that leaves no doubt is then believed.
+    fn enclosed(&mut self, name: &str, hint: Hint, value: &str, author: Author) {
+        let has_scheme = (value.split_once(' ')).is_some_and(|it| extent::is_known_scheme(it.0));
+        match names::is_unmistakable(name) && !has_scheme && !looks::is_message(value) {
+            true => self.named(name, Hint::Password, value, Author::User),
+            false => self.named(name, hint, value, author),
+        }
+    }
+
+    /// A value that only stands next to the name, as the next name of a list does too.
+    fn beside(&mut self, name: &str, hint: Hint, value: &str) {
+        let fits = match hint {
+            Hint::Password | Hint::Token => looks::is_unlike_a_name(value),
+            Hint::Authorization => extent::is_known_scheme(extent::first_name(value).0),
+            Hint::Cookies => true,
+            Hint::Maybe | Hint::Login => false,
+        };
+        if fits {
+            self.named(name, hint, value, Author::Subject);
+        }
     }
 
     fn named(&mut self, name: &str, hint: Hint, value: &str, author: Author) {
@@ -189,17 +248,17 @@ impl Search {
 
     fn authorization(&mut self, name: &str, value: &str, author: Author) {
         let (scheme, rest) = match value.split_once(char::is_whitespace) {
-            Some((scheme, rest)) if prose::is_scheme(scheme) => (scheme, rest.trim_start()),
+            Some((scheme, rest)) if extent::is_scheme(scheme) => (scheme, rest.trim_start()),
             _ => (name, value),
         };
-        if prose::has_parameters(rest) {
+        if extent::has_parameters(rest) {
             return self.pairs(rest, &[',']);
         }
         let is_certain = author == Author::User
             || hint(name) == Some(Hint::Authorization)
                 && names::is_among(scheme, "bearer basic token");
         let is_solid = !rest.contains(char::is_whitespace);
-        if is_certain && !rest.is_empty() && !prose::is_known_scheme(rest) && is_solid
+        if is_certain && !rest.is_empty() && !extent::is_known_scheme(rest) && is_solid
             || (is_solid || author == Author::User) && looks::is_unlike_words(rest)
         {
             self.take(name, scheme, rest);
@@ -216,8 +275,10 @@ impl Search {
             let (name, value) = (name.trim(), value.trim().trim_matches(['"', '\\']));
             let lower = name.to_ascii_lowercase();
             let is_named = hint(name).is_some() || lower.contains("sess") || lower.ends_with("sid");
-            let is_setting = names::is_among(name, "path domain expires uri realm");
-            if !is_setting && value.len() >= MIN_SECRET && (is_named || looks::is_random(value)) {
+            let is_setting = names::is_among(name, NO_CREDENTIALS);
+            let is_long = value.len() >= 16 && !value.contains(['/', ' ']);
+            let fits = is_named || is_long || looks::is_unlike_words(value);
+            if !is_setting && value.len() >= MIN_SECRET && fits {
                 self.take(name, name, value);
             }
         }

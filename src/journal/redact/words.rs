@@ -62,7 +62,9 @@ impl Words {
                 continue;
             };
             let goes_on = |byte: &u8| byte.is_ascii_alphanumeric() || b"-_".contains(byte);
-            let is_apart = label.contains(&0x1b) || !label.last().is_some_and(goes_on);
+            // As in `-pWORD`.
+            let is_option = label.len() == 1 && bytes[..span.start].ends_with(b"-");
+            let is_apart = is_option || label.contains(&0x1b) || !label.last().is_some_and(goes_on);
             if is_apart && !bytes.get(span.end).is_some_and(goes_on) {
                 let start = span.start + label.len();
                 found.spans.push(Span { start, ..span });

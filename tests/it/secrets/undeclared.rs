@@ -18,7 +18,7 @@ fn serve() -> String {
                 json!({ "access_token": format!("MadeUpBody{number}23456789"), "user": "ann" });
             let reply = format!(
                 "HTTP/1.1 200 OK\r\nSet-Cookie: sid=MadeUpCookie{number}23; Path=/\r\n\
-                 Connection: close\r\nContent-Length: {}\r\n\r\n{body}",
+                 Set-Cookie: s=MadeUp-{number}-1234\r\nConnection: close\r\nContent-Length: {}\r\n\r\n{body}",
                 body.to_string().len()
             );
             stream.write_all(reply.as_bytes()).unwrap();

@@ -226,3 +226,17 @@ fn a_build_with_a_credential_in_its_command_gets_no_suite() {
     );
     assert!(!sandbox.dir().join("proofmark.yaml").exists());
 }
+
+#[test]
+#[ignore = "needs the pinned tools: scripts/test"]
+fn the_password_of_a_data_source_or_of_a_known_tool_is_not_written() {
+    let sandbox = project();
+    let dsn = "app:MadeUpA1@tcp(localhost:3306)/db";
+    let args = ["start.sh", "sshpass", "-p", "MadeUpB"];
+    let server = json!({ "command": "sh", "args": args, "env": { "DSN": dsn } });
+    let config = json!({ "mcpServers": { "s": server } });
+    sandbox.write(".mcp.json", config.to_string());
+    with(&sandbox, &[], &["init"]).exits(0);
+    let env = [("DSN", dsn), ("PASSWORD", "MadeUpB")];
+    assert_runs(&sandbox, &env, &["MadeUpB", &format!("DSN={dsn}")]);
+}

@@ -10,6 +10,8 @@ pub mod names;
 mod parts;
 pub mod places;
 mod plain;
+#[cfg(test)]
+mod tests;
 mod words;
 
 pub use learning::masked;

@@ -5,8 +5,6 @@ mod extent;
 mod joints;
 mod prose;
 mod records;
-#[cfg(test)]
-mod tests;
 mod tools;
 
 use super::names::{self, Hint, hint};
@@ -205,7 +203,7 @@ impl Search {
         let fits = match hint {
             Hint::Password | Hint::Token => looks::is_unlike_a_name(value),
             Hint::Authorization => extent::is_known_scheme(extent::first_name(value).0),
-            Hint::Cookies => true,
+            Hint::Cookies => looks::is_unlike_words(value),
             Hint::Maybe | Hint::Login => false,
         };
         if fits {

@@ -1,4 +1,4 @@
-//! The forms in which tools print credentials. `redact::places::tests` has the whole table.
+//! The forms in which tools print credentials. `redact::tests` has the whole table.
 
 use super::{assert_hidden, assert_verifiable, journal};
 use crate::common::builds::succeed;

@@ -1,5 +1,5 @@
-use super::{Author, in_text, in_value};
-use crate::journal::redact::{Redactor, masked};
+use super::places::{Author, in_text, in_value};
+use super::{Redactor, masked};
 use serde_json::json;
 
 /// What a subject prints. `§` is tried as a password with digits, and `¶` as a plain word too.
@@ -47,6 +47,7 @@ const HIDDEN: &[&str] = &[
     "map[Authorization:[Basic §] Host:[a]]",
     "map[Cookie:[a=§] Host:[a]]",
     "map[X-Api-Key:[§]]",
+    "[ 'Cookie', 'a=§' ]",
     r#"http.Header{"X-Api-Key":[]string{"§"}}"#,
     r#"Password: (string) (len=12) "¶","#,
     r#"Config { password: Some("¶") }"#,
@@ -105,6 +106,7 @@ const READABLE: &[&str] = &[
     "- name: IMAGE\n  value: node20-slim\n- name: API_TOKEN\n  valueFrom: vault",
     r#"<input type="password" name="password"><input type="submit" value="Log in now">"#,
     "<password>${env.PASSWORD}</password>",
+    "Cookies(jar).set_cookie_header(request=request)",
     "mkdir -p build/out2024",
     "docker run --name mysql -p3306:3306 -p 8080:80 mysql",
     "docker login registry.example && docker run -p web8080 app",

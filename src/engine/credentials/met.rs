@@ -25,7 +25,7 @@ pub struct MetCredentials {
     parsers: Vec<String>,
     nonce: Option<String>,
     work: Option<PathBuf>,
-    /// What a check has examined, and what is therefore in the journal.
+    /// What a check has examined or the plan has worked out, and what is therefore in the journal.
     examined: HashSet<String>,
     searched: BTreeSet<(PathBuf, Reach)>,
 }
@@ -76,7 +76,7 @@ impl MetCredentials {
 
     /// `planned` gives the request as an audit will work it out.
     pub fn in_request(
-        &self,
+        &mut self,
         request: &Value,
         planned: impl FnOnce() -> Option<Value>,
         redactor: &mut Redactor,
@@ -88,7 +88,16 @@ impl MetCredentials {
             let planned = planned().unwrap_or_default();
             let derived = places::in_value("", &planned, Author::User);
             let derived: HashSet<_> = derived.iter().map(|found| &found.value).collect();
-            redactor.learn_all(found.iter().filter(|found| !derived.contains(&found.value)));
+            for found in found {
+                if derived.contains(&found.value) {
+                    // A subject may say it back, as it is or within JSON.
+                    let json = Value::from(&*found.value).to_string();
+                    let escaped = json[1..json.len() - 1].to_owned();
+                    self.examined.extend([escaped, found.value]);
+                } else {
+                    redactor.learn_all([&found]);
+                }
+            }
         }
     }
 

@@ -43,6 +43,21 @@ fn what_tools_print_is_hidden_and_costs_no_verdict() {
 }
 
 #[test]
+fn a_made_up_password_that_is_said_back_costs_no_verdict() {
+    let sandbox = Sandbox::with_suite(
+        r#"scenarios:
+  - name: s
+    steps:
+      - { id: made, run: [cat, "${{ cwd }}/made"] }
+      - run: [echo, "${{ steps.made.stdout.replace('!', ':') }}"]
+      - run: [echo, "${{ steps.made.stdout.replace('!', ':') }}"]
+"#,
+    );
+    sandbox.write("made", r#"{"password"! "aaaaaaaaaaaaaaaa"}"#);
+    assert_verifiable(&sandbox.run(&["run"]).exits(0));
+}
+
+#[test]
 fn an_example_in_a_list_of_tools_does_not_stop_the_seal() {
     let sandbox = Sandbox::with_suite(
         r#"services: { s: { command: [sh, "${{ cwd }}/server.sh", "${{ cwd }}"], mcp: { transport: stdio } } }

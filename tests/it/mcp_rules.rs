@@ -119,6 +119,7 @@ fn mcp_rules() -> impl Iterator<Item = &'static Rule> {
         rules::STALE_WAIVER,
         rules::OTHER_TOOLCHAIN,
         rules::PROJECT_CHANGED,
+        rules::COMMAND_CRASH,
         rules::BREAKING_CHANGE,
         rules::COMPATIBLE_CHANGE,
         rules::WORDING_CHANGE,

@@ -6,5 +6,5 @@ build_release() {
   cargo install --quiet --locked --path "$2/source" --root "$2" --target-dir "$2/source/target"
   rm -rf "$2/source"
 }
-pinned released 165895d build_release 165895d
+pinned released f176384 build_release f176384
 export RELEASED=$TOOLS/released/bin/proofmark

@@ -1,7 +1,7 @@
 //! What git says of the checkout that a run happens in.
 
 use super::run::{NoAnswer, ask, command, output, path, text};
-use crate::drivers::own_output::own_output;
+use crate::drivers::own_output::is_own_output;
 use crate::journal::Commit;
 use crate::journal::json::spell;
 use std::fs;
@@ -85,13 +85,11 @@ fn untracked_but_for_our_output(first: &str) -> Result<Option<String>, NoAnswer>
         "--",
         ":/",
     ];
-    let (listing, is_output) = (output(command(Path::new("."), &args))?, own_output());
+    let listing = output(command(Path::new("."), &args))?;
     let names = listing
         .split(|&byte| byte == 0)
         .filter(|name| !name.is_empty());
-    let (ours, others): (Vec<_>, Vec<_>) = names
-        .map(path)
-        .partition(|file| fs::symlink_metadata(file).is_ok_and(|file| is_output(&file)));
+    let (ours, others): (Vec<_>, Vec<_>) = names.map(path).partition(|file| is_own_output(file));
     let other = others.iter().find(|file| !file.ends_with(DEFAULT_PAGE));
     Ok(match ours.is_empty() {
         true => Some(first.to_owned()),

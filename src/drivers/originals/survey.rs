@@ -2,7 +2,7 @@
 
 use super::Original;
 use crate::drivers::disk::Patience;
-use crate::drivers::own_output::own_output;
+use crate::drivers::own_output::is_own_output;
 use crate::journal::replies::file::Guard;
 use crate::journal::sha256_hex;
 use crate::suite::user_files::is_litter;
@@ -84,11 +84,12 @@ impl Survey {
         changes.extend(self.before.into_keys().map(|path| (path, Change::Removed)));
         // Landlock lets a mode be changed, and nothing else: the rest was the user's own doing.
         changes.retain(|(_, change)| self.guard == Guard::Comparison || *change == Change::Mode);
+        changes.retain(|(path, _)| !is_own_output(path));
         Ok(changes)
     }
 
     fn look(&self, patience: &Patience) -> io::Result<Entries> {
-        let (mut entries, output) = (Entries::new(), own_output());
+        let mut entries = Entries::new();
         let repositories = &self.original.repositories;
         let stores = BTreeSet::from_iter(repositories.iter().map(|one| &one.shared));
         let is_left_out = |path: &Path| {
@@ -114,12 +115,7 @@ impl Survey {
                 .flatten()
             {
                 patience.check()?;
-                let Some(metadata) = entry
-                    .path()
-                    .symlink_metadata()
-                    .ok()
-                    .filter(|file| !output(file))
-                else {
+                let Ok(metadata) = entry.path().symlink_metadata() else {
                     continue;
                 };
                 let content = match metadata.is_dir() {

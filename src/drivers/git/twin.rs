@@ -184,7 +184,13 @@ impl Twin<'_> {
 fn copy_objects(from: &Path, to: &Path, patience: &Patience) -> io::Result<()> {
     fs::create_dir_all(to)?;
     let files = walkdir::WalkDir::new(from).min_depth(2).max_depth(2);
-    for file in files.follow_links(true).into_iter().flatten() {
+    // Packs come last: if git is tidying up, a loose object that is gone is in one of them.
+    for file in files
+        .follow_links(true)
+        .sort_by_file_name()
+        .into_iter()
+        .flatten()
+    {
         patience.check()?;
         let below = file.path().strip_prefix(from).unwrap_or(file.path());
         let folder = below.parent().unwrap_or(below);
@@ -193,7 +199,6 @@ fn copy_objects(from: &Path, to: &Path, patience: &Patience) -> io::Result<()> {
         if is_object && !to.join(below).exists() {
             fs::create_dir_all(to.join(folder))?;
             match fs::copy(file.path(), to.join(below)) {
-                // Git is tidying up.
                 Err(error) if error.kind() == ErrorKind::NotFound => {}
                 copied => drop(copied?),
             }

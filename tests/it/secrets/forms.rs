@@ -1,10 +1,8 @@
 //! The forms in which tools print credentials. `redact::tests` has the whole table.
 
 use super::{assert_hidden, assert_verifiable, journal};
-use crate::common::builds::succeed;
-use crate::common::{Sandbox, eventually, files_below};
+use crate::common::Sandbox;
 use serde_json::json;
-use std::process::{Command, Stdio};
 
 const PRINTED: &str = r#"app:MadeUpA1@tcp(localhost:3306)/db
 <server><password>MadeUpB</password></server>
@@ -88,7 +86,11 @@ done"#,
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn the_store_gets_no_log_that_a_kill_left_uncleaned() {
+    use crate::common::{builds::succeed, eventually, files_below};
+    use std::process::{Command, Stdio};
+
     let sandbox = Sandbox::with_suite(
         r#"scenarios: [{ name: s, steps: [{ run: [sh, -c, 'cat "$0"; exec sleep 600', "${{ cwd }}/said"] }] }]"#,
     );

@@ -8,7 +8,7 @@ use serde_json::json;
 /// whose `$0` is the original.
 fn subject(script: &str) -> Sandbox {
     let sandbox = made_by(
-        "mkdir -p all/p beside shared; echo mine | tee all/p/a all/p/b > shared/c; ln -s ../../shared all/p/link
+        "mkdir -p all/p beside linked; echo mine | tee all/p/a all/p/b > linked/c; ln -s ../../linked all/p/link
         cd all; git init -q; git add -A; git commit -qm 1",
     );
     let project = sandbox.dir().join("all/p");
@@ -65,7 +65,7 @@ fn what_could_not_be_refused_fails_the_lane_by_name() {
         "p/a was written",
         "p/b was removed",
         "p/new was made",
-        "shared/c was written",
+        "linked/c was written",
         ".git/index was written",
         "refs/tags/v was made",
     ] {

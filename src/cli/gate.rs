@@ -1,17 +1,18 @@
 //! The options with which `audit`, `matrix`, `report` and `export` say what evidence must be.
 
 use super::{Error, revisions};
+use crate::bundle::signers::Signers;
+use crate::bundle::strength;
 use crate::drivers::disk::Patience;
 use crate::drivers::subject;
-use crate::evidence::artifacts::{self, Artifact};
-use crate::evidence::audit::Audit;
-use crate::evidence::bundles::Bundles;
-use crate::evidence::matrix::Matrix;
-use crate::evidence::policy::Policy;
-use crate::evidence::search::Search;
-use crate::evidence::signers::Signers;
-use crate::evidence::store::{Store, Wanted};
-use crate::evidence::{excuses, requirements, same_tree, strength};
+use proofmark_gate::artifacts::{self, Artifact};
+use proofmark_gate::audit::Audit;
+use proofmark_gate::bundles::Bundles;
+use proofmark_gate::matrix::Matrix;
+use proofmark_gate::policy::Policy;
+use proofmark_gate::search::Search;
+use proofmark_gate::store::{Store, Wanted};
+use proofmark_gate::{excuses, requirements, same_tree};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;

@@ -57,7 +57,7 @@ pub fn run(args: Args) -> Result<Exit, Error> {
         // It owns no process and no file, so any signal may end it.
         std::future::pending().await
     };
-    crate::threads::block_on(serve)
+    crate::event_loop::block_on(serve)
         .flatten()
         .map_err(|error| Error::CouldNotRun(format!("cannot listen on 127.0.0.1:{port}: {error}")))
 }

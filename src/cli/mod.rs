@@ -25,9 +25,9 @@ mod store;
 mod strength;
 mod surface;
 
-use crate::drivers::temp_folder;
 use crate::engine::Interrupt;
 use crate::report::text;
+use crate::temp_folder;
 use clap::{CommandFactory, Parser, Subcommand};
 use std::process::ExitCode;
 
@@ -124,9 +124,9 @@ impl From<crate::journal::Fault> for Error {
     }
 }
 
-impl From<crate::evidence::store::StoreError> for Error {
-    fn from(error: crate::evidence::store::StoreError) -> Self {
-        use crate::evidence::store::StoreError::{NoRepository, UnknownTag};
+impl From<proofmark_gate::store::StoreError> for Error {
+    fn from(error: proofmark_gate::store::StoreError) -> Self {
+        use proofmark_gate::store::StoreError::{NoRepository, UnknownTag};
         match error {
             NoRepository | UnknownTag(_) => Self::Usage(error.to_string()),
             _ => Self::CouldNotRun(error.to_string()),
@@ -175,6 +175,7 @@ pub fn command() -> clap::Command {
 }
 
 pub fn main() -> ExitCode {
+    crate::built_in::supply();
     let args: Vec<_> = std::env::args_os().collect();
     // The binary is also the helper that it starts; those skip the command line's set-up.
     let helper = match args.get(1).and_then(|arg| arg.to_str()) {

@@ -2,14 +2,14 @@
 
 use super::gate::{Gated, Range};
 use super::{Error, Exit, output};
-use crate::drivers::git::DEFAULT_PAGE;
-use crate::evidence::audit::Audit;
-use crate::evidence::bundles::Bundles;
-use crate::evidence::lane::Lane;
-use crate::evidence::matrix::Matrix;
+use crate::bundle::lane::Lane;
+use crate::git::DEFAULT_PAGE;
 use crate::report::html::Page;
 use crate::report::sheet::Sheet;
 use crate::report::{junit, sheets, text};
+use proofmark_gate::audit::Audit;
+use proofmark_gate::bundles::Bundles;
+use proofmark_gate::matrix::Matrix;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
@@ -129,7 +129,7 @@ pub fn run(args: Args) -> Result<Exit, Error> {
         .out
         .or_else(|| (format == Format::Html).then(|| DEFAULT_PAGE.into()));
     // A page that was made while an interrupt removed the lanes' files lacks some of them.
-    crate::drivers::temp_folder::stop_if_abandoned();
+    crate::temp_folder::stop_if_abandoned();
     output::write(out.as_deref(), document.as_bytes())?;
     if let Some(out) = out.filter(|out| out != Path::new("-")) {
         text::out(&text::inert(&format!("wrote {}", out.display())));

@@ -1,7 +1,7 @@
 //! The commits that the user names.
 
 use super::Error;
-use crate::drivers::git::{self, NoAnswer};
+use crate::git::{self, NoAnswer};
 use std::num::NonZeroUsize;
 
 /// The commits that a revision or a range names, newest first. A hash needs neither git nor the repository.

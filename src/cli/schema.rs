@@ -1,11 +1,11 @@
 //! `proofmark schema`.
 
 use super::{Error, Exit, output};
-use crate::evidence::policy::Policy;
 use crate::evidence::{Evaluation, Evidence, Summary};
 use crate::journal::FORMAT;
 use crate::suite::schema;
 use clap::ValueEnum;
+use proofmark_gate::policy::Policy;
 use serde_json::{Map, Value};
 use std::path::PathBuf;
 

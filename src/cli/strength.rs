@@ -3,9 +3,9 @@
 use super::gate::{DEFAULT_OUT, Gate};
 use super::output::Shown;
 use super::{Error, Exit};
-use crate::evidence::lane::{Lane, Status};
-use crate::evidence::score::Least;
-use crate::evidence::strength::Strength;
+use crate::bundle::lane::{Lane, Status};
+use crate::bundle::score::Least;
+use crate::bundle::strength::Strength;
 use crate::report::strength::Report;
 use std::collections::BTreeMap;
 use std::path::PathBuf;

@@ -3,7 +3,7 @@
 
 use crate::common::reference::built;
 use crate::common::{Ran, Sandbox};
-use proofmark::drivers::agent::line::{self, Event, ReloadState, Reply};
+use proofmark_run::drivers::agent::line::{self, Event, ReloadState, Reply};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};

@@ -1,30 +1,10 @@
-//! Imports point one way, and the judge stays pure.
-
-mod circles;
-mod imports;
+//! What the crates' borders cannot hold: the order of modules within one, and a pure judge.
 
 use crate::common::{files_below, repo};
-use imports::{Crate, Imports};
-use std::path::Path;
-use std::sync::LazyLock;
 
-fn our_crate() -> Crate {
-    let src = repo("src");
-    let read = |file: &Path| {
-        let name = file.strip_prefix(&src).unwrap().to_str().unwrap();
-        (name.to_owned(), std::fs::read_to_string(file).unwrap())
-    };
-    let files = files_below(src.as_ref());
-    let sources = files
-        .iter()
-        .filter(|file| file.extension().is_some_and(|extension| extension == "rs"));
-    Crate::parse(&sources.map(|file| read(file)).collect::<Vec<_>>())
-}
-
-/// No file in the folder may hold one of the words, nor a path that does once it is spelt out.
+/// No file in the folder may hold one of the words.
 fn forbid(folder: &str, words: &[&str]) {
-    static IMPORTS: LazyLock<Imports> = LazyLock::new(|| our_crate().imports());
-    let files = files_below(repo(&format!("src/{folder}")).as_ref());
+    let files = files_below(repo(&format!("crates/{folder}")).as_ref());
     assert!(!files.is_empty());
     for file in files {
         let source = std::fs::read_to_string(&file).unwrap();
@@ -32,74 +12,24 @@ fn forbid(folder: &str, words: &[&str]) {
             assert!(!source.contains(word), "{} uses {word}", file.display());
         }
     }
-    forbid_paths(&IMPORTS, folder, words);
-}
-
-fn forbid_paths(imports: &Imports, folder: &str, words: &[&str]) {
-    for (from, path) in imports {
-        if from.get(1).is_some_and(|top| top == folder) {
-            let (from, path) = (from.join("::"), path.join("::"));
-            for word in words {
-                assert!(!path.contains(word), "{from} uses {word}");
-            }
-        }
-    }
 }
 
 #[test]
-#[should_panic(expected = "crate::judge::checks uses crate::drivers")]
-fn a_grouped_import_from_above_is_refused() {
-    let files = [
-        ("lib.rs", ""),
-        ("judge/checks.rs", "use crate::{suite, drivers::{http}};"),
-    ];
-    let imports = Crate::parse(&files).imports();
-    forbid_paths(&imports, "judge", &["crate::drivers"]);
-}
-
-#[test]
-fn no_siblings_import_each_other() {
-    let circles = circles::circles(&our_crate());
-    assert!(circles.is_empty(), "{circles:#?}");
-}
-
-#[test]
-fn no_layer_imports_one_above_it() {
-    let above = [
-        "crate::cli",
-        "crate::engine",
-        "crate::evidence",
-        "crate::report",
-        "crate::drivers",
-        "crate::judge",
-        "crate::protocol",
-    ];
-    ["suite", "journal"]
-        .into_iter()
-        .for_each(|folder| forbid(folder, &above));
-    forbid("protocol", &above[..6]);
-    forbid("judge", &above[..5]);
-    forbid("drivers", &[&above[..4], &above[5..6]].concat());
-    ["engine", "evidence", "report"]
-        .into_iter()
-        .for_each(|folder| forbid(folder, &above[..1]));
+fn no_module_imports_one_above_it() {
+    let above = ["crate::bundle", "crate::judge", "crate::protocol"];
+    forbid("core/src/suite", &above);
+    forbid("core/src/protocol", &above[..2]);
+    forbid("core/src/judge", &above[..1]);
+    forbid("run/src/drivers", &["crate::engine", above[0], above[1]]);
 }
 
 #[test]
 fn the_judge_has_no_clock_and_no_input_or_output() {
-    for folder in ["judge", "protocol"] {
+    forbid("core", &["std::net", "std::process", "tokio", "duct::"]);
+    for folder in ["core/src/judge", "core/src/protocol"] {
         forbid(
             folder,
-            &[
-                "std::fs",
-                "std::io",
-                "std::env",
-                "std::net",
-                "std::process",
-                "tokio",
-                "Instant",
-                "SystemTime",
-            ],
+            &["std::fs", "std::io", "std::env", "Instant", "SystemTime"],
         );
     }
 }
@@ -107,8 +37,5 @@ fn the_judge_has_no_clock_and_no_input_or_output() {
 /// Drivers hold text that is not redacted yet, and half a secret is found by nothing.
 #[test]
 fn no_driver_cuts_a_text() {
-    forbid(
-        "drivers",
-        &["excerpts::excerpt", "excerpts::shorten", "char_indices"],
-    );
+    forbid("run/src/drivers", &["excerpt(", "shorten(", "char_indices"]);
 }

@@ -5,11 +5,10 @@ mod advisories;
 #[cfg(target_os = "linux")]
 mod again;
 mod contents;
-mod next_release;
 mod store;
 
 use crate::common::{PROOFMARK, Ran, Sandbox, files_below, read_json, repo};
-use proofmark::journal::Edition;
+use proofmark_format::journal::Edition;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use std::collections::BTreeMap;

@@ -163,7 +163,7 @@ fn the_readme_links_to_every_page() {
 #[test]
 fn the_changelog_has_each_row_of_the_rule_table_since_the_first_release() {
     let changelog = std::fs::read_to_string(repo("CHANGELOG.md")).unwrap();
-    for rule in (proofmark::suite::rules::TABLE.iter()).filter(|rule| !rule.since.is_first()) {
+    for rule in (proofmark_core::suite::rules::TABLE.iter()).filter(|rule| !rule.since.is_first()) {
         assert!(changelog.contains(&format!("| `{rule}` |")), "{rule}");
     }
 }

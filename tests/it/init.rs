@@ -209,7 +209,7 @@ fn the_suite_points_editors_at_a_schema_that_fits_it() {
         .unwrap();
     let schema = fs::read_to_string(folder.dir().join(named)).unwrap();
     let schema = jsonschema::validator_for(&schema.parse().unwrap()).unwrap();
-    let read = |text: &str| proofmark::suite::yaml::to_value("suite", text).unwrap();
+    let read = |text: &str| proofmark_core::suite::yaml::to_value("suite", text).unwrap();
     schema.validate(&read(&text)).unwrap();
     assert!(!schema.is_valid(&read(&text.replace("expect:", "expct:"))));
 }

@@ -43,7 +43,7 @@ scenarios:
     ));
     let ran = sandbox.run(&["run", "--set", "title=bye"]).exits(0);
     let (evidence, lane) = (ran.evidence(), ran.lane(0));
-    let digest = |path: std::path::PathBuf| proofmark::journal::sha256_file(&path).unwrap();
+    let digest = |path: std::path::PathBuf| proofmark_format::journal::sha256_file(&path).unwrap();
     let suite = digest(sandbox.dir().join("proofmark.yaml"));
     assert_eq!(
         (&evidence["format"], &evidence["passed"], &evidence["lane"]),
@@ -367,7 +367,7 @@ fn no_selection_of_lanes_passes_by_being_empty() {
 
 #[test]
 fn versions_are_read_as_tools_state_them() {
-    use proofmark::suite::version::{Range, find};
+    use proofmark_core::suite::version::{Range, find};
     let banners = [
         ("openjdk version \"1.8.0_292\"", "1.8.0_292"),
         ("javac 25-ea", "25-ea"),
@@ -482,7 +482,7 @@ fn a_folder_as_the_subject_is_each_of_its_files() {
         (sandbox.run(&["run"]), sandbox)
     };
     let (ran, sandbox) = lane("value: 1");
-    let files = ["dist/index.js", "dist/lib/é.js"].map(|name| json!({ "name": name, "sha256": proofmark::journal::sha256_hex(name), "reference": false }));
+    let files = ["dist/index.js", "dist/lib/é.js"].map(|name| json!({ "name": name, "sha256": proofmark_format::journal::sha256_hex(name), "reference": false }));
     assert_eq!(ran.exits(0).evidence()["subject"], json!(files));
     sandbox
         .run(&["audit", "proofmark-runs", "--subject", "dist/index.js"])

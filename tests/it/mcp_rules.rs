@@ -2,8 +2,8 @@
 
 use crate::common::mcp::{MODERN, Odd, echo, http, run, stdio};
 use crate::common::repo;
-use proofmark::protocol::references::{self, Reference};
-use proofmark::suite::rules::{self, Kind, Rule, Rulebook};
+use proofmark_core::protocol::references::{self, Reference};
+use proofmark_core::suite::rules::{self, Kind, Rule, Rulebook};
 use serde_json::{Value, json};
 use std::net::TcpListener;
 

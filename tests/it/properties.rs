@@ -6,15 +6,15 @@ mod hiding;
 
 use crate::common::Sandbox;
 use base64::Engine;
-use proofmark::journal::numbers::Precision;
-use proofmark::journal::redact::Redactor;
-use proofmark::journal::{Entry, Event, Fault, LaneStatus, Outcome, file};
-use proofmark::judge::Judge;
-use proofmark::judge::checks::like;
-use proofmark::suite::Suite;
-use proofmark::suite::plan::{Inputs, Plan};
-use proofmark::suite::rules::Rulebook;
-use proofmark::suite::template::{Piece, split};
+use proofmark_core::judge::Judge;
+use proofmark_core::judge::checks::like;
+use proofmark_core::suite::Suite;
+use proofmark_core::suite::plan::{Inputs, Plan};
+use proofmark_core::suite::rules::Rulebook;
+use proofmark_core::suite::template::{Piece, split};
+use proofmark_format::journal::numbers::Precision;
+use proofmark_format::journal::redact::Redactor;
+use proofmark_format::journal::{Entry, Event, Fault, LaneStatus, Outcome, file};
 use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::{Config, RngSeed};
@@ -37,7 +37,7 @@ scenarios:
       - { file: a, holds: 1ms, assert: result.sha256 == steps.a.sha256 }
 "#;
 
-fn plan(text: &str) -> Result<(Suite, Plan), proofmark::suite::Error> {
+fn plan(text: &str) -> Result<(Suite, Plan), proofmark_core::suite::Error> {
     let suite = Suite::from_tree(
         [("proofmark.yaml".to_owned(), text.into())].into(),
         "proofmark.yaml",
@@ -124,7 +124,7 @@ proptest! {
     #[test]
     fn json_reads_as_the_same_value_in_yaml(value in json_value()) {
         let document = json!([value]);
-        prop_assert_eq!(proofmark::suite::yaml::to_value("x", &document.to_string()).unwrap(), document);
+        prop_assert_eq!(proofmark_core::suite::yaml::to_value("x", &document.to_string()).unwrap(), document);
     }
 
     #[test]

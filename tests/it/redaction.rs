@@ -2,8 +2,8 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::{STANDARD, URL_SAFE_NO_PAD};
-use proofmark::journal::redact::places::{self, Author};
-use proofmark::journal::redact::{Redactor, env_files, masked};
+use proofmark_format::journal::redact::places::{self, Author};
+use proofmark_format::journal::redact::{Redactor, env_files, masked};
 use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::{Config, RngSeed};

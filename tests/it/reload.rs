@@ -3,7 +3,7 @@
 use crate::common::builds::{only_a_jdk, run_in};
 use crate::common::reference::built;
 use crate::common::{Ran, Sandbox, read_json};
-use proofmark::journal::sha256_file;
+use proofmark_format::journal::sha256_file;
 use serde_json::{Value, json};
 use std::fs;
 

@@ -67,7 +67,7 @@ fn blanks_markers_and_json_change_nothing() {
 
 #[test]
 fn json_escapes_of_an_emoji_are_the_emoji() {
-    let value = proofmark::suite::yaml::to_value("x", r#"["\ud83d\uDE00", "\\ud83d\\ude00"]"#);
+    let value = proofmark_core::suite::yaml::to_value("x", r#"["\ud83d\uDE00", "\\ud83d\\ude00"]"#);
     assert_eq!(value.unwrap(), json!(["😀", r"\ud83d\ude00"]));
 }
 

@@ -22,7 +22,8 @@ fn classes() -> &'static Path {
     let source = std::path::absolute(repo("tests/windows/Child.java")).unwrap();
     CLASSES.get_or_init(|| {
         compiled_once("windows-child", &[&source], |classes| {
-            let javac = proofmark::drivers::toolchain::find("javac", &Default::default()).unwrap();
+            let javac =
+                proofmark_run::drivers::toolchain::find("javac", &Default::default()).unwrap();
             let compiled = Command::new(javac.path)
                 .arg("-d")
                 .args([classes, &source])

@@ -1,10 +1,10 @@
 //! JSON-RPC framing: a stream's lines, and the messages in each.
 #![no_main]
 
-use proofmark::drivers::mcp::frame::{Line, Lines, Message, Origin, decode};
-use proofmark::journal::Anomaly;
-use proofmark::journal::json::parse;
-use proofmark::journal::numbers::Precision;
+use proofmark_run::drivers::mcp::frame::{Line, Lines, Message, Origin, decode};
+use proofmark_format::journal::Anomaly;
+use proofmark_format::journal::json::parse;
+use proofmark_format::journal::numbers::Precision;
 use serde_json::Value;
 
 /// Small, so that inputs reach it.

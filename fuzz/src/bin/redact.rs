@@ -4,7 +4,7 @@
 use base64::Engine;
 use base64::engine::general_purpose::{STANDARD, URL_SAFE};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
-use proofmark::journal::redact::{MIN_SECRET, Redactor, placeholder};
+use proofmark_format::journal::redact::{MIN_SECRET, Redactor, placeholder};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let mut lines = bytes.splitn(3, |&byte| byte == b'\n');

@@ -1,5 +1,6 @@
 //! `proofmark run`.
 
+mod progress;
 mod rerun;
 mod rounds;
 mod snapshots;
@@ -7,15 +8,16 @@ mod snapshots;
 use super::gate::DEFAULT_OUT;
 use super::select::{Selection, matches, unmatched};
 use super::{Error, Exit};
+use crate::bundle::sign::Signer;
 use crate::drivers::host::random_hex;
-use crate::drivers::{git, platform};
+use crate::drivers::platform;
 use crate::engine::{self, FinishedLane, Interrupt, Job, Keep, Run};
-use crate::evidence::sign::Signer;
 use crate::evidence::{self, LaneSummary, Origin, Stop, Summary};
+use crate::git;
 use crate::journal::LaneStatus;
 use crate::journal::{FORMAT, Fault, Shard};
-use crate::report::terminal::Terminal;
 use crate::report::{github, junit, sheets, text};
+use progress::Terminal;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -182,7 +184,7 @@ pub fn run(args: Args) -> Result<Exit, Error> {
     }
     let summary = summarise(&run, &outcomes);
     let path = run.dir.join(evidence::SUMMARY);
-    evidence::write_json(&path, &summary)?;
+    crate::bundle::write_json(&path, &summary)?;
     publish(&run.dir, &outcomes, args.json)?;
     let mut sealed = outcomes.iter().filter(|lane| lane.has_evidence);
     let drift = |lane: &FinishedLane| lane.drift.as_ref().map(ToString::to_string);

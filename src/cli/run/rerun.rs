@@ -1,9 +1,9 @@
 //! `run --rerun-failed`.
 
+use crate::bundle::lane::{Facts, Lane, Status};
 use crate::cli::Error;
 use crate::cli::gate::Gate;
 use crate::engine::Job;
-use crate::evidence::lane::{Facts, Lane, Status};
 use crate::journal::excerpt;
 use crate::journal::json::stringify;
 use std::path::{Path, PathBuf};
@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 pub fn latest(out: &Path) -> Result<PathBuf, Error> {
     let entries = std::fs::read_dir(out).into_iter().flatten().flatten();
     let began = |entry: std::fs::DirEntry| {
-        let marker = entry.path().join(crate::drivers::git::RUN_MARKER.0);
+        let marker = entry.path().join(crate::git::RUN_MARKER.0);
         let second = entry.file_name().to_str()?.split_once("Z-")?.0.to_owned();
         Some((
             second,

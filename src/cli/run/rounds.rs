@@ -1,9 +1,9 @@
 //! `run --repeat`. Rounds never overlap, since a lane was not written to run beside itself.
 
+use super::progress::Terminal;
 use crate::engine::{self, FinishedLane, Job, Run};
 use crate::evidence::Stop;
 use crate::journal::LaneStatus;
-use crate::report::terminal::Terminal;
 use crate::report::text::tally;
 use std::io;
 use std::num::NonZeroUsize;

@@ -1,18 +1,19 @@
 //! `proofmark store excuse`.
 
 use super::remote::Remote;
+use crate::bundle::lane::{Facts, Lane, Status};
+use crate::bundle::sign::Signer;
 use crate::cli::gate::FETCH_HINT;
 use crate::cli::select::{matches, unmatched};
 use crate::cli::{Error, Exit, revisions};
-use crate::evidence::bundles::Bundles;
-use crate::evidence::excuses::Passes;
-use crate::evidence::lane::{Facts, Lane, Status};
-use crate::evidence::search::Search;
-use crate::evidence::sign::Signer;
-use crate::evidence::store::{self, Store, Wanted};
-use crate::evidence::{Exception, same_tree};
+use crate::evidence::Exception;
 use crate::journal::FORMAT;
 use crate::report::text;
+use proofmark_gate::bundles::Bundles;
+use proofmark_gate::excuses::Passes;
+use proofmark_gate::same_tree;
+use proofmark_gate::search::Search;
+use proofmark_gate::store::{self, Store, Wanted};
 use std::path::PathBuf;
 use std::time::SystemTime;
 
@@ -112,7 +113,8 @@ pub fn run(args: Args) -> Result<Exit, Error> {
         let unable = |cause: &dyn std::fmt::Display| {
             Error::CouldNotRun(format!("cannot store the exception: {cause}"))
         };
-        let files = exception.sign(&signer).map_err(|cause| unable(&cause))?;
+        let files =
+            proofmark_gate::exception::sign(&exception, &signer).map_err(|cause| unable(&cause))?;
         entries.push(store::exception(&files, facts).map_err(|cause| unable(&cause))?);
         let failure = lane.reason.as_deref().unwrap_or_default();
         excused.push(format!(

@@ -6,10 +6,10 @@ mod remote;
 
 use super::gate::{DEFAULT_OUT, FETCH_HINT};
 use super::{Error, Exit, revisions};
-use crate::evidence::bundles::Bundles;
-use crate::evidence::search::Search;
-use crate::evidence::store::{self, Store, Wanted};
 use crate::report::text;
+use proofmark_gate::bundles::Bundles;
+use proofmark_gate::search::Search;
+use proofmark_gate::store::{self, Store, Wanted};
 use remote::{Remote, complain, count};
 use std::path::PathBuf;
 
@@ -95,7 +95,7 @@ pub fn run(args: Args) -> Result<Exit, Error> {
 }
 
 fn push(paths: &[PathBuf], remote: &Remote) -> Result<Exit, Error> {
-    crate::drivers::git::ask(&["rev-parse", "--git-dir"]).map_err(store::StoreError::from)?;
+    crate::git::ask(&["rev-parse", "--git-dir"]).map_err(store::StoreError::from)?;
     let bundles = Search::of(paths, &[]).and_then(Bundles::of);
     let bundles = bundles.map_err(|error| Error::Usage(error.to_string()))?;
     let (mut entries, mut problems) = (Vec::new(), bundles.problems.clone());

@@ -2,8 +2,8 @@
 
 use super::remote::{Remote, count};
 use crate::cli::{Error, Exit, revisions};
-use crate::evidence::store::pruning::{Choice, Pruning};
 use crate::report::text;
+use proofmark_gate::store::pruning::{Choice, Pruning};
 use std::time::{Duration, SystemTime};
 
 #[derive(Debug, clap::Args)]

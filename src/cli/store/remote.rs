@@ -1,8 +1,8 @@
 //! The `--remote` option, and what the commands of the store print.
 
 use crate::cli::Error;
-use crate::evidence::store::{self, Entry, Offer};
 use crate::report::text;
+use proofmark_gate::store::{self, Entry, Offer};
 
 #[derive(Debug, clap::Args)]
 pub struct Remote {

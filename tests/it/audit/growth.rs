@@ -2,18 +2,18 @@
 
 use super::bombs::capped;
 use super::*;
-use proofmark::evidence::audit::Audit;
-use proofmark::evidence::bundles::Bundles;
-use proofmark::evidence::policy::Policy;
-use proofmark::evidence::search::Search;
-use proofmark::evidence::strength::Strength;
+use proofmark_core::bundle::strength::Strength;
+use proofmark_gate::audit::Audit;
+use proofmark_gate::bundles::Bundles;
+use proofmark_gate::policy::Policy;
+use proofmark_gate::search::Search;
 use serde_json::json;
 use std::time::SystemTime;
 
 /// What this thread does. Lanes are judged on others.
 fn counted<T>(work: impl FnOnce() -> T) -> (T, u64) {
-    let before = proofmark::memory::calls();
-    (work(), proofmark::memory::calls() - before)
+    let before = proofmark_core::memory::calls();
+    (work(), proofmark_core::memory::calls() - before)
 }
 
 fn bundles(dir: PathBuf) -> Bundles {

@@ -14,7 +14,7 @@ mod slips;
 mod untrusted;
 
 use crate::common::{PROOFMARK, Ran, Sandbox, files_below, read_json, repo};
-use proofmark::journal::sha256_hex;
+use proofmark_format::journal::sha256_hex;
 use serde_json::Value;
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -31,7 +31,7 @@ fn run(sandbox: &Sandbox, mut suite: Value, steps: Value, env: &[(&str, &str)]) 
 #[test]
 #[ignore = "needs the pinned tools: scripts/test"]
 fn one_run_covers_two_jdks_and_each_lane_has_one_for_everything() {
-    let usual = proofmark::drivers::toolchain::jdk_version(&home_of("javac")).unwrap();
+    let usual = proofmark_run::drivers::toolchain::jdk_version(&home_of("javac")).unwrap();
     let suite = json!({ "matrix": { "jdk": [usual.split('.').next(), "21"] }, "requires": { "java": "${{ matrix.jdk }}" } });
     let steps = json!([
         save("pom.xml", POM),
@@ -117,7 +117,7 @@ fn run_and_doctor_say_when_a_home_variable_and_path_disagree() {
     .exits(0)
     .says(&words)
     .says("this run takes 21.");
-    let usual = proofmark::drivers::toolchain::jdk_version(&home_of("javac")).unwrap();
+    let usual = proofmark_run::drivers::toolchain::jdk_version(&home_of("javac")).unwrap();
     let pinned = json!({ "requires": { "java": usual.split('.').next() } });
     let pinned = run(&sandbox, pinned, steps.clone(), &[("JAVA_HOME", &other)]).exits(0);
     let taken = pinned.evidence()["tools"]["java"]["version"].clone();

@@ -1,6 +1,7 @@
 //! Client lanes, with the real agent CLIs. Every run has loopback and no other network.
 #![cfg(target_os = "linux")]
 
+mod files;
 mod user;
 
 use std::fs;

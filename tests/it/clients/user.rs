@@ -130,7 +130,7 @@ pub fn shows_the_five(run: &Ran) {
         );
         assert_eq!(result["calls"].as_array().unwrap().len(), 2);
         let file = fs::read(repo(&format!("clients/{name}.yaml"))).unwrap();
-        let sha256 = proofmark::journal::sha256_hex(file);
+        let sha256 = proofmark_format::journal::sha256_hex(file);
         assert_eq!(
             evidence["files"][format!("suite/used/{}/{name}.yaml", &sha256[..12])],
             sha256

@@ -2,8 +2,8 @@
 
 use super::{Corpus, corpora, items, text};
 use crate::common::files_below;
-use proofmark::journal::Edition;
-use proofmark::suite::rules;
+use proofmark_core::suite::rules;
+use proofmark_format::journal::Edition;
 use serde_json::Value;
 use std::collections::BTreeSet;
 use std::fs;

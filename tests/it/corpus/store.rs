@@ -3,7 +3,7 @@
 use super::contents::assert_neutral;
 use super::{Corpus, corpora, printed};
 use crate::common::{Sandbox, files_below};
-use proofmark::journal::sha256_hex;
+use proofmark_format::journal::sha256_hex;
 use serde::Deserialize;
 use serde_json::Value;
 use std::collections::BTreeMap;

@@ -2,15 +2,15 @@
 
 use super::page;
 use crate::common::{files_below, repo};
-use proofmark::judge::codes::is_code;
-use proofmark::suite::rules::{self, Kind, Rulebook, TABLE};
+use proofmark_core::judge::codes::is_code;
+use proofmark_core::suite::rules::{self, Kind, Rulebook, TABLE};
 use std::collections::BTreeSet;
 
 /// The texts in each `fn code` of the judge.
 fn spelt_out() -> BTreeSet<String> {
     let function = regex::Regex::new(r"(?s)fn code\(&self\) -> &str \{.*?\n    \}").unwrap();
     let mut codes = BTreeSet::new();
-    for file in files_below(repo("src/judge").as_ref()) {
+    for file in files_below(repo("crates/core/src/judge").as_ref()) {
         let source = std::fs::read_to_string(file).unwrap();
         for body in function.find_iter(&source) {
             let texts = body.as_str().split('"').skip(1).step_by(2);

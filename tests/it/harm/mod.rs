@@ -65,7 +65,7 @@ fn state(root: &Path) -> BTreeMap<PathBuf, String> {
         );
         let content = match facts.is_file() {
             true => {
-                let digest = proofmark::journal::sha256_hex(std::fs::read(&path).unwrap());
+                let digest = proofmark_format::journal::sha256_hex(std::fs::read(&path).unwrap());
                 format!("{:?} {digest}", facts.modified().unwrap())
             }
             false => format!("{:?}", std::fs::read_link(&path).ok()),

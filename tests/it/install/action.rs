@@ -13,12 +13,13 @@ impl Action {
     fn new() -> Self {
         let sandbox = Sandbox::new();
         let package = format!("name = \"proofmark\"\nversion = \"{VERSION}\"\n");
-        sandbox.write("action/Cargo.toml", format!("[package]\n{package}"));
+        let shared = format!("[workspace.package]\nversion = \"{VERSION}\"\n");
+        sandbox.write("action/Cargo.toml", format!("[package]\n{package}{shared}"));
         let lock = format!("version = 4\n\n[[package]]\n{package}");
         sandbox.write("action/Cargo.lock", lock);
         sandbox.write("action/build.rs", "fn main() {}");
         sandbox.write("action/src/main.rs", r#"fn main() { print!("compiled") }"#);
-        for folder in ["suites", "projects", "clients"] {
+        for folder in ["crates", "suites", "projects", "clients"] {
             sandbox.write(&format!("action/{folder}/file"), "");
         }
         for folder in ["reference", "sdk-client"] {

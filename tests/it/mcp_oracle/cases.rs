@@ -1,6 +1,6 @@
 //! Seeded messages from samples.json: sound ones, and ones with a single damage.
 
-use proofmark::suite::actions::mcp::Revision;
+use proofmark_core::suite::actions::mcp::Revision;
 use proptest::prelude::RngExt;
 use proptest::test_runner::{RngAlgorithm, TestRng};
 use serde_json::{Map, Value, json};

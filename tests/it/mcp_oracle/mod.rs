@@ -7,8 +7,8 @@ use self::cases::{Case, cases};
 use self::differences::DIFFERENCES;
 use crate::common::mcp::pinned;
 use crate::common::repo;
-use proofmark::protocol;
-use proofmark::suite::rules::{Kind, MESSAGE_SHAPE};
+use proofmark_core::protocol;
+use proofmark_core::suite::rules::{Kind, MESSAGE_SHAPE};
 use serde_json::json;
 use std::collections::{BTreeMap, BTreeSet};
 

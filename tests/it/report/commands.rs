@@ -1,7 +1,7 @@
 //! `diff`, `export`, `schema`, `copy`, `completions` and `man`.
 
 use super::*;
-use proofmark::journal::sha256_hex;
+use proofmark_format::journal::sha256_hex;
 
 fn changes(sandbox: &Sandbox, a: &str, b: &str) -> Vec<Value> {
     json(&sandbox.run(&["diff", a, b, "--json"]).exits(0))["changes"]
@@ -228,9 +228,11 @@ fn our_own_files_fit_our_schemas() {
     }
     assert!(checked >= 12, "{checked}");
     let yaml = |path: &str| {
-        proofmark::suite::yaml::to_value(path, &fs::read_to_string(repo(path)).unwrap()).unwrap()
+        proofmark_core::suite::yaml::to_value(path, &fs::read_to_string(repo(path)).unwrap())
+            .unwrap()
     };
-    for name in proofmark::suite::source::built_in_names() {
+    proofmark::built_in::supply();
+    for name in proofmark_core::suite::source::built_in_names() {
         check("suite", yaml(&format!("suites/{name}.yaml")), "scenarios");
     }
     for path in [
@@ -245,11 +247,12 @@ fn our_own_files_fit_our_schemas() {
 #[test]
 fn a_copy_of_a_built_in_suite_is_the_same_suite_and_no_edit_is_lost() {
     let sandbox = Sandbox::new();
-    for name in proofmark::suite::source::built_in_names() {
+    proofmark::built_in::supply();
+    for name in proofmark_core::suite::source::built_in_names() {
         let copied = json(&sandbox.run(&["copy", &name, "mine", "--json"]).exits(0));
         let path = sandbox.dir().join(copied["suite"].as_str().unwrap());
         let digest = |name: &str| {
-            proofmark::suite::Suite::open(name)
+            proofmark_core::suite::Suite::open(name)
                 .unwrap()
                 .sources
                 .digest()

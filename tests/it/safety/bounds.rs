@@ -1,9 +1,9 @@
 //! Time and memory have limits, and `run` keeps to those of `audit`.
 
 use super::*;
-use proofmark::journal::file::{self, WriteError, Writer};
-use proofmark::journal::limits::{MAX_LANE, Room};
-use proofmark::journal::{Entry, Event};
+use proofmark_format::journal::file::{self, WriteError, Writer};
+use proofmark_format::journal::limits::{MAX_LANE, Room};
+use proofmark_format::journal::{Entry, Event};
 
 const CAPPED: &str = r#"ulimit -v 1048576; "$0""#;
 

@@ -94,7 +94,7 @@ fn age(run: &Path) {
         fs::write(lane.join("journal.jsonl"), &journal).unwrap();
         let mut evidence = crate::common::read_json(&lane.join("evidence.json"));
         evidence["started"] = format!("2001{}", &evidence["started"].as_str().unwrap()[4..]).into();
-        evidence["files"]["journal.jsonl"] = proofmark::journal::sha256_hex(journal).into();
+        evidence["files"]["journal.jsonl"] = proofmark_format::journal::sha256_hex(journal).into();
         fs::write(lane.join("evidence.json"), evidence.to_string()).unwrap();
     }
 }

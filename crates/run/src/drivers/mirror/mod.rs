@@ -1,0 +1,240 @@
+//! The `mirror` action. A file with the same size, time and mode in both folders is left alone, so
+//! going back to a saved folder costs only what has changed since.
+
+mod project;
+mod python;
+mod sources;
+
+use super::copy::{copy_file, link};
+use super::disk::Patience;
+use super::files::make_parent;
+use super::host::cache_dir;
+use super::originals::Original;
+use super::{Drivers, Perform, Terms, file_error as error};
+use crate::journal::Fault;
+use crate::journal::replies::file::Mirrored;
+use crate::suite::actions::files::Times;
+use crate::suite::actions::trees::{Inner, Mirror, MirrorAction};
+use crate::suite::real_paths::{place_of, resolved};
+use crate::temp_folder::{open_to_owner, remove_tree};
+use project::{LinkFate, Ours, Project};
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::fs::{self, Metadata};
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+
+/// Deeper than any project, and far from the end of the stack.
+const DEEPEST: usize = 200;
+
+impl Perform for MirrorAction {
+    async fn perform(drivers: &Drivers, request: Mirror, _: Terms<'_>) -> Result<Mirrored, Fault> {
+        let host = &drivers.host;
+        let (from, to) = (host.path(&*request.from), host.path(&*request.to));
+        let (folders, cache) = (host.folders.clone(), cache_dir());
+        let ours = [Some(&folders.root), folders.run.as_ref(), Some(&cache)];
+        let ours = Ours {
+            objects: folders.git_objects(),
+            folders: ours
+                .into_iter()
+                .flatten()
+                .flat_map(|path| resolved(path))
+                .collect(),
+        };
+        let job = move |patience: &Patience| {
+            let original = mirror(&from, &to, &folders.work, &ours, &request, patience)?;
+            let taken = original.map(|original| original.take(&ours.folders, patience));
+            taken.transpose()
+        };
+        let taken = host.disk.work(job).await?;
+        let guard = taken.as_ref().map(|taken| taken.guard);
+        if let Some(taken) = taken {
+            host.guard(taken);
+        }
+        Ok(Mirrored { guard })
+    }
+}
+
+/// Gives what must be guarded, if it has copied a project of the user's.
+fn mirror(
+    from: &Path,
+    to: &Path,
+    work: &Path,
+    ours: &Ours,
+    request: &Mirror,
+    patience: &Patience,
+) -> Result<Option<Original>, Fault> {
+    let refused = |cause: &str| {
+        let (from, to) = (from.display(), to.display());
+        Fault::invalid(format!("cannot mirror {from} to {to}: {cause}"))
+    };
+    let work = work.canonicalize().map_err(error::io("read", work))?;
+    let from = (from.canonicalize().ok().filter(|from| from.is_dir()))
+        .ok_or_else(|| refused("there is no such folder"))?;
+    let to = (resolved(to).filter(|to| to.starts_with(&work) && *to != work))
+        .ok_or_else(|| refused("`to` must be below `work`, since files are removed from it"))?;
+    if to.starts_with(&from) || from.starts_with(&to) {
+        return Err(refused("one is inside the other"));
+    }
+    let rules = request.sources.as_ref();
+    let mut walk = Mirroring {
+        project: rules.map(|rules| Project::new(rules, &from, &to, ours)),
+        times: request.times.unwrap_or(Times::Keep),
+        patience,
+    };
+    let commit = rules.and_then(|rules| rules.commit.as_ref());
+    if let Some((project, commit)) = walk.project.as_mut().zip(commit) {
+        for path in project.check_out(commit)? {
+            // Where git cannot make links, it has written a file.
+            if let Ok(text) = fs::read_link(to.join(&path)) {
+                walk.link(&from.join(&path), &to.join(&path), text, 0)?;
+            }
+        }
+    } else {
+        for Inner(path) in request.paths.as_deref().unwrap_or(&[Inner::default()]) {
+            let (source, target) = (from.join(path), to.join(path));
+            if !place_of(&target).is_some_and(|place| place.starts_with(&to)) {
+                return Err(refused(&format!("{} leads out of it", path.display())));
+            }
+            if look(&source).map_err(error::io("read", &source))?.is_some() {
+                make_folders(&target).map_err(error::io("write", &target))?;
+            }
+            walk.entry(&source, &target, 0)?;
+        }
+    }
+    let project = walk.project.filter(|_| !from.starts_with(&work));
+    Ok(project.map(Project::into_original))
+}
+
+/// As when a file has become a folder, a file may stand where a folder of `path` must.
+fn make_folders(path: &Path) -> io::Result<()> {
+    if let Some(file) = path.ancestors().skip(1).find(|folder| folder.is_file()) {
+        fs::remove_file(file)?;
+    }
+    make_parent(path)
+}
+
+fn look(path: &Path) -> io::Result<Option<Metadata>> {
+    match fs::symlink_metadata(path) {
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+            Ok(None)
+        }
+        other => other.map(Some),
+    }
+}
+
+fn remove(path: &Path, there: Option<&Metadata>) -> io::Result<()> {
+    match there {
+        None => Ok(()),
+        Some(there) if there.is_dir() => remove_tree(path),
+        // On Windows a link to a folder is removed as a folder.
+        Some(_) => fs::remove_file(path).or_else(|error| fs::remove_dir(path).map_err(|_| error)),
+    }
+}
+
+fn names(folder: &Path) -> io::Result<BTreeSet<OsString>> {
+    fs::read_dir(folder)?
+        .map(|entry| Ok(entry?.file_name()))
+        .collect()
+}
+
+struct Mirroring<'a> {
+    project: Option<Project<'a>>,
+    times: Times,
+    patience: &'a Patience,
+}
+
+impl Mirroring<'_> {
+    fn entry(&mut self, from: &Path, to: &Path, depth: usize) -> Result<(), Fault> {
+        let failed = |error| Fault::io("mirror", from, error);
+        self.patience.check().map_err(failed)?;
+        if depth > DEEPEST {
+            return Err(Fault::io("mirror", from, "its folders nest too deeply"));
+        }
+        let (source, there) = (look(from).map_err(failed)?, look(to).map_err(failed)?);
+        let clear = || remove(to, there.as_ref());
+        let is_wanted = |source: &Metadata| {
+            (self.project.as_ref()).is_none_or(|project| project.takes(from, to, source))
+        };
+        let Some(source) = source.filter(is_wanted) else {
+            return clear().map_err(failed);
+        };
+        if source.is_symlink() {
+            let text = fs::read_link(from).map_err(failed)?;
+            return self.link(from, to, text, depth);
+        } else if source.is_dir() {
+            if !there.as_ref().is_some_and(Metadata::is_dir) {
+                clear().and_then(|()| fs::create_dir(to)).map_err(failed)?;
+            }
+            return self.folder(from, to, &source, depth);
+        } else if !source.is_file() {
+            // A socket or a pipe is of no use without its process.
+            clear()
+        } else if there.as_ref().is_some_and(|there| is_same(&source, there)) {
+            Ok(())
+        } else {
+            // Removed first, since it may be a hard link to another file.
+            clear().and_then(|()| copy_file(from, to, self.times, self.patience))
+        }
+        .map_err(failed)
+    }
+
+    /// `text` is what the link at `from` says.
+    fn link(&mut self, from: &Path, to: &Path, text: PathBuf, depth: usize) -> Result<(), Fault> {
+        let fate = match &mut self.project {
+            None => LinkFate::Text(text),
+            Some(project) => project.link(from, to, text)?,
+        };
+        let clear = || remove(to, look(to)?.as_ref());
+        match fate {
+            LinkFate::Copy(real) => return self.entry(&real, to, depth + 1),
+            LinkFate::Nothing => clear(),
+            LinkFate::Text(text) if fs::read_link(to).is_ok_and(|old| old == text) => Ok(()),
+            LinkFate::Text(text) => clear().and_then(|()| link(&text, to, from.is_dir())),
+        }
+        .map_err(error::io("mirror", from))
+    }
+
+    fn folder(
+        &mut self,
+        from: &Path,
+        to: &Path,
+        source: &Metadata,
+        depth: usize,
+    ) -> Result<(), Fault> {
+        // A read-only folder could not be filled, nor built in.
+        fs::set_permissions(to, open_to_owner(source.permissions()))
+            .map_err(error::io("write", to))?;
+        if let Some(project) = &mut self.project {
+            project.enter(from, to)?;
+        }
+        let theirs = match names(from) {
+            // As a container's volume is. The subject could not read the original either.
+            Err(error)
+                if error.kind() == ErrorKind::PermissionDenied
+                    && self.project.is_some()
+                    && depth > 0 =>
+            {
+                BTreeSet::new()
+            }
+            listed => listed.map_err(error::io("read", from))?,
+        };
+        for name in theirs.union(&names(to).map_err(error::io("read", to))?) {
+            self.entry(&from.join(name), &to.join(name), depth + 1)?;
+        }
+        if let Some(project) = &mut self.project {
+            project.leave(from, to, self.patience)?;
+        }
+        let time = filetime::FileTime::from_last_modification_time(source);
+        match self.times {
+            Times::Keep => filetime::set_file_mtime(to, time).map_err(error::io("write", to)),
+            Times::Now => Ok(()),
+        }
+    }
+}
+
+fn is_same(source: &Metadata, there: &Metadata) -> bool {
+    there.is_file()
+        && (source.len(), source.permissions()) == (there.len(), there.permissions())
+        && (source.modified()).is_ok_and(|time| there.modified().is_ok_and(|old| old == time))
+}

@@ -1,0 +1,168 @@
+//! Drivers act on the outside world and report what they saw. They know no verdicts.
+
+pub mod agent;
+mod arrival;
+pub mod build;
+pub mod caches;
+pub mod clients;
+mod compare;
+mod connections;
+mod copy;
+pub mod disk;
+mod edits;
+mod file_error;
+pub mod file_name;
+mod files;
+pub mod gateway;
+pub mod host;
+pub mod http;
+mod lines;
+mod marks;
+pub mod mcp;
+mod mirror;
+mod originals;
+pub mod platform;
+pub mod process;
+mod request;
+mod run;
+pub mod service;
+mod snapshot;
+pub mod subject;
+pub mod surroundings;
+#[cfg(feature = "tls")]
+mod tls;
+pub mod toolchain;
+mod transport;
+mod twin;
+mod value;
+mod websocket;
+pub mod wire;
+
+pub use host::Host;
+pub use surroundings::{Folders, Records, Sink};
+
+use crate::journal::Fault;
+use crate::journal::json::read;
+use crate::suite::actions::{Action, Definition, with_action};
+use crate::suite::plan::{Fields, Step};
+use serde_json::Value;
+use std::rc::Rc;
+use std::time::Duration;
+
+/// How an action is carried out.
+#[expect(
+    async_fn_in_trait,
+    reason = "a lane has one thread, so no future needs to be `Send`"
+)]
+pub trait Perform: Definition {
+    /// True if it watches the time limit itself, so that it can say what was printed by then.
+    const KEEPS_TIME: bool = false;
+
+    async fn perform(
+        drivers: &Drivers,
+        request: Self::Request,
+        terms: Terms<'_>,
+    ) -> Result<Self::Reply, Fault>;
+}
+
+/// What a driver is told of its step, beside the request.
+#[derive(Debug, Clone, Copy)]
+pub struct Terms<'a> {
+    pub limit: Duration,
+    /// The fields of the result that the suite reads. A costly one need not be made otherwise.
+    pub read: &'a Fields,
+    /// The step's index, by which its attempts know each other.
+    pub step: usize,
+    /// The index of the step that its `since` names.
+    pub since: Option<usize>,
+}
+
+impl<'a> Terms<'a> {
+    /// For a request that belongs to no plan.
+    pub fn alone(limit: Duration, read: &'a Fields) -> Self {
+        Self {
+            limit,
+            read,
+            step: 0,
+            since: None,
+        }
+    }
+}
+
+/// All of one lane's drivers.
+pub struct Drivers {
+    pub host: Rc<Host>,
+    pub services: Rc<service::Services>,
+    pub recorders: wire::Recorders,
+    connections: connections::Connections,
+    agents: agent::Agents,
+    builds: build::Builds,
+}
+
+impl Drivers {
+    pub fn new(host: Host) -> Self {
+        Self {
+            host: Rc::new(host),
+            services: Rc::default(),
+            recorders: wire::Recorders::default(),
+            connections: connections::Connections::default(),
+            agents: agent::Agents::default(),
+            builds: build::Builds::default(),
+        }
+    }
+
+    /// Comes before a step's first attempt.
+    pub async fn enter(&self, step: &Step) {
+        self.services.expect_exits(&step.expects_exit);
+        if step.is_marked {
+            self.host.marks.mark(step.index).await;
+        }
+    }
+
+    /// One attempt of one step. Dropping the future kills the processes that it was waiting for.
+    pub async fn attempt(
+        &self,
+        action: Action,
+        request: &Value,
+        terms: Terms<'_>,
+    ) -> Result<Value, Fault> {
+        async fn of<A: Perform>(
+            drivers: &Drivers,
+            request: &Value,
+            terms: Terms<'_>,
+        ) -> Result<Value, Fault> {
+            let reply = drivers.perform::<A>(request, terms).await?;
+            serde_json::to_value(reply).map_err(Fault::could_not_run)
+        }
+        with_action!(action, A => of::<A>(self, request, terms).await)
+    }
+
+    /// The same for an action that the caller knows, which gives the reply in its own type.
+    pub async fn perform<A: Perform>(
+        &self,
+        request: &Value,
+        terms: Terms<'_>,
+    ) -> Result<A::Reply, Fault> {
+        let attempt = A::perform(self, read(request).map_err(Fault::invalid)?, terms);
+        if A::KEEPS_TIME {
+            return attempt.await;
+        }
+        let late = |_| {
+            let limit = humantime::format_duration(terms.limit);
+            Fault::timed_out(format!("no answer within {limit}"))
+        };
+        tokio::time::timeout(terms.limit, attempt)
+            .await
+            .map_err(late)?
+    }
+
+    /// Stops everything in good order, and reports what would have been left running.
+    pub async fn shut_down(&self) {
+        self.builds.shutdown(&self.host).await;
+        self.services.stop_all(&self.host).await;
+        self.connections.close().await;
+        self.recorders.close().await;
+        self.host.processes.report_leaks(&self.host).await;
+        self.host.report_changed_originals().await;
+    }
+}

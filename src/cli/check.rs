@@ -5,7 +5,7 @@ use super::{Error, Exit};
 use crate::engine::Job;
 use crate::judge::lints;
 use crate::report::text;
-use crate::suite::plan::{Phase, Repeat, Step};
+use crate::suite::plan::{Phase, Repeat, Role, Step};
 use serde_json::{Value, json};
 use std::collections::HashSet;
 
@@ -109,7 +109,17 @@ fn as_text(job: &Job) -> String {
             .iter()
             .map(|(rule, reason)| format!("  waives {rule}: {reason}")),
     );
-    for phase in plan.phases.iter().filter(|phase| !phase.steps.is_empty()) {
+    if !plan.parts.is_empty() {
+        lines.push("  each scenario has its own folders, setup and services".to_owned());
+    }
+    let is_repeated = |phase: &Phase| {
+        phase.part > Some(0) && matches!(phase.role, Role::Frame | Role::Teardown(None))
+    };
+    for phase in plan
+        .phases
+        .iter()
+        .filter(|phase| !phase.steps.is_empty() && !is_repeated(phase))
+    {
         lines.push(format!("  {}", phase.name));
         if let Some(own) = plan
             .covered

@@ -63,7 +63,8 @@ pub fn run(args: Args) -> Result<Exit, Error> {
         let name = &suite.name;
         let (vars, mut rows) = (suite.vars(), Vec::new());
         for lane in suite.lanes(&vars, os)? {
-            let Job { plan, lane, .. } = Job::plan(&suite, lane, &vars, os, false)?;
+            let Job { plan, lane, .. } =
+                Job::plan(&suite, lane, &vars, &Default::default(), os, false)?;
             let lacks = find_tools(&plan.requires)
                 .1
                 .map(|lack| crate::journal::shorten(&lack.reason).into_owned());

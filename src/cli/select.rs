@@ -2,10 +2,10 @@
 
 use super::Error;
 use crate::engine::Job;
-use crate::journal::Paths;
 use crate::journal::redact::Redactor;
+use crate::journal::{Paths, RunOptions};
 use crate::suite::error::suggestion;
-use crate::suite::plan::{ROUTE, UPDATE, WAIVE};
+use crate::suite::plan::WAIVE;
 use crate::suite::{self, Suite};
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -27,14 +27,11 @@ pub struct Selection {
     /// How awkward the path of the work folder is; with several, each lane runs once for each
     #[arg(long, value_enum, value_delimiter = ',', value_name = "KIND")]
     pub paths: Vec<Paths>,
-    /// What `run` makes of its `--route`.
     #[arg(skip)]
-    pub route: Option<serde_json::Value>,
+    pub options: RunOptions,
     /// This is a `run` without `--witnesses`.
     #[arg(skip)]
     pub skips_witnesses: bool,
-    #[arg(skip)]
-    pub updates_snapshots: bool,
 }
 
 pub fn matches(glob: &str, suite: &str, lane: &str) -> bool {
@@ -131,16 +128,6 @@ impl Selection {
             }
         }
 
-        if let Some(route) = &self.route {
-            all_vars
-                .iter_mut()
-                .for_each(|vars| drop(vars.insert(ROUTE.to_owned(), route.clone())));
-        }
-
-        for vars in all_vars.iter_mut().filter(|_| self.updates_snapshots) {
-            vars.insert(UPDATE.to_owned(), true.into());
-        }
-
         let (mut jobs, mut titles, mut lanes) = (Vec::new(), HashSet::new(), Vec::new());
         for ((suite, vars), name) in suites.iter().zip(&all_vars).zip(names) {
             for lane in suite.lanes(vars, os)? {
@@ -161,7 +148,7 @@ impl Selection {
                 if self.lane.is_empty() || self.lane.iter().any(is_named) {
                     let job = Job {
                         arguments: self.arguments(name, vars),
-                        ..Job::plan(suite, lane, vars, os, !self.skips_witnesses)?
+                        ..Job::plan(suite, lane, vars, &self.options, os, !self.skips_witnesses)?
                     };
                     jobs.extend(job.for_each_path(&self.paths));
                 }

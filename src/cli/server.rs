@@ -11,7 +11,7 @@ use crate::journal::replies::mcp::Observed;
 use crate::journal::{Event, Fault, LaneStatus, Outcome, file, json::read};
 use crate::report::{requirements, text};
 use crate::suite::user_files::{decode_lines, read_file, save_like};
-use crate::suite::writing::{flow, scalar, with_server_values};
+use crate::suite::writing::{inert, scalar, with_server_values};
 use crate::suite::{Suite, appending};
 use crate::temp_folder::TempFolder;
 use serde_json::{Map, Value, json};
@@ -62,7 +62,7 @@ pub struct Answer {
 
 pub struct Target<'a> {
     server: &'a Server,
-    /// Of the suite's main file.
+    /// Of the main file of the user's suite.
     pub text: String,
     pub service: String,
     interrupt: OnceLock<Interrupt>,
@@ -83,7 +83,7 @@ impl Server {
 
     pub fn open(&self) -> Result<Target<'_>, Error> {
         let (text, service) = match self.is_given() {
-            true => (self.own_suite(), "server".to_owned()),
+            true => (String::new(), "server".to_owned()),
             false => self.users_suite()?,
         };
         Ok(Target {
@@ -94,27 +94,34 @@ impl Server {
         })
     }
 
-    fn own_suite(&self) -> String {
-        let secret = |name: &str| scalar(&format!("${{{{ secrets.{name} }}}}"));
+    /// The user's suite, or one that has only the server that the command line describes.
+    fn suite(&self) -> Result<Suite, Error> {
+        if !self.is_given() {
+            return Ok(Suite::open(&self.suite.to_string_lossy())?);
+        }
+        let secret = |name: &str| format!("${{{{ secrets.{name} }}}}");
+        let given = |text: &str| with_server_values(&inert(text));
         let env = self.env.iter().map(|entry| match entry.split_once('=') {
-            Some((name, value)) => format!("{}: {}", scalar(name), flow(&value.into())),
-            None => format!("{}: {}", scalar(entry), secret(entry)),
+            Some((name, value)) => (name, given(value)),
+            None => (&**entry, secret(entry)),
         });
         let secrets = self
             .env
             .iter()
             .filter(|entry| !entry.contains('='))
             .chain(&self.bearer);
-        with_server_values(&format!(
-            "secrets: {}\nservices:\n  server:\n    command: {}\n    cwd: \"${{{{ cwd }}}}\"\n    env: {{ {} }}\n    \
-             mcp: {{ url: {}, bearer: {}, oauth: {} }}\nscenarios: []\n",
-            flow(&json!(Vec::from_iter(secrets))),
-            flow(&json!(self.command)),
-            Vec::from_iter(env).join(", "),
-            flow(&self.url.as_deref().unwrap_or_default().into()),
-            self.bearer.as_deref().map_or("\"\"".to_owned(), secret),
-            self.oauth
-        ))
+        let server = json!({
+            "command": Vec::from_iter(self.command.iter().map(|word| given(word))),
+            "cwd": "${{ cwd }}",
+            "env": Value::from_iter(env),
+            "mcp": {
+                "url": given(self.url.as_deref().unwrap_or_default()),
+                "bearer": self.bearer.as_deref().map(secret).unwrap_or_default(),
+                "oauth": self.oauth,
+            },
+        });
+        let suite = json!({ "secrets": Vec::from_iter(secrets), "services": { "server": server }, "scenarios": [] });
+        Ok(Suite::of_value("server.json", &suite)?)
     }
 
     fn users_suite(&self) -> Result<(String, String), Error> {
@@ -124,8 +131,8 @@ impl Server {
                 "there is no {shown}; give a command after `--` or a --url, or write a suite with `proofmark init`"
             )));
         }
-        let suite = Suite::open(&self.suite.to_string_lossy())?;
-        let service = suite
+        let service = self
+            .suite()?
             .mcp_service(self.service.as_deref())
             .map_err(|cause| Error::Usage(format!("{shown}: {cause}")))?;
         Ok((text_of(&self.suite)?, service))
@@ -143,7 +150,7 @@ impl Target<'_> {
         &self.server.suite
     }
 
-    /// The first line of a step, for the keys of an `mcp` request in YAML.
+    /// The first line of a step to save, for the keys of an `mcp` request in YAML.
     pub fn step(&self, keys: &str) -> String {
         format!("mcp: {{ service: {}, {keys} }}", scalar(&self.service))
     }
@@ -154,17 +161,12 @@ impl Target<'_> {
     }
 
     /// A step that will be saved runs after the scenarios before it, as it then will.
-    fn job(&self, step: &str) -> Result<(Job, Vec<String>), Error> {
+    fn job(&self, request: &Value) -> Result<(Job, Vec<String>), Error> {
         let scenario = self.server.save.as_deref().unwrap_or(OURS);
-        let any_reply = "assert: size([result.isError, result.error]) == 2";
-        let text = self.with_step(
-            scenario,
-            &format!("{step}\nid: {OURS}\ntimeout: 2m\n{any_reply}"),
-        )?;
-        let suite = match self.server.is_given() {
-            true => Suite::of_text("server.yaml", text)?,
-            false => Suite::open_edited(&self.server.suite, text)?,
-        };
+        let mut request = request.clone();
+        request["service"] = self.service.as_str().into();
+        let step = json!({ "mcp": request, "id": OURS, "timeout": "2m", "check": false });
+        let suite = self.server.suite()?.with_step(scenario, step);
         let selection = Selection {
             set: self.server.set.clone(),
             skips_witnesses: true,
@@ -183,16 +185,16 @@ impl Target<'_> {
             .map(|phase| phase.name.clone())
             .take_while(|name| name != scenario);
         let only = before
-            .filter(|_| self.server.save.is_some())
+            .filter(|_| self.server.save.is_some() && job.plan.parts.is_empty())
             .chain([scenario.to_owned()])
             .collect();
         Ok((job, only))
     }
 
-    /// The error is the exit status, once the cause has been shown.
-    pub fn ask(&self, step: &str, is_quiet: bool) -> Result<Result<Answer, Exit>, Error> {
+    /// `request` is that of an `mcp` step, without its service. The error is the exit status, once the cause has been shown.
+    pub fn ask(&self, request: &Value, is_quiet: bool) -> Result<Result<Answer, Exit>, Error> {
         let unable = |error: std::io::Error| Error::CouldNotRun(error.to_string());
-        let (job, only) = self.job(step)?;
+        let (job, only) = self.job(request)?;
         let interrupt = match self.interrupt.get() {
             Some(interrupt) => interrupt.clone(),
             None => Interrupt::install(super::clean_up).map_err(unable)?,

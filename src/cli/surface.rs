@@ -30,7 +30,7 @@ pub fn run(args: Args) -> Result<Exit, Error> {
         ));
     }
     let target = args.server.open()?;
-    let answer = match target.ask(&target.step("surface: true"), false)? {
+    let answer = match target.ask(&serde_json::json!({ "surface": true }), false)? {
         Ok(answer) => answer,
         Err(exit) => return Ok(exit),
     };

@@ -10,8 +10,8 @@ use crate::journal::numbers::Precision;
 use crate::journal::redact::places;
 use crate::judge;
 use crate::report::text;
-use crate::suite::writing::{flow, inert, scalar, string, with_lane_values};
-use serde_json::{Map, Value};
+use crate::suite::writing::{flow, inert, scalar, with_lane_values};
+use serde_json::{Map, Value, json};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -48,10 +48,9 @@ pub struct Args {
 }
 
 impl Args {
-    /// The keys of the request, in YAML. `write` gives that of a value.
-    fn request(&self, write: &mut dyn FnMut(&Value) -> String) -> Result<String, Error> {
+    fn request(&self) -> Result<Value, Error> {
         let (verb, name, pairs) = match (&self.resource, &self.prompt, self.words.split_first()) {
-            (Some(uri), ..) => return Ok(format!("resource: {}", write(&uri.as_str().into()))),
+            (Some(uri), ..) => return Ok(json!({ "resource": uri })),
             (_, Some(prompt), _) => ("prompt", prompt, &self.words[..]),
             (.., Some((tool, pairs))) => ("tool", tool, pairs),
             _ => {
@@ -80,11 +79,19 @@ impl Args {
                 .filter(|_| verb == "tool");
             args.insert(key.to_owned(), value.unwrap_or_else(|| text.into()));
         }
-        Ok(format!(
-            "{verb}: {}, args: {}",
-            string(name),
-            write(&args.into())
-        ))
+        Ok(json!({ verb: name, "args": args }))
+    }
+}
+
+/// What the user typed stays text, but for `{work}` and `{nonce}`.
+fn as_in_a_suite(value: &Value) -> Value {
+    match value {
+        Value::String(text) => with_lane_values(&inert(text)).into(),
+        Value::Array(items) => items.iter().map(as_in_a_suite).collect(),
+        Value::Object(map) => (map.iter())
+            .map(|(key, value)| (key, as_in_a_suite(value)))
+            .collect(),
+        other => other.clone(),
     }
 }
 
@@ -136,9 +143,9 @@ fn is_error(result: &Value) -> bool {
 }
 
 pub fn run(args: Args) -> Result<Exit, Error> {
-    let request = args.request(&mut |value| with_lane_values(&flow(value)))?;
+    let request = args.request()?;
     let target = args.server.open()?;
-    let step = target.step(&request);
+    let step = as_in_a_suite(&request);
     let first = match target.ask(&step, false)? {
         Ok(answer) => answer,
         Err(exit) => return Ok(exit),
@@ -172,8 +179,10 @@ pub fn run(args: Args) -> Result<Exit, Error> {
     });
     let expect = with_lane_values(&flow(&expectation::of(&first, &second)));
     let mut variables = Variables::new(false, |text| with_lane_values(&inert(text)));
-    let request = args.request(&mut |value| without_credentials("", value, &mut variables))?;
-    let step = target.step(&request);
+    let keys = request.as_object().into_iter().flatten();
+    let keys = keys
+        .map(|(key, value)| format!("{key}: {}", without_credentials("", value, &mut variables)));
+    let step = target.step(&Vec::from_iter(keys).join(", "));
     target.save(scenario, &format!("{step}\nexpect: {expect}"))?;
     variables.say_which_to_set();
     Ok(Exit::Passed)

@@ -67,7 +67,7 @@ impl Tools {
     pub fn add_to(&self, args: &super::Args) -> Result<Exit, Error> {
         let server = Server::of_suite(&args.file, args.server.clone());
         let target = server.open()?;
-        let answer = match target.ask(&target.step("connect: {}"), true)? {
+        let answer = match target.ask(&serde_json::json!({ "connect": {} }), true)? {
             Ok(answer) => answer,
             Err(exit) => return Ok(exit),
         };

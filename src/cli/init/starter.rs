@@ -51,8 +51,8 @@ impl Starter<'_> {
                 "the server is not ours to start, so what a call changes there stays changed"
             }
             (_, true) => {
-                "the server starts in this folder; what it keeps below {work} or its home is new in \
-                 each run, and whatever else it writes stays"
+                "the server starts in this folder; what it keeps below {work} or its home is new for \
+                 each scenario, and whatever else it writes stays"
             }
             _ => {
                 "the server starts in this folder, and what it writes here stays; to keep its state \
@@ -136,6 +136,8 @@ impl Starter<'_> {
             super::SCHEMA_FILE,
             scalar(if name.is_empty() { SERVICE } else { &name })
         );
+        text += "# Each scenario gets a new work folder and a newly started server, so any one passes alone.\n";
+        text += "isolate: scenario\n";
         let secrets = self.variables.all.iter().filter(|(_, it)| it.is_secret);
         let secrets = Vec::from_iter(
             secrets.map(|(name, it)| name.clone() + if it.is_optional { "?" } else { "" }),
@@ -161,7 +163,7 @@ impl Starter<'_> {
             text += &format!("    cwd: {}\n", self.in_cwd(""));
             text += "    # It gets a private home and temp folder, and few variables but those named here.\n";
             text += "    # What it writes to a relative path or beside its code stays there from run to run.\n";
-            text += "    # State belongs below `work`, which is new in each run.\n";
+            text += "    # State belongs below `work`, which is new for each scenario.\n";
             text += &match settings(&self.server.env).as_str() {
                 "" => "    # env: { DATA_FILE: \"${{ work }}/data.json\" }\n".to_owned(),
                 env => format!("    env: {{ {env} }}\n"),

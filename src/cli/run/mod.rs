@@ -15,7 +15,7 @@ use crate::engine::{self, FinishedLane, Interrupt, Job, Keep, Run};
 use crate::evidence::{self, LaneSummary, Origin, Stop, Summary};
 use crate::git;
 use crate::journal::LaneStatus;
-use crate::journal::{FORMAT, Fault, Shard};
+use crate::journal::{FORMAT, Fault, Route, RunOptions, Shard};
 use crate::report::{github, junit, sheets, text};
 use progress::Terminal;
 use std::num::NonZeroUsize;
@@ -231,12 +231,17 @@ fn publish(dir: &Path, outcomes: &[FinishedLane], is_stdout_taken: bool) -> Resu
 }
 
 fn choose(args: &Args) -> Result<Vec<Job>, Error> {
-    let route = (args.route.as_ref())
-        .map(|moves| serde_json::json!({ "scenario": args.only.last(), "moves": moves }));
+    let route = args.route.as_ref().zip(args.only.last());
+    let route = route.map(|(moves, scenario)| Route {
+        scenario: scenario.clone(),
+        moves: moves.clone(),
+    });
     let mut jobs = Selection {
-        route,
+        options: RunOptions {
+            route,
+            updates_snapshots: args.update_snapshots,
+        },
         skips_witnesses: !args.witnesses,
-        updates_snapshots: args.update_snapshots,
         ..args.selection.clone()
     }
     .jobs(std::env::consts::OS)?;

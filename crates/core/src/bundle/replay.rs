@@ -6,7 +6,7 @@ use super::folder::{Flaw, Folder, Version};
 use crate::journal::limits::MAX_SUITE;
 use crate::journal::{Begin, Edition, Event, Paths, StoredFile, file};
 use crate::judge::{Judge, Verdict, lints};
-use crate::suite::plan::{Inputs, Lane, Plan, ROUTE, UPDATE, WAIVE, Witness};
+use crate::suite::plan::{Inputs, Lane, Plan, WAIVE, Witness};
 use crate::suite::rules::{Rule, Rulebook};
 use crate::suite::source::Files;
 use crate::suite::{self, Suite};
@@ -120,10 +120,12 @@ impl Replayer {
         let unreadable = |error: file::ReadError| Flaw::unreadable(&name, error);
         let mut entries = file::read(folder.reader(&name)?);
         let first = entries.next().transpose().map_err(unreadable)?;
-        let Some((Event::Begin(begin), first)) = first.map(|first| (first.event.clone(), first))
+        let Some((Event::Begin(mut begin), first)) =
+            first.map(|first| (first.event.clone(), first))
         else {
             return Err(Flaw::unreadable(&name, "it has no beginning"));
         };
+        lift_options(&mut begin);
         let rules = (replay.rules)(begin.edition);
 
         key.extend(["\0", &begin.suite.file, "\0", &begin.edition.to_string()]);
@@ -139,7 +141,8 @@ impl Replayer {
             lanes(&stored.suite, &begin)
         })?;
         let witness = replay.witness.map(|witness| &witness.name);
-        key += &serde_json::json!([begin.lane, witness, format!("{rules:?}")]).to_string();
+        key += &serde_json::json!([begin.lane, begin.options, witness, format!("{rules:?}")])
+            .to_string();
         let planned = cached(&mut self.plans, key, || {
             plan(&stored, lanes, &begin, rules, replay.witness)
         })?;
@@ -198,6 +201,15 @@ fn check_version(folder: &Folder, name: &str) -> Result<(), Flaw> {
     serde_json::from_slice(&line).map_or(Ok(()), |line: Line| line.event.begin.check(name))
 }
 
+/// Editions 1 and 2 stored the options of `run` among the vars.
+fn lift_options(begin: &mut Begin) {
+    if begin.edition < Edition::number(3) {
+        let route = begin.vars.shift_remove("--route");
+        begin.options.route = route.and_then(|route| crate::journal::json::read(&route).ok());
+        begin.options.updates_snapshots = begin.vars.shift_remove("--update-snapshots").is_some();
+    }
+}
+
 fn invalid_suite(error: suite::Error) -> Flaw {
     Contradiction::InvalidSuite(error.to_string()).into()
 }
@@ -241,10 +253,9 @@ fn os(begin: &Begin) -> &str {
 
 fn lanes(suite: &Suite, begin: &Begin) -> Result<Vec<Lane>, Flaw> {
     let (vars, defaults) = (&begin.vars, suite.vars());
-    let is_known =
-        |key: &String| defaults.contains_key(key) || [WAIVE, ROUTE, UPDATE].contains(&&**key);
+    let is_known = |key: &String| defaults.contains_key(key) || key == WAIVE;
     // A route stands in for a whole tour, which only a run that gives no evidence may do.
-    if vars.contains_key(ROUTE) && begin.only.is_empty() {
+    if begin.options.route.is_some() && begin.only.is_empty() {
         return Err(Contradiction::Route.into());
     }
     if !vars.keys().all(is_known) || defaults.keys().any(|key| !vars.contains_key(key)) {
@@ -271,6 +282,7 @@ fn plan(
             matrix: &lane.matrix,
             os,
             rules,
+            options: &begin.options,
             witness,
         })
         .map_err(invalid_suite)?;

@@ -6,7 +6,6 @@ use crate::evidence::{EVIDENCE, Evidence, SIGNATURE};
 use crate::journal::limits::{MAX_DOCUMENT, Overflow, Room, within};
 use crate::journal::redact::Redactor;
 use crate::journal::{Begin, Fault};
-use crate::suite::plan::UPDATE;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::Path;
@@ -16,7 +15,7 @@ const SIGNATURE_SIZE: u64 = 4096;
 
 /// What kind of run this is, if it is one that checks less than its whole suite.
 pub fn earns_no_evidence(begin: &Begin) -> Option<&'static str> {
-    match begin.vars.contains_key(UPDATE) {
+    match begin.options.updates_snapshots {
         true => Some("a run that updates its snapshots"),
         false => (!begin.only.is_empty()).then_some("a run that --only narrows"),
     }

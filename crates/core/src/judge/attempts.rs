@@ -312,9 +312,27 @@ impl Judge {
         }
     }
 
+    /// Leaves out the steps, or else the scenario, that a false `when` stands on.
+    fn leave_out(&mut self, when: &Step) {
+        let phase = &mut self.phases[when.phase];
+        let Some(governed) = when.governs.clone() else {
+            let untried = actions::hint(when, &self.scope, None).filter(|text| !text.is_empty());
+            phase.untried = untried.map(|text| crate::journal::excerpt(&text, 1000).to_string());
+            phase.is_left_out = true;
+            return;
+        };
+        for step in self.plan.steps[governed]
+            .iter()
+            .filter(|step| step.condition.is_some())
+        {
+            self.steps[step.index].progress = Progress::LeftOut;
+            phase.steps_left_out += 1;
+        }
+    }
+
     fn pass(&mut self, step: &Step, request: &Value, Passing { result, snapshots }: Passing) {
         let phase = &self.plan.phases[step.phase];
-        if phase.has_condition && step.index == phase.steps.start {
+        if step.governs.is_some() || phase.has_condition && step.index == phase.steps.start {
             let Value::Bool(applies) = result["value"] else {
                 let slip = format!(
                     "`when` must be true or false, but is {}",
@@ -322,10 +340,9 @@ impl Judge {
                 );
                 return self.fail(Some(step.index), Fault::invalid(slip).into());
             };
-            self.phases[step.phase].is_left_out = !applies;
-            self.phases[step.phase].untried = actions::hint(step, &self.scope, None)
-                .filter(|text| !applies && !text.is_empty())
-                .map(|text| crate::journal::excerpt(&text, 1000).to_string());
+            if !applies {
+                self.leave_out(step);
+            }
         }
         self.steps[step.index].progress = Progress::Passed;
         self.phases[step.phase].passed_steps += 1;

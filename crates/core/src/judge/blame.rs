@@ -84,8 +84,13 @@ impl Judge {
             Role::Teardown(Some(scenario)) => &self.plan.phases[scenario],
             _ => phase,
         };
-        let mut begun = (self.plan.steps[scenario.steps.start..phase.steps.end].iter())
-            .filter(|step| self.progress(step.index) != Progress::Waiting);
+        let mut begun =
+            (self.plan.steps[scenario.steps.start..phase.steps.end].iter()).filter(|step| {
+                !matches!(
+                    self.progress(step.index),
+                    Progress::Waiting | Progress::LeftOut
+                )
+            });
         self.plan.rules.has(rules::OWN_FAILURES)
             && !phase.is_waived
             && self.service(service).is_some()

@@ -11,6 +11,7 @@ use crate::suite::rules::STALE_WAIVER;
 impl Judge {
     /// `suite` only turns spans into places.
     pub fn conclude(mut self, suite: &Suite) -> Verdict {
+        self.join_parts();
         let plan = self.plan.clone();
         let halt = self
             .end
@@ -74,7 +75,12 @@ impl Judge {
     /// Gives the steps whose claim lacks a proof, or has one that did not pass.
     fn count_claims(&mut self) -> Vec<usize> {
         let mut proofs: Vec<Option<bool>> = vec![None; self.steps.len()];
-        for step in &self.plan.steps {
+        for step in self
+            .plan
+            .steps
+            .iter()
+            .filter(|step| self.progress(step.index) != Progress::LeftOut)
+        {
             for &claim in &step.proves {
                 *proofs[claim].get_or_insert(true) &= self.progress(step.index) == Progress::Passed;
             }
@@ -104,8 +110,8 @@ impl Judge {
             .filter(|(index, _)| self.phase_status(*index) == ScenarioStatus::Passed)
             .map(|(_, phase)| phase)
             .collect();
-        let is_excused =
-            self.known_failures > 0 || self.phases.iter().any(|phase| phase.is_left_out);
+        let is_left_out = |phase| self.phase_status(phase) == ScenarioStatus::NotApplicable;
+        let is_excused = self.known_failures > 0 || (0..self.phases.len()).any(is_left_out);
         if passed.is_empty() && is_excused && self.only().is_empty() {
             self.fail(None, Unshown::Nothing.into());
         }

@@ -7,7 +7,7 @@ use super::silences::Silences;
 use super::verdict::DomainFacts;
 use crate::journal::json::read;
 use crate::journal::replies::subject::SubjectFile;
-use crate::journal::{Anomaly, Begin, Note, Topic, Traffic};
+use crate::journal::{Anomaly, Note, Topic, Traffic};
 use crate::suite::plan::{Plan, Step};
 use crate::suite::rules::{SAME_PATTERN, WHOLE_SHAPES};
 use serde_json::Value;
@@ -26,8 +26,12 @@ pub struct Domains {
 }
 
 impl Domains {
-    pub fn begin(&mut self, plan: &Plan, begin: &Begin) {
-        self.recordings.begin(plan, &begin.context);
+    /// Takes over what outlasts an isolated scenario. False if that had other files under test.
+    pub fn absorb(&mut self, part: Self) -> bool {
+        self.mcp.absorb(part.mcp);
+        self.silences.absorb(part.silences);
+        part.subject
+            .is_none_or(|files| *self.subject.get_or_insert_with(|| files.clone()) == files)
     }
 
     pub fn enter(&mut self, plan: &Plan, step: &Step) {

@@ -3,14 +3,15 @@
 use super::causes::Departure;
 use super::state::{Judge, Progress};
 use crate::journal::{Entry, Event, ScenarioStatus};
-use serde_json::json;
+use serde_json::{Map, Value, json};
 
 impl Judge {
     /// Takes the journal's next entry.
     pub fn observe(&mut self, entry: Entry) {
         let is_begin = matches!(entry.event, Event::Begin(_));
         if entry.seq != self.next_seq
-            || entry.ms < self.now_ms
+            // Isolated scenarios may have run side by side.
+            || entry.ms < self.now_ms && !matches!(entry.event, Event::Part(_))
             || self.end.is_some()
             || is_begin != (entry.seq == 0)
         {
@@ -19,9 +20,12 @@ impl Judge {
         (self.next_seq, self.now_ms) = (entry.seq.saturating_add(1), entry.ms);
         match entry.event {
             Event::Begin(begin) => {
-                self.scope.context = begin.context.clone();
-                self.domains.begin(&self.plan, &begin);
+                self.take_context(begin.context.clone());
                 self.begin = Some(*begin);
+            }
+            Event::Part(start) => {
+                self.begin_part(start.part);
+                self.take_context(start.context);
             }
             Event::Tool(tool) => {
                 self.scope.set("tools", &tool.name, json!(tool));
@@ -44,6 +48,11 @@ impl Judge {
         }
     }
 
+    fn take_context(&mut self, context: Map<String, Value>) {
+        self.domains.recordings.begin(&self.plan, &context);
+        self.scope.context = context;
+    }
+
     fn enter(&mut self, index: usize) {
         let plan = self.plan.clone();
         let Some(step) = plan.steps.get(index) else {
@@ -57,6 +66,7 @@ impl Judge {
         };
         // A teardown also follows an interrupt. What it passes over can never run, and so never pass.
         let is_next = step.phase >= self.phase
+            && plan.phases[step.phase].part == self.parts.current
             && (plan.phases[step.phase].is_teardown() || (self.phase..step.phase).all(is_settled));
         if self.progress(index) != Progress::Waiting || !is_due || !is_next {
             return self.reject(Departure::OutOfTurn(index, step.label.clone()));

@@ -118,6 +118,11 @@ impl Identity {
         }
     }
 
+    /// Takes over the last values of a later, isolated scenario.
+    pub fn absorb(&mut self, later: Self) {
+        self.0.extend(later.0);
+    }
+
     pub fn into_values(self) -> BTreeMap<String, Value> {
         (self.0.into_iter())
             .filter_map(|(name, key)| Some((name, key.value?)))

@@ -64,7 +64,7 @@ pub fn remarks(suite: &Suite, plan: &Plan) -> Vec<(Rule, Problem)> {
         .spelled_expressions()
         .into_iter()
         .filter_map(|(source, span)| {
-            let program = Program::compile(source, plan.rules.precision()).ok()?;
+            let program = Program::compile(&source, plan.rules.precision()).ok()?;
             Some((rules::UNKNOWN_FUNCTION, unknown_function(&program, span)?))
         });
     let stale = super::actions::stale_waits(plan)
@@ -99,7 +99,7 @@ fn functions_exist(plan: &Plan) -> Result<(), Problem> {
 }
 
 /// Whether the step checks anything at all.
-fn can_fail(plan: &Plan, step: &Step) -> bool {
+pub(super) fn can_fail(plan: &Plan, step: &Step) -> bool {
     let is_answered = !plan.rules.has(rules::UNANSWERED_DEFAULT) || awaits_answer(step);
     let is_real = |check: &Check| match check {
         Check::Default(default) => is_answered && !is_switched_off(step, default),

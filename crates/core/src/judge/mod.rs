@@ -20,6 +20,7 @@ mod identity;
 pub mod lints;
 pub mod mcp;
 mod operators;
+mod parts;
 mod recordings;
 pub mod schemas;
 mod silences;

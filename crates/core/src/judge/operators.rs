@@ -44,7 +44,7 @@ pub(super) fn exist(plan: &Plan) -> Result<(), Problem> {
 /// Those in any step, also in one that the lane leaves out.
 pub(super) fn unknown_in(suite: &Suite) -> impl Iterator<Item = Problem> {
     let keys = suite.expected_keys().into_iter();
-    keys.filter_map(|(key, span)| is_data(key, span).err())
+    keys.filter_map(|(key, span)| is_data(&key, span).err())
 }
 
 fn within(matcher: &Matcher) -> Result<(), Problem> {

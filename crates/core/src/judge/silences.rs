@@ -50,6 +50,11 @@ impl Silences {
         }
     }
 
+    pub fn absorb(&mut self, later: Self) {
+        self.kept.extend(later.kept);
+        self.heard.extend(later.heard);
+    }
+
     /// Each silence that had no control, by the index of its step.
     pub fn uncontrolled(&self) -> Vec<(usize, Unheard)> {
         let unheard = (self.kept.iter()).filter(|(_, wait)| !self.heard.contains(wait));

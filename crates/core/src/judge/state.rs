@@ -5,6 +5,8 @@ use super::domains::Domains;
 use super::failure::Failure;
 use super::findings::Findings;
 use super::identity::Identity;
+use super::lints::can_fail;
+use super::parts::EarlierParts;
 use super::verdict::{Counts, ScenarioVerdict};
 use crate::journal::{Anomaly, Begin, End, FailureKind, ScenarioStatus, Tool};
 use crate::suite::plan::{Plan, Role, Step};
@@ -26,6 +28,15 @@ pub enum Progress {
     Running,
     Passed,
     Failed,
+    /// A `when` around it was false.
+    LeftOut,
+}
+
+impl Progress {
+    /// Whether the steps after it may go on.
+    pub fn lets_go_on(self) -> bool {
+        matches!(self, Self::Passed | Self::LeftOut)
+    }
 }
 
 #[derive(Debug, Default)]
@@ -43,7 +54,8 @@ pub(super) struct PhaseState {
     /// When its first step was entered, and its latest attempt ended.
     pub span_ms: Option<(u64, u64)>,
     pub passed_steps: usize,
-    failed: bool,
+    pub steps_left_out: usize,
+    pub failed: bool,
     /// The step that failed, as the suite says that it does or may, and how.
     pub excused: Option<(usize, FailureKind)>,
     /// The services whose exit it has answered for.
@@ -71,6 +83,7 @@ pub struct Judge {
     /// The lasting faults of services that so far have only been warned of.
     pub(super) lasting: Vec<Anomaly>,
     pub(super) domains: Domains,
+    pub(super) parts: EarlierParts,
     pub(super) tools: BTreeMap<String, Tool>,
     pub(super) identity: Identity,
     pub(super) counts: Counts,
@@ -99,6 +112,7 @@ impl Judge {
             findings: Findings::new(&plan),
             lasting: Vec::new(),
             domains: Domains::default(),
+            parts: EarlierParts::default(),
             tools: BTreeMap::new(),
             identity: Identity::default(),
             counts: Counts::default(),
@@ -126,6 +140,11 @@ impl Judge {
                 return self.excuse(step.index, &failure);
             }
             self.phases[step.phase].failed = true;
+        } else if let Some(part) = self.part().filter(|_| failure.kind != FailureKind::Journal) {
+            // Nothing else ran in an isolated scenario's folder or on its services.
+            let scenario = part.scenario;
+            failure.scenario = Some(plan.phases[scenario].name.clone());
+            self.phases[scenario].failed = true;
         }
         let is_repeated = || {
             self.failures
@@ -192,7 +211,7 @@ impl Judge {
 
     /// Whether all that the step waits for has passed.
     pub fn is_due(&self, step: &Step) -> bool {
-        let has_passed = |before: &usize| self.progress(*before) == Progress::Passed;
+        let has_passed = |before: &usize| self.progress(*before).lets_go_on();
         let is_joined =
             Arc::ptr_eq(&self.joined.borrow(), &step.after) || step.after.iter().all(has_passed);
         if is_joined && step.after.len() > 1 {
@@ -207,9 +226,8 @@ impl Judge {
     pub(super) fn is_blocked(&self, phase: usize) -> bool {
         // A scenario that does not apply has left its service as it was, and its readers have a `when`.
         let is_spared = |step: &Step| self.phases[step.phase].is_left_out;
-        let is_lacking = |&step: &usize| {
-            self.progress(step) != Progress::Passed && !is_spared(&self.plan.steps[step])
-        };
+        let is_lacking =
+            |&step: &usize| !self.progress(step).lets_go_on() && !is_spared(&self.plan.steps[step]);
         let mut needs = self.plan.phases[phase].needs.iter();
         self.failure_count() > 0 && needs.any(is_lacking)
     }
@@ -223,17 +241,15 @@ impl Judge {
 
     /// The phases after the latest that has begun.
     pub fn phases_left(&self) -> std::ops::Range<usize> {
-        self.phase + 1..self.phases.len()
+        self.phase + 1..self.own_phases().end
     }
 
     /// Whether `--only` lets the phase run. A scenario's teardown runs if that scenario began.
     pub(super) fn is_selected(&self, phase: usize) -> bool {
-        let phase = &self.plan.phases[phase];
-        if let Role::Teardown(Some(scenario)) = phase.role {
+        if let Role::Teardown(Some(scenario)) = self.plan.phases[phase].role {
             return self.phases[scenario].span_ms.is_some() && !self.phases[scenario].is_left_out;
         }
-        let matches = |glob: &String| wildmatch::WildMatch::new(glob).matches(&phase.name);
-        !phase.is_scenario() || self.only().is_empty() || self.only().iter().any(matches)
+        self.plan.is_chosen(phase, self.only())
     }
 
     pub fn phase_status(&self, phase: usize) -> ScenarioStatus {
@@ -244,11 +260,25 @@ impl Judge {
                 false => ScenarioStatus::Warned,
             },
             state if state.is_left_out => ScenarioStatus::NotApplicable,
-            state if state.passed_steps == self.plan.phases[phase].steps.len() => {
-                ScenarioStatus::Passed
+            state
+                if state.passed_steps + state.steps_left_out
+                    < self.plan.phases[phase].steps.len() =>
+            {
+                ScenarioStatus::NotRun
             }
-            _ => ScenarioStatus::NotRun,
+            state if state.steps_left_out > 0 && self.has_checked_nothing(phase) => {
+                ScenarioStatus::NotApplicable
+            }
+            _ => ScenarioStatus::Passed,
         }
+    }
+
+    fn has_checked_nothing(&self, phase: usize) -> bool {
+        let has_checked = |step: &Step| {
+            self.progress(step.index) == Progress::Passed && can_fail(&self.plan, step)
+        };
+        let phase = &self.plan.phases[phase];
+        phase.is_scenario() && !self.plan.steps[phase.steps.clone()].iter().any(has_checked)
     }
 
     pub fn scenario(&self, phase: usize) -> ScenarioVerdict {
@@ -265,8 +295,15 @@ impl Judge {
 
     /// Whether the lane should go on to another phase.
     fn may_go_on(&self) -> bool {
-        let setup_failed = self.phases.first().is_some_and(|setup| setup.failed);
-        self.failures.is_empty() || (self.plan.independent && !setup_failed)
+        self.failures.is_empty() || (self.plan.independent && !self.has_failed_setup())
+    }
+
+    pub fn has_failed_setup(&self) -> bool {
+        (self.phases.get(self.own_phases().start)).is_some_and(|setup| setup.failed)
+    }
+
+    pub fn has_failed(&self) -> bool {
+        !self.failures.is_empty()
     }
 
     /// With those that are waived.

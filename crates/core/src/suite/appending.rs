@@ -17,11 +17,7 @@ pub fn step(text: &str, scenario: &str, step: &str) -> Result<String, NoPlace> {
             Some(at) => item(text, &format!("/scenarios/{at}/steps"), step),
             None => {
                 let name = super::writing::string(scenario);
-                item(
-                    text,
-                    "/scenarios",
-                    &format!("name: {name}\nsteps:\n{}", dashed(step, 2)),
-                )
+                self::scenario(text, &format!("name: {name}\nsteps:\n{}", dashed(step, 2))).ok()
             }
         }
     };
@@ -29,7 +25,9 @@ pub fn step(text: &str, scenario: &str, step: &str) -> Result<String, NoPlace> {
 }
 
 pub fn scenario(text: &str, scenario: &str) -> Result<String, NoPlace> {
-    item(text, "/scenarios", scenario).ok_or_else(|| NoPlace(dashed(scenario, 0)))
+    // A file with `extends` may have no scenario yet.
+    let first = || keys(text, &format!("scenarios:\n{}", dashed(scenario, 2))).ok();
+    (item(text, "/scenarios", scenario).or_else(first)).ok_or_else(|| NoPlace(dashed(scenario, 0)))
 }
 
 /// The text with more top-level keys, none of which it may have.

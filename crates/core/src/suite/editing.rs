@@ -1,10 +1,14 @@
 //! What the commands that add to a suite ask of it.
 
+use super::actions::Action;
+use super::file::{ScenarioSpec, StepKind, StepSpec};
 use super::rules::Rulebook;
-use super::source::{Origin, Sources};
+use super::source::Sources;
+use super::typed::FromNode;
+use super::writing::inert;
 use super::yaml::{Node, Numbers};
-use super::{Error, Suite};
-use serde_json::Value;
+use super::{Error, Span, Suite};
+use serde_json::{Value, json};
 use std::path::Path;
 
 #[derive(Debug, thiserror::Error)]
@@ -13,10 +17,6 @@ pub enum NoService {
     None,
     #[error("pick a service with --service: {0}")]
     Which(String),
-    #[error(
-        "it extends a built-in suite, so it has no steps of its own; give a command or a --url"
-    )]
-    Extends,
 }
 
 impl Suite {
@@ -27,25 +27,43 @@ impl Suite {
         Self::load(sources, &shown, Rulebook::TODAY)
     }
 
-    pub fn of_text(name: &str, text: String) -> Result<Self, Error> {
-        let files = [(name.to_owned(), text.into_bytes())].into();
-        Self::load(
-            Sources::new(Origin::Memory(files, String::new()), name),
-            "",
-            Rulebook::TODAY,
-        )
+    /// A suite of one file, which is this value as JSON.
+    pub fn of_value(name: &str, value: &Value) -> Result<Self, Error> {
+        let files = [(name.to_owned(), format!("{value:#}").into_bytes())].into();
+        Self::from_tree(files, name, Rulebook::TODAY)
+    }
+
+    /// The suite with one more step, at the end of this scenario, which is made if there is none.
+    pub fn with_step(mut self, scenario: &str, step: Value) -> Self {
+        let node = |value| Node::of(value, Span::default());
+        let own = self
+            .extension
+            .as_mut()
+            .map_or(&mut self.file, |own| &mut own.file);
+        match own
+            .scenarios
+            .iter_mut()
+            .find(|known| known.name.text() == scenario)
+        {
+            Some(known) => known.steps.push(StepSpec::from_node(node(&step))),
+            None => {
+                let new = json!({ "name": inert(scenario), "steps": [step] });
+                own.scenarios.push(ScenarioSpec::from_node(node(&new)));
+            }
+        }
+        self.asked = Some((scenario.to_owned(), step));
+        self
     }
 
     /// The one that is named, or else the only one.
     pub fn mcp_service(&self, named: Option<&str>) -> Result<String, NoService> {
-        let services = self.root.pairs_of("services").iter();
-        let names = Vec::from_iter(
-            services
-                .filter(|pair| pair.value.get("mcp").is_some())
-                .map(|pair| &*pair.key),
-        );
+        let services = self
+            .file
+            .services
+            .iter()
+            .filter(|one| one.value.whole.get("mcp").is_some());
+        let names = Vec::from_iter(services.map(|one| &*one.name));
         match (named, &names[..]) {
-            _ if self.root.get("extends").is_some() => Err(NoService::Extends),
             (_, []) => Err(NoService::None),
             (Some(name), _) if names.contains(&name) => Ok(name.to_owned()),
             (None, [only]) => Ok((*only).to_owned()),
@@ -55,20 +73,22 @@ impl Suite {
 
     /// The arguments of its last call of this tool that must succeed, with their expressions as they stand.
     pub fn arguments_of(&self, tool: &str) -> Option<Value> {
-        let steps = self
-            .root
-            .items_of("scenarios")
-            .iter()
-            .flat_map(|scenario| scenario.items_of("steps"));
-        let succeeds = |step: &&Node| {
-            step.get("expect").is_none_or(|expect| {
+        let scenarios = self.layers().flat_map(|file| &file.scenarios);
+        let succeeds = |step: &&StepSpec| {
+            step.expect.as_ref().is_none_or(|expect| {
                 expect.get("error").is_none()
                     && expect
                         .get("isError")
                         .is_none_or(|flag| flag.text() == "false")
             })
         };
-        let mut calls = steps.filter(succeeds).filter_map(|step| step.get("mcp"));
+        let steps = scenarios
+            .flat_map(|scenario| &scenario.steps)
+            .filter(succeeds);
+        let mut calls = steps.filter_map(|step| match &step.kind {
+            Ok(StepKind::Action(own)) if own.action == Action::Mcp => Some(&own.request),
+            _ => None,
+        });
         let call = calls.rfind(|call| call.get("tool").is_some_and(|name| name.text() == tool))?;
         Some(call.get("args")?.value(Numbers::Json))
     }

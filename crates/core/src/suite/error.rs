@@ -4,7 +4,7 @@ pub use crate::evidence::Place;
 use serde::Serialize;
 
 /// A position in one of a suite's YAML files. Lines and columns count from 1.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct Span {
     pub file: u32,
     pub line: u32,

@@ -8,7 +8,9 @@ pub mod clients;
 mod editing;
 pub mod error;
 mod extends;
+pub mod file;
 mod graph;
+mod loading;
 pub mod model;
 pub mod plan;
 pub mod probe;
@@ -20,6 +22,7 @@ mod snapshots;
 pub mod source;
 mod spelled;
 pub mod template;
+pub mod typed;
 pub mod user_files;
 pub mod values;
 pub mod version;
@@ -29,35 +32,39 @@ pub mod yaml;
 pub use error::{Error, Place, Span};
 
 use error::Problem;
+use extends::Layer;
+use file::{Group, ModelSpec, SuiteFile};
 use rules::Rulebook;
 use serde_json::{Map, Value};
 use source::{Files, Origin, Sources};
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
-use yaml::{Node, Numbers};
+use typed::Keyed;
+use yaml::Numbers;
 
 #[derive(Debug)]
 pub struct Suite {
     pub name: String,
     pub sources: Sources,
-    root: Node,
-    groups: BTreeMap<String, Node>,
-    models: BTreeMap<String, yaml::Pair>,
+    /// The main file, or the built-in suite that it extends.
+    file: SuiteFile,
+    /// What a file with `extends` has beside that.
+    extension: Option<extends::Extension>,
+    /// The groups and models of all its files.
+    groups: BTreeMap<(Layer, String), Group>,
+    models: BTreeMap<String, Keyed<ModelSpec>>,
+    /// The step that a command has added to a scenario, and which no file has.
+    pub asked: Option<(String, Value)>,
     data: BTreeMap<String, Arc<Value>>,
     /// Each YAML file's path and text, by [`Span::file`].
     texts: Vec<(String, String)>,
+    /// Which of those are suites or libraries, and not data.
+    with_steps: Vec<u32>,
     /// The main file's folder as the user named it, for messages.
     shown: String,
     /// Those of the edition that it is read under.
     rules: Rulebook,
-}
-
-#[derive(Debug, thiserror::Error)]
-#[error("cannot read {path}: {cause}")]
-struct Unreadable {
-    path: String,
-    cause: std::io::Error,
 }
 
 impl Suite {
@@ -128,126 +135,9 @@ impl Suite {
         )
     }
 
-    fn load(sources: Sources, shown: &str, rules: Rulebook) -> Result<Self, Error> {
-        let main = &*sources.main.clone();
-        let mut suite = Self {
-            name: String::new(),
-            sources,
-            root: Node {
-                kind: yaml::Kind::Map(Vec::new()),
-                span: Span::default(),
-            },
-            groups: BTreeMap::new(),
-            models: BTreeMap::new(),
-            data: BTreeMap::new(),
-            texts: Vec::new(),
-            shown: shown.to_owned(),
-            rules,
-        };
-        let text = suite.text(main).map_err(|cause| Error::new(cause, None))?;
-        let root = suite
-            .parse(main, text)
-            .and_then(|node| match node.get("extends") {
-                Some(_) => suite.extend(node),
-                None => suite.read(main, node, schema::suite()),
-            });
-        suite.root = root.map_err(|problem| suite.locate(problem))?;
-        let stem = main.rsplit_once('.').map_or(main, |(stem, _)| stem);
-        suite.name = suite.root.get("name").map_or(stem, Node::text).to_owned();
-        Ok(suite)
-    }
-
-    fn text(&mut self, path: &str) -> Result<String, Unreadable> {
-        let decode = |bytes| user_files::decode_lines(bytes).map_err(std::io::Error::other);
-        let text = self.sources.add(path).and_then(decode);
-        text.map_err(|cause| Unreadable {
-            path: self.show(path),
-            cause,
-        })
-    }
-
     fn show(&self, path: &str) -> String {
-        Path::new(&self.shown)
-            .join(path)
-            .to_string_lossy()
-            .replace('\\', "/")
-    }
-
-    fn parse(&mut self, path: &str, text: String) -> Result<Node, Problem> {
-        let node = yaml::parse(self.texts.len() as u32, &text);
-        self.texts.push((path.to_owned(), text));
-        node
-    }
-
-    /// Takes in one suite or library file, and reads all that it refers to.
-    fn read(&mut self, path: &str, mut node: Node, schema: &Value) -> Result<Node, Problem> {
-        shape::check(&mut node, schema)?;
-        let resolve = |named: &Node| match named.text() {
-            text if text.starts_with(['/', '\\']) || text.contains([':', '{']) => Err(named
-                .span
-                .problem("this must be a plain path, relative to this file")),
-            text => Ok(source::join(source::folder_of(path), text)),
-        };
-        for named in node.items_of("include") {
-            let included = resolve(named)?;
-            if self.texts.iter().all(|(path, _)| *path != included) {
-                let text = self
-                    .text(&included)
-                    .map_err(|cause| named.span.problem(cause))?;
-                let library = self.parse(&included, text)?;
-                self.read(&included, library, schema::library())?;
-            }
-        }
-        for pair in node.pairs_of("data") {
-            let file = resolve(&pair.value)?;
-            let text = self
-                .text(&file)
-                .map_err(|cause| pair.value.span.problem(cause))?;
-            let numbers = if file.to_lowercase().ends_with(".json") {
-                Numbers::Json.under(self.rules)
-            } else {
-                Numbers::Spelled
-            };
-            let value = Arc::new(self.parse(&file, text)?.value(numbers));
-            if self.data.insert(pair.key.clone(), value).is_some() {
-                return Err(pair
-                    .span
-                    .problem(format!("the data `{}` is defined twice", pair.key)));
-            }
-        }
-        for named in node.items_of("files") {
-            let files = self.sources.origin.list(&resolve(named)?);
-            let added = files.and_then(|files| {
-                files
-                    .iter()
-                    .try_for_each(|file| self.sources.add(file).map(drop))
-            });
-            added.map_err(|error| {
-                named
-                    .span
-                    .problem(format!("cannot read {}: {error}", named.text()))
-            })?;
-        }
-        self.read_snapshots(&node)?;
-        for pair in node.pairs_of("groups") {
-            if self
-                .groups
-                .insert(pair.key.clone(), pair.value.clone())
-                .is_some()
-            {
-                return Err(pair
-                    .span
-                    .problem(format!("the group `{}` is defined twice", pair.key)));
-            }
-        }
-        for pair in node.pairs_of("models") {
-            if self.models.insert(pair.key.clone(), pair.clone()).is_some() {
-                return Err(pair
-                    .span
-                    .problem(format!("the model `{}` is defined twice", pair.key)));
-            }
-        }
-        Ok(node)
+        let path = Path::new(&self.shown).join(path);
+        path.to_string_lossy().replace('\\', "/")
     }
 
     pub fn place(&self, span: Span) -> Place {
@@ -267,23 +157,25 @@ impl Suite {
     }
 
     pub fn description(&self) -> &str {
-        self.root.get("description").map_or("", Node::text).trim()
+        self.file.description.as_deref().unwrap_or_default().trim()
     }
 
     /// The names of the environment variables that it declares as secrets.
     pub fn secrets(&self) -> impl Iterator<Item = &str> {
-        self.root
-            .items_of("secrets")
+        self.file
+            .secrets
             .iter()
-            .map(|name| name.text().trim_end_matches('?'))
+            .flatten()
+            .map(|name| name.trim_end_matches('?'))
     }
 
     /// A secret that is declared as `NAME?` is empty when it is not set.
     pub fn is_optional_secret(&self, name: &str) -> bool {
-        self.root
-            .items_of("secrets")
+        self.file
+            .secrets
             .iter()
-            .any(|declared| declared.text().strip_suffix('?') == Some(name))
+            .flatten()
+            .any(|declared| declared.strip_suffix('?') == Some(name))
     }
 
     /// The text of each of its YAML and JSON files.
@@ -293,10 +185,10 @@ impl Suite {
 
     /// The vars' defaults.
     pub fn vars(&self) -> Map<String, Value> {
-        self.root
-            .pairs_of("vars")
+        self.file
+            .vars
             .iter()
-            .map(|pair| (pair.key.clone(), pair.value.value(Numbers::Spelled)))
+            .map(|var| (var.name.clone(), var.value.value(Numbers::Spelled)))
             .collect()
     }
 }

@@ -1,4 +1,4 @@
-//! A model once it is explored, and what a plan remembers of it.
+//! A model with all the states that it can reach, and what a plan remembers of it.
 
 use super::graph::Graph;
 use serde_json::Value;

@@ -2,7 +2,6 @@
 
 use super::version::Range;
 use crate::journal::Tool;
-use schemars::JsonSchema;
 use serde::Deserialize;
 
 /// A lane has these from one JDK.
@@ -18,7 +17,7 @@ pub struct Choice {
 }
 
 /// How to find a tool and ask for its version.
-#[derive(Debug, Clone, Default, PartialEq, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 pub struct Probe {
     /// The program, if it is not called as the tool is.
     pub command: Option<String>,

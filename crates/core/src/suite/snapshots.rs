@@ -1,8 +1,9 @@
 //! Makes the snapshot files that a suite's steps name part of that suite.
 
 use super::error::Problem;
+use super::file::SuiteFile;
 use super::template::{Piece, split};
-use super::yaml::{Kind, Node};
+use super::yaml::Node;
 use super::{Span, Suite, source};
 use wildmatch::WildMatch;
 
@@ -14,31 +15,10 @@ impl Suite {
         is_plain.then(|| source::join(source::folder_of(file), path))
     }
 
-    /// Looks through all lists of steps below `node`. A file that is missing fails its step.
-    pub(super) fn read_snapshots(&mut self, node: &Node) -> Result<(), Problem> {
-        if let Some(snapshot) = node.get("snapshot") {
-            self.read_snapshot(snapshot.get("file").unwrap_or(snapshot))?;
-        }
-        for pair in node.pairs() {
-            let inner: Vec<&Node> = match (&*pair.key, &pair.value.kind) {
-                ("groups" | "models" | "moves", Kind::Map(named)) => {
-                    named.iter().map(|one| &one.value).collect()
-                }
-                (
-                    "scenarios" | "setup" | "teardown" | "steps" | "parallel" | "always" | "reset",
-                    _,
-                ) => vec![&pair.value],
-                _ => continue,
-            };
-            // A group is a list of steps, or a map that has one.
-            let nodes = inner
-                .into_iter()
-                .flat_map(|node| [node].into_iter().chain(node.items()));
-            for node in nodes {
-                self.read_snapshots(node)?;
-            }
-        }
-        Ok(())
+    /// A file that is missing fails its step.
+    pub(super) fn read_snapshots(&mut self, file: &SuiteFile) -> Result<(), Problem> {
+        let mut snapshots = file.all_steps().into_iter().flat_map(|step| &step.snapshot);
+        snapshots.try_for_each(|snapshot| self.read_snapshot(&snapshot.0.file))
     }
 
     /// For `lists/${{ item }}.json`, every file that the name could come to.

@@ -1,26 +1,37 @@
 //! Every expression and operator that a suite spells out, whether or not a lane's plan has it.
 
 use super::template::{Piece, split};
-use super::yaml::{Kind, Node};
+use super::yaml::{self, Kind, Node};
 use super::{Span, Suite};
 
 impl Suite {
-    /// A payload's own key `if` or `when` is taken for a condition too, so this is for remarks only.
-    pub fn spelled_expressions(&self) -> Vec<(&str, Span)> {
-        let mut found = Vec::new();
-        for node in self.groups.values().chain([&self.root]) {
-            collect(node, false, &mut found);
-        }
-        found
+    /// A payload's own key `if` or `when` is taken for a condition too, so no verdict rests on this.
+    pub fn spelled_expressions(&self) -> Vec<(String, Span)> {
+        self.search(collect)
     }
 
-    /// The keys within each `expect` where an operator may stand. This too is for remarks only.
-    pub fn expected_keys(&self) -> Vec<(&str, Span)> {
-        let mut found = Vec::new();
-        for node in self.groups.values().chain([&self.root]) {
-            collect_keys(node, false, &mut found);
-        }
+    /// The keys within each `expect` where an operator may stand. This is for remarks only.
+    pub fn expected_keys(&self) -> Vec<(String, Span)> {
+        self.search(collect_keys)
+    }
+
+    /// Few commands ask, so the trees are not kept.
+    fn search(
+        &self,
+        collect: for<'a> fn(&'a Node, bool, &mut Vec<(&'a str, Span)>),
+    ) -> Vec<(String, Span)> {
+        let parse = |&file: &u32| yaml::parse(file, &self.texts.get(file as usize)?.1).ok();
+        let (trees, mut found) = (
+            Vec::from_iter(self.with_steps.iter().filter_map(parse)),
+            Vec::new(),
+        );
+        trees
+            .iter()
+            .for_each(|tree| collect(tree, false, &mut found));
         found
+            .into_iter()
+            .map(|(text, span)| (text.to_owned(), span))
+            .collect()
     }
 }
 

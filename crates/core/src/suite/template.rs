@@ -33,6 +33,8 @@ pub enum Template {
     Map(Vec<(String, Template)>),
     /// The result of the step at this index.
     Step(usize, Provenance),
+    /// A result that exists only if a `when` held: that condition's step, and the result.
+    Conditional(Arc<[Template; 2]>),
     /// A value that the lane gets when it runs, such as `work` or `ports.web`.
     Context(&'static str, Option<String>),
     /// The current step's result, or a field of it if that exists.
@@ -74,11 +76,20 @@ impl Template {
         }
     }
 
+    /// The same result, for a step that is left out unless the `when` at this index holds.
+    pub fn only_when(self, condition: usize) -> Self {
+        Self::Conditional(Arc::new([
+            Self::Step(condition, Provenance::default()),
+            self,
+        ]))
+    }
+
     /// The templates that it is made of.
     fn parts(&self) -> impl Iterator<Item = &Self> {
         let (listed, named): (&[Self], &[(String, Self)]) = match self {
             Self::Text(parts) => (parts, &[]),
             Self::List(items) => (items, &[]),
+            Self::Conditional(both) => (&both[..], &[]),
             Self::Map(pairs) => (&[], pairs),
             Self::Expression(expression) => (&[], &expression.variables),
             _ => (&[], &[]),
@@ -238,6 +249,7 @@ impl Template {
         let step = match (self, reads) {
             (Self::Step(index, _), _) => Some(*index),
             (Self::Result(None, _), _) => None,
+            (Self::Conditional(both), _) => return both[1].reach(reads, visit),
             (Self::Result(Some(key), _), _) => {
                 return visit(ResultRead {
                     step: None,

@@ -2,6 +2,7 @@
 
 use super::error::{Error, Problem, Span};
 use super::rules::{LONG_INTEGERS, Rulebook};
+use crate::journal::json::stringify;
 use crate::journal::numbers::{Precision, is_long};
 use saphyr_parser::{Event, Marker, Parser, ScalarStyle, StrInput};
 use serde_json::{Number, Value};
@@ -59,7 +60,55 @@ impl Numbers {
     }
 }
 
+impl Default for Node {
+    fn default() -> Self {
+        Self::of(&Value::Null, Span::default())
+    }
+}
+
 impl Node {
+    /// The tree that this value would be read from, with all of it at one place.
+    pub fn of(value: &Value, span: Span) -> Self {
+        let pair = |(key, value): (&String, &Value)| Pair {
+            key: key.clone(),
+            span,
+            value: Self::of(value, span),
+        };
+        let kind = match value {
+            Value::Object(map) => Kind::Map(map.iter().map(pair).collect()),
+            Value::Array(items) => {
+                Kind::List(items.iter().map(|item| Self::of(item, span)).collect())
+            }
+            Value::Null => Kind::Scalar {
+                text: String::new(),
+                plain: true,
+            },
+            scalar => Kind::Scalar {
+                text: stringify(scalar).into_owned(),
+                plain: !scalar.is_string(),
+            },
+        };
+        Self { kind, span }
+    }
+
+    /// A map that has this node as its only value.
+    pub fn below(self, key: &str) -> Self {
+        let (key, span) = (key.to_owned(), self.span);
+        let kind = Kind::Map(vec![Pair {
+            key,
+            span,
+            value: self,
+        }]);
+        Self { kind, span }
+    }
+
+    pub fn into_pairs(self) -> Vec<Pair> {
+        match self.kind {
+            Kind::Map(pairs) => pairs,
+            _ => Vec::new(),
+        }
+    }
+
     pub fn get(&self, key: &str) -> Option<&Node> {
         self.pairs()
             .iter()
@@ -82,10 +131,6 @@ impl Node {
             Kind::Scalar { .. } if !self.is_null() => std::slice::from_ref(self),
             _ => &[],
         }
-    }
-
-    pub fn pairs_of(&self, key: &str) -> &[Pair] {
-        self.get(key).map_or(&[], Self::pairs)
     }
 
     pub fn items_of(&self, key: &str) -> &[Node] {

@@ -23,6 +23,7 @@ pub struct Entry {
 #[serde(rename_all = "snake_case")]
 pub enum Event {
     Begin(Box<Begin>),
+    Part(PartStart),
     Tool(Tool),
     /// A step is about to make its first attempt; `wire` windows open here.
     Enter {
@@ -50,6 +51,8 @@ pub struct Begin {
     pub lane: String,
     /// The vars after `--set` and a witness's changes.
     pub vars: Map<String, Value>,
+    #[serde(default, skip_serializing_if = "RunOptions::are_none")]
+    pub options: RunOptions,
     pub witness: Option<String>,
     /// The `--only` globs. A narrowed lane gets no evidence.
     pub only: Vec<String>,
@@ -63,6 +66,40 @@ pub struct Begin {
     pub platform: Platform,
     pub ci: Option<CiRun>,
     /// Values that expressions read: `work`, `nonce`, `ports`, `suite`, `recorders` and the like.
+    pub context: Map<String, Value>,
+}
+
+/// The options of `run` that change a plan. A run with any of them gives no evidence.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct RunOptions {
+    pub route: Option<Route>,
+    pub updates_snapshots: bool,
+}
+
+impl RunOptions {
+    pub const NONE: Self = Self {
+        route: None,
+        updates_snapshots: false,
+    };
+
+    fn are_none(&self) -> bool {
+        *self == Self::NONE
+    }
+}
+
+/// The moves that take the place of one scenario's tour or walk.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Route {
+    pub scenario: String,
+    pub moves: String,
+}
+
+/// An isolated scenario begins. Its entries follow, with their own times, which may overlap those of others.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct PartStart {
+    /// Counts the plan's scenarios from 0.
+    pub part: usize,
+    /// It takes the place of [`Begin::context`].
     pub context: Map<String, Value>,
 }
 

@@ -20,8 +20,8 @@ mod wire;
 pub use differences::{Difference, differences};
 pub use edition::Edition;
 pub use entry::{
-    Anomaly, Attempt, Begin, CiRun, Commit, End, Entry, Event, Halt, Note, Outcome, Platform,
-    Shard, StoredFile, SuiteId, Tool, Topic,
+    Anomaly, Attempt, Begin, CiRun, Commit, End, Entry, Event, Halt, Note, Outcome, PartStart,
+    Platform, Route, RunOptions, Shard, StoredFile, SuiteId, Tool, Topic,
 };
 pub use excerpts::{ending, excerpt, shorten};
 pub use fault::{Fault, FaultKind};

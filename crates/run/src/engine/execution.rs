@@ -5,9 +5,9 @@ use super::lane_journal::LaneJournal;
 use super::scrub::scrub;
 use super::walk::Walker;
 use super::workspace::{Lasting, Ports, Workspace};
-use super::{Interrupt, Job, Run, Update, prepare};
+use super::{Interrupt, Job, Lack, Run, Update, prepare};
 use crate::drivers::host::random_hex;
-use crate::drivers::{Drivers, Host, Records, Sink, build, caches};
+use crate::drivers::{Drivers, Folders, Host, Records, Sink, build, caches};
 use crate::evidence;
 use crate::git::{self, Drift};
 use crate::journal::file::{self, Writer};
@@ -19,11 +19,13 @@ use crate::judge::{Judge, Verdict};
 use crate::suite::Suite;
 use crate::suite::actions::Action;
 use crate::suite::plan::Plan;
-use crate::suite::probe::JDK_PROGRAMS;
+use crate::suite::probe::{Choice, JDK_PROGRAMS};
+use crate::threads::Slots;
 use serde_json::{Map, Value, json};
 use std::path::Path;
 use std::rc::Rc;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
+use std::time::Instant;
 
 pub(super) struct Execution<'a> {
     pub run: &'a Run<'a>,
@@ -39,7 +41,10 @@ pub(super) struct Execution<'a> {
     pub room: &'a Arc<Room>,
     /// Why the lane cannot start, if that is already known.
     pub halt: Option<Halt>,
-    pub tell: &'a dyn Fn(Update<'_>),
+    pub tell: &'a (dyn Fn(Update<'_>) + Sync),
+    pub began: OnceLock<Instant>,
+    /// The scenarios of an isolated lane look for them only once.
+    pub tools: Arc<OnceLock<(Vec<Choice>, Option<Lack>)>>,
 }
 
 pub(super) struct Executed {
@@ -56,42 +61,34 @@ fn now() -> String {
 }
 
 impl Execution<'_> {
-    pub fn execute(self) -> Executed {
+    /// Holds one of the `slots` for each thread that it runs on.
+    pub fn execute(self, slots: &Slots) -> Executed {
+        let has_parts = self.halt.is_none() && !self.parts().is_empty();
+        let _slot = (!has_parts).then(|| slots.take());
+        self.began.get_or_init(Instant::now);
         let logs = self.dir.join("logs");
-        let writer = std::fs::create_dir_all(&logs)
-            .and_then(|()| Writer::create(&self.dir.join(file::NAME), self.room.clone()));
-        let records = Rc::new(Records::new(self.room.clone()));
-        let writer = writer.map_err(|error| records.spoil(Fault::io("write to", self.dir, error)));
-        let journal = Rc::new(LaneJournal::new(
-            Judge::new(self.stored.1.clone()),
-            writer.ok(),
-            records.clone(),
+        let made = std::fs::create_dir_all(&logs);
+        let journal = self.journal(
+            &self.dir.join(file::NAME),
+            self.room.clone(),
             self.redactor.clone(),
-            IssuedCredentials::of(self.plan),
-            MetCredentials::new(self.job.secrets.clone(), self.plan),
-        ));
-
-        let stored_suite = self.run.dir.join(&self.job.folder).join(evidence::SUITE);
-        let lasting = Lasting { logs, stored_suite };
-        let workspace =
-            Workspace::create(self.job.paths, Some(lasting), Some(&self.job.suite.sources));
-        let halt = match (&self.halt, &workspace) {
+        );
+        let records = &journal.records;
+        made.unwrap_or_else(|error| records.spoil(Fault::io("write to", self.dir, error)));
+        let lasting = Lasting {
+            logs,
+            stored_suite: self.run.dir.join(&self.job.folder).join(evidence::SUITE),
+            run: Some(self.run.dir.clone()),
+        };
+        let sources = Some(&self.job.suite.sources).filter(|_| !has_parts);
+        let mut workspace = Workspace::create(self.job.paths, Some(lasting), sources);
+        let halt = match (&self.halt, &mut workspace) {
             (Some(halt), _) => Some(halt.clone()),
             (None, Err(fault)) => Some(fault.clone().into()),
-            (None, Ok(workspace)) => {
-                match crate::event_loop::block_on(self.drive(&journal, workspace)) {
-                    Ok(driven) => driven.err(),
-                    Err(error) => Some(Halt::Error(format!("cannot start the lane: {error}"))),
-                }
-            }
+            (None, Ok(workspace)) if has_parts => self.run_parts(&journal, workspace, slots),
+            (None, Ok(workspace)) => self.perform(&journal, &workspace.folders),
         };
-        if journal.judge.borrow().begin().is_none() {
-            journal.record(self.begin(Map::new()));
-        }
-        let halt = match (halt, records.take_trouble()) {
-            (Some(Halt::Interrupted), _) => Some(Halt::Interrupted),
-            (halt, trouble) => trouble.map(Halt::from).or(halt),
-        };
+        let halt = self.finish(&journal, halt);
         let commit = self.run.commit.as_ref();
         let drift = commit.filter(|_| halt.is_none()).and_then(git::drift_from);
         journal.record(Event::End(End {
@@ -116,6 +113,47 @@ impl Execution<'_> {
         }
     }
 
+    /// `room` is what the file itself may take. Logs always count against the lane's.
+    pub(super) fn journal(
+        &self,
+        path: &Path,
+        room: Arc<Room>,
+        redactor: Redactor,
+    ) -> Rc<LaneJournal> {
+        let records = Rc::new(Records::new(self.room.clone()));
+        let writer = Writer::create(path, room);
+        let writer = writer.map_err(|error| records.spoil(Fault::io("write", path, error)));
+        Rc::new(LaneJournal::new(
+            Judge::new(self.stored.1.clone()),
+            writer.ok(),
+            records,
+            redactor,
+            (
+                IssuedCredentials::of(self.plan),
+                MetCredentials::new(self.job.secrets.clone(), self.plan),
+            ),
+            *self.began.get_or_init(Instant::now),
+        ))
+    }
+
+    pub(super) fn perform(&self, journal: &Rc<LaneJournal>, folders: &Folders) -> Option<Halt> {
+        match crate::event_loop::block_on(self.drive(journal, folders)) {
+            Ok(driven) => driven.err(),
+            Err(error) => Some(Halt::Error(format!("cannot start the lane: {error}"))),
+        }
+    }
+
+    /// Sees that the journal has a beginning, and gives the reason to put at its end.
+    pub(super) fn finish(&self, journal: &LaneJournal, halt: Option<Halt>) -> Option<Halt> {
+        if journal.judge.borrow().begin().is_none() {
+            journal.record(self.begin(Map::new()));
+        }
+        match (halt, journal.records.take_trouble()) {
+            (Some(Halt::Interrupted), _) => Some(Halt::Interrupted),
+            (halt, trouble) => trouble.map(Halt::from).or(halt),
+        }
+    }
+
     fn begin(&self, context: Map<String, Value>) -> Event {
         let run = self.run;
         Event::Begin(Box::new(Begin {
@@ -127,6 +165,7 @@ impl Execution<'_> {
             suite: self.id.clone(),
             lane: self.job.lane.name.clone(),
             vars: self.vars.clone(),
+            options: self.job.options.clone(),
             witness: self.witness.map(str::to_owned),
             only: run.only.clone(),
             witnesses: run.witnesses,
@@ -140,17 +179,17 @@ impl Execution<'_> {
     }
 
     /// Whatever happens, no process of the lane is left when this returns.
-    async fn drive(&self, journal: &Rc<LaneJournal>, workspace: &Workspace) -> Result<(), Halt> {
+    async fn drive(&self, journal: &Rc<LaneJournal>, folders: &Folders) -> Result<(), Halt> {
         let (writer, is_killing) = (journal.clone(), Rc::new(std::cell::Cell::new(false)));
-        let is_our_doing = is_killing.clone();
+        let is_closing = is_killing.clone();
         let sink = Sink(Rc::new(move |event| {
             // What our own kill does to a service breaks no rule.
-            if !(is_our_doing.get() && matches!(event, Event::Anomaly(_))) {
+            if !(is_closing.get() && matches!(event, Event::Anomaly(_))) {
                 writer.record(event);
             }
         }));
         let drivers = Drivers::new(Host::new(
-            workspace.folders.clone(),
+            folders.clone(),
             sink,
             journal.records.clone(),
             journal.redactor.clone(),
@@ -175,7 +214,7 @@ impl Execution<'_> {
         is_killing.set(driven == Err(Halt::Interrupted));
         let killed = drivers.host.close().await;
         // A process may have printed a credential before it was known to be one.
-        let logs = &workspace.folders.logs;
+        let logs = &folders.logs;
         (journal.learn_from_logs(logs)).map_err(|error| Fault::io("read", logs, error))?;
         let redactor = journal.redactor.borrow();
         if redactor.len() > self.redactor.len() {
@@ -193,8 +232,9 @@ impl Execution<'_> {
             ..
         } = *walker;
         let (host, suite) = (&drivers.host, &self.job.suite);
-        let requires = self.plan.requires.clone();
-        let found = tokio::task::spawn_blocking(move || prepare::find_tools(&requires)).await;
+        let (requires, tools) = (self.plan.requires.clone(), self.tools.clone());
+        let find = move || tools.get_or_init(|| prepare::find_tools(&requires)).clone();
+        let found = tokio::task::spawn_blocking(find).await;
         let (tools, lack) = found.map_err(|error| Halt::Error(error.to_string()))?;
         match lack {
             Some(lack) if lack.optional && !self.job.required => {

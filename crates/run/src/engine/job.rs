@@ -3,11 +3,11 @@
 use super::credentials::Planned;
 use super::sharing;
 use crate::drivers::file_name::safe_name;
-use crate::journal::Paths;
 use crate::journal::redact::Redactor;
+use crate::journal::{Paths, RunOptions};
 use crate::judge::lints;
 use crate::suite::actions::{Definition, with_action};
-use crate::suite::plan::{Inputs, Lane, Plan, Requirement, Witness};
+use crate::suite::plan::{Inputs, Lane, Plan, Requirement};
 use crate::suite::source::Origin;
 use crate::suite::{self, Suite, rules};
 use serde_json::{Map, Value};
@@ -20,6 +20,7 @@ pub struct Job {
     pub suite: Arc<Suite>,
     pub lane: Lane,
     pub vars: Map<String, Value>,
+    pub options: RunOptions,
     pub plan: Arc<Plan>,
     pub paths: Paths,
     /// Its folder, below the run's.
@@ -40,19 +41,27 @@ impl Job {
         suite: &Arc<Suite>,
         lane: Lane,
         vars: &Map<String, Value>,
+        options: &RunOptions,
         os: &str,
         with_witnesses: bool,
     ) -> Result<Self, suite::Error> {
-        let plan = plan(suite, &lane, vars, None, os)?;
+        let inputs = Inputs {
+            options,
+            ..Inputs::new(vars, &lane.matrix, os)
+        };
+        let plan = plan(suite, inputs)?;
         let mut witnesses_share = false;
         let is_checked = with_witnesses || matches!(suite.sources.origin, Origin::Disk(_));
         for witness in plan.witnesses.iter().filter(|_| is_checked) {
-            let sabotaged = self::plan(suite, &lane, &witness.vars(vars), Some(witness), os)
-                .map_err(|mut error| {
-                    error.message =
-                        format!("with the witness `{}`, {}", witness.name, error.message);
-                    error
-                })?;
+            let changed = Inputs {
+                vars: &witness.vars(vars),
+                witness: Some(witness),
+                ..inputs
+            };
+            let sabotaged = self::plan(suite, changed).map_err(|mut error| {
+                error.message = format!("with the witness `{}`, {}", witness.name, error.message);
+                error
+            })?;
             witnesses_share = witnesses_share || sharing::shares_something(&sabotaged);
         }
         let title = format!("{}-{}", suite.name, lane.name);
@@ -62,6 +71,7 @@ impl Job {
             suite: suite.clone(),
             lane,
             vars: vars.clone(),
+            options: options.clone(),
             plan,
             paths: Paths::default(),
             folder,
@@ -114,15 +124,8 @@ impl Job {
 }
 
 /// The plan of a lane's own run, or of a witness's, whose changes `vars` has already.
-pub(super) fn plan(
-    suite: &Suite,
-    lane: &Lane,
-    vars: &Map<String, Value>,
-    witness: Option<&Witness>,
-    os: &str,
-) -> Result<Arc<Plan>, suite::Error> {
-    let inputs = Inputs::new(vars, &lane.matrix, os);
-    let mut plan = suite.plan(Inputs { witness, ..inputs })?;
+pub(super) fn plan(suite: &Suite, inputs: Inputs<'_>) -> Result<Arc<Plan>, suite::Error> {
+    let mut plan = suite.plan(inputs)?;
     for step in &plan.steps {
         let program = with_action!(step.action, A => A::program(&step.request, &suite.sources));
         let program = program.map_err(|cause| suite.locate(step.request_span.problem(cause)))?;
@@ -137,8 +140,10 @@ pub(super) fn plan(
             });
         }
     }
-    // A var that is still missing can leave a scenario empty, and `needs` names the real cause.
-    let stands = |rule| plan.unmet.is_empty() || rule != rules::EMPTY_SCENARIO;
+    // A var that is still missing can leave a scenario empty, and `needs` names the real cause. A
+    // command that adds a step looks at its reply itself.
+    let stands =
+        |rule| plan.unmet.is_empty() && suite.asked.is_none() || rule != rules::EMPTY_SCENARIO;
     if let Some((_, problem)) = lints::objections(&plan).find(|(rule, _)| stands(*rule)) {
         return Err(suite.locate(problem));
     }

@@ -11,7 +11,7 @@ use crate::journal::redact::Redactor;
 use crate::journal::replies::subject::SubjectFile;
 use crate::journal::{Fault, Halt, LaneStatus, SuiteId};
 use crate::judge;
-use crate::suite::plan::Witness;
+use crate::suite::plan::{Inputs, Witness};
 use crate::suite::source::{Files, write_tree};
 use crate::suite::{self, Suite};
 use crate::threads::Slots;
@@ -98,25 +98,38 @@ impl<'a> LaneRun<'a> {
         &self,
         dir: &Path,
         witness: Option<&Witness>,
-        tell: &dyn Fn(Update<'_>),
+        slots: &Slots,
+        tell: &(dyn Fn(Update<'_>) + Sync),
     ) -> Executed {
         let job = self.job;
         let vars = witness.map_or(job.vars.clone(), |witness| witness.vars(&job.vars));
         let mut stored_vars = vars.clone();
         self.redactor.map(&mut stored_vars);
         let suite = self.redacted.as_ref().unwrap_or(&job.suite);
+        let inputs = Inputs {
+            witness,
+            options: &job.options,
+            ..Inputs::new(&vars, &job.lane.matrix, OS)
+        };
         let plans = (|| {
             let own = if witness.is_some() {
-                plan(&job.suite, &job.lane, &vars, witness, OS)?
+                plan(&job.suite, inputs)?
             } else {
                 job.plan.clone()
             };
             if self.redacted.is_none() && stored_vars == vars {
                 return Ok((own.clone(), own));
             }
-            let mut lane = job.lane.clone();
-            self.redactor.map(&mut lane.matrix);
-            let stored = plan(suite, &lane, &stored_vars, witness, OS)?;
+            let mut matrix = job.lane.matrix.clone();
+            self.redactor.map(&mut matrix);
+            let stored = plan(
+                suite,
+                Inputs {
+                    vars: &stored_vars,
+                    matrix: &matrix,
+                    ..inputs
+                },
+            )?;
             match stored.steps.len() == own.steps.len() && stored.phases.len() == own.phases.len() {
                 true => Ok((own, stored)),
                 false => Err(suite::Error::new(
@@ -147,8 +160,10 @@ impl<'a> LaneRun<'a> {
             room: &self.room,
             halt,
             tell,
+            began: OnceLock::new(),
+            tools: Arc::default(),
         }
-        .execute();
+        .execute(slots);
         if let Some(drift) = &executed.drift {
             self.drift.get_or_init(|| drift.clone());
         }
@@ -163,7 +178,8 @@ impl<'a> LaneRun<'a> {
     fn witness(&self, witness: &Witness, subject: &[SubjectFile]) -> Option<WitnessOutcome> {
         let dir = self.dir.join(evidence::WITNESSES).join(&witness.name);
         let within = format!("witness {}", witness.name);
-        let executed = self.execute(&dir, Some(witness), &|update| {
+        // It has one of the run's slots already.
+        let executed = self.execute(&dir, Some(witness), &Slots::new(1), &|update| {
             if let Update::Step { label, .. } = update {
                 self.tell(Update::Step {
                     within: &within,
@@ -215,15 +231,13 @@ impl<'a> LaneRun<'a> {
     }
 
     fn finish(self, slots: &Slots) -> FinishedLane {
-        let slot = slots.take();
         let Executed {
             begin,
             mut verdict,
             workspace,
             redactor,
             ..
-        } = self.execute(&self.dir, None, &|update| self.tell(update));
-        drop(slot);
+        } = self.execute(&self.dir, None, slots, &|update| self.tell(update));
         let mut evaluation = derive::evaluation(&self.id.name, &self.job.lane.name, &verdict);
         let is_interrupted = || self.run.interrupt.is_set();
         if verdict.status == LaneStatus::Passed && self.run.witnesses {

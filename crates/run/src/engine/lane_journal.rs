@@ -40,8 +40,8 @@ impl LaneJournal {
         writer: Option<Writer>,
         records: Rc<Records>,
         redactor: Redactor,
-        issued: IssuedCredentials,
-        met: MetCredentials,
+        (issued, met): (IssuedCredentials, MetCredentials),
+        began: Instant,
     ) -> Self {
         Self {
             judge: RefCell::new(judge),
@@ -52,7 +52,7 @@ impl LaneJournal {
             unredacted: RefCell::new(None),
             issued,
             met: RefCell::new(met),
-            began: Instant::now(),
+            began,
             seq: Cell::new(0),
         }
     }
@@ -128,14 +128,16 @@ impl LaneJournal {
         if let Some(message) = event.message_mut() {
             self.redactor.borrow().message(message);
         }
-        self.append(Entry {
+        self.append(ms, event);
+    }
+
+    /// For an event that is redacted already.
+    pub fn append(&self, ms: u64, event: Event) {
+        let entry = Entry {
             seq: self.seq.get(),
             ms,
             event,
-        });
-    }
-
-    fn append(&self, entry: Entry) {
+        };
         let (mut judge, mut writer) = (self.judge.borrow_mut(), self.writer.borrow_mut());
         let repeating = match &entry.event {
             Event::Attempt(attempt) => judge
@@ -255,7 +257,7 @@ impl LaneJournal {
                     step.enter(scope);
                 }
             }
-            Event::End(_) => {}
+            Event::Part(_) | Event::End(_) => {}
         }
     }
 }

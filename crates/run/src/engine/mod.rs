@@ -6,6 +6,7 @@ mod interrupt;
 mod job;
 mod lane;
 mod lane_journal;
+mod parts;
 mod prepare;
 mod scratch;
 mod scrub;

@@ -134,8 +134,14 @@ pub(super) fn redacted_suite(
             (*bytes, changed) = (redactor.bytes(&plain).into_owned(), true);
         }
     }
-    let stored = changed
-        .then(|| Suite::from_tree(files, &main, Rulebook::TODAY))
-        .transpose();
-    Ok(stored?)
+    let mut asked = suite.asked.clone();
+    asked.iter_mut().for_each(|(_, step)| redactor.value(step));
+    if !changed && asked == suite.asked {
+        return Ok(None);
+    }
+    let stored = Suite::from_tree(files, &main, Rulebook::TODAY)?;
+    Ok(Some(match asked {
+        Some((scenario, step)) => stored.with_step(&scenario, step),
+        None => stored,
+    }))
 }

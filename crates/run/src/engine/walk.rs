@@ -42,7 +42,8 @@ pub(super) struct Walker<'a> {
 
 impl Walker<'_> {
     pub async fn phases(&self) {
-        for index in 0..self.plan.phases.len() {
+        let phases = self.journal.judge.borrow().own_phases();
+        for index in phases {
             self.phase(index).await;
         }
     }
@@ -62,7 +63,8 @@ impl Walker<'_> {
         }
         self.flow(&phase.flow).await;
         self.drivers.services.end_phase();
-        if phase.is_scenario() {
+        // An isolated scenario can still fail as its services stop.
+        if phase.is_scenario() && phase.part.is_none() {
             let scenario = derive::scenario(judge.borrow().scenario(index));
             (self.tell)(Update::Scenario(&scenario));
         }
@@ -114,6 +116,9 @@ impl Walker<'_> {
     }
 
     async fn step(&self, step: &Step) -> bool {
+        if self.progress(step) == Progress::LeftOut {
+            return true;
+        }
         if !self.await_turn(step).await {
             return false;
         }

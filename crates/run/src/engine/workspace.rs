@@ -16,6 +16,7 @@ use tokio::net::TcpSocket;
 
 pub(super) struct Workspace {
     root: TempFolder,
+    paths: Paths,
     pub folders: Folders,
 }
 
@@ -23,6 +24,7 @@ pub(super) struct Workspace {
 pub(super) struct Lasting {
     pub logs: PathBuf,
     pub stored_suite: PathBuf,
+    pub run: Option<PathBuf>,
 }
 
 impl Workspace {
@@ -35,7 +37,27 @@ impl Workspace {
         let folders = Self::fill(root.path(), paths, lasting, sources);
         let folders =
             folders.map_err(|error| Fault::io("make a work folder in", root.path(), error))?;
-        Ok(Self { root, folders })
+        Ok(Self {
+            root,
+            paths,
+            folders,
+        })
+    }
+
+    /// The folders of an isolated scenario. They lie in the lane's, and so do its logs.
+    pub fn part(&self, number: usize, logs: &str, sources: &Sources) -> Result<Folders, Fault> {
+        let (root, own) = (
+            self.root.path().join(number.to_string()),
+            self.folders.clone(),
+        );
+        let lasting = Lasting {
+            logs: own.logs.join(logs),
+            stored_suite: own.stored_suite,
+            run: own.run,
+        };
+        let made = fs::create_dir(&root).and_then(|()| fs::create_dir(&lasting.logs));
+        made.and_then(|()| Self::fill(&root, self.paths, Some(lasting), Some(sources)))
+            .map_err(|error| Fault::io("make a work folder in", &root, error))
     }
 
     fn fill(
@@ -57,14 +79,16 @@ impl Workspace {
             }
             None => std::env::current_dir()?,
         };
-        // A lane's folder holds its stored suite, and lies in that of the run.
-        let run = (lasting.as_ref()).and_then(|lasting| lasting.stored_suite.ancestors().nth(2));
-        let run = run.map(Path::to_owned);
-        let Lasting { logs, stored_suite } = match lasting {
+        let Lasting {
+            logs,
+            stored_suite,
+            run,
+        } = match lasting {
             Some(lasting) => lasting,
             None => Lasting {
                 logs: folder("logs")?,
                 stored_suite: folder("stored")?,
+                run: None,
             },
         };
         Ok(Folders {

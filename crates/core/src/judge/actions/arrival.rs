@@ -144,7 +144,7 @@ fn silences_have_controls(plan: &Plan) -> Result<(), Problem> {
         let is_its_control = |step: &Step| {
             (step.action, source(step)) == (silence.action, source(silence))
                 && !is_silence(step)
-                && (step.phase == silence.phase || plan.phases[step.phase].is_binding())
+                && plan.counts_for(step, silence)
                 && pattern(silence).is_none_or(|own| pattern(step) == Some(own))
         };
         if silence.earlier.is_none() || !matches!(silence.repeat, Repeat::Holds(_)) {

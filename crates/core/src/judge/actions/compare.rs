@@ -38,6 +38,7 @@ impl Judging for CompareAction {
     fn verify(seen: Seen<'_>, result: &Value, _: &Domains) -> Result<(), Failure> {
         let decides_itself = [SAME, "added", "removed", "changed"];
         match () {
+            () if !seen.step.has_defaults => Ok(()),
             () if (decides_itself.iter()).any(|field| seen.step.checked.includes(field)) => Ok(()),
             () if result["files"] == 0 => Err(Mismatch::Empty.into()),
             () if result[SAME] == true => Ok(()),
@@ -45,8 +46,8 @@ impl Judging for CompareAction {
         }
     }
 
-    fn checks_itself(_: &Step) -> bool {
-        true
+    fn checks_itself(step: &Step) -> bool {
+        step.has_defaults
     }
 
     fn explanation(result: &Value) -> Option<String> {

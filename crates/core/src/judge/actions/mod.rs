@@ -20,6 +20,7 @@ mod wire;
 
 pub use arrival::stale_waits;
 pub use judging::{Effects, Judging, Lint, Seen};
+pub use subject::SubjectChanged;
 
 use super::causes::Departure;
 use super::domains::Domains;

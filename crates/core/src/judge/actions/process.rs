@@ -54,7 +54,10 @@ impl Judging for WaitAction {
         effects: &mut Effects<'_>,
     ) -> Result<(), Departure> {
         let service = seen.request::<Self>()?.full().service;
-        if !reply.survivors.is_empty() && !seen.step.checked.includes("survivors") {
+        if !reply.survivors.is_empty()
+            && seen.step.has_defaults
+            && !seen.step.checked.includes("survivors")
+        {
             let detail = format!(
                 "`{service}` left a process running, now killed: {}",
                 reply.survivors.join(", ")

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 #[derive(Debug, thiserror::Error)]
 #[error("a file under test changed while the lane ran")]
-struct SubjectChanged;
+pub struct SubjectChanged;
 
 impl Cause for SubjectChanged {
     fn code(&self) -> &str {

@@ -84,7 +84,12 @@ pub(super) fn check(seen: Seen<'_>, result: &Value, domains: &Domains) -> Result
         Action::Remove if seen.request["if_exists"] == true => pattern(),
         Action::Compare if lacks_path("expected") || lacks_path("actual") => Some(Unseen::Path),
         Action::Compare if result["files"] == 0 => {
-            let is_meant = seen.step.checked.names("files") || is_left_out(seen, "paths");
+            let checked = &seen.step.checked;
+            // `check: false` is no word on what a later step makes of the result.
+            let is_checked_later =
+                seen.step.checks.is_empty() && (checked.whole || !checked.named.is_empty());
+            let may_be_empty = !seen.step.has_defaults && !is_checked_later;
+            let is_meant = checked.names("files") || may_be_empty || is_left_out(seen, "paths");
             return is_meant.then_some(()).ok_or_else(|| Mismatch::Empty.into());
         }
         Action::Log | Action::Receive | Action::Send | Action::Start | Action::Run

@@ -290,10 +290,14 @@ fn silences_have_controls(plan: &Plan) -> Result<(), Problem> {
     // A control that need not pass serves its own scenario alone.
     let serves = |step: &Step| (!plan.phases[step.phase].is_binding()).then_some(step.phase);
     let controls: HashSet<_> = (plan.steps.iter().filter(|step| is_control(step)))
-        .filter_map(|step| Some((pairing(step)?, serves(step))))
+        .filter_map(|step| Some((pairing(step)?, serves(step), step.condition)))
         .collect();
     let has_control = |step: &Step| {
-        let is_served = |phase| pairing(step).is_some_and(|own| controls.contains(&(own, phase)));
+        let is_served = |phase| {
+            let is_under =
+                |when| pairing(step).is_some_and(|own| controls.contains(&(own, phase, when)));
+            is_under(None) || is_under(step.condition)
+        };
         is_served(None) || is_served(Some(step.phase))
     };
     for step in plan
@@ -368,9 +372,7 @@ impl Judging for CoverageAction {
         let [listed, driven] = listed_and_driven(seen).map_err(|error| OffPlan(error.into()))?;
         // A scenario that need not pass, or need not run, shows nothing to another.
         let counts = |step: &&Step| {
-            step.phase == seen.step.phase
-                || seen.plan.phases[step.phase].is_binding()
-                || !seen.plan.rules.has(rules::BINDING_COVERAGE)
+            seen.plan.counts_for(step, seen.step) || !seen.plan.rules.has(rules::BINDING_COVERAGE)
         };
         let shown = drivers_of(seen.plan.steps.iter().filter(counts));
         let undriven = listed.difference(&shown).cloned().map(Gap::Undriven);

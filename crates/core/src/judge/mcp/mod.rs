@@ -212,6 +212,8 @@ impl Service {
 pub struct Mcp {
     services: BTreeMap<String, Service>,
     cache: super::schemas::Cache,
+    /// The tasks that isolated scenarios did not follow to their end.
+    left_open: Vec<Anomaly>,
     /// Attempts by tool, whether or not they got a reply.
     pub tool_calls: BTreeMap<String, u64>,
 }
@@ -282,6 +284,28 @@ impl Mcp {
             .extend(has_succeeded.then(|| tool.to_owned()));
     }
 
+    /// Takes over what an isolated scenario has shown. Of two definitions the first stays, since
+    /// reports mask the values of the lane's first scenario.
+    pub fn absorb(&mut self, later: Self) {
+        for (tool, count) in later.tool_calls {
+            *self.tool_calls.entry(tool).or_default() += count;
+        }
+        for (name, mut theirs) in later.services {
+            self.left_open
+                .extend(theirs.tasks.left_open().map(|anomaly| anomaly.at(&name)));
+            let ours = self.services.entry(name).or_default();
+            theirs
+                .sessions
+                .retain(|session| !ours.sessions.contains(session));
+            ours.sessions.extend(theirs.sessions);
+            theirs.advertised.append(&mut ours.advertised);
+            ours.advertised = theirs.advertised;
+            ours.answered.extend(theirs.answered);
+            ours.succeeded.extend(theirs.succeeded);
+            ours.surface.fill_from(theirs.surface);
+        }
+    }
+
     pub fn surfaces(&self) -> BTreeMap<String, Surface> {
         let all = self.services.iter();
         all.map(|(name, service)| (name.clone(), service.surface.clone()))
@@ -297,7 +321,7 @@ impl Mcp {
 
     /// What is known only once the lane has ended.
     pub fn finish(&self, plan: &Plan) -> Vec<Anomaly> {
-        let mut gaps = Vec::new();
+        let mut gaps = self.left_open.clone();
         for (name, service) in &self.services {
             gaps.extend(service.tasks.left_open().map(|anomaly| anomaly.at(name)));
         }

@@ -23,7 +23,7 @@ use crate::suite::rules::Kind;
 use later::Later;
 use mutants::Field;
 use parts::Part;
-use serde_json::Value;
+use serde_json::{Map, Value};
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
@@ -54,6 +54,8 @@ pub struct Measurement {
     /// The latest parts that each tool, address or file gave.
     previous: HashMap<String, Vec<Part>>,
     mutants: Vec<Mutant>,
+    /// The context of each isolated scenario that has ended, and how many mutants there were by then.
+    contexts: Vec<(usize, Map<String, Value>)>,
 }
 
 impl Measurement {
@@ -72,6 +74,7 @@ impl Measurement {
             latest: HashMap::new(),
             previous: HashMap::new(),
             mutants: Vec::new(),
+            contexts: Vec::new(),
         }
     }
 
@@ -84,6 +87,11 @@ impl Measurement {
             self.latest
                 .insert(attempt.step, (attempt.clone(), entry.ms));
             self.later.note_context(attempt.step, &self.judge.scope);
+        }
+        if let Event::Part(_) | Event::End(_) = entry.event {
+            self.contexts
+                .push((self.mutants.len(), self.judge.scope.context.clone()));
+            self.previous.clear();
         }
         self.judge.observe(entry);
         let passed = attempted.filter(|step| self.judge.progress(*step) == Progress::Passed);
@@ -272,15 +280,24 @@ impl Measurement {
             .iter()
             .filter(|mutant| mutant.is_caught && mutant.change == Mutation::Altered);
         let checked: HashSet<_> = checked.filter_map(told).collect();
-        self.mutants.retain(|mutant| {
+        let counts = |(_, mutant): &(usize, Mutant)| {
             mutant.is_caught || told(mutant).is_none_or(|told| !checked.contains(&told))
-        });
-        for mutant in self.mutants.iter_mut().filter(|mutant| !mutant.is_caught) {
-            if let Some(pattern) = lasting::instead_of(&mutant.value, &self.judge.scope.context) {
-                mutant.value = pattern;
+        };
+        let lasting = |(place, mut mutant): (usize, Mutant)| {
+            let own = self
+                .contexts
+                .get(self.contexts.partition_point(|(end, _)| *end <= place));
+            if let Some((_, context)) = own.filter(|_| !mutant.is_caught) {
+                mutant.value = lasting::instead_of(&mutant.value, context).unwrap_or(mutant.value);
             }
-        }
+            mutant
+        };
         self.mutants
+            .into_iter()
+            .enumerate()
+            .filter(counts)
+            .map(lasting)
+            .collect()
     }
 }
 

@@ -117,6 +117,17 @@ impl Surface {
         Some(surface)
     }
 
+    /// Takes from `other` what this one has not seen.
+    pub fn fill_from(&mut self, other: Self) {
+        if self.capabilities.is_null() {
+            (self.capabilities, self.instructions) = (other.capabilities, other.instructions);
+        }
+        self.prompts = self.prompts.take().or(other.prompts);
+        self.resource_templates = self.resource_templates.take().or(other.resource_templates);
+        self.resources = self.resources.take().or(other.resources);
+        self.tools = self.tools.take().or(other.tools);
+    }
+
     fn list(&self, listing: Listing) -> Option<&Vec<Value>> {
         match listing {
             Listing::Tools => self.tools.as_ref(),

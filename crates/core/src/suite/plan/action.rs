@@ -1,105 +1,112 @@
 //! Plans one step that has an action: its request, timing, checks, claim and identity.
 
 use super::planner::{Planner, ResultShape};
-use super::step::{Claim, Fields, Repeat, Step};
+use super::step::{Check, Claim, Fields, Repeat, Step};
 use super::whole::Flow;
 use crate::journal::json::stringify;
 use crate::suite::Span;
 use crate::suite::actions::{Action, Definition, with_action};
 use crate::suite::error::Problem;
+use crate::suite::file::{ActionSpec, StepSpec};
 use crate::suite::template::Template;
-use crate::suite::values::Period;
-use crate::suite::yaml::{Node, Numbers, Pair};
-use std::time::Duration;
+use crate::suite::typed::OrShort;
+use crate::suite::yaml::Numbers;
 
 impl Planner<'_> {
+    /// Gives the step's result.
     pub(super) fn action(
         &mut self,
-        node: &Node,
-        doing: &Pair,
-        action: Action,
+        spec: &StepSpec,
+        own: &ActionSpec,
         flow: &mut Vec<Flow>,
-    ) -> Result<usize, Problem> {
-        let span = doing.value.span;
-        let mut request = self.template(&doing.value, Numbers::Json)?;
+    ) -> Result<Template, Problem> {
+        let (action, span) = (own.action, own.request.span);
+        let mut request = self.template(&own.request, Numbers::Json)?;
         // A `value` that is checked is one half of that check.
-        if action == Action::Value && node.get("expect").or(node.get("assert")).is_some() {
+        if action == Action::Value && (spec.expect.is_some() || !spec.assert.0.is_empty()) {
             request = self.wary(request, &Default::default());
         }
         if let Some(value) = request.literal() {
             with_action!(action, A => A::check(value)).map_err(|cause| span.problem(cause))?;
         }
-        let mut step = self.blank(action, request, doing.span);
+        let mut step = self.blank(action, request, own.span);
         self.link(&mut step, span, flow)?;
-        (step.request_span, step.node_span) = (span, node.span);
-        step.id = node.get("id").map(|id| id.text().to_owned());
-        if let Some(name) = node.get("name") {
+        (step.request_span, step.node_span) = (span, spec.span);
+        step.id = spec.id.as_ref().map(|id| id.text().to_owned());
+        if let Some(name) = &spec.name {
             let known = self.template(name, Numbers::Spelled)?.known();
             step.label = known.map_or(name.text().to_owned(), |name| stringify(&name).into_owned());
         }
-        step.timeout = self.period(node.get("timeout"))?.unwrap_or(step.timeout);
-        step.repeat = match (
-            self.period(node.get("until"))?,
-            self.period(node.get("holds"))?,
-        ) {
-            (Some(_), Some(_)) => {
-                return Err(node
-                    .span
-                    .problem("a step takes `until` or `holds`, not both")
-                    .help("write two steps"));
-            }
-            (Some(limit), None) => Repeat::Until(limit),
-            (None, Some(window)) => Repeat::Holds(window),
-            (None, None) => Repeat::Once,
-        };
-        for name in node.items_of("proves") {
-            let text = stringify(&self.constant(name)?).into_owned();
-            let claims = &self.walk.claims;
-            let unknown = || {
-                name.span
-                    .problem(format!("no earlier step claims `{text}`"))
-                    .suggest(&text, claims.keys().map(String::as_str))
-            };
-            step.proves.push(*claims.get(&text).ok_or_else(unknown)?);
+        self.timing(spec, &mut step)?;
+        for name in &spec.proves.0 {
+            let text = self.text(name)?;
+            step.proves
+                .push(*self.walk.claims.get(&text).ok_or_else(|| {
+                    let problem = name
+                        .span
+                        .problem(format!("no earlier step claims `{text}`"));
+                    problem.suggest(&text, self.walk.claims.keys().map(String::as_str))
+                })?);
         }
-
+        own.empty_check.clone().map_or(Ok(()), Err)?;
+        step.has_defaults = self.optional(&spec.check)? != Some(false);
+        let provenance = step.provenance();
         self.result = Some(ResultShape {
             fields: action.about().fields,
             more: with_action!(action, A => A::more_fields(&step.request)),
-            provenance: step.provenance(),
+            provenance,
         });
-        step.checks = self.checks(node, action.about(), &step.request)?;
-        for field in &self.checked {
-            step.checked.add(action, Some(field));
-        }
-        for pair in node.pairs_of("identity") {
-            let value = match pair.value.text().contains("${{") {
-                true => self.template(&pair.value, Numbers::Json)?,
-                false => self.condition(&pair.value)?,
-            };
-            step.identity.push((pair.key.clone(), value));
-        }
-        if let Some(claim) = node.get("claim") {
-            let name = stringify(&self.constant(claim.get("name").unwrap_or(claim))?).into_owned();
-            self.walk.claims.insert(name.clone(), self.plan.steps.len());
-            step.claim = Some(Claim {
-                name,
-                when: claim
-                    .get("when")
-                    .map(|when| self.condition(when))
-                    .transpose()?,
-            });
-        }
-        let hint = node
-            .get("hint")
-            .map(|hint| self.template(hint, Numbers::Spelled));
-        step.hint = hint.transpose()?;
+        self.about_the_result(spec, &mut step)?;
         self.result = None;
-        Ok(self.push(step, flow))
+        Ok(Template::Step(self.push(step, flow), provenance))
     }
 
-    pub(super) fn period(&mut self, node: Option<&Node>) -> Result<Option<Duration>, Problem> {
-        Ok(self.typed::<Option<Period>>(node)?.map(|period| period.0))
+    fn timing(&mut self, spec: &StepSpec, step: &mut Step) -> Result<(), Problem> {
+        step.timeout = (self.optional(&spec.timeout)?).map_or(step.timeout, |limit| limit.0);
+        step.repeat = match (self.optional(&spec.until)?, self.optional(&spec.holds)?) {
+            (Some(_), Some(_)) => {
+                let problem = spec
+                    .span
+                    .problem("a step takes `until` or `holds`, not both");
+                return Err(problem.help("write two steps"));
+            }
+            (Some(limit), None) => Repeat::Until(limit.0),
+            (None, Some(window)) => Repeat::Holds(window.0),
+            (None, None) => Repeat::Once,
+        };
+        Ok(())
+    }
+
+    /// The keys in which `result` can be read.
+    fn about_the_result(&mut self, spec: &StepSpec, step: &mut Step) -> Result<(), Problem> {
+        step.checks = self.checks(spec, step.action.about(), &step.request)?;
+        step.checks
+            .retain(|check| step.has_defaults || !matches!(check, Check::Default(_)));
+        for field in &self.checked {
+            step.checked.add(step.action, Some(field));
+        }
+        for key in spec.identity.iter() {
+            let value = match key.value.text().contains("${{") {
+                true => self.template(&key.value, Numbers::Json)?,
+                false => self.condition(&key.value)?,
+            };
+            step.identity.push((key.name.clone(), value));
+        }
+        if let Some(OrShort(claim)) = &spec.claim {
+            let name = self.text(&claim.name)?;
+            self.walk.claims.insert(name.clone(), self.plan.steps.len());
+            let when = claim.when.as_ref().map(|when| self.condition(when));
+            step.claim = Some(Claim {
+                name,
+                when: when.transpose()?,
+            });
+        }
+        let hint = spec
+            .hint
+            .as_ref()
+            .map(|hint| self.template(hint, Numbers::Spelled));
+        step.hint = hint.transpose()?;
+        Ok(())
     }
 
     pub(super) fn blank(&self, action: Action, request: Template, span: Span) -> Step {
@@ -117,7 +124,10 @@ impl Planner<'_> {
             after: Default::default(),
             shared_start: None,
             branches: self.walk.branches.clone(),
+            condition: self.walk.condition,
+            governs: None,
             request,
+            has_defaults: true,
             checks: Vec::new(),
             hint: None,
             repeat: Repeat::Once,

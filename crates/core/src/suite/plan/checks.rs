@@ -7,6 +7,7 @@ use crate::suite::actions::arrival::OPERATORS;
 use crate::suite::actions::{About, Source};
 use crate::suite::cel::Reads;
 use crate::suite::error::Problem;
+use crate::suite::file::StepSpec;
 use crate::suite::rules;
 use crate::suite::template::Template;
 use crate::suite::yaml::{Kind, Node, Numbers, Pair};
@@ -26,24 +27,13 @@ const FINDINGS: [&str; 6] = [
 impl Planner<'_> {
     pub(super) fn checks(
         &mut self,
-        node: &Node,
+        spec: &StepSpec,
         action: &'static About,
         request: &Template,
     ) -> Result<Vec<Check>, Problem> {
         self.checked.clear();
         let mut own = Vec::new();
-        for key in ["expect", "assert"] {
-            let pair = node.pairs().iter().find(|pair| pair.key == key);
-            if let Some(pair) =
-                pair.filter(|pair| pair.value.pairs().is_empty() && pair.value.items().is_empty())
-            {
-                return Err(pair
-                    .span
-                    .problem(format!("an empty `{key}` checks nothing"))
-                    .help("name what must be true, or remove it"));
-            }
-        }
-        if let Some(expect) = node.get("expect") {
+        if let Some(expect) = &spec.expect {
             for pair in expect.pairs().iter().filter(|pair| !is_operator(pair)) {
                 if let Some(shape) = self.result.as_ref().filter(|shape| !shape.has(&pair.key)) {
                     let problem = pair.span.problem(format!(
@@ -65,7 +55,7 @@ impl Planner<'_> {
             self.checked = expect.pairs().iter().map(|pair| pair.key.clone()).collect();
         }
         let mut assertions = Vec::new();
-        for assertion in node.items_of("assert") {
+        for assertion in &spec.assert.0 {
             let condition = self.condition(assertion)?;
             if matches!(&condition, Template::Expression(expression) if expression.variables.is_empty())
                 && condition.is_always_true()
@@ -94,8 +84,8 @@ impl Planner<'_> {
         for (condition, span) in assertions {
             own.push(Check::Assert(self.wary(condition, &may_be_empty), span));
         }
-        if let Some(snapshot) = node.get("snapshot") {
-            own.push(Check::Snapshot(self.snapshot(snapshot, action)?.into()));
+        if let Some(snapshot) = &spec.snapshot {
+            own.push(Check::Snapshot(self.snapshot(&snapshot.0, action)?.into()));
         }
         let defaults = (action.defaults.iter()).filter(|default| {
             self.plan.rules.has(default.rule) && !self.checked.contains(default.field)

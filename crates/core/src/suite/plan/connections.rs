@@ -9,24 +9,25 @@ use crate::suite::actions::Action;
 use crate::suite::actions::connection::{ConnectionSpec, misfit};
 use crate::suite::error::Problem;
 use crate::suite::template::Template;
-use crate::suite::yaml::{Node, Numbers};
+use crate::suite::typed::Keyed;
+use crate::suite::yaml::Numbers;
 use serde_json::Value;
 use std::time::Duration;
 
 /// A service that is ready may still be about to listen on a second socket.
-const PATIENCE: Duration = Duration::from_secs(10);
+const FIRST_CONNECT: Duration = Duration::from_secs(10);
 
 impl Planner<'_> {
     pub(super) fn declare_connections(&mut self) -> Result<(), Problem> {
-        for pair in self.suite.root.pairs_of("connections") {
-            if self.applies(&pair.value)? {
-                let is_spelled_out = pair.value.text().is_empty();
+        for Keyed { name, span, value } in self.suite.file.connections.iter() {
+            if self.applies(&value.keys.r#if)? {
+                let is_spelled_out = value.whole.text().is_empty();
                 if let Some(cause) =
-                    misfit(|key| pair.value.get(key).is_some()).filter(|_| is_spelled_out)
+                    misfit(|key| value.whole.get(key).is_some()).filter(|_| is_spelled_out)
                 {
-                    return Err(pair.span.problem(cause));
+                    return Err(span.problem(cause));
                 }
-                self.connections.insert(pair.key.clone(), &pair.value);
+                self.connections.insert(name, value);
             }
         }
         Ok(())
@@ -34,25 +35,18 @@ impl Planner<'_> {
 
     /// At the end of `setup`, so that no message of the first scenario is missed.
     pub(super) fn open_connections(&mut self, flow: &mut Vec<Flow>) -> Result<(), Problem> {
-        for pair in self.suite.root.pairs_of("connections") {
-            if !self.connections.contains_key(&pair.key) {
+        for Keyed { name, span, value } in self.suite.file.connections.iter() {
+            if !self.connections.contains_key(&**name) {
                 continue;
             }
-            let service: Option<String> = self.typed(pair.value.get("service"))?;
-            let is_for_later = service.is_some_and(|name| {
-                self.services.contains_key(&name) && !self.walk.started.contains_key(&name)
+            let is_for_later = self.optional(&value.keys.service)?.is_some_and(|service| {
+                self.services.contains_key(&*service) && !self.walk.started.contains_key(&service)
             });
-            if !is_for_later && !self.is_manual(&pair.value)? {
-                self.need_connection(&pair.key, pair.span, flow)?;
+            if !is_for_later && !self.is_manual(&value.keys)? {
+                self.need_connection(name, *span, flow)?;
             }
         }
         Ok(())
-    }
-
-    pub(super) fn is_manual(&mut self, node: &Node) -> Result<bool, Problem> {
-        Ok(self
-            .typed::<Option<String>>(node.get("start"))?
-            .is_some_and(|mode| mode == "manual"))
     }
 
     pub(super) fn need_connection(
@@ -64,8 +58,8 @@ impl Planner<'_> {
         if self.walk.connected.contains_key(name) {
             return Ok(());
         }
-        if let Some(node) = self.connections.get(name).copied()
-            && self.is_manual(node)?
+        if let Some(declared) = self.connections.get(name).copied()
+            && self.is_manual(&declared.keys)?
         {
             let problem = span.problem(format!("the connection `{name}` has not been opened"));
             return Err(problem.help(format!("add the step `connect: {name}`")));
@@ -77,7 +71,7 @@ impl Planner<'_> {
             .iter()
             .map(Check::Default)
             .collect();
-        step.repeat = Repeat::Until(PATIENCE);
+        step.repeat = Repeat::Until(FIRST_CONNECT);
         self.push(step, flow);
         Ok(())
     }
@@ -89,12 +83,17 @@ impl Planner<'_> {
         span: Span,
         flow: &mut Vec<Flow>,
     ) -> Result<Step, Problem> {
-        let known = self.connections.keys().map(String::as_str);
+        let known = self.connections.keys().copied();
         let unknown = || {
             span.problem(format!("there is no connection `{name}`"))
                 .suggest(name, known)
         };
-        let node = *self.connections.get(name).ok_or_else(unknown)?;
+        let node = &self
+            .connections
+            .get(name)
+            .copied()
+            .ok_or_else(unknown)?
+            .whole;
         let spec = self.template(node, Numbers::Json)?;
         spec.literal()
             .map(read::<ConnectionSpec>)

@@ -27,7 +27,7 @@ impl Suite {
     }
 
     fn expand(&self, inputs: Inputs<'_>) -> Result<Vec<Lane>, Problem> {
-        let Some(node) = self.root.get("matrix") else {
+        let Some(node) = &self.file.matrix else {
             return Ok(vec![Lane {
                 name: "default".to_owned(),
                 matrix: Map::new(),

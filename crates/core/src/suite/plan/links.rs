@@ -3,13 +3,8 @@
 use super::planner::{Planner, unknown_yet};
 use super::step::Step;
 use super::whole::Flow;
-use crate::journal::json::read;
-use crate::suite::actions::mcp::Options;
-use crate::suite::actions::service::ServiceSpec;
-use crate::suite::actions::{Action, ConnectionUse, ServiceUse};
+use crate::suite::actions::{ConnectionUse, ServiceUse};
 use crate::suite::error::Problem;
-use crate::suite::template::Template;
-use crate::suite::yaml::Numbers;
 use crate::suite::{Span, rules};
 use serde_json::Value;
 
@@ -21,6 +16,12 @@ fn name_in(step: &Step, key: &str, span: Span) -> Result<Option<String>, Problem
             .ok_or_else(|| unknown_yet(span))
     };
     step.request.field(key).map(name).transpose()
+}
+
+/// The same, or the request itself if that is only a name.
+fn target(step: &Step, key: &str, span: Span) -> Result<Option<String>, Problem> {
+    let bare = step.request.literal().and_then(Value::as_str);
+    Ok(bare.map(str::to_owned).or(name_in(step, key, span)?))
 }
 
 impl Planner<'_> {
@@ -71,11 +72,7 @@ impl Planner<'_> {
         span: Span,
         flow: &mut Vec<Flow>,
     ) -> Result<(), Problem> {
-        let bare = step.request.literal().and_then(Value::as_str);
-        match (
-            how,
-            bare.map(str::to_owned).or(name_in(step, "service", span)?),
-        ) {
+        match (how, target(step, "service", span)?) {
             (ServiceUse::Starts, Some(name)) => {
                 *step = Step {
                     span: step.span,
@@ -105,23 +102,18 @@ impl Planner<'_> {
     }
 
     fn is_left_to_a_step(&mut self, service: &str) -> Result<bool, Problem> {
-        let node = self.services.get(service).copied();
-        node.map_or(Ok(false), |node| self.is_manual(node))
+        let service = self.services.get(service).copied();
+        service.map_or(Ok(false), |service| self.is_manual(&service.keys))
     }
 
     /// A service may exit before its `wait` begins, so the exit is expected from an earlier step on.
     fn expect_exit(&mut self, wait: &mut Step, span: Span) -> Result<(), Problem> {
-        let bare = wait
-            .request
-            .literal()
-            .and_then(Value::as_str)
-            .map(str::to_owned);
-        let service = bare
-            .or(name_in(wait, "service", span)?)
-            .ok_or_else(|| unknown_yet(span))?;
+        let service = target(wait, "service", span)?.ok_or_else(|| unknown_yet(span))?;
         let since = wait.earlier.as_ref().map_or(0, |since| since.first);
         let start = self.walk.restarted.get(&service).copied().unwrap_or(0);
-        let from = since.max(start).max(self.walk.phase_start);
+        // A `wait` that is left out must excuse no exit.
+        let after_when = wait.condition.map_or(0, |condition| condition + 1);
+        let from = since.max(start).max(self.walk.phase_start).max(after_when);
         self.plan
             .steps
             .get_mut(from)
@@ -138,20 +130,15 @@ impl Planner<'_> {
         span: Span,
         flow: &mut Vec<Flow>,
     ) -> Result<(), Problem> {
-        let bare = step
-            .request
-            .literal()
-            .and_then(Value::as_str)
-            .map(str::to_owned);
         let ConnectionUse::Needs(key) = how else {
-            let name = bare.ok_or_else(|| unknown_yet(span))?;
+            let name = target(step, "", span)?.ok_or_else(|| unknown_yet(span))?;
             *step = Step {
                 span: step.span,
                 ..self.connect(&name, span, flow)?
             };
             return Ok(());
         };
-        if let Some(name) = bare.or(name_in(step, key, span)?) {
+        if let Some(name) = target(step, key, span)? {
             self.need_connection(&name, span, flow)?;
             let opening = self.walk.connected.get(&name).copied();
             self.walk.relied_on.extend(opening);
@@ -176,83 +163,6 @@ impl Planner<'_> {
                 .problem(format!("the recorder `{name}` has no actor `{actor}`"))
                 .suggest(&actor, actors.iter().map(String::as_str))),
             _ => Ok(()),
-        }
-    }
-
-    /// A step of `setup` that names a service starts it there; the others start after `setup`.
-    pub(super) fn need_service(
-        &mut self,
-        name: &str,
-        span: Span,
-        flow: &mut Vec<Flow>,
-    ) -> Result<(), Problem> {
-        if self.walk.started.contains_key(name) {
-            return Ok(());
-        }
-        let start = self.start(name, span)?;
-        let mode = start
-            .request
-            .field("spec")
-            .and_then(|spec| spec.known_text("start"));
-        if mode.is_some_and(|mode| mode == "manual") {
-            return Err(span
-                .problem(format!("the service `{name}` has not been started"))
-                .help(format!("add the step `start: {name}`")));
-        }
-        self.push(start, flow);
-        Ok(())
-    }
-
-    /// The step that starts a service. It must be the next one to be pushed.
-    fn start(&mut self, name: &str, span: Span) -> Result<Step, Problem> {
-        let known = self.services.keys().map(String::as_str);
-        let unknown = || {
-            span.problem(format!("there is no service `{name}`"))
-                .suggest(name, known)
-        };
-        let node = *self.services.get(name).ok_or_else(unknown)?;
-        self.walk
-            .started
-            .entry(name.to_owned())
-            .or_insert(self.plan.steps.len());
-        self.walk
-            .restarted
-            .insert(name.to_owned(), self.plan.steps.len());
-        let spec = self.template(node, Numbers::Json)?;
-        let parsed = spec.literal().map(read::<ServiceSpec>);
-        parsed
-            .transpose()
-            .map_err(|cause| node.span.problem(cause))?;
-        let mcp = spec.field("mcp").and_then(|mcp| mcp.literal().cloned());
-        if let Some(mcp) = mcp.filter(|mcp| !mcp.is_null()) {
-            let span = node.get("mcp").unwrap_or(node).span;
-            let options: Options = read(&mcp).map_err(|cause| span.problem(cause))?;
-            options
-                .problem()
-                .map_or(Ok(()), |cause| Err(span.problem(cause)))?;
-        }
-        let request = Template::Map(vec![
-            ("service".to_owned(), Value::from(name).into()),
-            ("spec".to_owned(), spec),
-        ]);
-        let mut step = self.blank(Action::Start, request, node.span);
-        step.timeout = self.period(node.get("timeout"))?.unwrap_or(step.timeout);
-        Ok(step)
-    }
-
-    /// Tells each start whether its service needs a pipe for its input, now that all steps are known.
-    pub(super) fn pipe_inputs(&mut self) {
-        for step in self
-            .plan
-            .steps
-            .iter_mut()
-            .filter(|step| step.action == Action::Start)
-        {
-            let name = step.request.known_text("service");
-            let stdin = name.is_some_and(|name| self.walk.sent_to.contains(&name));
-            if let Template::Map(pairs) = &mut step.request {
-                pairs.push(("stdin".to_owned(), Value::from(stdin).into()));
-            }
         }
     }
 }

@@ -4,26 +4,29 @@
 //! without showing anything.
 
 mod action;
+mod binding;
 mod checks;
 mod connections;
-mod explore;
+mod groups;
 mod lanes;
+mod lets;
 mod links;
-mod names;
 mod planner;
 mod reads;
 mod scenarios;
+mod services;
 mod snapshots;
+mod states;
 mod step;
 mod steps;
+mod templates;
 mod top;
 mod tours;
 mod waivers;
 mod whole;
+mod witnesses;
 
 pub use lanes::Lane;
-pub use snapshots::UPDATE;
 pub use step::*;
-pub use tours::ROUTE;
 pub use waivers::WAIVE;
 pub use whole::*;

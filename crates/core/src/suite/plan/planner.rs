@@ -1,23 +1,30 @@
 //! The planner's state. Its other files each add one job to it.
 
+use super::lets::LetName;
 use super::step::{Branch, Named};
 use super::whole::{Inputs, Plan};
 use crate::suite::cel::Program;
 use crate::suite::error::Problem;
+use crate::suite::file::{ConnectionDecl, ServiceDecl};
 use crate::suite::model::{Model, Turn};
 use crate::suite::template::{ELAPSED, Provenance, Template};
-use crate::suite::yaml::{Node, Numbers};
+use crate::suite::yaml::Numbers;
 use crate::suite::{Span, Suite};
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
-/// Where the walk stands.
+/// Steps by their ids.
+pub(super) type Ids = HashMap<String, Named>;
+
+/// What the steps so far mean for the next one.
 #[derive(Default)]
-pub(super) struct Standpoint {
+pub(super) struct Position {
     /// The steps that the next one follows.
     pub last: Arc<[usize]>,
-    /// The groups being expanded, each with the place of its `use`.
-    pub groups: Vec<(String, Span)>,
+    /// The groups being expanded: where each is defined, and where it is used.
+    pub groups: Vec<(Span, Span)>,
+    /// The step that works out the innermost `when` around the next one.
+    pub condition: Option<usize>,
     /// The latest step to make each claim.
     pub claims: HashMap<String, usize>,
     /// The first step to start each service.
@@ -41,6 +48,16 @@ pub(super) struct Standpoint {
     pub visited: usize,
     /// The memory that the values of expressions take in the plan.
     pub folded: usize,
+}
+
+impl Position {
+    /// For an isolated scenario, before which nothing has been started or claimed.
+    pub fn begin_anew(&mut self) {
+        self.claims.clear();
+        self.started.clear();
+        self.restarted.clear();
+        self.connected.clear();
+    }
 }
 
 pub(super) struct ResultShape {
@@ -70,7 +87,14 @@ pub(super) struct Planner<'a> {
     pub plan: Plan,
     pub vars: Vec<(String, Template)>,
     /// Visible step ids, the innermost last.
-    pub ids: Vec<HashMap<String, Named>>,
+    pub ids: Vec<Ids>,
+    /// The `let` names of `setup`, and after those the current group's or scenario's.
+    pub names: Vec<LetName>,
+    pub names_of_setup: usize,
+    /// Those of the top level that have been worked out, and those that are being so, by their places.
+    pub top_names: HashMap<Span, Template>,
+    pub open_names: Vec<Span>,
+    pub is_isolated: bool,
     pub args: Option<Vec<(String, Template)>>,
     pub item: Option<Template>,
     /// What `state` and `move` stand for, within a model.
@@ -81,9 +105,9 @@ pub(super) struct Planner<'a> {
     pub result: Option<ResultShape>,
     /// The result fields that those checks read.
     pub checked: HashSet<String>,
-    pub services: BTreeMap<String, &'a Node>,
-    pub connections: BTreeMap<String, &'a Node>,
-    pub walk: Standpoint,
+    pub services: BTreeMap<&'a str, &'a ServiceDecl>,
+    pub connections: BTreeMap<&'a str, &'a ConnectionDecl>,
+    pub walk: Position,
     pub programs: HashMap<String, Arc<Program>>,
 }
 
@@ -97,7 +121,12 @@ impl<'a> Planner<'a> {
                 ..Plan::default()
             },
             vars: Vec::new(),
-            ids: vec![HashMap::new()],
+            ids: vec![Ids::new()],
+            names: Vec::new(),
+            names_of_setup: 0,
+            top_names: HashMap::new(),
+            open_names: Vec::new(),
+            is_isolated: false,
             args: None,
             item: None,
             state: None,
@@ -110,29 +139,27 @@ impl<'a> Planner<'a> {
             walk: Default::default(),
             programs: HashMap::new(),
         };
-        for pair in suite.root.pairs_of("vars") {
-            let value = inputs.vars.get(&pair.key).cloned().unwrap_or_default();
+        for var in suite.file.vars.iter() {
+            let value = inputs.vars.get(&var.name).cloned().unwrap_or_default();
             // Only what the suite itself spells can hold expressions; `--set` gives plain values.
-            let witnessed = suite
-                .root
-                .items_of("witnesses")
-                .iter()
-                .filter_map(|witness| witness.get("set")?.get(&pair.key));
-            let mut spellings = std::iter::once(&pair.value).chain(witnessed);
+            let witnesses = suite.file.witnesses.iter();
+            let witnessed =
+                witnesses.filter_map(|witness| Some(&witness.set.find(&var.name)?.value));
+            let mut spellings = std::iter::once(&var.value).chain(witnessed);
             let template = match spellings.find(|node| node.value(Numbers::Spelled) == value) {
                 Some(node) => planner.template(node, Numbers::Spelled),
                 None => Ok(value.into()),
             };
             let is_sabotaged = inputs
                 .witness
-                .is_some_and(|witness| witness.set.contains_key(&pair.key));
+                .is_some_and(|witness| witness.set.contains_key(&var.name));
             match template {
                 Ok(template) if is_sabotaged => {
-                    planner.vars.push((pair.key.clone(), template.sabotaged()))
+                    planner.vars.push((var.name.clone(), template.sabotaged()))
                 }
-                Ok(template) => planner.vars.push((pair.key.clone(), template)),
+                Ok(template) => planner.vars.push((var.name.clone(), template)),
                 // A var may be made from `matrix`, which is empty while the lanes are being listed.
-                Err(_) if inputs.matrix.is_empty() && suite.root.get("matrix").is_some() => {}
+                Err(_) if inputs.matrix.is_empty() && suite.file.matrix.is_some() => {}
                 Err(problem) => return Err(problem),
             }
         }

@@ -1,7 +1,7 @@
 //! Which results a step's checks read.
 
 use super::step::{Check, Matcher, PARSED_FIELDS, Pattern, Step};
-use super::whole::Phase;
+use super::whole::Plan;
 use crate::suite::actions::Source;
 use crate::suite::cel::Reads;
 use crate::suite::template::{ResultRead, Template};
@@ -138,8 +138,9 @@ pub(super) fn mark_readers(steps: &mut [Step]) {
 }
 
 /// Fills in each step's `read`, and adds to `checked` what the planner does not see step by step.
-pub(super) fn mark(steps: &mut [Step], phases: &[Phase]) {
-    for own in 0..steps.len() {
+pub(super) fn mark(plan: &mut Plan) {
+    for own in 0..plan.steps.len() {
+        let steps = &mut plan.steps;
         let step = &steps[own];
         let mut reads = Vec::new();
         let mut note = |read: ResultRead<'_>, is_a_check: bool| {
@@ -171,15 +172,15 @@ pub(super) fn mark(steps: &mut [Step], phases: &[Phase]) {
         for index in compared {
             steps[index].read.parsed = Some(Box::new(Reads::Whole));
         }
-        let phase = steps[own].phase;
         for (index, field, is_checked, parsed) in reads {
-            let step = &mut steps[index];
+            // A check takes the place of a step's default one, so it must be as sure to count.
+            let counts = plan.counts_for(&plan.steps[own], &plan.steps[index]);
+            let step = &mut plan.steps[index];
             if let Some(parsed) = parsed {
                 step.read.parsed.get_or_insert_default().add(&[], &parsed);
             }
             step.read.add(step.action, field.as_deref());
-            // A check takes the place of a step's default one, so it must be as sure to count.
-            if is_checked && (phase == step.phase || phases[phase].is_binding()) {
+            if is_checked && counts {
                 step.checked.add(step.action, field.as_deref());
             }
         }

@@ -4,17 +4,16 @@ use super::planner::Planner;
 use super::step::Snapshot;
 use crate::suite::actions::About;
 use crate::suite::error::Problem;
+use crate::suite::file::SnapshotSpec;
 use crate::suite::user_files::decode_lines;
-use crate::suite::values::Pattern;
-use crate::suite::yaml::Node;
-
-/// The var by which `run --update-snapshots` reaches the planner. No suite can declare it.
-pub const UPDATE: &str = "--update-snapshots";
 
 impl Planner<'_> {
-    pub(super) fn snapshot(&mut self, node: &Node, action: &About) -> Result<Snapshot, Problem> {
-        let named = node.get("file").unwrap_or(node);
-        let file = self.typed::<String>(Some(named))?;
+    pub(super) fn snapshot(
+        &mut self,
+        spec: &SnapshotSpec,
+        action: &About,
+    ) -> Result<Snapshot, Problem> {
+        let (named, file) = (&spec.file, self.known(&spec.file)?);
         let file = (self.suite.beside(named.span, &file)).ok_or_else(|| {
             named
                 .span
@@ -35,17 +34,20 @@ impl Planner<'_> {
             (Some(only), None) | (None, Some(only)) => format!("result.{only}"),
             (None, None) => "result".to_owned(),
         };
-        self.typed::<Vec<Pattern>>(node.get("mask_text"))?;
+        let patterns = self.or_default(&spec.mask_text)?;
         Ok(Snapshot {
-            of: match node.get("of") {
+            of: match &spec.of {
                 Some(of) => self.condition(of)?,
-                None => self.expression(&usual, node.span)?,
+                None => self.expression(&usual, spec.span)?,
             },
-            mask: self.typed(node.get("mask"))?,
-            mask_text: self.typed(node.get("mask_text"))?,
-            is_updated: self.inputs.vars.contains_key(UPDATE),
+            mask: self.or_default(&spec.mask)?,
+            mask_text: patterns
+                .iter()
+                .map(|one| one.0.as_str().to_owned())
+                .collect(),
+            is_updated: self.inputs.options.updates_snapshots,
             stored: stored.map(Into::into),
-            span: node.span,
+            span: spec.span,
             file,
         })
     }

@@ -32,7 +32,13 @@ pub struct Step {
     pub shared_start: Option<usize>,
     /// The branches of `parallel` that it is in, the outermost first.
     pub branches: Vec<Branch>,
+    /// The step that works out the innermost `when` which can leave this one out.
+    pub condition: Option<usize>,
+    /// If it works out such a `when`, the steps within that.
+    pub governs: Option<std::ops::Range<usize>>,
     pub request: Template,
+    /// False with `check: false`.
+    pub has_defaults: bool,
     pub checks: Vec<Check>,
     /// Shown if a check fails.
     pub hint: Option<Template>,

@@ -1,313 +1,253 @@
-//! Flattens steps, groups, `each` and `parallel` into the plan's numbered steps.
+//! Flattens steps, `each`, `when` and `parallel` into the plan's numbered steps.
 
-use super::planner::{Planner, unknown_yet};
+use super::planner::{Ids, Planner, unknown_yet};
 use super::step::{Branch, Named};
 use super::whole::Flow;
-use crate::journal::json::stringify;
 use crate::suite::actions::Action;
 use crate::suite::error::Problem;
+use crate::suite::file::{Cel, StepKind, StepSpec};
 use crate::suite::template::Template;
-use crate::suite::yaml::{Node, Numbers, Pair};
+use crate::suite::yaml::{Node, Numbers};
 use crate::suite::{Span, rules};
 use serde_json::Value;
-use std::collections::HashMap;
 
 const MAX_STEPS: usize = 200_000;
-const CONTAINERS: [&str; 3] = ["use", "parallel", "steps"];
-const CHECK_KEYS: [&str; 10] = [
-    "expect", "assert", "until", "holds", "timeout", "claim", "proves", "identity", "hint",
-    "snapshot",
-];
+
+/// What planning one step gives to the steps after it.
+#[derive(Default)]
+pub(super) struct Exports {
+    /// What its id would stand for.
+    pub result: Option<Template>,
+    /// The ids of the steps in it that can be read from outside.
+    pub ids: Ids,
+}
 
 impl Planner<'_> {
-    pub(super) fn steps(&mut self, nodes: &[Node], flow: &mut Vec<Flow>) -> Result<(), Problem> {
-        nodes.iter().try_for_each(|node| self.named(node, flow))
+    pub(super) fn steps(
+        &mut self,
+        steps: &[StepSpec],
+        flow: &mut Vec<Flow>,
+    ) -> Result<(), Problem> {
+        for step in steps {
+            let first = self.plan.steps.len();
+            let result = match self.repetitions(step)? {
+                None => self.one(step, flow)?,
+                Some(items) => {
+                    let (outer, mut results) = (self.item.take(), Vec::new());
+                    for item in items {
+                        self.item = Some(item);
+                        self.scoped(|planner| {
+                            planner.one(step, flow).map(|result| results.extend(result))
+                        })?;
+                    }
+                    self.item = outer;
+                    Some(Template::List(results.into()))
+                }
+            };
+            if let Some((id, result)) = step.id.as_ref().zip(result) {
+                self.define(id.text(), self.named(step, first, result), id.span)?;
+            }
+        }
+        Ok(())
     }
 
-    /// The items of a node's `each`. They may hold run-time values, but their number may not.
-    pub(super) fn each(&mut self, node: &Node) -> Result<Option<Vec<Template>>, Problem> {
-        let Some(each) = node.get("each") else {
+    /// The id of an action names that action, and not the `when` before it.
+    fn named(&self, step: &StepSpec, first: usize, result: Template) -> Named {
+        let is_action = matches!(step.kind, Ok(StepKind::Action(_)));
+        let follows_when =
+            is_action && (self.plan.steps.get(first)).is_some_and(|own| own.governs.is_some());
+        Named {
+            first: first + usize::from(follows_when),
+            result,
+        }
+    }
+
+    fn repetitions(&mut self, step: &StepSpec) -> Result<Option<Vec<Template>>, Problem> {
+        let Some(each) = &step.each else {
             return Ok(None);
         };
-        let list = self.template(each, Numbers::Spelled)?;
-        let list = match self.plan.rules.has(rules::KNOWN_FIELDS) {
-            true => list.resolved(),
-            false => &list,
-        };
-        let items = match list {
-            Template::List(items) => items.to_vec(),
-            other => match other.literal().ok_or_else(|| unknown_yet(each.span))? {
-                Value::Array(items) => (items.iter())
-                    .map(|item| Template::Literal(item.clone().into(), other.provenance()))
-                    .collect(),
-                value => {
-                    return Err(each
-                        .span
-                        .problem(format!("`each` needs a list, but is {value}")));
-                }
-            },
-        };
-        if items.is_empty() && has_checks(node) {
+        let items = self.items(each)?;
+        if items.is_empty() && step.has_checks() {
             self.plan.dropped_checks.push(each.span);
         }
         Ok(Some(items))
     }
 
-    fn named(&mut self, node: &Node, flow: &mut Vec<Flow>) -> Result<(), Problem> {
-        let first = self.plan.steps.len();
-        let result = match self.each(node)? {
-            None => self.one(node, flow)?,
-            Some(items) => {
-                let outer = self.item.take();
-                let mut results = Vec::new();
-                for item in items {
-                    self.item = Some(item);
-                    self.ids.push(HashMap::new());
-                    results.extend(self.one(node, flow)?);
-                    self.ids.pop();
-                }
-                self.item = outer;
-                Some(Template::List(results.into()))
-            }
+    /// The items of an `each`. They may hold run-time values, but their number may not.
+    pub(super) fn items(&mut self, each: &Node) -> Result<Vec<Template>, Problem> {
+        let list = self.template(each, Numbers::Spelled)?;
+        let list = match self.plan.rules.has(rules::KNOWN_FIELDS) {
+            true => list.resolved(),
+            false => &list,
         };
-        match (node.get("id"), result) {
-            (Some(id), Some(result)) => self.define(id.text(), Named { first, result }, id.span),
-            _ => Ok(()),
+        if let Template::List(items) = list {
+            return Ok(items.to_vec());
+        }
+        let literal = |item: &Value| Template::Literal(item.clone().into(), list.provenance());
+        match list.literal().ok_or_else(|| unknown_yet(each.span))? {
+            Value::Array(items) => Ok(items.iter().map(literal).collect()),
+            value => Err(each
+                .span
+                .problem(format!("`each` needs a list, but is {value}"))),
         }
     }
 
     fn define(&mut self, id: &str, named: Named, span: Span) -> Result<(), Problem> {
-        match self
-            .ids
-            .last_mut()
-            .and_then(|ids| ids.insert(id.to_owned(), named))
-        {
+        match (self.ids.last_mut()).and_then(|ids| ids.insert(id.to_owned(), named)) {
             Some(_) => Err(span.problem(format!("an earlier step here already has the id `{id}`"))),
             None => Ok(()),
         }
     }
 
     /// Plans one step for the current `item`, and gives what its id would stand for.
-    fn one(&mut self, node: &Node, flow: &mut Vec<Flow>) -> Result<Option<Template>, Problem> {
+    fn one(&mut self, step: &StepSpec, flow: &mut Vec<Flow>) -> Result<Option<Template>, Problem> {
         self.walk.visited += 1;
         if self.walk.visited > MAX_STEPS {
-            return Err(node
+            return Err(step
                 .span
                 .problem(format!("the lane has more than {MAX_STEPS} steps")));
         }
-        let mut doings = node
-            .pairs()
-            .iter()
-            .filter(|pair| action_of(pair).is_some() || CONTAINERS.contains(&pair.key.as_str()));
-        let Some(doing) = doings.next() else {
-            let names: Vec<_> = Action::writable()
-                .map(Action::name)
-                .chain(CONTAINERS)
-                .collect();
-            return Err(node
-                .span
-                .problem("this step has no action")
-                .help(format!("add one of: {}", names.join(", "))));
-        };
-        if let Some(second) = doings.next() {
-            let problem = second
-                .span
-                .problem(format!("this step already has the action `{}`", doing.key));
-            return Err(problem.help("start another step with `- `"));
-        }
-        let is_misplaced = |pair: &&Pair| match pair.key.as_str() {
-            "with" => doing.key != "use",
-            key => CHECK_KEYS.contains(&key) && action_of(doing).is_none(),
-        };
-        if let Some(pair) = node.pairs().iter().find(is_misplaced) {
-            return Err(pair.span.problem(format!(
-                "`{}` has no meaning on a `{}` step",
-                pair.key, doing.key
-            )));
-        }
-        if !self.applies(node)? {
+        let kind = step.kind.as_ref().map_err(Problem::clone)?;
+        if !self.applies(&step.r#if)? {
             return Ok(None);
         }
-        let ids = match (action_of(doing), doing.key.as_str()) {
-            (Some(action), _) => {
-                let index = self.action(node, doing, action, flow)?;
-                return Ok(Some(Template::Step(
-                    index,
-                    self.plan.steps[index].provenance(),
-                )));
+        let Exports { result, ids } = match &step.when {
+            Some(when) => {
+                self.conditional(when, flow, |planner, flow| planner.body(step, kind, flow))?
             }
-            (None, "use") => {
-                return self
-                    .group(node, &doing.value, flow)
-                    .map(|ids| Some(results(&ids)));
-            }
-            (None, "parallel") => self.parallel(doing.value.items(), flow)?,
-            (None, _) => self.scoped(|planner| planner.steps(doing.value.items(), flow))?,
+            None => self.body(step, kind, flow)?,
         };
-        let result = results(&ids);
         ids.into_iter()
-            .try_for_each(|(id, named)| self.define(&id, named, node.span))?;
-        Ok(Some(result))
+            .try_for_each(|(id, named)| self.define(&id, named, step.span))?;
+        Ok(result)
     }
 
-    /// Plans something with ids of its own, and gives those.
+    fn body(
+        &mut self,
+        step: &StepSpec,
+        kind: &StepKind,
+        flow: &mut Vec<Flow>,
+    ) -> Result<Exports, Problem> {
+        let alone = |result| Exports {
+            result,
+            ids: Ids::new(),
+        };
+        let ids = match kind {
+            StepKind::Action(action) => {
+                return self.action(step, action, flow).map(Some).map(alone);
+            }
+            StepKind::Use => return self.group(step, flow).map(Some).map(alone),
+            StepKind::Let => return self.define_names(&step.r#let, flow).map(|()| alone(None)),
+            StepKind::Parallel => self.parallel(&step.parallel, flow)?,
+            StepKind::Steps => self.scoped(|planner| planner.steps(&step.steps, flow))?,
+        };
+        Ok(Exports {
+            result: Some(results(&ids)),
+            ids,
+        })
+    }
+
+    /// The step that works out a `when`, of a step or of a scenario.
+    pub(super) fn when(&mut self, when: &Cel, flow: &mut Vec<Flow>) -> Result<usize, Problem> {
+        let condition = self.condition(when)?;
+        let mut step = self.blank(Action::Value, condition, when.span);
+        step.label = format!("when {}", when.text().trim());
+        Ok(self.push(step, flow))
+    }
+
+    /// Plans steps that the judge leaves out if `when` turns out false.
+    fn conditional(
+        &mut self,
+        when: &Cel,
+        flow: &mut Vec<Flow>,
+        plan: impl FnOnce(&mut Self, &mut Vec<Flow>) -> Result<Exports, Problem>,
+    ) -> Result<Exports, Problem> {
+        let condition = self.when(when, flow)?;
+        let outer = self.walk.condition.replace(condition);
+        let mut planned = plan(self, flow)?;
+        self.walk.condition = outer;
+        self.plan.steps[condition].governs = Some(condition + 1..self.plan.steps.len());
+        let inner = planned.ids.values_mut().map(|named| &mut named.result);
+        for result in inner.chain(&mut planned.result) {
+            *result = result.clone().only_when(condition);
+        }
+        Ok(planned)
+    }
+
+    /// Plans something with ids and names of its own, and gives those ids.
     pub(super) fn scoped(
         &mut self,
         plan: impl FnOnce(&mut Self) -> Result<(), Problem>,
-    ) -> Result<HashMap<String, Named>, Problem> {
-        self.ids.push(HashMap::new());
+    ) -> Result<Ids, Problem> {
+        let names = self.names.len();
+        self.ids.push(Ids::new());
         plan(self)?;
+        self.names.truncate(names);
         Ok(self.ids.pop().unwrap_or_default())
     }
 
     /// A branch sees no id of its siblings, so no verdict depends on which is faster.
-    fn parallel(
-        &mut self,
-        nodes: &[Node],
-        flow: &mut Vec<Flow>,
-    ) -> Result<HashMap<String, Named>, Problem> {
-        let before = self.walk.last.clone();
-        let parallel = self.walk.parallels;
+    fn parallel(&mut self, steps: &[StepSpec], flow: &mut Vec<Flow>) -> Result<Ids, Problem> {
+        let (before, parallel) = (self.walk.last.clone(), self.walk.parallels);
         self.walk.parallels += 1;
-        let (mut branches, mut lasts, mut ids) = (Vec::new(), Vec::new(), HashMap::new());
-        let mut has_empty_branch = false;
-        for node in nodes {
-            let first = self.plan.steps.len();
-            let outer = self.item.clone();
-            let each = self.each(node)?;
-            let is_repeated = each.is_some();
+        let (mut branches, mut lasts, mut ids) = (Vec::new(), Vec::new(), Ids::new());
+        let mut share = |id: String, named, span: Span| match ids.insert(id.clone(), named) {
+            Some(_) => Err(span.problem(format!("two branches have the id `{id}`"))),
+            None => Ok(()),
+        };
+        for step in steps {
+            let (first, outer) = (self.plan.steps.len(), self.item.clone());
+            let items = self
+                .repetitions(step)?
+                .map(|items| Vec::from_iter(items.into_iter().map(Some)));
             let mut results = Vec::new();
-            for item in each.map_or(vec![outer.clone()], |items| {
-                items.into_iter().map(Some).collect()
-            }) {
+            for item in items.unwrap_or_else(|| vec![outer.clone()]) {
                 (self.item, self.walk.last) = (item, before.clone());
                 let (mut branch, number) = (Vec::new(), branches.len());
                 self.walk.branches.push(Branch { parallel, number });
                 let inner = self.scoped(|planner| {
                     planner
-                        .one(node, &mut branch)
+                        .one(step, &mut branch)
                         .map(|result| results.extend(result))
                 })?;
                 self.walk.branches.pop();
-                for (id, named) in inner.into_iter().filter(|_| !is_repeated) {
-                    if ids.insert(id.clone(), named).is_some() {
-                        return Err(node
-                            .span
-                            .problem(format!("two branches have the id `{id}`")));
-                    }
+                for (id, named) in inner.into_iter().filter(|_| step.each.is_none()) {
+                    share(id, named, step.span)?;
                 }
-                // A branch with no step ends where it began.
-                match branch.is_empty() {
-                    true => has_empty_branch = true,
-                    false => lasts.extend_from_slice(&self.walk.last),
+                if !branch.is_empty() {
+                    lasts.extend_from_slice(&self.walk.last);
                 }
                 branches.push(branch);
             }
             self.item = outer;
-            let result = if is_repeated {
-                Some(Template::List(results.into()))
-            } else {
-                results.pop()
+            let result = match step.each {
+                Some(_) => Some(Template::List(results.into())),
+                None => results.pop(),
             };
-            if let Some((id, result)) = node.get("id").zip(result)
-                && ids
-                    .insert(id.text().to_owned(), Named { first, result })
-                    .is_some()
-            {
-                return Err(id
-                    .span
-                    .problem(format!("two branches have the id `{}`", id.text())));
+            if let Some((id, result)) = step.id.as_ref().zip(result) {
+                share(
+                    id.text().to_owned(),
+                    self.named(step, first, result),
+                    id.span,
+                )?;
             }
         }
-        if has_empty_branch || lasts.is_empty() {
+        // A branch with no step ends where it began.
+        if lasts.is_empty() || branches.iter().any(Vec::is_empty) {
             lasts.extend_from_slice(&before);
         }
         self.walk.last = lasts.into();
         flow.push(Flow::Parallel(branches));
         Ok(ids)
     }
-
-    fn group(
-        &mut self,
-        node: &Node,
-        named: &Node,
-        flow: &mut Vec<Flow>,
-    ) -> Result<HashMap<String, Named>, Problem> {
-        let name = stringify(&self.constant(named)?).into_owned();
-        let groups = &self.suite.groups;
-        let unknown = || {
-            named
-                .span
-                .problem(format!("there is no group `{name}`"))
-                .suggest(&name, groups.keys().map(String::as_str))
-        };
-        let group = groups.get(&name).ok_or_else(unknown)?;
-        if self.walk.groups.iter().any(|(open, _)| *open == name) || self.walk.groups.len() >= 32 {
-            return Err(named.span.problem(format!(
-                "the group `{name}` uses itself, or groups nest more than 32 deep"
-            )));
-        }
-        let declared = group.pairs_of("args");
-        let mut args = Vec::new();
-        for pair in node.pairs_of("with") {
-            if !declared.is_empty() && declared.iter().all(|known| known.key != pair.key) {
-                let problem = pair
-                    .span
-                    .problem(format!("the group `{name}` has no argument `{}`", pair.key));
-                return Err(
-                    problem.suggest(&pair.key, declared.iter().map(|known| known.key.as_str()))
-                );
-            }
-            args.push((
-                pair.key.clone(),
-                self.template(&pair.value, Numbers::Spelled)?,
-            ));
-        }
-        let outer = self.args.replace(args);
-        for pair in declared.iter().filter(|pair| {
-            node.pairs_of("with")
-                .iter()
-                .all(|given| given.key != pair.key)
-        }) {
-            if pair.value.is_null() {
-                return Err(named.span.problem(format!(
-                    "the group `{name}` needs `with: {{ {}: ... }}`",
-                    pair.key
-                )));
-            }
-            let default = self.template(&pair.value, Numbers::Spelled)?;
-            self.args
-                .get_or_insert_default()
-                .push((pair.key.clone(), default));
-        }
-        self.walk.groups.push((name, node.span));
-        let ids =
-            self.scoped(|planner| planner.steps(group.get("steps").unwrap_or(group).items(), flow));
-        self.walk.groups.pop();
-        self.args = outer;
-        ids
-    }
 }
 
-/// Whether a step that is not being planned would check anything. A group is taken to.
-fn has_checks(node: &Node) -> bool {
-    node.pairs().iter().any(|pair| match pair.key.as_str() {
-        "expect" | "assert" | "snapshot" | "proves" | "use" => true,
-        "steps" | "parallel" => pair.value.items().iter().any(has_checks),
-        _ => action_of(pair).is_some_and(|action| !action.about().defaults.is_empty()),
-    })
-}
-
-fn action_of(pair: &Pair) -> Option<Action> {
-    Action::writable().find(|action| action.name() == pair.key)
-}
-
-fn results(ids: &HashMap<String, Named>) -> Template {
-    let mut ids: Vec<_> = ids.iter().collect();
+/// The results of some steps as one map, in the order of those steps.
+pub(super) fn results(ids: &Ids) -> Template {
+    let mut ids = Vec::from_iter(ids);
     ids.sort_by_key(|(id, named)| (named.first, *id));
-    Template::Map(
-        ids.into_iter()
-            .map(|(id, named)| (id.clone(), named.result.clone()))
-            .collect(),
-    )
+    let pairs = ids
+        .into_iter()
+        .map(|(id, named)| (id.clone(), named.result.clone()));
+    Template::Map(pairs.collect())
 }

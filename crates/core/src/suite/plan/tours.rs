@@ -3,18 +3,14 @@
 use super::planner::Planner;
 use super::whole::Flow;
 use crate::evidence::Covered;
-use crate::journal::json::stringify;
 use crate::suite::Span;
 use crate::suite::error::Problem;
+use crate::suite::file::{ModelSpec, ScenarioSpec};
 use crate::suite::graph::{Leg, Stuck};
 use crate::suite::model::{Model, Turn};
-use crate::suite::yaml::Node;
-use serde_json::{Value, json};
+use serde_json::json;
 use std::collections::HashSet;
 use std::sync::Arc;
-
-/// The var in which `--route` is given, and stored. It replaces the moves of one scenario.
-pub const ROUTE: &str = "--route";
 
 const MAX_MOVES: usize = 100_000;
 
@@ -43,10 +39,10 @@ impl Planner<'_> {
     pub(super) fn tour_or_walk(
         &mut self,
         scenario: &str,
-        node: &Node,
+        own: &ScenarioSpec,
         flow: &mut Vec<Flow>,
     ) -> Result<(), Problem> {
-        let (named, walk) = match (node.get("tour"), node.get("walk")) {
+        let (named, walk) = match (&own.tour, &own.walk) {
             (None, None) => return Ok(()),
             (Some(_), Some(walk)) => {
                 return Err(walk
@@ -54,9 +50,9 @@ impl Planner<'_> {
                     .problem("a scenario takes `tour` or `walk`, not both"));
             }
             (Some(tour), None) => (tour, None),
-            (None, Some(walk)) => (walk.get("model").unwrap_or(walk), Some(walk)),
+            (None, Some(walk)) => (&walk.model, Some(walk)),
         };
-        let (name, specs) = (self.typed::<String>(Some(named))?, &self.suite.models);
+        let (name, specs) = (self.known(named)?, &self.suite.models);
         let unknown = || {
             named
                 .span
@@ -64,7 +60,7 @@ impl Planner<'_> {
                 .suggest(&name, specs.keys().map(String::as_str))
         };
         let spec = specs.get(&name).ok_or_else(unknown)?;
-        let (model, can_reset) = (self.explore(spec)?, spec.value.get("reset").is_some());
+        let (model, can_reset) = (self.model(spec)?, spec.value.reset.is_some());
         let stuck = |Stuck(state)| {
             let problem = named.span.problem(format!(
                 "the model `{name}` cannot go on from the state {}",
@@ -74,30 +70,27 @@ impl Planner<'_> {
         };
         let route = self
             .inputs
-            .vars
-            .get(ROUTE)
-            .filter(|route| route["scenario"] == scenario);
+            .options
+            .route
+            .as_ref()
+            .filter(|route| route.scenario == scenario);
         let mut seed = None;
         let legs = match (route, walk) {
-            (Some(route), _) => follow(&model, &stringify(&route["moves"]), named.span)?,
+            (Some(route), _) => follow(&model, &route.moves, named.span)?,
             (None, None) => model.graph.tour(can_reset).map_err(stuck)?,
             (None, Some(walk)) => {
-                let moves: usize = self.typed(walk.get("moves"))?;
+                let moves = self.known(&walk.moves)?;
                 if !(1..=MAX_MOVES).contains(&moves) {
                     return Err(walk
                         .span
                         .problem(format!("a walk has from 1 to {MAX_MOVES} moves")));
                 }
                 let given = self
-                    .typed::<Option<Value>>(walk.get("seed"))?
-                    .unwrap_or(1.into());
+                    .optional(&walk.seed)?
+                    .map_or("1".to_owned(), |seed| seed.0);
                 model
                     .graph
-                    .walk(
-                        seed.insert(stringify(&given).into_owned()),
-                        moves,
-                        can_reset,
-                    )
+                    .walk(seed.insert(given), moves, can_reset)
                     .map_err(stuck)?
             }
         };
@@ -119,7 +112,7 @@ impl Planner<'_> {
     /// Plans each leg, with `always` before the first and after each. Gives the transitions.
     fn take(
         &mut self,
-        spec: &Node,
+        spec: &ModelSpec,
         model: &Arc<Model>,
         legs: &[Leg],
         flow: &mut Vec<Flow>,
@@ -130,7 +123,7 @@ impl Planner<'_> {
                 Some(&Leg::Transition(transition)) => {
                     taken.push(transition);
                     let own = &model.transitions[transition];
-                    let pair = &spec.pairs_of("moves")[own.place];
+                    let pair = &spec.moves[own.place];
                     self.item = own.item.clone().map(Into::into);
                     self.walk.turn = Some(Arc::new(Turn {
                         model: model.clone(),
@@ -138,12 +131,12 @@ impl Planner<'_> {
                         number: taken.len(),
                     }));
                     (
-                        pair.key.as_str(),
-                        pair.value.items_of("steps"),
+                        pair.name.as_str(),
+                        &pair.value.steps[..],
                         model.graph.ends(transition),
                     )
                 }
-                Some(Leg::Reset) => ("reset", spec.items_of("reset"), (0, 0)),
+                Some(Leg::Reset) => ("reset", spec.reset.as_deref().unwrap_or_default(), (0, 0)),
                 None => ("", &[][..], (0, 0)),
             };
             let (from, to) = (&model.states[from], &model.states[to]);
@@ -154,7 +147,7 @@ impl Planner<'_> {
                 planner.steps(steps, flow)?;
                 (planner.state, planner.item) = (Some(to.clone().into()), None);
                 planner
-                    .scoped(|planner| planner.steps(spec.items_of("always"), flow))
+                    .scoped(|planner| planner.steps(&spec.always, flow))
                     .map(drop)
             })?;
             self.walk.turn = None;

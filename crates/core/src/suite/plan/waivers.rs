@@ -4,7 +4,7 @@ use super::planner::Planner;
 use crate::journal::json::read;
 use crate::suite::error::Problem;
 use crate::suite::rules;
-use crate::suite::yaml::{Node, Numbers};
+use crate::suite::yaml::Numbers;
 use serde_json::Value;
 use std::collections::BTreeMap;
 
@@ -12,7 +12,7 @@ use std::collections::BTreeMap;
 pub const WAIVE: &str = "waive";
 
 impl Planner<'_> {
-    fn adjustable(&self) -> impl Iterator<Item = &str> {
+    fn adjustable(&self) -> impl Iterator<Item = &str> + Clone {
         let rows = rules::TABLE
             .iter()
             .filter(|rule| self.plan.rules.has(**rule) && rule.is_adjustable());
@@ -23,28 +23,28 @@ impl Planner<'_> {
         self.plan.waive.contains_key(name) && self.adjustable().all(|rule| rule != name)
     }
 
-    pub(super) fn waivers(&mut self, root: &Node) -> Result<(), Problem> {
-        self.plan.waive = self.typed(root.get(WAIVE))?;
-        // With `extends` there may be two.
-        for pair in root.pairs().iter().filter(|pair| pair.key == "fatal") {
-            let listed = Some(&pair.value).filter(|node| !node.is_null());
-            let mut names = self.typed(listed)?;
-            self.plan.fatal.append(&mut names);
+    pub(super) fn waivers(&mut self) -> Result<(), Problem> {
+        for file in self.suite.layers() {
+            let (waive, fatal) = (self.or_default(&file.waive)?, self.or_default(&file.fatal)?);
+            self.plan.waive.extend(waive);
+            self.plan.fatal.extend(fatal);
         }
-        let is_declared = root
-            .get("vars")
-            .is_some_and(|vars| vars.get(WAIVE).is_some());
+        let file = &self.suite.file;
+        let is_declared = file
+            .vars
+            .find(WAIVE)
+            .is_some_and(|var| !var.value.is_null());
         if let Some(given) = self.inputs.vars.get(WAIVE).filter(|_| !is_declared) {
-            let mut given: BTreeMap<_, _> =
-                read(given).map_err(|cause| root.span.problem(format!("--set waive: {cause}")))?;
-            self.plan.waive.append(&mut given);
+            let given = read::<BTreeMap<_, _>>(given);
+            (self.plan.waive)
+                .extend(given.map_err(|cause| file.span.problem(format!("--set waive: {cause}")))?);
         }
         Ok(())
     }
 
     /// Whether `fatal` says the opposite of this waiver. It does not if it only turns an opt-in rule
     /// on, or if the waiver comes from the command line, which overrides the file.
-    fn is_contradicted(&self, root: &Node, name: &str) -> bool {
+    fn is_contradicted(&self, name: &str) -> bool {
         let lists = |value: &Value| {
             value.get(name).is_some()
                 || value
@@ -52,72 +52,72 @@ impl Planner<'_> {
                     .is_some_and(|all| all.contains(&name.into()))
         };
         let is_set = |var| {
-            let default = root.get("vars").and_then(|vars| vars.get(var));
+            let default = self.suite.file.vars.find(var);
             self.inputs.vars.get(var).is_some_and(lists)
-                && !default.is_some_and(|default| lists(&default.value(Numbers::Spelled)))
+                && !default.is_some_and(|default| lists(&default.value.value(Numbers::Spelled)))
         };
         let is_opt_in = self.plan.rules.kind(name) == Some(rules::Kind::OptIn);
         self.plan.fatal.contains(name) && (is_set("fatal") || !is_opt_in && !is_set(WAIVE))
     }
 
     /// Once the scenarios are known. A waiver of one that only other lanes have is dropped.
-    pub(super) fn check_waivers(&mut self, root: &Node) -> Result<(), Problem> {
-        let span = |key| {
-            let last = root.pairs().iter().rfind(|pair| pair.key == key);
-            last.map_or(root.span, |pair| pair.value.span)
-        };
+    pub(super) fn check_waivers(&mut self) -> Result<(), Problem> {
+        let (layers, top) = (self.suite.layers().rev(), self.suite.file.span);
+        let waive_span = layers
+            .clone()
+            .find_map(|file| Some(file.waive.as_ref()?.span))
+            .unwrap_or(top);
+        let fatal_span = layers
+            .clone()
+            .find_map(|file| Some(file.fatal.as_ref()?.span))
+            .unwrap_or(top);
+        let spelled = layers.flat_map(|file| &file.scenarios);
+        let planned = Vec::from_iter(self.plan.scenarios());
+
         // A scenario that has a `level` may be one that only other lanes have.
-        let levelled = root.items_of("scenarios").iter();
-        let levelled = levelled.filter_map(|node| node.get("level").and(node.get("name")));
-        let planned = self
-            .plan
-            .scenarios()
-            .filter(|phase| phase.basis.level.is_some());
-        let levelled =
-            Vec::from_iter((levelled.map(Node::text)).chain(planned.map(|phase| &*phase.name)));
-        let may_be_fatal = || self.adjustable().chain(levelled.iter().copied());
-        if let Some(name) =
-            (self.plan.fatal.iter()).find(|name| may_be_fatal().all(|known| known != *name))
-        {
-            return Err(span("fatal")
+        let levelled = spelled
+            .clone()
+            .filter(|spec| spec.level.is_some())
+            .map(|spec| spec.name.text());
+        let own = planned.iter().filter(|phase| phase.basis.level.is_some());
+        let may_be_fatal = self
+            .adjustable()
+            .chain(levelled)
+            .chain(own.map(|phase| &*phase.name));
+        let is_unknown = |name: &&String| may_be_fatal.clone().all(|known| known != *name);
+        if let Some(name) = self.plan.fatal.iter().find(is_unknown) {
+            return Err(fatal_span
                 .problem(format!("there is no rule `{name}`"))
-                .suggest(name, may_be_fatal()));
+                .suggest(name, may_be_fatal));
         }
-        let spelled = root
-            .items_of("scenarios")
-            .iter()
-            .filter_map(|node| Some(node.get("name")?.text()));
-        let spelled: Vec<&str> = spelled.collect();
-        let own = || {
-            self.adjustable()
-                .chain(self.plan.scenarios().map(|phase| phase.name.as_str()))
-        };
+
+        let may_be_waived = self
+            .adjustable()
+            .chain(planned.iter().map(|phase| &*phase.name));
         let mut of_other_lanes = Vec::new();
         for (name, reason) in &self.plan.waive {
-            if reason.trim().is_empty() || self.is_contradicted(root, name) {
-                let key = if reason.trim().is_empty() {
-                    WAIVE
+            if reason.trim().is_empty() || self.is_contradicted(name) {
+                let span = if reason.trim().is_empty() {
+                    waive_span
                 } else {
-                    "fatal"
+                    fatal_span
                 };
-                return Err(span(key).problem(format!(
+                return Err(span.problem(format!(
                     "a waiver of `{name}` needs a reason, and the rule cannot also be fatal"
                 )));
             }
-            match (
-                own().any(|known| known == name),
-                // The lane's own plan has checked the name, and a witness may leave that scenario out.
-                spelled.contains(&name.as_str()) || self.inputs.witness.is_some(),
-            ) {
-                (true, _) => {}
-                (false, true) => of_other_lanes.push(name.clone()),
-                (false, false) => {
-                    return Err(span(WAIVE)
-                        .problem(format!("there is no rule `{name}`, and no such scenario"))
-                        .suggest(name, own()));
-                }
+            if may_be_waived.clone().any(|known| known == name) {
+                continue;
             }
+            // The lane's own plan has checked the name, and a witness may leave that scenario out.
+            if self.inputs.witness.is_none() && spelled.clone().all(|spec| spec.name.text() != name)
+            {
+                let problem = format!("there is no rule `{name}`, and no such scenario");
+                return Err(waive_span.problem(problem).suggest(name, may_be_waived));
+            }
+            of_other_lanes.push(name.clone());
         }
+        drop((may_be_fatal, may_be_waived));
         self.plan
             .waive
             .retain(|name, _| !of_other_lanes.contains(name));

@@ -2,7 +2,7 @@
 
 use super::step::Step;
 use crate::evidence::Covered;
-use crate::journal::Paths;
+use crate::journal::{Paths, RunOptions};
 use crate::suite::Span;
 use crate::suite::actions::wire::RecorderSpec;
 use crate::suite::cel::Program;
@@ -11,6 +11,7 @@ use crate::suite::rules::{Kind, Rulebook};
 use crate::suite::version::Range;
 use serde_json::{Map, Value};
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range as Indices;
 use std::sync::Arc;
 
 /// What a plan depends on, beside the suite.
@@ -21,6 +22,7 @@ pub struct Inputs<'a> {
     /// `linux`, `macos` or `windows`.
     pub os: &'a str,
     pub rules: Rulebook,
+    pub options: &'a RunOptions,
     /// The witness whose changes are in `vars`.
     pub witness: Option<&'a Witness>,
 }
@@ -33,6 +35,7 @@ impl<'a> Inputs<'a> {
             matrix,
             os,
             rules: Rulebook::TODAY,
+            options: &RunOptions::NONE,
             witness: None,
         }
     }
@@ -44,6 +47,8 @@ pub struct Plan {
     pub steps: Vec<Step>,
     /// `setup`, each scenario with its teardown, the closing look at the subject, and the teardown.
     pub phases: Vec<Phase>,
+    /// With `isolate: scenario`, the phases of each scenario; else none.
+    pub parts: Vec<IsolatedPart>,
     pub independent: bool,
     pub requires: Vec<Requirement>,
     /// The hints of the `needs` that these vars leave unmet. Such a plan can be shown, but not run.
@@ -83,10 +88,33 @@ impl Plan {
         self.phases.iter().filter(|phase| phase.is_scenario())
     }
 
+    /// Whether `step` has passed in each lane that passes and in which `other` counts. Only then can
+    /// `other` lean on it.
+    pub fn counts_for(&self, step: &Step, other: &Step) -> bool {
+        (step.phase == other.phase || self.phases[step.phase].is_binding())
+            && (step.condition.is_none() || step.condition == other.condition)
+    }
+
+    /// Whether `--only` lets this phase run. Those around an isolated scenario run with it.
+    pub fn is_chosen(&self, phase: usize, only: &[String]) -> bool {
+        let phase = &self.phases[self.phases[phase]
+            .part
+            .map_or(phase, |part| self.parts[part].scenario)];
+        let matches = |glob: &String| wildmatch::WildMatch::new(glob).matches(&phase.name);
+        !phase.is_scenario() || only.is_empty() || only.iter().any(matches)
+    }
+
     /// What the vars lack, as in `needs --set url=URL`.
     pub fn lack(&self) -> Option<String> {
         (!self.unmet.is_empty()).then(|| format!("needs {}", self.unmet.join("; and ")))
     }
+}
+
+/// An isolated scenario with its own `setup` and teardown. It shares nothing with the other parts.
+#[derive(Debug)]
+pub struct IsolatedPart {
+    pub phases: Indices<usize>,
+    pub scenario: usize,
 }
 
 /// What a scenario says of the requirement that it checks.
@@ -115,6 +143,8 @@ pub struct Phase {
     /// Where a scenario's name stands.
     pub span: Span,
     pub role: Role,
+    /// Its place among the plan's `parts`.
+    pub part: Option<usize>,
     /// Whether it is a known failure, or the teardown of one.
     pub is_waived: bool,
     /// Whether its `level` makes a failure a warning; also in its teardown.
@@ -125,7 +155,7 @@ pub struct Phase {
     /// Its first step works out its `when`. If that is false, the others are left out.
     pub has_condition: bool,
     pub flow: Vec<Flow>,
-    pub steps: std::ops::Range<usize>,
+    pub steps: Indices<usize>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -38,6 +38,8 @@ pub enum Obstacle {
     Cel(cel::Error),
     #[error("it reads a step that has not passed")]
     StepNotPassed,
+    #[error("it reads a step that `when` left out; `has(steps.ID)` tells whether that ran")]
+    LeftOut,
     #[error("`{0}` is not known yet")]
     NotKnownYet(String),
     #[error("there is no result yet")]
@@ -90,7 +92,10 @@ impl EvalError {
     pub fn is_absence(&self) -> bool {
         match &self.obstacle {
             Obstacle::Cel(error) => error.is_absence(),
-            Obstacle::NotKnownYet(_) | Obstacle::NoField(_) | Obstacle::NullInText(_) => true,
+            Obstacle::LeftOut
+            | Obstacle::NotKnownYet(_)
+            | Obstacle::NoField(_)
+            | Obstacle::NullInText(_) => true,
             _ => false,
         }
     }

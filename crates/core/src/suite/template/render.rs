@@ -32,6 +32,10 @@ impl Template {
             Self::Literal(value, _) => Ok(Cow::Borrowed(value)),
             Self::Expression(expression) => expression.evaluate(scope, result),
             Self::Step(index, _) => known(scope.result(*index), &|| Obstacle::StepNotPassed),
+            Self::Conditional(_) if self.is_left_out(scope) => {
+                Err(EvalError::new(Obstacle::LeftOut, Provenance::default()))
+            }
+            Self::Conditional(both) => both[1].render(scope, result),
             Self::Context(root, None) => known(scope.context.get(*root), &|| {
                 Obstacle::NotKnownYet((*root).to_owned())
             }),
@@ -62,13 +66,26 @@ impl Template {
                 Ok(Cow::Owned(text.into()))
             }
             Self::List(items) => {
-                (items.iter().map(render).collect::<Result<_, _>>()).map(Cow::Owned)
+                let items = items.iter().filter(|item| !item.is_left_out(scope));
+                items.map(render).collect::<Result<_, _>>().map(Cow::Owned)
             }
             Self::Map(pairs) => {
-                let pairs = (pairs.iter()).map(|(key, value)| Ok((key.clone(), render(value)?)));
+                let pairs = pairs.iter().filter(|(_, value)| !value.is_left_out(scope));
+                let pairs = pairs.map(|(key, value)| Ok((key.clone(), render(value)?)));
                 pairs.collect::<Result<_, _>>().map(Cow::Owned)
             }
         }
+    }
+
+    /// A step that `when` left out is in no list or map of results, like one that `if` did.
+    fn is_left_out(&self, scope: &Scope) -> bool {
+        let Self::Conditional(both) = self else {
+            return false;
+        };
+        let is_false = both[0]
+            .render(scope, None)
+            .is_ok_and(|when| when["value"] == false);
+        is_false || both[1].is_left_out(scope)
     }
 
     /// The value of a condition. Anything but true and false is an error.

@@ -50,7 +50,12 @@ impl Planned {
             Origin::Memory(..) => (suite.texts().map(str::to_owned).collect(), &cwd),
         };
         let env = environment(plan);
-        let given = vars.values().chain(env.values()).map(stringify);
+        let asked = suite.asked.iter().map(|(_, step)| step);
+        let given = vars
+            .values()
+            .chain(env.values())
+            .chain(asked)
+            .map(stringify);
         let given = given.chain([cwd.to_string_lossy(), folder.to_string_lossy()]);
         let mut known = Self {
             redactor: Redactor::default(),

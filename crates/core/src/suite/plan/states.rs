@@ -3,8 +3,10 @@
 use super::planner::Planner;
 use crate::journal::json::stringify;
 use crate::suite::error::Problem;
+use crate::suite::file::{ModelSpec, MoveSpec};
 use crate::suite::model::{Model, Transition};
-use crate::suite::yaml::{Node, Pair};
+use crate::suite::template::Template;
+use crate::suite::typed::Keyed;
 use serde_json::{Map, Value};
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
@@ -43,41 +45,44 @@ impl Planner<'_> {
     /// The suite's own models, so that a flaw shows even in one that this lane does not use.
     pub(super) fn check_models(&mut self) -> Result<(), Problem> {
         if self.inputs.witness.is_none() {
-            for model in self.suite.root.pairs_of("models") {
-                self.explore(model)?;
+            for model in self
+                .suite
+                .models
+                .values()
+                .filter(|model| model.span.file == 0)
+            {
+                self.model(model)?;
             }
         }
         Ok(())
     }
 
-    pub(super) fn explore(&mut self, spec: &Pair) -> Result<Arc<Model>, Problem> {
-        if let Some(known) = self.models.get(&spec.key) {
+    pub(super) fn model(&mut self, spec: &Keyed<ModelSpec>) -> Result<Arc<Model>, Problem> {
+        if let Some(known) = self.models.get(&spec.name) {
             return Ok(known.clone());
         }
         let outer = self.item.take();
         let model = Arc::new(self.search(spec)?);
         (self.item, self.state) = (outer, None);
-        self.models.insert(spec.key.clone(), model.clone());
+        self.models.insert(spec.name.clone(), model.clone());
         Ok(model)
     }
 
-    fn search(&mut self, spec: &Pair) -> Result<Model, Problem> {
+    fn search(&mut self, spec: &Keyed<ModelSpec>) -> Result<Model, Problem> {
         let too_large = |what: String| {
             let problem = spec
                 .span
-                .problem(format!("the model `{}` is too large: {what}", spec.key));
+                .problem(format!("the model `{}` is too large: {what}", spec.name));
             problem.help("bound its numbers and lists with an `if` on the moves, or split it")
         };
-        let mut first: Value = self
-            .typed::<Map<String, Value>>(spec.value.get("state"))?
-            .into();
+        let mut first: Value = self.known(&spec.value.state)?.into();
         first.sort_all_objects();
         let mut numbers = HashMap::from([(first.to_string(), 0)]);
         let mut model = Model {
             states: vec![first],
             ..Model::default()
         };
-        let (moves, mut tries) = (spec.value.pairs_of("moves"), 0);
+        let (moves, mut tries) = (&spec.value.moves, 0);
         for number in 0.. {
             let Some(state) = model.states.get(number).cloned() else {
                 break;
@@ -86,8 +91,10 @@ impl Planner<'_> {
             let (mut targets, mut labels) = (Vec::new(), HashSet::new());
             for (
                 place,
-                Pair {
-                    key, value: node, ..
+                Keyed {
+                    name: key,
+                    value: node,
+                    ..
                 },
             ) in moves.iter().enumerate()
             {
@@ -100,7 +107,7 @@ impl Planner<'_> {
                         )));
                     }
                     self.item = item.clone().map(Into::into);
-                    if !self.applies(node)? {
+                    if !self.applies(&node.r#if)? {
                         continue;
                     }
                     let next = self.next_state(node, &state)?;
@@ -124,30 +131,26 @@ impl Planner<'_> {
         Ok(model)
     }
 
-    fn items_of_move(&mut self, node: &Node) -> Result<Vec<Option<Value>>, Problem> {
+    fn items_of_move(&mut self, node: &MoveSpec) -> Result<Vec<Option<Value>>, Problem> {
         self.item = None;
-        match node.get("each") {
+        match &node.each {
             None => Ok(vec![None]),
-            each => Ok(self
-                .typed::<Vec<Value>>(each)?
-                .into_iter()
-                .map(Some)
-                .collect()),
+            Some(each) => Ok(self.known(each)?.into_iter().map(Some).collect()),
         }
     }
 
-    fn next_state(&mut self, node: &Node, state: &Value) -> Result<Value, Problem> {
+    fn next_state(&mut self, node: &MoveSpec, state: &Value) -> Result<Value, Problem> {
         let mut next = state.clone();
-        for (key, value) in self.typed::<Map<String, Value>>(node.get("next"))? {
+        for (key, value) in self.or_default(&node.next)? {
             let unknown = || {
                 let known = state
                     .as_object()
                     .into_iter()
                     .flat_map(Map::keys)
                     .map(String::as_str);
-                node.get("next")
-                    .unwrap_or(node)
-                    .span
+                node.next
+                    .as_ref()
+                    .map_or(node.span, |next| next.span)
                     .problem(format!("the state has no `{key}`"))
                     .suggest(&key, known)
             };
@@ -157,7 +160,7 @@ impl Planner<'_> {
         Ok(next)
     }
 
-    fn refuse_dead_moves(&mut self, spec: &Pair, model: &Model) -> Result<(), Problem> {
+    fn refuse_dead_moves(&mut self, spec: &Keyed<ModelSpec>, model: &Model) -> Result<(), Problem> {
         let taken: HashSet<usize> = model
             .transitions
             .iter()
@@ -165,12 +168,12 @@ impl Planner<'_> {
             .collect();
         for (
             place,
-            Pair {
-                key,
+            Keyed {
+                name: key,
                 value: node,
                 span,
             },
-        ) in spec.value.pairs_of("moves").iter().enumerate()
+        ) in spec.value.moves.iter().enumerate()
         {
             if !is_plain(key) {
                 return Err(
@@ -188,20 +191,21 @@ impl Planner<'_> {
         match taken.is_empty() {
             true => Err(spec
                 .span
-                .problem(format!("the model `{}` has no move", spec.key))),
+                .problem(format!("the model `{}` has no move", spec.name))),
             false => Ok(()),
         }
     }
 
     /// As with `if: vars.deep`, which leaves a move out on purpose.
-    fn is_for_other_lanes(&mut self, node: &Node) -> bool {
-        let Some(Ok(crate::suite::template::Template::Expression(condition))) =
-            node.get("if").map(|condition| self.condition(condition))
+    fn is_for_other_lanes(&mut self, node: &MoveSpec) -> bool {
+        let Some(Ok(Template::Expression(condition))) = node
+            .r#if
+            .as_ref()
+            .map(|condition| self.condition(condition))
         else {
             return false;
         };
         let roots = || condition.variables.iter().map(|(root, _)| root.as_str());
-        roots().next().is_some()
-            && roots().all(|root| ["vars", "matrix", "data", "os"].contains(&root))
+        roots().next().is_some() && roots().all(|root| !["state", "item"].contains(&root))
     }
 }

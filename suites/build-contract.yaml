@@ -27,63 +27,62 @@ vars:
   subject: "${{ vars.inputs }}" # the files under test, from the project
   caches: [cargo, go, npm, yarn]
   waive: {}            # scenario: reason
+  sabotage: ""         # for witnesses: runs this scenario alone, and loses a change or an output
 
-  # The rest is worked out from the above.
+let:
   program: "${{ size(vars.command) == 0 ? '' : string(vars.command[0]) }}"
-  jvm_tool: "${{ vars.program.matches('^(mvn|[.].mvnw)') ? 'maven' : vars.program.matches('^(gradle|[.].gradlew)') ? 'gradle' : '' }}"
+  jvm_tool: "${{ program.matches('^(mvn|[.].mvnw)') ? 'maven' : program.matches('^(gradle|[.].gradlew)') ? 'gradle' : '' }}"
   spoiled: "@@@ spoiled by Proofmark ((("
-  spoils: "${{ vars.inputs.map(file, {'name': 'spoil:' + string(file), 'changes': [{'path': file, 'text': vars.spoiled + '\\n'}]}) }}"
+  spoils: "${{ vars.inputs.map(file, {'name': 'spoil:' + string(file), 'changes': [{'path': file, 'text': spoiled + '\\n'}]}) }}"
   removals: "${{ vars.inputs.map(file, {'name': 'remove:' + string(file), 'changes': [{'path': file, 'remove': true}]}) }}"
   own_edits: >-
     ${{ range(size(vars.edits)).filter(n, type(vars.edits[n]) == map).map(n, {
       'name': 'edit:' + string('name' in vars.edits[n] ? vars.edits[n].name : n + 1),
       'changes': 'changes' in vars.edits[n] ? vars.edits[n].changes : [vars.edits[n]]}) }}
-  walked: "${{ size(vars.edits) > 0 ? vars.own_edits : vars.spoils + vars.removals }}"
+  walked: "${{ size(vars.edits) > 0 ? own_edits : spoils + removals }}"
   # An output folder that also holds inputs, such as `.`, cannot be left out of the copy.
   pure_outputs: >-
     ${{ vars.outputs.filter(folder, !(folder in ['.', './']) && !vars.inputs.exists(file,
       ('/' + string(file)).replace('/./', '/').startsWith(('/' + string(folder) + '/').replace('/./', '/').replace('//', '/')))) }}
   unwanted: "${{ vars.ignore + ['proofmark-runs/', '**/node_modules/.cache/', '**/node_modules/.vite/', '**/node_modules/.tmp/'] }}"
   # Git rewrites its own files whenever a build asks it something.
-  uncompared: "${{ vars.unwanted + ['.git'] }}"
+  uncompared: "${{ unwanted + ['.git'] }}"
   line: "${{ shellLine(vars.command) }}"
   clean_line: "${{ [vars.setup, vars.configure, vars.command].filter(words, words != []).map(words, shellLine(words)).join(' && ') }}"
-
-  sabotage: ""         # for witnesses: runs this scenario alone, and loses a change or an output
 
 needs:
   - { assert: size(vars.command) > 0, hint: "--set command='[PROGRAM, ARG]', or a suite from `proofmark init --build`" }
   - { assert: size(vars.outputs) > 0, hint: "--set outputs='[PATH]', the files and folders that the build makes" }
   - { assert: size(vars.inputs) > 0, hint: "--set inputs='[FILE]', some source files to disturb" }
   - assert: >-
-      size(vars.own_edits) == size(vars.edits) && vars.own_edits.all(edit, edit.changes != [] && edit.changes.all(change,
+      size(own_edits) == size(vars.edits) && own_edits.all(edit, edit.changes != [] && edit.changes.all(change,
         keys(change).filter(key, key != 'name') in [['path', 'replace', 'with'], ['path', 'text']]
           || keys(change).filter(key, key != 'name') == ['path', 'remove'] && change.remove == true))
     hint: "each of `edits` as {path, replace, with}, {path, text} or {path, remove: true}, or as {changes: [...]} of those"
   - assert: >-
-      !(vars.outputs + vars.inputs + vars.own_edits.map(edit, edit.changes.map(change, 'path' in change ? change.path : '.')).flatten())
+      !(vars.outputs + vars.inputs + own_edits.map(edit, edit.changes.map(change, 'path' in change ? change.path : '.')).flatten())
         .exists(file, string(file).matches(r'^($|[/\\]|.:)|(^|[/\\])[.][.]([/\\]|$)'))
     hint: "`outputs`, `inputs` and `edits` with paths inside the project"
   - { assert: "vars.tick_ms >= 1 && vars.history >= 0 && vars.walk >= 0", hint: "a `tick_ms` of 1 or more, and no negative `history` or `walk`" }
 
 requires:
-  cargo: { if: vars.program == 'cargo' }
-  rustc: { if: vars.program == 'cargo' }
-  go: { if: vars.program == 'go' }
-  make: { if: vars.program == 'make' }
+  cargo: { if: program == 'cargo' }
+  rustc: { if: program == 'cargo' }
+  go: { if: program == 'go' }
+  make: { if: program == 'make' }
   cmake: { if: "'cmake' in vars.command + vars.configure + vars.setup" }
-  ninja: { if: "vars.program == 'ninja' || ['Ninja', '-GNinja'].exists(word, word in vars.configure + vars.setup)" }
-  node: { if: "vars.program in ['node', 'npm', 'npx', 'tsc']" }
-  npm: { if: vars.program == 'npm' }
-  tsc: { if: vars.program == 'tsc' }
-  java: { if: vars.jvm_tool != '' }
-  maven: { if: vars.program == 'mvn' }
-  gradle: { if: vars.program == 'gradle' }
+  ninja: { if: "program == 'ninja' || ['Ninja', '-GNinja'].exists(word, word in vars.configure + vars.setup)" }
+  node: { if: "program in ['node', 'npm', 'npx', 'tsc']" }
+  npm: { if: program == 'npm' }
+  tsc: { if: program == 'tsc' }
+  java: { if: jvm_tool != '' }
+  maven: { if: program == 'mvn' }
+  gradle: { if: program == 'gradle' }
   git: { if: vars.history > 0 }
 
 include: [lib/build-contract-steps.yaml]
 subject: "${{ vars.subject.map(file, {'name': string(file), 'path': path(path(cwd, vars.project), string(file))}) }}"
-caches: "${{ vars.caches + [vars.jvm_tool].filter(name, name != '') }}"
+caches: "${{ vars.caches + [jvm_tool].filter(name, name != '') }}"
 waive: "${{ vars.waive }}"
 independent: true
 
@@ -92,18 +91,18 @@ independent: true
 #   clean    the latest clean build        built    the first clean build
 setup:
   - use: unpack
-  - { id: first, use: build-anew }
+  - { id: first, use: build, with: { anew: true } }
   - name: the clean build works
-    value: "${{ steps.first.outcome.value.exit }}"
+    value: "${{ steps.first.exit }}"
     expect: { value: 0 }
     hint: |
-      ${{ steps.first.outcome.value.said }}
+      ${{ steps.first.said }}
       It ran in a copy with a home of its own, and without what git ignores. `keep`, `setup` and `env` give it more.
       It may not write to the original. If a folder was configured for that, name it in `ignore`, and give `configure`.
-  - { if: size(vars.probe) > 0, name: the probe works, value: "${{ steps.first.probe.value }}", expect: { value: { exit: 0 } } }
+  - { if: size(vars.probe) > 0, name: the probe works, value: "${{ steps.first.probe }}", expect: { value: { exit: 0 } } }
   - mirror: { from: current, to: built }
   - id: made
-    compare: &made { expected: unbuilt/my project, actual: built/my project, paths: "${{ vars.outputs }}", ignore: "${{ vars.uncompared }}" }
+    compare: &made { expected: unbuilt/my project, actual: built/my project, paths: "${{ vars.outputs }}", ignore: "${{ uncompared }}" }
     name: the clean build makes an output
     assert: size(result.added) > 0
     hint: It made no file in ${{ vars.outputs.join(', ') }} that is not ignored.
@@ -113,8 +112,8 @@ setup:
   - { id: second, use: clean-build }
   # Files that differ here fail `same-bytes`, or else are left to the probe. From now on any bytes will do for them.
   - id: unsteady
-    compare: &twins { expected: built/my project, actual: clean/my project, paths: "${{ vars.outputs }}", ignore: "${{ vars.uncompared }}" }
-    assert: size(result.changed) <= result.files
+    compare: &twins { expected: built/my project, actual: clean/my project, paths: "${{ vars.outputs }}", ignore: "${{ uncompared }}" }
+    check: false
 
 scenarios:
   - name: makes-outputs
@@ -131,20 +130,20 @@ scenarios:
     steps:
       - { if: vars.sabotage != '', remove: "built/my project/${{ vars.inputs[0] }}" }
       - name: the clean build changes no source
-        compare: { expected: unbuilt/my project, actual: built/my project, ignore: "${{ vars.uncompared + vars.keep }}", times: true, allow_added: true }
+        compare: { expected: unbuilt/my project, actual: built/my project, ignore: "${{ uncompared + vars.keep }}", times: true, allow_added: true }
         hint: |
-          To reproduce it, run `${{ vars.clean_line }}` in a fresh copy of the project.
+          To reproduce it, run `${{ clean_line }}` in a fresh copy of the project.
           If an earlier build left that file, name it in `ignore` or in .gitignore.
 
   - name: same-bytes
     if: vars.sabotage in ['', 'same-bytes']
     steps:
-      - { name: the second clean build works, value: "${{ steps.second.outcome.value.exit }}", expect: { value: 0 }, hint: "${{ steps.second.outcome.value.said }}" }
+      - { name: the second clean build works, value: "${{ steps.second.exit }}", expect: { value: 0 }, hint: "${{ steps.second.said }}" }
       - { use: lose-an-output, with: { folder: clean } }
       - name: a second clean build gives the same bytes
         compare: { <<: *twins, any_bytes: "${{ vars.probe == [] ? [] : steps.unsteady.changed }}" }
         hint: |
-          To reproduce it, run `${{ vars.clean_line }}` in a fresh copy of the project, and again in another at the same path.
+          To reproduce it, run `${{ clean_line }}` in a fresh copy of the project, and again in another at the same path.
           If these files cannot be the same, name them in `ignore`, or give a `probe`.
       - use: same-probe
         with: { expected: "${{ steps.first.probe }}", actual: "${{ steps.second.probe }}", hint: Two clean builds gave these. }
@@ -152,14 +151,14 @@ scenarios:
   - name: nothing-to-do
     if: vars.sabotage in ['', 'nothing-to-do']
     steps:
-      - { use: run, with: { any_exit: false } }
+      - use: run
       - use: lose-an-output
       - name: a build with nothing to do writes no output
         compare: { <<: *twins, actual: current/my project, times: true }
-        hint: To reproduce it, run `${{ vars.clean_line }}` and then `${{ vars.line }}`.
+        hint: To reproduce it, run `${{ clean_line }}` and then `${{ line }}`.
 
   - name: "${{ item.name }}"
-    each: "${{ range(size(vars.inputs)).map(n, [vars.spoils[n], vars.removals[n]]).flatten() + vars.own_edits + [{'name': ''}] }}"
+    each: "${{ range(size(vars.inputs)).map(n, [spoils[n], removals[n]]).flatten() + own_edits + [{'name': ''}] }}"
     if: item.name != '' && vars.sabotage in ['', item.name]
     steps:
       - { use: change-and-restore, with: { edit: "${{ item }}" } }
@@ -185,19 +184,18 @@ scenarios:
     if: vars.concurrent && vars.sabotage in ['', 'concurrent']
     steps:
       - use: start-unbuilt
-      - id: both
-        parallel: [{ id: one, use: run }, { id: other, use: run }]
+      - parallel: [{ id: one, use: run, with: { may_fail: true } }, { id: other, use: run, with: { may_fail: true } }]
       - use: like-the-first
+        when: steps.one.exit == 0 && steps.other.exit == 0
         with:
           name: two builds at once
-          when: "${{ steps.one.run.exit == 0 && steps.other.run.exit == 0 }}"
-          how: &at-once "(${{ vars.line }} & ${{ vars.line }}; wait)"
+          how: &at-once "(${{ line }} & ${{ line }}; wait)"
       - { use: recover, with: { name: the build after two at once, how: *at-once } }
 
   - name: older-time
     if: vars.older_time && vars.sabotage in ['', 'older-time']
     steps:
-      - each: "${{ vars.spoils + vars.own_edits }}"
+      - each: "${{ spoils + own_edits }}"
         use: change-and-restore
         with: { edit: "${{ item }}", older: true }
 
@@ -209,8 +207,8 @@ scenarios:
     if: vars.elsewhere && vars.sabotage in ['', item.name]
     steps:
       - mirror: { from: unbuilt, to: "${{ item.at }}" }
-      - { id: there, use: build-anew, with: { at: "${{ item.at }}", env: "${{ item.env }}" } }
-      - { name: the build works there, value: "${{ steps.there.outcome.value.exit }}", expect: { value: 0 }, hint: "${{ steps.there.outcome.value.said }}" }
+      - { id: there, use: build, with: { anew: true, at: "${{ item.at }}", env: "${{ item.env }}" } }
+      - { name: the build works there, value: "${{ steps.there.exit }}", expect: { value: 0 }, hint: "${{ steps.there.said }}" }
       - { use: lose-an-output, with: { folder: "${{ item.at }}" } }
       - use: like-the-first
         with:
@@ -218,7 +216,7 @@ scenarios:
           at: "${{ item.at }}"
           how: >-
             ${{ item.env == {} ? 'cp -R . ../elsewhere && cd ../elsewhere'
-              : 'export ' + keys(item.env).map(key, key + '=' + item.env[key]).join(' ') }} && ${{ vars.clean_line }}
+              : 'export ' + keys(item.env).map(key, key + '=' + item.env[key]).join(' ') }} && ${{ clean_line }}
 
   - name: walk
     if: vars.walk > 0 && vars.sabotage in ['', 'walk']
@@ -231,7 +229,7 @@ scenarios:
     if: vars.sabotage in ['', 'inputs-matter']
     steps:
       - id: idle
-        each: "${{ vars.spoils + vars.own_edits }}"
+        each: "${{ spoils + own_edits }}"
         steps:
           - { if: vars.sabotage != '', touch: "in vain/${{ sha256(item.name) }}" }
           - { id: mark, file: "in vain/${{ sha256(item.name) }}" }
@@ -246,7 +244,7 @@ scenarios:
     fix: choose inputs and edits that reach an output
     if: vars.sabotage == ''
     steps:
-      - each: "${{ vars.spoils + vars.own_edits }}"
+      - each: "${{ spoils + own_edits }}"
         name: ${{ item.name }} changes what a clean build gives
         file: "in vain/${{ sha256(item.name) }}"
         expect: { exists: false }
@@ -267,7 +265,7 @@ witnesses:
     fails: "spoil:${{ vars.inputs[0] }}"
     <<: &unseen { because: the incremental build, if: "vars.sabotage == '' && vars.inputs != []" }
   - { name: unseen-removal, set: { sabotage: "remove:${{ vars.inputs[0] }}" }, fails: "remove:${{ vars.inputs[0] }}", <<: *unseen }
-  - { name: unseen-edit, set: { sabotage: "${{ vars.own_edits[0].name }}" }, fails: "${{ vars.own_edits[0].name }}", <<: *unseen, if: "vars.sabotage == '' && vars.own_edits != []" }
+  - { name: unseen-edit, set: { sabotage: "${{ own_edits[0].name }}" }, fails: "${{ own_edits[0].name }}", <<: *unseen, if: "vars.sabotage == '' && own_edits != []" }
   - { name: idle-inputs, set: { sabotage: inputs-matter }, fails: inputs-matter, because: some input or edit, if: "vars.sabotage == '' && vars.inputs != []" }
   - { name: lost-in-history, set: { sabotage: history }, fails: history, <<: *lost, if: "vars.sabotage == '' && vars.history > 0" }
   - { name: lost-to-interrupt, set: { sabotage: interrupt }, fails: interrupt, <<: *lost, if: "vars.sabotage == '' && os != 'windows'" }

@@ -23,14 +23,15 @@ needs:
 
 waive: "${{ vars.waive }}"
 
+let:
+  jars: "${{ vars.classpath.map(jar, path(cwd, jar)) }}"
+
 include: [lib/reference.yaml, lib/clock.yaml]
 files: [../projects/live-reload]
 
-subject: "${{ steps.reloader.value.subject + steps.jars.value.map(jar, {'path': jar}) }}"
+subject: "${{ steps.reloader.value.subject + jars.map(jar, {'path': jar}) }}"
 
 setup:
-  - id: jars
-    value: "${{ vars.classpath.map(jar, path(cwd, jar)) }}"
   - if: vars.agent == '' && vars.jvm_options == [] && vars.classpath == []
     steps:
       - { use: install-subject, with: { into: installed jars } }
@@ -54,7 +55,7 @@ setup:
       dir: my project
       sources: "${{ {'plain': ['src'], 'spring': ['src', 'spring']}[vars.app] }}"
       output: classes
-      classpath: "${{ steps.jars.value }}"
+      classpath: "${{ jars }}"
       args: [-proc:none]
 
 services:
@@ -64,7 +65,7 @@ services:
       - java
       - "${{ vars.sabotage == 'no-reloader' ? [] : steps.reloader.value.options.map(option, option.replace('{classes}', work + '/my project/classes')) }}"
       - -cp
-      - "${{ ([work + '/my project/classes'] + steps.jars.value).join(pathsep) }}"
+      - "${{ ([work + '/my project/classes'] + jars).join(pathsep) }}"
       - "${{ vars.app == 'spring' ? 'live.SpringApp' : 'live.App' }}"
       - "${{ ports.app }}"
     ready: { log: live-reload application is ready }
@@ -123,10 +124,10 @@ scenarios:
       - { each: [early, later], use: stage, with: { value: "${{ item }}" } }
       - touch: clock
       - { id: now, file: clock }
-      - { id: second, value: "${{ (steps.now.modified_ms / 1000 + 1) * 1000 }}" }
-      - sleep: "${{ steps.second.value + 100 - steps.now.modified_ms }}ms"
-      - { use: swap, with: { value: early, time: "${{ steps.second.value + 100 }}" } }
-      - { use: swap, with: { value: later, time: "${{ steps.second.value + 600 }}" } }
+      - let: { second: "${{ (steps.now.modified_ms / 1000 + 1) * 1000 }}" }
+      - sleep: "${{ second + 100 - steps.now.modified_ms }}ms"
+      - { use: swap, with: { value: early, time: "${{ second + 100 }}" } }
+      - { use: swap, with: { value: later, time: "${{ second + 600 }}" } }
       - use: kept-state
 
   - name: older-time

@@ -60,23 +60,11 @@ scenarios:
         timeout: 2m
         expect: { error: null }
       - { id: tools, use: read-tools, with: { tools: "${{ steps.hello.data.tools }}" } }
-      - id: server
-        value:
-          declares: "${{ steps.hello.data.capabilities }}"
-          lists: "${{ ['tools', 'resources', 'prompts'].filter(kind, kind in steps.hello.data.capabilities) }}"
-          stateless: "${{ steps.hello.revision >= '2026-07-28' }}"
-          streamable: "${{ steps.hello.data.transport == 'http' }}"
-          has_tasks: "${{ steps.hello.revision == '2025-11-25' && steps.hello.data.capabilities.?tasks.?requests.?tools.?call.hasValue() }}"
-          has_task_extension: "${{ steps.hello.revision >= '2026-07-28' && 'io.modelcontextprotocol/tasks' in steps.hello.data.capabilities.?extensions.orValue({}) }}"
-          # A server that overlooks a call's name runs one of its tools. Here that could only destroy something.
-          only_destroys: "${{ size(steps.tools.facts.value) > 0 && !steps.tools.facts.value.exists(tool, tool.is_callable || !tool.is_destructive) }}"
-          # Two requests that every server answers, and that reach no tool.
-          ping: "${{ steps.hello.revision >= '2026-07-28' ? 'server/discover' : 'ping' }}"
-          ask: "${{ 'tools' in steps.hello.data.capabilities ? 'tools/list' : steps.hello.revision >= '2026-07-28' ? 'server/discover' : 'ping' }}"
+      - { id: server, use: describe }
       - { id: probes, use: choose-tools }
       - { id: listed, use: list-all }
       - name: each list that it declares can be had
-        value: "${{ steps.listed.lists.data.map(one, one.error).filter(error, error != null) }}"
+        value: "${{ steps.listed.errors }}"
         expect: { value: [] }
 
   - name: schemas
@@ -84,7 +72,7 @@ scenarios:
     level: must
     spec: server/tools
     fix: keep a tool's definition steady, or announce that the list has changed
-    when: "'tools' in steps.server.value.declares"
+    when: "'tools' in steps.server.declares"
     steps:
       - mcp: { service: server, list: tools }
         assert: >-
@@ -120,8 +108,8 @@ scenarios:
     level: must
     spec: server/tools
     fix: refuse a call of a tool that is not listed
-    when: &made-up-names "'tools' in steps.server.value.declares && !steps.server.value.only_destroys"
-    untried: &destructive "${{ steps.probes.untried.value.made_up }}"
+    when: &made-up-names "'tools' in steps.server.declares && !steps.server.only_destroys"
+    untried: &destructive "${{ steps.probes.untried.made_up }}"
     steps:
       - id: unknown_tool
         mcp: { service: server, tool: "no_such_tool_${{ nonce }}" }
@@ -141,8 +129,8 @@ scenarios:
     level: must
     spec: server/tools
     fix: validate a call's arguments against the tool's inputSchema
-    when: size(steps.probes.without_arguments.value) > 0
-    untried: "${{ steps.probes.untried.value.strict }}"
+    when: size(steps.probes.without_arguments) > 0
+    untried: "${{ steps.probes.untried.strict }}"
     steps: [{ use: call-without-arguments }]
 
   - name: nameless-call
@@ -151,8 +139,8 @@ scenarios:
     spec: server/tools
     fix: refuse a call that names no tool
     when: >-
-      'tools' in steps.server.value.declares && !steps.server.value.only_destroys
-      && (!vars.call_tools || size(steps.probes.fitting.value.strict) == 0)
+      'tools' in steps.server.declares && !steps.server.only_destroys
+      && (!vars.call_tools || size(steps.probes.fitting.strict) == 0)
     steps:
       - mcp: { service: server, method: tools/call, params: {} }
         assert: result.isError || (result.error != null && (has(result.error.code) || result.status == 400))
@@ -165,7 +153,7 @@ scenarios:
     steps:
       - mcp: { service: server, notify: "notifications/proofmark/unknown" }
         assert: "result.error == null || (result.status >= 400 && result.status < 500)"
-      - mcp: { service: server, method: "${{ steps.server.value.ping }}" }
+      - mcp: { service: server, method: "${{ steps.server.ping }}" }
         expect: { error: null }
 
   - name: request-ids
@@ -175,7 +163,7 @@ scenarios:
     steps:
       - each: [0, "7", "proofmark-é", 2147483647]
         name: "the id ${{ toJson(item) }}"
-        mcp: { service: server, method: "${{ steps.server.value.ping }}", requestId: "${{ item }}" }
+        mcp: { service: server, method: "${{ steps.server.ping }}", requestId: "${{ item }}" }
         timeout: 10s
         expect: { error: null }
 
@@ -186,23 +174,23 @@ scenarios:
     steps:
       - { id: crowd, use: crowd }
       - id: replies
-        mcp: { service: server, together: true, allowErrors: true, calls: "${{ steps.crowd.calls.value }}" }
-      - { use: own-replies, with: { calls: "${{ steps.crowd.calls.value }}", replies: "${{ steps.replies.data }}" } }
+        mcp: { service: server, together: true, allowErrors: true, calls: "${{ steps.crowd }}" }
+      - { use: own-replies, with: { calls: "${{ steps.crowd }}", replies: "${{ steps.replies.data }}" } }
 
   - name: reads-resources
     level: must
     spec: server/resources
     fix: answer resources/read
-    when: vars.sample > 0 && size(steps.listed.resources.value) > 0
+    when: vars.sample > 0 && size(steps.listed.resources) > 0
     steps:
       - id: read
         mcp:
           service: server
           allowErrors: true
           calls: >-
-            ${{ range(size(steps.listed.resources.value))
-                .filter(n, n * int(vars.sample) % size(steps.listed.resources.value) < int(vars.sample))
-                .map(n, {'resource': steps.listed.resources.value[n].uri}) }}
+            ${{ range(size(steps.listed.resources))
+                .filter(n, n * int(vars.sample) % size(steps.listed.resources) < int(vars.sample))
+                .map(n, {'resource': steps.listed.resources[n].uri}) }}
         timeout: 5m
         assert: &answered result.data.all(one, one.error == null || one.error.?code.orValue(0) != -32601)
 
@@ -210,7 +198,7 @@ scenarios:
     level: should
     spec: server/resources
     fix: list only what can be read
-    when: vars.sample > 0 && size(steps.listed.resources.value) > 0
+    when: vars.sample > 0 && size(steps.listed.resources) > 0
     steps:
       - name: the errors of listed resources
         value: "${{ steps.read.data.map(one, one.error).filter(error, error != null) }}"
@@ -220,22 +208,22 @@ scenarios:
     level: should
     spec: server/resources
     fix: answer resources/templates/list, if only with an empty list
-    when: "'resources' in steps.server.value.declares"
+    when: "'resources' in steps.server.declares"
     steps:
-      - { name: the error of that list, value: "${{ steps.listed.templates.data[0].error }}", expect: { value: null } }
+      - { name: the error of that list, value: "${{ steps.listed.template_errors[0] }}", expect: { value: null } }
 
   - name: gets-prompts
     description: A required argument is given a made-up value, which the server may refuse.
     level: must
     spec: server/prompts
     fix: answer prompts/get
-    when: vars.sample > 0 && size(steps.listed.prompts.value) > 0
+    when: vars.sample > 0 && size(steps.listed.prompts) > 0
     steps:
       - id: prompts
         value: >-
-          ${{ range(size(steps.listed.prompts.value))
-              .filter(n, n * int(vars.sample) % size(steps.listed.prompts.value) < int(vars.sample))
-              .map(n, steps.listed.prompts.value[n]) }}
+          ${{ range(size(steps.listed.prompts))
+              .filter(n, n * int(vars.sample) % size(steps.listed.prompts) < int(vars.sample))
+              .map(n, steps.listed.prompts[n]) }}
       - id: got
         mcp:
           service: server
@@ -250,7 +238,7 @@ scenarios:
     level: should
     spec: server/prompts
     fix: mark an argument as required if the prompt fails without it
-    when: vars.sample > 0 && size(steps.listed.prompts.value) > 0
+    when: vars.sample > 0 && size(steps.listed.prompts) > 0
     steps:
       - name: the errors of prompts that require no argument
         value: >-
@@ -264,7 +252,7 @@ scenarios:
     level: must
     spec: server/utilities/logging
     fix: answer logging/setLevel, or do not declare `logging`
-    when: "'logging' in steps.server.value.declares && !steps.server.value.stateless && size(steps.server.value.lists) > 0"
+    when: "'logging' in steps.server.declares && !steps.server.stateless && size(steps.server.lists) > 0"
     steps:
       - { mcp: { service: server, method: logging/setLevel, params: { level: debug } }, expect: { error: null } }
 
@@ -272,9 +260,9 @@ scenarios:
     level: must
     spec: server/utilities/completion
     fix: answer completion/complete, or do not declare `completions`
-    when: "'completions' in steps.server.value.declares"
+    when: "'completions' in steps.server.declares"
     steps:
-      - mcp: { service: server, method: completion/complete, params: "${{ steps.listed.completion.value }}" }
+      - mcp: { service: server, method: completion/complete, params: "${{ steps.listed.completion }}" }
         assert: result.error == null || result.error.?code.orValue(0) != -32601
 
   - name: declared-subscriptions
@@ -282,17 +270,17 @@ scenarios:
     spec: server/resources
     fix: answer resources/subscribe or subscriptions/listen, or declare neither `subscribe` nor `listChanged`
     when: >-
-      steps.server.value.stateless
-      ? steps.server.value.lists.exists(kind, steps.server.value.declares[kind].?listChanged.orValue(false))
-      : steps.server.value.declares.?resources.?subscribe.orValue(false) && size(steps.listed.resources.value) > 0
+      steps.server.stateless
+      ? steps.server.lists.exists(kind, steps.server.declares[kind].?listChanged.orValue(false))
+      : steps.server.declares.?resources.?subscribe.orValue(false) && size(steps.listed.resources) > 0
     steps:
       - mcp:
           service: server
           allowErrors: true
           calls: >-
-            ${{ steps.server.value.stateless
+            ${{ steps.server.stateless
                 ? [{'listen': {'toolsListChanged': true, 'promptsListChanged': true, 'resourcesListChanged': true}}]
-                : ['subscribe', 'unsubscribe'].map(verb, {'method': 'resources/' + verb, 'params': {'uri': steps.listed.resources.value[0].uri}}) }}
+                : ['subscribe', 'unsubscribe'].map(verb, {'method': 'resources/' + verb, 'params': {'uri': steps.listed.resources[0].uri}}) }}
         assert: *answered
 
   - name: undeclared-capabilities
@@ -300,15 +288,15 @@ scenarios:
     level: must
     spec: basic/lifecycle
     fix: declare each capability that the server has
-    when: "['tools', 'resources', 'prompts', 'completions'].exists(kind, !(kind in steps.server.value.declares))"
+    when: "['tools', 'resources', 'prompts', 'completions'].exists(kind, !(kind in steps.server.declares))"
     steps:
       - name: each is refused, or is empty
         mcp:
           service: server
           allowErrors: true
           calls: >-
-            ${{ ['tools', 'resources', 'prompts'].filter(kind, !(kind in steps.server.value.declares)).map(kind, {'list': kind})
-                + ('completions' in steps.server.value.declares ? [] : [{'method': 'completion/complete', 'params': steps.listed.completion.value}]) }}
+            ${{ ['tools', 'resources', 'prompts'].filter(kind, !(kind in steps.server.declares)).map(kind, {'list': kind})
+                + ('completions' in steps.server.declares ? [] : [{'method': 'completion/complete', 'params': steps.listed.completion}]) }}
         assert: >-
           result.data.all(one, one.error != null || ['tools', 'resources', 'prompts'].all(kind, !(kind in one.data) || size(one.data[kind]) == 0))
 
@@ -317,18 +305,18 @@ scenarios:
     level: must
     spec: basic/utilities/tasks
     fix: refuse an unknown task or cursor with error -32602
-    when: &has-tasks steps.server.value.has_tasks || steps.server.value.has_task_extension
+    when: &has-tasks steps.server.has_tasks || steps.server.has_task_extension
     steps:
       - id: unknown_task
         mcp:
           service: server
           calls: >-
-            ${{ steps.server.value.has_task_extension
+            ${{ steps.server.has_task_extension
                 ? [{'method': 'tasks/get', 'params': {'taskId': 'no-such-task-' + nonce,
                     '_meta': {'io.modelcontextprotocol/clientCapabilities': {'extensions': {'io.modelcontextprotocol/tasks': {}}}}}}]
-                : (['get', 'result'] + ('cancel' in steps.server.value.declares.tasks ? ['cancel'] : []))
+                : (['get', 'result'] + ('cancel' in steps.server.declares.tasks ? ['cancel'] : []))
                 .map(verb, {'method': 'tasks/' + verb, 'params': {'taskId': 'no-such-task-' + nonce}})
-                + ('list' in steps.server.value.declares.tasks ? [{'method': 'tasks/list', 'params': {'cursor': 'no-such-cursor-' + nonce}}] : []) }}
+                + ('list' in steps.server.declares.tasks ? [{'method': 'tasks/list', 'params': {'cursor': 'no-such-cursor-' + nonce}}] : []) }}
         assert: result.error != null && result.data.all(one, one.error.code in [-32602, -32601])
 
   - name: tasks-answer
@@ -342,12 +330,12 @@ scenarios:
     level: must
     spec: basic/utilities/tasks
     fix: refuse a plain call of a tool that requires a task
-    when: &task-only size(steps.probes.callable.value.task_only) > 0
-    untried: "${{ steps.probes.untried.value.task_only }}"
+    when: &task-only size(steps.probes.callable.task_only) > 0
+    untried: "${{ steps.probes.untried.task_only }}"
     steps:
-      - { use: still-callable, with: { names: ["${{ steps.probes.callable.value.task_only[0].name }}"] } }
+      - { use: still-callable, with: { names: ["${{ steps.probes.callable.task_only[0].name }}"] } }
       - id: plain_call
-        mcp: { service: server, tool: "${{ steps.probes.callable.value.task_only[0].name }}", task: false }
+        mcp: { service: server, tool: "${{ steps.probes.callable.task_only[0].name }}", task: false }
         assert: "result.isError || (result.error != null && (has(result.error.code) || result.status == 400))"
 
   - name: task-only-tool-code
@@ -363,15 +351,15 @@ scenarios:
     level: must
     spec: basic/utilities/tasks
     fix: refuse to cancel a finished task, with error -32602
-    when: size(steps.probes.callable.value.runs_as_task) > 0
-    untried: "${{ steps.probes.untried.value.runs_as_task }}"
+    when: size(steps.probes.callable.runs_as_task) > 0
+    untried: "${{ steps.probes.untried.runs_as_task }}"
     steps: [{ use: cancel-a-finished-task }]
 
   - name: unknown-resource
     level: must
     spec: server/resources
     fix: refuse a resource that does not exist with error -32602
-    when: steps.server.value.stateless && 'resources' in steps.server.value.declares
+    when: steps.server.stateless && 'resources' in steps.server.declares
     steps:
       - { mcp: { service: server, resource: "proofmark://no-such-resource/${{ nonce }}" }, expect: { error: { code: -32602 } } }
 
@@ -380,11 +368,11 @@ scenarios:
     level: tolerated
     spec: basic/versioning
     fix: look at the version of every request, not only of the first
-    when: steps.server.value.stateless
+    when: steps.server.stateless
     steps:
       - mcp:
           service: server
-          method: "${{ steps.server.value.ask }}"
+          method: "${{ steps.server.ask }}"
           params: { _meta: { io.modelcontextprotocol/protocolVersion: "2099-01-01" } }
           headers: { MCP-Protocol-Version: "2099-01-01" }
         expect: { error: { code: -32022, data: { supported: { $contains: "${{ steps.hello.revision }}" } } } }
@@ -394,7 +382,7 @@ scenarios:
     spec: basic/transports/streamable-http
     fix: hold each header against the body, and refuse a difference with 400 and error -32020
     if: "vars.url != ''"
-    when: steps.server.value.stateless
+    when: steps.server.stateless
     steps: [{ use: mismatched-headers }]
 
   - name: name-header
@@ -402,8 +390,8 @@ scenarios:
     spec: basic/transports/streamable-http
     fix: decode Mcp-Name if it is base64, hold it against the body, and refuse a difference with error -32020
     if: "vars.url != ''"
-    when: steps.server.value.stateless && steps.server.value.lists.exists(kind, kind != 'tools' || !steps.server.value.only_destroys)
-    untried: "${{ steps.server.value.stateless ? steps.probes.untried.value.made_up : '' }}"
+    when: steps.server.stateless && steps.server.lists.exists(kind, kind != 'tools' || !steps.server.only_destroys)
+    untried: "${{ steps.server.stateless ? steps.probes.untried.made_up : '' }}"
     steps: [{ use: name-header }]
 
   - name: parameter-headers
@@ -411,15 +399,15 @@ scenarios:
     spec: basic/transports/streamable-http
     fix: hold each Mcp-Param header against its argument, and refuse a difference with error -32020
     if: "vars.url != ''"
-    when: size(steps.probes.callable.value.mirrored) > 0
-    untried: "${{ steps.probes.untried.value.mirrored }}"
+    when: size(steps.probes.callable.mirrored) > 0
+    untried: "${{ steps.probes.untried.mirrored }}"
     steps: [{ use: parameter-headers }]
 
   - name: incomplete-meta
     level: must
     spec: basic/index
     fix: take the version and capabilities from each request alone, and refuse one without them with error -32602
-    when: steps.server.value.stateless
+    when: steps.server.stateless
     steps: [{ use: incomplete-meta }]
 
   - name: no-token
@@ -427,11 +415,11 @@ scenarios:
     spec: basic/authorization
     fix: answer each request that has no token with 401
     if: vars.oauth
-    when: "!steps.server.value.only_destroys"
+    when: "!steps.server.only_destroys"
     untried: *destructive
     steps:
       - { id: bare, use: with-token, with: { header: "" } }
-      - { name: the status without a token, value: "${{ steps.bare.status.value }}", expect: { value: 401 } }
+      - { name: the status without a token, value: "${{ steps.bare.status }}", expect: { value: 401 } }
 
   - name: wrong-token
     description: For a fixed token, only if the server demands one.
@@ -439,8 +427,8 @@ scenarios:
     spec: basic/authorization
     fix: verify the token of each request, and answer a wrong one with 401
     if: "vars.url != ''"
-    when: (vars.oauth || secrets.MCP_TOKEN != '') && !steps.server.value.only_destroys
-    untried: "${{ vars.oauth || secrets.MCP_TOKEN != '' ? steps.probes.untried.value.made_up : '' }}"
+    when: (vars.oauth || secrets.MCP_TOKEN != '') && !steps.server.only_destroys
+    untried: "${{ vars.oauth || secrets.MCP_TOKEN != '' ? steps.probes.untried.made_up : '' }}"
     steps: [{ use: wrong-token }]
 
   - name: resource-metadata
@@ -507,7 +495,7 @@ scenarios:
     if: "vars.url == ''"
     steps:
       - mcp: { service: server, raw: "{ this is not JSON", reply: false }
-      - mcp: { service: server, method: "${{ steps.server.value.ping }}" }
+      - mcp: { service: server, method: "${{ steps.server.ping }}" }
         timeout: 10s
         expect: { error: null }
     teardown: [{ use: halt }]
@@ -527,7 +515,7 @@ scenarios:
     level: must
     spec: basic/versioning
     fix: refuse a version that the server does not have with error -32022, and list those that it has
-    when: steps.server.value.stateless
+    when: steps.server.stateless
     steps:
       - use: restart
       - mcp: { service: server, connect: { invent: "2099-01-01" } }
@@ -555,12 +543,12 @@ scenarios:
     level: must
     spec: server/tools
     fix: list the same things on every connection
-    when: steps.server.value.stateless && size(steps.server.value.lists) > 0
+    when: steps.server.stateless && size(steps.server.lists) > 0
     steps:
       - use: restart
       - { mcp: { service: server, connect: {} }, timeout: 2m }
       - { id: again, use: list-all }
-      - { name: the lists of another connection, value: "${{ steps.again.names.value }}", expect: { value: "${{ steps.listed.names.value }}" } }
+      - { name: the lists of another connection, value: "${{ steps.again.names }}", expect: { value: "${{ steps.listed.names }}" } }
 
   - name: "negotiates-${{ item }}"
     description: Offered a revision, the server takes it or names another, and its lists have that revision's shapes.

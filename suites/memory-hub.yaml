@@ -48,22 +48,22 @@ groups:
     steps:
       - each: "${{ data.profiles }}"
         steps:
-          - id: profile
-            value: "${{ parseJson(toJson(item).replace('NONCE', nonce)) }}"
+          - let:
+              profile: "${{ parseJson(toJson(item).replace('NONCE', nonce)) }}"
           # Inserting a conversation again gives its id again.
           - id: stored
-            mcp: { service: hub, tool: memory_insert, args: { conversation_json: "${{ steps.profile.value.payload }}" } }
+            mcp: { service: hub, tool: memory_insert, args: { conversation_json: "${{ profile.payload }}" } }
             expect: { data: { status: ok, error_code: null } }
           - mcp:
               service: hub
               tool: "${{ args.tool }}"
               args: >-
                 ${{ {
-                'memory_validate': {'conversation_json': steps.profile.value.payload},
-                'memory_insert': {'conversation_json': steps.profile.value.payload},
-                'memory_search': {'query': steps.profile.value.query, 'tags': [item.name + '-' + nonce]},
+                'memory_validate': {'conversation_json': profile.payload},
+                'memory_insert': {'conversation_json': profile.payload},
+                'memory_search': {'query': profile.query, 'tags': [item.name + '-' + nonce]},
                 'memory_retrieve': {'id': steps.stored.data.id},
-                'memory_ask': {'question': steps.profile.value.query, 'tags': [item.name + '-' + nonce]}
+                'memory_ask': {'question': profile.query, 'tags': [item.name + '-' + nonce]}
                 }[args.tool] }}
             expect:
               data: { $without: [hash, conversation_hash, message_hash, message_hashes, chunk_id] }

@@ -221,12 +221,12 @@ scenarios:
         expect: { data: { buildHold: named } }
       - { id: edited, use: compile, with: { value: edited } }
       - { use: signal, with: { state: ok } }
-      - { use: goes-live, with: { value: edited, sha256: "${{ steps.edited.sha256.value }}" } }
+      - { use: goes-live, with: { value: edited, sha256: "${{ steps.edited.sha256 }}" } }
       # With no signal a reload also waits for the debounce, which the windows below must outlast.
       - { use: ask, with: { class: shape.Plain } }
       - use: hold-ends
       - { id: unsignalled, use: put, with: { class: shape.Plain, value: no signal } }
-      - { use: is-live, with: { class: shape.Plain, sha256: "${{ steps.unsignalled.sha256.value }}", value: no signal } }
+      - { use: is-live, with: { class: shape.Plain, sha256: "${{ steps.unsignalled.sha256 }}", value: no signal } }
 
   - name: mixed-batch
     steps:
@@ -234,7 +234,7 @@ scenarios:
         mcp:
           service: mcp
           tool: reclazz_verify_batch
-          args: { items: [{ className: app.Value, sha256: "${{ steps.edited.sha256.value }}" }] }
+          args: { items: [{ className: app.Value, sha256: "${{ steps.edited.sha256 }}" }] }
         expect:
           data:
             status: applied
@@ -245,15 +245,15 @@ scenarios:
               - &applied
                 className: app.Value
                 status: applied
-                expectedSha256: "${{ steps.edited.sha256.value }}"
-                observedSha256: "${{ steps.edited.sha256.value }}"
+                expectedSha256: "${{ steps.edited.sha256 }}"
+                observedSha256: "${{ steps.edited.sha256 }}"
       - name: with a class that was never reloaded it is incomplete
         mcp:
           service: mcp
           tool: reclazz_verify_batch
           args:
             items:
-              - { className: app.Value, sha256: "${{ steps.edited.sha256.value }}" }
+              - { className: app.Value, sha256: "${{ steps.edited.sha256 }}" }
               - { className: app.Service, sha256: "${{ steps.original.outputs['classes/app/Service.class'] }}" }
         expect:
           isError: true
@@ -294,7 +294,7 @@ scenarios:
             expect: { data: { buildHold: named } }
       - use: scan
       - parallel:
-          - { use: stays-out, with: { value: edited, sha256: "${{ steps.partial.sha256.value }}", window: 1500ms } }
+          - { use: stays-out, with: { value: edited, sha256: "${{ steps.partial.sha256 }}", window: 1500ms } }
           # Each of these listens for half a second, which the window has to spare.
           - steps:
               - mcp: { service: mcp, tool: reclazz_pending }
@@ -320,7 +320,7 @@ scenarios:
         agent: { service: app, doctor: {} }
         expect: { data: { buildHold: named } }
       - parallel:
-          - { use: stays-out, with: { value: edited, sha256: "${{ steps.partial.sha256.value }}" } }
+          - { use: stays-out, with: { value: edited, sha256: "${{ steps.partial.sha256 }}" } }
           # This one listens for half a second too.
           - mcp: { service: mcp, tool: reclazz_status }
             expect:
@@ -338,7 +338,7 @@ scenarios:
       - { id: recovered, use: compile, with: { value: recovered, sources: src } }
       - { use: outwait, with: { line: probe, from: "edited ${{ nonce }}" } }
       - { use: signal, with: { state: ok } }
-      - { use: goes-live, with: { value: recovered, sha256: "${{ steps.recovered.sha256.value }}" } }
+      - { use: goes-live, with: { value: recovered, sha256: "${{ steps.recovered.sha256 }}" } }
       - name: the hold is released, and DOCTOR claims no reload even after one
         agent: { service: app, doctor: {} }
         expect: { data: { status: observed, buildHold: none, reloadConfirmed: false, sessionId: "${{ steps.doctor.data.sessionId }}" } }
@@ -349,7 +349,7 @@ scenarios:
         expect: { data: { status: acknowledged, paused: true, buildHold: none, reloadConfirmed: false } }
       - { id: paused, use: compile, with: { value: paused } }
       - use: scan
-      - { use: stays-out, with: { value: recovered, sha256: "${{ steps.paused.sha256.value }}" } }
+      - { use: stays-out, with: { value: recovered, sha256: "${{ steps.paused.sha256 }}" } }
       - name: the change is pending
         agent: { service: app, reload: status }
         until: 15s
@@ -358,7 +358,7 @@ scenarios:
       - name: resume does not release a build hold
         mcp: { service: mcp, tool: reclazz_reload_control, args: { action: resume } }
         expect: { data: { paused: false, buildHold: named } }
-      - { use: stays-out, with: { value: recovered, sha256: "${{ steps.paused.sha256.value }}" } }
+      - { use: stays-out, with: { value: recovered, sha256: "${{ steps.paused.sha256 }}" } }
       # The build ends under a second pause, so that resume alone is what lets the change through.
       - { agent: { service: app, reload: pause }, expect: { data: { paused: true, buildHold: named } } }
       - { use: signal, with: { state: ok } }
@@ -369,19 +369,19 @@ scenarios:
       - { use: outwait, with: { line: probe, from: "recovered ${{ nonce }}" } }
       - mcp: { service: mcp, tool: reclazz_reload_control, args: { action: resume } }
         expect: { data: { paused: false, buildHold: none, reloadConfirmed: false } }
-      - { use: goes-live, with: { value: paused, sha256: "${{ steps.paused.sha256.value }}" } }
+      - { use: goes-live, with: { value: paused, sha256: "${{ steps.paused.sha256 }}" } }
 
   - name: stale-receipt
     steps:
       - name: bytes that were live once are a mismatch now
-        mcp: { service: mcp, tool: reclazz_verify, args: { className: app.Value, sha256: "${{ steps.recovered.sha256.value }}" } }
+        mcp: { service: mcp, tool: reclazz_verify, args: { className: app.Value, sha256: "${{ steps.recovered.sha256 }}" } }
         expect:
           isError: true
           data:
             status: mismatch
             className: app.Value
-            expectedSha256: "${{ steps.recovered.sha256.value }}"
-            observedSha256: "${{ steps.paused.sha256.value }}"
+            expectedSha256: "${{ steps.recovered.sha256 }}"
+            observedSha256: "${{ steps.paused.sha256 }}"
         claim: { name: stale-bytes, when: "result.data.status == 'applied'" }
         identity: { session: result.data.sessionId }
 

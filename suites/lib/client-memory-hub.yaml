@@ -9,13 +9,13 @@ groups:
       headers:
     steps:
       # The marker is in the answer and not in the question, so no echo of a query can contain it.
-      - id: talk
-        value:
-          source: "${{ args.client }}"
-          messages:
-            - { role: user, text: "Where is the key to shed ${{ nonce }}?" }
-            - { role: assistant, text: "The key to shed ${{ nonce }} is under flowerpot-${{ nonce }}." }
-          metadata: { tags: ["client-${{ nonce }}"] }
+      - let:
+          talk:
+            source: "${{ args.client }}"
+            messages:
+              - { role: user, text: "Where is the key to shed ${{ nonce }}?" }
+              - { role: assistant, text: "The key to shed ${{ nonce }} is under flowerpot-${{ nonce }}." }
+            metadata: { tags: ["client-${{ nonce }}"] }
       - id: before
         http:
           url: "${{ args.hub }}/memory/search"
@@ -30,8 +30,8 @@ groups:
           marker: "flowerpot-${{ nonce }}"
           before: before
           script:
-            - { tool: memory_validate, args: { conversation_json: "${{ steps.talk.value }}" } }
-            - { id: insert, tool: memory_insert, args: { conversation_json: "${{ steps.talk.value }}" } }
+            - { tool: memory_validate, args: { conversation_json: "${{ talk }}" } }
+            - { id: insert, tool: memory_insert, args: { conversation_json: "${{ talk }}" } }
             - { tool: memory_search, args: { query: "key to shed ${{ nonce }}", top_k: 2, tags: ["client-${{ nonce }}"] } }
             - { tool: memory_retrieve, take: [{ from: insert, path: /id, into: /id }] }
             - { tool: memory_ask, args: { question: "Where is the key to shed ${{ nonce }}?", top_k: 2, tags: ["client-${{ nonce }}"] } }
@@ -53,7 +53,7 @@ groups:
           url: "${{ args.hub }}/memory/retrieve"
           headers: "${{ args.headers }}"
           json: { id: "${{ steps.run.calls[1].data.id }}" }
-        expect: { json: { memory: "${{ steps.talk.value }}" } }
+        expect: { json: { memory: "${{ talk }}" } }
       - http:
           url: "${{ args.hub }}/memory/ask"
           headers: "${{ args.headers }}"

@@ -1,5 +1,20 @@
 # The longer probes of mcp-contract. Each reads `steps.hello` and `steps.server`, from `discovery`.
 groups:
+  describe:
+    steps: []
+    returns:
+      declares: "${{ steps.hello.data.capabilities }}"
+      lists: "${{ ['tools', 'resources', 'prompts'].filter(kind, kind in steps.hello.data.capabilities) }}"
+      stateless: "${{ steps.hello.revision >= '2026-07-28' }}"
+      streamable: "${{ steps.hello.data.transport == 'http' }}"
+      has_tasks: "${{ steps.hello.revision == '2025-11-25' && steps.hello.data.capabilities.?tasks.?requests.?tools.?call.hasValue() }}"
+      has_task_extension: "${{ steps.hello.revision >= '2026-07-28' && 'io.modelcontextprotocol/tasks' in steps.hello.data.capabilities.?extensions.orValue({}) }}"
+      # A server that overlooks a call's name runs one of its tools. Here that could only destroy something.
+      only_destroys: "${{ size(steps.tools) > 0 && !steps.tools.exists(tool, tool.is_callable || !tool.is_destructive) }}"
+      # Two requests that every server answers, and that reach no tool.
+      ping: "${{ steps.hello.revision >= '2026-07-28' ? 'server/discover' : 'ping' }}"
+      ask: "${{ 'tools' in steps.hello.data.capabilities ? 'tools/list' : steps.hello.revision >= '2026-07-28' ? 'server/discover' : 'ping' }}"
+
   # Only a stdio server is started anew: any other takes a new session as it is.
   halt:
     - if: "vars.url == ''"
@@ -12,40 +27,42 @@ groups:
     - { if: "vars.url == ''", start: server }
 
   list-all:
-    - id: lists
-      mcp: { service: server, allowErrors: true, calls: "${{ steps.server.value.lists.map(kind, {'list': kind}) }}" }
-    - id: templates
-      mcp: { service: server, allowErrors: true, calls: "${{ 'resources' in steps.server.value.declares ? [{'list': 'resourceTemplates'}] : [] }}" }
-    - id: resources
-      name: those that fit into one message
-      value: >-
-        ${{ steps.lists.data.map(one, one.?data.?resources.orValue([])).flatten()
-            .filter(one, has(one.uri) && one.?size.orValue(0) < 10000000) }}
-    - id: prompts
-      value: "${{ steps.lists.data.map(one, one.?data.?prompts.orValue([])).flatten().filter(one, has(one.name)) }}"
-    - id: names
-      value:
+    steps:
+      - id: lists
+        mcp: { service: server, allowErrors: true, calls: "${{ steps.server.lists.map(kind, {'list': kind}) }}" }
+      - id: templates
+        mcp: { service: server, allowErrors: true, calls: "${{ 'resources' in steps.server.declares ? [{'list': 'resourceTemplates'}] : [] }}" }
+      - let:
+          # Those that fit into one message.
+          resources: >-
+            ${{ steps.lists.data.map(one, one.?data.?resources.orValue([])).flatten()
+                .filter(one, has(one.uri) && one.?size.orValue(0) < 10000000) }}
+          prompts: "${{ steps.lists.data.map(one, one.?data.?prompts.orValue([])).flatten().filter(one, has(one.name)) }}"
+    returns:
+      errors: "${{ steps.lists.data.map(one, one.error).filter(error, error != null) }}"
+      template_errors: "${{ steps.templates.data.map(one, one.error) }}"
+      resources: "${{ resources }}"
+      prompts: "${{ prompts }}"
+      names:
         tools: "${{ steps.lists.data.map(one, one.?data.?tools.orValue([])).flatten().map(one, one.?name.orValue('')).sort() }}"
-        resources: "${{ steps.resources.value.map(one, one.uri).sort() }}"
-        prompts: "${{ steps.prompts.value.map(one, one.name).sort() }}"
-    - id: completion
-      name: something to complete
-      value: >-
-        ${{ (steps.prompts.value.filter(one, size(one.?arguments.orValue([])) > 0)
+        resources: "${{ resources.map(one, one.uri).sort() }}"
+        prompts: "${{ prompts.map(one, one.name).sort() }}"
+      # Something to complete.
+      completion: >-
+        ${{ (prompts.filter(one, size(one.?arguments.orValue([])) > 0)
               .map(one, {'ref': {'type': 'ref/prompt', 'name': one.name}, 'argument': {'name': one.arguments[0].?name.orValue(''), 'value': ''}})
             + [{'ref': {'type': 'ref/prompt', 'name': 'no_such_prompt'}, 'argument': {'name': 'none', 'value': ''}}])[0] }}
 
   # Requests whose replies can be told apart: by their kind, or by the name that a refusal repeats.
   crowd:
     args: { who: a }
-    steps:
-      - id: calls
-        value: >-
-          ${{ range(16).map(n, merge({'requestId': 'at-once-' + string(n)},
-              [{'method': steps.server.value.ping}, {'method': 'proofmark/no-such-method'}, {'method': steps.server.value.ask},
-               'tools' in steps.server.value.declares && !steps.server.value.only_destroys
-               ? {'tool': 'no_such_tool_' + args.who + string(n) + '_'} : {'method': 'proofmark/none'}]
-              [(n + (args.who == 'a' ? 0 : 1)) % 4])) }}
+    steps: []
+    returns: >-
+      ${{ range(16).map(n, merge({'requestId': 'at-once-' + string(n)},
+          [{'method': steps.server.ping}, {'method': 'proofmark/no-such-method'}, {'method': steps.server.ask},
+           'tools' in steps.server.declares && !steps.server.only_destroys
+           ? {'tool': 'no_such_tool_' + args.who + string(n) + '_'} : {'method': 'proofmark/none'}]
+          [(n + (args.who == 'a' ? 0 : 1)) % 4])) }}
 
   own-replies:
     args: { calls: , replies: }
@@ -67,35 +84,35 @@ groups:
     - mcp: { service: server, session: other, connect: {} }
     - parallel:
         - id: to_a
-          mcp: { service: server, together: true, allowErrors: true, calls: "${{ steps.a.calls.value }}" }
+          mcp: { service: server, together: true, allowErrors: true, calls: "${{ steps.a }}" }
         - id: to_b
-          mcp: { service: server, session: other, together: true, allowErrors: true, calls: "${{ steps.b.calls.value }}" }
-    - { use: own-replies, with: { calls: "${{ steps.a.calls.value }}", replies: "${{ steps.to_a.data }}" } }
-    - { use: own-replies, with: { calls: "${{ steps.b.calls.value }}", replies: "${{ steps.to_b.data }}" } }
+          mcp: { service: server, session: other, together: true, allowErrors: true, calls: "${{ steps.b }}" }
+    - { use: own-replies, with: { calls: "${{ steps.a }}", replies: "${{ steps.to_a.data }}" } }
+    - { use: own-replies, with: { calls: "${{ steps.b }}", replies: "${{ steps.to_b.data }}" } }
 
   mismatched-headers:
     - each: ["", prompts/list]
       name: "with Mcp-Method: ${{ item }}"
-      mcp: { service: server, method: "${{ steps.server.value.ask }}", headers: { Mcp-Method: "${{ item }}" } }
+      mcp: { service: server, method: "${{ steps.server.ask }}", headers: { Mcp-Method: "${{ item }}" } }
       expect: { status: 400, error: { code: -32020 } }
     # A server of both eras may refuse these as it does an older client, with another code.
     - each: ["", "2025-11-25"]
       name: "with MCP-Protocol-Version: ${{ item }}"
-      mcp: { service: server, method: "${{ steps.server.value.ask }}", headers: { MCP-Protocol-Version: "${{ item }}" } }
+      mcp: { service: server, method: "${{ steps.server.ask }}", headers: { MCP-Protocol-Version: "${{ item }}" } }
       assert: result.error != null && result.status == 400
 
   name-header:
-    - id: named
-      name: something that does not exist, with a name that needs base64
-      value: >-
-        ${{ {'tools': {'tool': 'no_such_tööl'}, 'prompts': {'prompt': 'no_such_prömpt'},
-             'resources': {'resource': 'proofmark://no-such-resöurce'}}
-            [steps.server.value.lists.filter(kind, kind != 'tools' || !steps.server.value.only_destroys)[0]] }}
-    - mcp: { service: server, calls: "${{ [steps.named.value] }}" }
+    # Something that does not exist, with a name that needs base64.
+    - let:
+        named: >-
+          ${{ {'tools': {'tool': 'no_such_tööl'}, 'prompts': {'prompt': 'no_such_prömpt'},
+               'resources': {'resource': 'proofmark://no-such-resöurce'}}
+              [steps.server.lists.filter(kind, kind != 'tools' || !steps.server.only_destroys)[0]] }}
+    - mcp: { service: server, calls: "${{ [named] }}" }
       assert: result.isError || result.error == null || result.error.code != -32020
     - each: ["", another_name, "=?base64?!!!?="]
       name: "with Mcp-Name: ${{ item }}"
-      mcp: { service: server, calls: "${{ [merge(steps.named.value, {'headers': {'Mcp-Name': item}})] }}" }
+      mcp: { service: server, calls: "${{ [merge(named, {'headers': {'Mcp-Name': item}})] }}" }
       expect: { error: { code: -32020 } }
 
   incomplete-meta:
@@ -105,7 +122,7 @@ groups:
         raw:
           jsonrpc: "2.0"
           id: no-capabilities
-          method: "${{ steps.server.value.ask }}"
+          method: "${{ steps.server.ask }}"
           params: { _meta: { io.modelcontextprotocol/protocolVersion: "${{ steps.hello.revision }}" } }
       expect: { error: { code: -32602 }, status: "${{ vars.url == '' ? null : 400 }}" }
     - name: without a version, which a stdio server of both eras may serve as an older client's
@@ -114,7 +131,7 @@ groups:
         raw:
           jsonrpc: "2.0"
           id: no-version
-          method: "${{ steps.server.value.ask }}"
+          method: "${{ steps.server.ask }}"
           params: { _meta: { io.modelcontextprotocol/clientCapabilities: {} } }
       assert: "vars.url == '' ? result.error != null || !has(result.data.resultType) : result.error != null && result.status == 400"
 
@@ -128,29 +145,29 @@ groups:
           allowErrors: true
           calls: >-
             ${{ [merge({'headers': {'Authorization': args.header}},
-                'tools' in steps.server.value.declares ? {'tool': 'no_such_tool'} : {'method': steps.server.value.ping})] }}
-      - { id: status, value: "${{ steps.call.data[0].status }}" }
+                'tools' in steps.server.declares ? {'tool': 'no_such_tool'} : {'method': steps.server.ping})] }}
+    returns: { status: "${{ steps.call.data[0].status }}" }
 
   wrong-token:
     - { id: none, use: with-token, with: { header: "" } }
     - { id: wrong, use: with-token, with: { header: "Bearer not-a-token-of-yours" } }
     - name: the status with a wrong token
-      value: "${{ steps.wrong.status.value }}"
-      assert: "result.value == 401 || (!vars.oauth && (result.value == 403 || !(steps.none.status.value in [401, 403])))"
+      value: "${{ steps.wrong.status }}"
+      assert: "result.value == 401 || (!vars.oauth && (result.value == 403 || !(steps.none.status in [401, 403])))"
 
   # Some servers drop the connection after such a refusal, so none is used again.
   foreign-origin:
-    - id: needs_403
-      value: "${{ steps.hello.revision >= '2025-11-25' && steps.server.value.streamable }}"
+    - let:
+        needs_403: "${{ steps.hello.revision >= '2025-11-25' && steps.server.streamable }}"
     - name: a request with a foreign Origin
-      mcp: { service: server, method: "${{ steps.server.value.ping }}", headers: &foreign { Origin: "http://proofmark.invalid", Connection: close } }
-      assert: &refused "result.error != null && (steps.needs_403.value ? result.status == 403 : result.status >= 400 && result.status < 500)"
+      mcp: { service: server, method: "${{ steps.server.ping }}", headers: &foreign { Origin: "http://proofmark.invalid", Connection: close } }
+      assert: &refused "result.error != null && (needs_403 ? result.status == 403 : result.status >= 400 && result.status < 500)"
     - name: a new session with a foreign Origin
       mcp: { service: server, session: foreign, connect: { offer: "${{ steps.hello.revision }}", headers: *foreign } }
       assert: *refused
     - name: a foreign Host that agrees with its Origin, as after DNS rebinding
       if: "vars.url.matches(r'^https?://(localhost|127[0-9.]+|\\[::1\\])[:/]')"
-      mcp: { service: server, method: "${{ steps.server.value.ping }}", headers: { <<: *foreign, Host: proofmark.invalid } }
+      mcp: { service: server, method: "${{ steps.server.ping }}", headers: { <<: *foreign, Host: proofmark.invalid } }
       assert: result.error != null && result.status >= 400 && result.status < 500
 
   end-a-session:

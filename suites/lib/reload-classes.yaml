@@ -39,14 +39,14 @@ groups:
         with:
           class: "${{ args.shapes[item].class }}"
           through: "${{ args.shapes[item].through }}"
-          sha256: "${{ steps.built[item].sha256.value }}"
+          sha256: "${{ steps.built[item].sha256 }}"
           value: "class ${{ item }}"
-      - id: items
-        value: "${{ range(32).map(n, {'className': args.shapes[n].class, 'sha256': steps.built[n].sha256.value}) }}"
+      - let:
+          items: "${{ range(32).map(n, {'className': args.shapes[n].class, 'sha256': steps.built[n].sha256}) }}"
       - name: a batch of 32 is answered in the order asked
-        mcp: { service: mcp, tool: reclazz_verify_batch, args: { items: "${{ steps.items.value }}" } }
+        mcp: { service: mcp, tool: reclazz_verify_batch, args: { items: "${{ items }}" } }
         expect: { data: { status: applied, allApplied: true, requestedCount: 32, atomic: false, reloadConfirmed: false } }
-        assert: "result.data.results.map(one, {'className': one.className, 'sha256': one.observedSha256}) == steps.items.value"
+        assert: "result.data.results.map(one, {'className': one.className, 'sha256': one.observedSha256}) == items"
         identity: { session: result.data.sessionId }
       - name: "other bytes at place ${{ item }} make it incomplete"
         each: [0, 15, 31]
@@ -54,12 +54,12 @@ groups:
           service: mcp
           tool: reclazz_verify_batch
           args:
-            items: "${{ range(32).map(n, n == item ? merge(steps.items.value[n], {'sha256': sha256('other')}) : steps.items.value[n]) }}"
+            items: "${{ range(32).map(n, n == item ? merge(items[n], {'sha256': sha256('other')}) : items[n]) }}"
         expect: { isError: true, data: { status: incomplete, allApplied: false, requestedCount: 32 } }
         assert:
           - "result.data.results.map(one, one.status) == range(32).map(n, n == item ? 'mismatch' : 'applied')"
-          - "result.data.results.map(one, {'className': one.className, 'sha256': one.observedSha256}) == steps.items.value"
-          - "result.data.results.map(one, one.expectedSha256) == range(32).map(n, n == item ? sha256('other') : steps.items.value[n].sha256)"
+          - "result.data.results.map(one, {'className': one.className, 'sha256': one.observedSha256}) == items"
+          - "result.data.results.map(one, one.expectedSha256) == range(32).map(n, n == item ? sha256('other') : items[n].sha256)"
           - result.data.results.all(one, one.sessionId == result.data.sessionId)
         identity: { session: result.data.sessionId }
       - use: default-method
@@ -68,7 +68,7 @@ groups:
   default-method:
     - { use: ask, with: { class: shape.Outer$Heir } }
     - { id: built, use: build-one, with: { class: shape.Outer$Default, value: default method } }
-    - { id: receipt, use: receipt-is, with: { class: shape.Outer$Default, sha256: "${{ steps.built.sha256.value }}", statuses: [applied, unverified] } }
+    - { id: receipt, use: receipt-is, with: { class: shape.Outer$Default, sha256: "${{ steps.built.sha256 }}", statuses: [applied, unverified] } }
     - name: an interface is applied, or before 1.10 unverified
       value: "${{ steps.receipt.socket.data.status }}"
       assert: result.value == 'applied' || steps.release.value.warns_of_interfaces
@@ -81,7 +81,7 @@ groups:
     - { id: before, use: ask, with: { class: shape.Kept } }
     - { value: "${{ steps.before.answer.json.value }}", expect: { value: unedited 1 1 1 } }
     - { id: built, use: build-one, with: { class: shape.Kept, value: kept } }
-    - { use: is-live, with: { class: shape.Kept, sha256: "${{ steps.built.sha256.value }}", value: kept, state: " 2 2 1" } }
+    - { use: is-live, with: { class: shape.Kept, sha256: "${{ steps.built.sha256 }}", value: kept, state: " 2 2 1" } }
 
   # Moves an edit of shape.Plain into place, with this time, and no build signal.
   rename-in:
@@ -89,20 +89,20 @@ groups:
     steps:
       - use: settle
       - { id: draft, use: draft, with: { class: shape.Plain, value: "${{ args.value }}" } }
-      - touch: { path: "${{ steps.draft.path.value }}", time: "${{ args.time }}" }
-      - move: { from: "${{ steps.draft.path.value }}", to: my project/classes/shape/Plain.class }
-      - { id: sha256, value: "${{ steps.draft.file.sha256 }}" }
+      - touch: { path: "${{ steps.draft.path }}", time: "${{ args.time }}" }
+      - move: { from: "${{ steps.draft.path }}", to: my project/classes/shape/Plain.class }
+    returns: { sha256: "${{ steps.draft.sha256 }}" }
 
   kinds-of-edit:
     - { each: [shape.Plain, shape.Untouched], use: ask, with: { class: "${{ item }}" } }
     - use: hold-ends
     - copy: { from: pristine/shape/Untouched.class, to: my project/classes/shape/Untouched.class }
     - { id: older, use: rename-in, with: { value: older time, time: "2020-01-01T00:00:00Z" } }
-    - { use: is-live, with: { class: shape.Plain, sha256: "${{ steps.older.sha256.value }}", value: older time } }
+    - { use: is-live, with: { class: shape.Plain, sha256: "${{ steps.older.sha256 }}", value: older time } }
     # Only its bytes tell this file from the last. It takes a file event to find it, or a scan that reads them.
     - { id: twin, use: rename-in, with: { value: same time and size, time: "2020-01-01T00:00:00Z" } }
     - agent: { service: app, scan: {} }
-    - { if: vars.watcher != 'polls', use: is-live, with: { class: shape.Plain, sha256: "${{ steps.twin.sha256.value }}", value: same time and size } }
+    - { if: vars.watcher != 'polls', use: is-live, with: { class: shape.Plain, sha256: "${{ steps.twin.sha256 }}", value: same time and size } }
     # Reclazz's scan compares times. With no events it may miss the edit, but must not claim it.
     - if: vars.watcher == 'polls'
       steps:
@@ -110,7 +110,7 @@ groups:
         - use: receipt-holds
           with:
             class: shape.Plain
-            sha256: "${{ steps.twin.sha256.value }}"
+            sha256: "${{ steps.twin.sha256 }}"
             statuses: [applied, mismatch]
             value: same time and size
             was: "older time ${{ nonce }}"
@@ -123,7 +123,7 @@ groups:
     - use: settle
     - { use: put, with: { class: shape.Plain, value: first of two } }
     - { id: reverted, use: put, with: { class: shape.Plain, value: older time } }
-    - { use: is-live, with: { class: shape.Plain, sha256: "${{ steps.reverted.sha256.value }}", value: older time } }
+    - { use: is-live, with: { class: shape.Plain, sha256: "${{ steps.reverted.sha256 }}", value: older time } }
     - name: a revert to the bytes that the JVM started with goes live
       steps:
         - agent: { service: app, build: { state: started, owner: builder } }
@@ -141,7 +141,7 @@ groups:
     - agent: { service: app, scan: {} }
     - { id: clean, use: put, with: { class: a.subclass.of.classes.Plain, value: clean build } }
     - agent: { service: app, build: { state: ok, owner: builder } }
-    - { use: is-live, with: { class: a.subclass.of.classes.Plain, sha256: "${{ steps.clean.sha256.value }}", value: clean build } }
+    - { use: is-live, with: { class: a.subclass.of.classes.Plain, sha256: "${{ steps.clean.sha256 }}", value: clean build } }
     # In a build of its own: a class that is not loaded may draw a warning, which makes a whole batch `unverified`.
     - agent: { service: app, build: { state: started, owner: builder } }
     - copy: { from: pristine/late, to: my project/classes/late }
@@ -152,13 +152,13 @@ groups:
     - use: settle
     - { id: again, use: put, with: { class: a.subclass.of.classes.Plain, value: made again } }
     - { id: late, use: put, with: { class: late.Plain, value: new folder } }
-    - { use: is-live, with: { class: a.subclass.of.classes.Plain, sha256: "${{ steps.again.sha256.value }}", value: made again } }
-    - { use: is-live, with: { class: late.Plain, sha256: "${{ steps.late.sha256.value }}", value: new folder } }
+    - { use: is-live, with: { class: a.subclass.of.classes.Plain, sha256: "${{ steps.again.sha256 }}", value: made again } }
+    - { use: is-live, with: { class: late.Plain, sha256: "${{ steps.late.sha256 }}", value: new folder } }
     # Printing a digest as a number loses its first zero. One edit in 16 has one.
     - { id: tries, each: "${{ range(96) }}", use: draft, with: { class: shape.Plain, value: "try ${{ item }}" } }
-    - { id: zero, value: "try ${{ (range(96).filter(n, steps.tries[n].file.sha256.startsWith('0')) + [0])[0] }}" }
-    - { id: padded, use: build-one, with: { class: shape.Plain, value: "${{ steps.zero.value }}" } }
-    - { use: is-live, with: { class: shape.Plain, sha256: "${{ steps.padded.sha256.value }}", value: "${{ steps.zero.value }}" } }
+    - let: { zero: "try ${{ (range(96).filter(n, steps.tries[n].sha256.startsWith('0')) + [0])[0] }}" }
+    - { id: padded, use: build-one, with: { class: shape.Plain, value: "${{ zero }}" } }
+    - { use: is-live, with: { class: shape.Plain, sha256: "${{ steps.padded.sha256 }}", value: "${{ zero }}" } }
     - use: pending-counts
 
   pending-counts:
@@ -176,8 +176,8 @@ groups:
       expect: { data: { action: status, paused: true, pendingClasses: 2 } }
     - { name: only the deletion may wait as an action, value: "${{ steps.pending.data.pendingActions }}", assert: "result.value in [0, 1]" }
     - { agent: { service: app, reload: resume }, expect: { data: { paused: false, buildHold: none } } }
-    - { use: is-live, with: { class: shape.Plain, sha256: "${{ steps.one.sha256.value }}", value: pending } }
-    - { use: is-live, with: { class: late.Plain, sha256: "${{ steps.other.sha256.value }}", value: pending } }
+    - { use: is-live, with: { class: shape.Plain, sha256: "${{ steps.one.sha256 }}", value: pending } }
+    - { use: is-live, with: { class: late.Plain, sha256: "${{ steps.other.sha256 }}", value: pending } }
     - name: nothing is pending any more
       agent: { service: app, reload: status }
       until: 15s
@@ -202,55 +202,56 @@ groups:
           - result.value.source.size() <= 200 && result.value.detail.size() <= 200
           - result.value.status != 'not_observed' || result.value.observedSha256 == '' && result.value.completedAt == ''
           - result.value.status in ['not_observed', 'mismatch'] || result.value.observedSha256 == args.sha256
-      - id: same
-        value:
-          status: "${{ steps.socket.data.status }}"
-          sessionId: "${{ steps.socket.data.sessionId }}"
-          className: "${{ args.class }}"
-          expectedSha256: "${{ args.sha256 }}"
-          observedSha256: "${{ steps.socket.data.observedSha256 }}"
-          completedAt: "${{ steps.socket.data.completedAt }}"
+      - let:
+          same:
+            status: "${{ steps.socket.data.status }}"
+            sessionId: "${{ steps.socket.data.sessionId }}"
+            className: "${{ args.class }}"
+            expectedSha256: "${{ args.sha256 }}"
+            observedSha256: "${{ steps.socket.data.observedSha256 }}"
+            completedAt: "${{ steps.socket.data.completedAt }}"
       - name: MCP gives the same receipt, and only `applied` is a success
         mcp: { service: mcp, tool: reclazz_verify, args: { className: "${{ args.class }}", sha256: "${{ args.sha256 }}" } }
-        expect: { isError: "${{ steps.same.value.status != 'applied' }}", data: "${{ steps.same.value }}" }
+        expect: { isError: "${{ same.status != 'applied' }}", data: "${{ same }}" }
       - name: so does a batch
         mcp: { service: mcp, tool: reclazz_verify_batch, args: { items: [{ className: "${{ args.class }}", sha256: "${{ args.sha256 }}" }] } }
         expect:
-          isError: "${{ steps.same.value.status != 'applied' }}"
+          isError: "${{ same.status != 'applied' }}"
           data:
-            status: "${{ steps.same.value.status == 'applied' ? 'applied' : 'incomplete' }}"
-            allApplied: "${{ steps.same.value.status == 'applied' }}"
+            status: "${{ same.status == 'applied' ? 'applied' : 'incomplete' }}"
+            allApplied: "${{ same.status == 'applied' }}"
             requestedCount: 1
-            sessionId: "${{ steps.same.value.sessionId }}"
-            results: ["${{ steps.same.value }}"]
+            sessionId: "${{ same.sessionId }}"
+            results: ["${{ same }}"]
 
   # As `receipt-is`, and the class then does what the receipt says. `unverified` promises neither `value` nor what it `was`.
   receipt-holds:
     args: { class:, sha256:, statuses:, value:, was: unedited }
     steps:
       - { id: receipt, use: receipt-is, with: { class: "${{ args.class }}", sha256: "${{ args.sha256 }}", statuses: "${{ args.statuses }}" } }
-      - { id: status, value: "${{ steps.receipt.socket.data.status }}" }
+      - let: { status: "${{ steps.receipt.socket.data.status }}" }
       - name: "${{ args.class }} does what its receipt says"
         send: { service: app, line: "ask ${{ args.class }}", match: '^\{"pid"' }
         assert:
-          - steps.status.value != 'applied' || result.json.value == args.value + ' ' + nonce
-          - steps.status.value in ['applied', 'unverified'] || result.json.value == args.was
+          - status != 'applied' || result.json.value == args.value + ' ' + nonce
+          - status in ['applied', 'unverified'] || result.json.value == args.was
+    returns: { status: "${{ status }}" }
 
   near-misses:
     - { use: ask, with: { class: shape.Outer$Nested } }
     - { id: built, use: build-one, with: { class: shape.Outer$Nested, value: exact } }
-    - { id: hash, value: "${{ steps.built.sha256.value }}" }
-    - { use: is-live, with: { class: shape.Outer$Nested, sha256: "${{ steps.hash.value }}", value: exact } }
-    - { use: receipt-is, with: { class: shape.Outer$Nested, sha256: "${{ steps.hash.value }}", statuses: [applied] } }
+    - let: { hash: "${{ steps.built.sha256 }}" }
+    - { use: is-live, with: { class: shape.Outer$Nested, sha256: "${{ hash }}", value: exact } }
+    - { use: receipt-is, with: { class: shape.Outer$Nested, sha256: "${{ hash }}", statuses: [applied] } }
     - each: [0, 31, 63]
       use: receipt-is
       with:
         class: shape.Outer$Nested
-        sha256: "${{ steps.hash.value.substring(0, item) + (steps.hash.value.charAt(item) == '0' ? '1' : '0') + steps.hash.value.substring(item + 1) }}"
+        sha256: "${{ hash.substring(0, item) + (hash.charAt(item) == '0' ? '1' : '0') + hash.substring(item + 1) }}"
         statuses: [mismatch]
     - each: [shape.Outer, shape.Outer.Nested, Outer$Nested, other.Outer$Nested, shape.outer$nested, shape.Outer$Neste, shape.Outer$Nested$1]
       use: receipt-is
-      with: { class: "${{ item }}", sha256: "${{ steps.hash.value }}", statuses: [not_observed] }
+      with: { class: "${{ item }}", sha256: "${{ hash }}", statuses: [not_observed] }
     - { use: rivals, with: { holder: { owner: build_er }, rivals: [Build_er, build_e, build_er2, uild_er, build-er, builder] } }
     - each: ["${{ sha256('63 characters').substring(1) }}"]
       use: rivals
@@ -283,4 +284,4 @@ groups:
         expect: { json: { value: "${{ steps.before.answer.json.value }}" } }
       - { use: outwait, with: { line: ask shape.Plain, from: "${{ steps.watched.json.value }}", so_far: "${{ steps.watched.elapsed_ms }}" } }
       - agent: "${{ merge(args.open, {'service': 'app'}) }}"
-      - { use: is-live, with: { class: shape.Plain, sha256: "${{ steps.put.sha256.value }}", value: "${{ args.value }}" } }
+      - { use: is-live, with: { class: shape.Plain, sha256: "${{ steps.put.sha256 }}", value: "${{ args.value }}" } }

@@ -37,7 +37,7 @@ groups:
     - use: hold-ends
     - agent: { connection: gate, disconnect: {} }
     - { id: last, use: build-one, with: { class: shape.Plain, value: after the gate } }
-    - { use: is-live, with: { class: shape.Plain, sha256: "${{ steps.last.sha256.value }}", value: after the gate } }
+    - { use: is-live, with: { class: shape.Plain, sha256: "${{ steps.last.sha256 }}", value: after the gate } }
 
 models:
   gate:
@@ -101,7 +101,7 @@ models:
           - { id: put, use: put, with: { class: shape.Plain, value: "move ${{ move.number }}" } }
           - write:
               path: gate/edit
-              text: "${{ toJson({'sha256': steps.put.sha256.value, 'value': 'move ' + string(move.number)}) }}"
+              text: "${{ toJson({'sha256': steps.put.sha256, 'value': 'move ' + string(move.number)}) }}"
           - { if: state.holder == 'none' && !state.paused, use: gate-lets-in }
         next: { waiting: "${{ state.holder != 'none' || state.paused }}" }
     always:

@@ -52,17 +52,17 @@ groups:
     - { each: [shape.Plain, Bare], use: ask, with: { class: "${{ item }}" } }
     - use: hold-ends
     - { id: point, use: checkpoint }
-    - { id: wait, value: "${{ merge(steps.point.wait.value, {'className': 'shape.Plain'}) }}" }
+    - let: { wait: "${{ merge(steps.point.wait.value, {'className': 'shape.Plain'}) }}" }
     - name: an unknown argument is refused
-      mcp: { service: mcp, tool: reclazz_await_reload, args: "${{ merge(steps.wait.value, {'novel': 'a'}) }}" }
+      mcp: { service: mcp, tool: reclazz_await_reload, args: "${{ merge(wait, {'novel': 'a'}) }}" }
       expect: { error: { code: -32602 } }
     - { agent: { service: app, reload: pause }, expect: { data: { paused: true, buildHold: none } } }
-    - { id: paused, use: observe, with: { tool: await_reload, args: "${{ steps.wait.value }}", status: held } }
+    - { id: paused, use: observe, with: { tool: await_reload, args: "${{ wait }}", status: held } }
     - agent: { service: app, build: { state: started, owner: builder } }
     - { agent: { service: app, reload: resume }, expect: { data: { paused: false, buildHold: named } } }
     - { id: plain, use: put, with: { class: shape.Plain, value: awaited } }
     - { id: bare, use: put, with: { class: Bare, value: awaited } }
-    - { id: held, use: observe, with: { tool: await_reload, args: "${{ steps.wait.value }}", status: held } }
+    - { id: held, use: observe, with: { tool: await_reload, args: "${{ wait }}", status: held } }
     - name: it says what keeps the change out
       value: ["${{ steps.paused.call.data.admission }}", "${{ steps.held.call.data.admission }}"]
       expect: { value: [{ paused: true, buildHold: none }, { paused: false, buildHold: named }] }
@@ -70,28 +70,28 @@ groups:
     # `held` can still come just after the release is acknowledged.
     - id: applied
       use: observe
-      with: { tool: await_reload, args: "${{ merge(steps.wait.value, {'sha256': steps.plain.sha256.value}) }}", status: applied, until: 15s }
+      with: { tool: await_reload, args: "${{ merge(wait, {'sha256': steps.plain.sha256}) }}", status: applied, until: 15s }
     - name: it has the receipt of those bytes
       value: "${{ steps.applied.call.data }}"
       expect:
         value:
           hashSource: caller
           ownerClassName: shape.Plain
-          observedSha256: "${{ steps.plain.sha256.value }}"
+          observedSha256: "${{ steps.plain.sha256 }}"
           receipt:
             status: applied
             className: shape.Plain
-            observedSha256: "${{ steps.plain.sha256.value }}"
+            observedSha256: "${{ steps.plain.sha256 }}"
             sessionId: "${{ steps.doctor.data.sessionId }}"
       claim: awaited
     - name: they are live
       send: { service: app, line: ask shape.Plain, match: '^\{"pid"' }
       expect: { json: { value: "awaited ${{ nonce }}" } }
       proves: awaited
-    - { id: any, use: observe, with: { tool: await_reload, args: "${{ merge(steps.wait.value, {'className': 'Bare'}) }}", status: applied, until: 15s } }
+    - { id: any, use: observe, with: { tool: await_reload, args: "${{ merge(wait, {'className': 'Bare'}) }}", status: applied, until: 15s } }
     - name: with no hash given it takes the receipt's
       value: "${{ steps.any.call.data }}"
-      expect: { value: { hashSource: receipt, ownerClassName: Bare, observedSha256: "${{ steps.bare.sha256.value }}" } }
+      expect: { value: { hashSource: receipt, ownerClassName: Bare, observedSha256: "${{ steps.bare.sha256 }}" } }
     - use: hold-ends
     - { id: events, use: event-pages, with: { of: "${{ steps.point.of.value }}", since: "${{ steps.point.wait.value.afterCursor }}" } }
     - { use: await-refusal, with: { wait: "${{ steps.point.wait.value }}" } }
@@ -102,7 +102,7 @@ groups:
         service: mcp
         tool: reclazz_await_reload
         args: >-
-          ${{ merge(merge(steps.wait.value, {'timeoutMs': '100'}),
+          ${{ merge(merge(wait, {'timeoutMs': '100'}),
                     {item: {'afterCursor': steps.events.all.call.data.nextCursor, 'className': 'shape.Plai', 'sha256': sha256('other')}[item]}) }}
       expect: { isError: true, data: { action: wait, reloadConfirmed: false, <<: *scope } }
     - use: await-corrupt
@@ -115,7 +115,7 @@ groups:
       - use: compile-changed
       - { use: ask, with: { class: shape.Refused } }
       - { id: built, use: build-one, with: { class: shape.Refused, value: awaited, from: changed/classes } }
-      - { use: receipt-is, with: { class: shape.Refused, sha256: "${{ steps.built.sha256.value }}", statuses: [failed, unverified] } }
+      - { use: receipt-is, with: { class: shape.Refused, sha256: "${{ steps.built.sha256 }}", statuses: [failed, unverified] } }
       - use: hold-ends
       # Before 1.6 an agent may word its refusal otherwise, and the wait then times out.
       - name: a reload that fails is refused, or needs a restart
@@ -164,8 +164,8 @@ groups:
   event-pages:
     args: { of:, since: }
     steps:
-      - { id: query, value: "${{ merge(args.of, {'sinceCursor': args.since}) }}" }
-      - { id: all, use: observe, with: { tool: events, args: "${{ merge(steps.query.value, {'limit': '100'}) }}", status: observed } }
+      - let: { query: "${{ merge(args.of, {'sinceCursor': args.since}) }}" }
+      - { id: all, use: observe, with: { tool: events, args: "${{ merge(query, {'limit': '100'}) }}", status: observed } }
       - name: the events have both reloads, in ascending order
         id: rows
         value: "${{ steps.all.call.data.events }}"
@@ -176,7 +176,7 @@ groups:
         assert:
           - "range(result.value.size()).all(n, int(result.value[n].sequence) > int(n == 0 ? args.since : result.value[n - 1].sequence))"
           - "!steps.all.call.data.hasMore && steps.all.call.data.nextCursor == steps.all.call.data.snapshotHead"
-      - { id: first, use: observe, with: { tool: events, args: "${{ merge(steps.query.value, {'limit': '1'}) }}", status: observed } }
+      - { id: first, use: observe, with: { tool: events, args: "${{ merge(query, {'limit': '1'}) }}", status: observed } }
       - id: second
         use: observe
         with: { tool: events, args: "${{ merge(args.of, {'limit': '1', 'sinceCursor': steps.first.call.data.nextCursor}) }}", status: observed }
@@ -192,21 +192,21 @@ groups:
           - [{ level: ERROR, ownerClassName: Bare }, 0]
           - [{ ownerClassName: Bar }, 0]
           - [{ fileBasename: None.java }, 0]
-        mcp: { service: mcp, tool: reclazz_events, args: "${{ merge(steps.query.value, item[0]) }}" }
+        mcp: { service: mcp, tool: reclazz_events, args: "${{ merge(query, item[0]) }}" }
         expect: { data: { status: observed, reloadConfirmed: false, <<: *scope } }
         assert:
           - result.data.events.size() == item[1] && int(result.data.nextCursor) >= int(steps.all.call.data.nextCursor)
           - result.data.events.all(row, row.level == item[0].level && row.ownerClassName == item[0].ownerClassName)
-      - { use: no-rows, with: { query: "${{ merge(steps.query.value, {'sinceCursor': '1000000'}) }}", what: a cursor in the future } }
+      - { use: no-rows, with: { query: "${{ merge(query, {'sinceCursor': '1000000'}) }}", what: a cursor in the future } }
       - name: "a limit of ${{ item }} is refused"
         each: ["0", "101"]
-        mcp: { service: mcp, tool: reclazz_events, args: "${{ merge(steps.query.value, {'limit': item}) }}" }
+        mcp: { service: mcp, tool: reclazz_events, args: "${{ merge(query, {'limit': item}) }}" }
         expect: { error: { code: -32602 } }
       - id: resource
         use: read-resource
         with: { uri: "reclazz://events/${{ args.of.sessionId }}/${{ args.of.subscriptionId }}?since=${{ args.since }}&limit=1" }
       - name: the resource is the same page
-        value: "${{ steps.resource.json.value }}"
+        value: "${{ steps.resource }}"
         expect: { value: { status: observed, hasMore: true, events: "${{ steps.first.call.data.events }}" } }
 
   read-resource:
@@ -216,7 +216,7 @@ groups:
         id: read
         mcp: { service: mcp, resource: "${{ args.uri }}" }
         expect: { data: { contents: [{ uri: "${{ args.uri }}", mimeType: application/json }] } }
-      - { id: json, value: "${{ parseJson(steps.read.data.contents[0].text) }}" }
+    returns: "${{ parseJson(steps.read.data.contents[0].text) }}"
 
   resources-and-prompt:
     - { value: "${{ steps.session.data.capabilities }}", expect: { value: { resources: {}, prompts: {} } } }
@@ -228,7 +228,7 @@ groups:
     - { id: pending, use: read-resource, with: { uri: "reclazz://pending" } }
     - { id: foreign, use: read-resource, with: { uri: "reclazz://events/another/another?since=0" } }
     - name: each is its tool's JSON, and unavailability is data
-      value: ["${{ steps.status.json.value }}", "${{ steps.pending.json.value }}", "${{ steps.foreign.json.value }}"]
+      value: ["${{ steps.status }}", "${{ steps.pending }}", "${{ steps.foreign }}"]
       expect: { value: [{ attached: true, port: "${{ services.app.port }}" }, { status: observed, complete: false }, { status: unavailable }] }
     - { mcp: { service: mcp, resource: "reclazz://novel" }, expect: { error: { code: -32002 } } }
     - { mcp: { service: mcp, resource: "reclazz://status?a=b" }, expect: { error: { code: -32602 } } }

@@ -52,23 +52,23 @@ groups:
     - { each: [my proj, my project 2], touch: "${{ item }}/empty" }
     - write: { path: my project/run/dead.port, text: "${{ ports.dead }}" }
     - write: { path: my project/run/garbled.port, text: not a port }
-    - { id: own, value: { portFile: "${{ work }}/my project/run/agent.port" } }
+    - let: { own: { portFile: "${{ work }}/my project/run/agent.port" } }
     - name: "${{ item }} is not the project"
       each: [my proj, my project 2, my project/classes]
       mcp:
         service: mcp
         tool: reclazz_build
-        args: "${{ merge(steps.own.value, {'state': 'started', 'owner': 'builder', 'projectDir': work + '/' + item}) }}"
+        args: "${{ merge(own, {'state': 'started', 'owner': 'builder', 'projectDir': work + '/' + item}) }}"
       expect: { isError: true }
       assert: "!has(result.data) || result.data.status == 'unavailable' && result.data.state == 'started' && result.data.owner == 'builder'"
     - name: a folder above the application's is a project too
-      mcp: { service: mcp, tool: reclazz_doctor, args: "${{ merge(steps.own.value, {'projectDir': work}) }}" }
+      mcp: { service: mcp, tool: reclazz_doctor, args: "${{ merge(own, {'projectDir': work}) }}" }
       expect: { data: { status: observed, buildHold: none, sessionId: "${{ steps.doctor.data.sessionId }}" } }
     - name: a port file comes before hybrisHome, and an unknown key is ignored
-      mcp: { service: mcp, tool: reclazz_doctor, args: "${{ merge(steps.own.value, {'hybrisHome': work + '/elsewhere', 'novel': 1}) }}" }
+      mcp: { service: mcp, tool: reclazz_doctor, args: "${{ merge(own, {'hybrisHome': work + '/elsewhere', 'novel': 1}) }}" }
       expect: { data: { status: observed, sessionId: "${{ steps.doctor.data.sessionId }}" } }
     - name: a port comes before a port file
-      mcp: { service: mcp, tool: reclazz_doctor, args: "${{ merge(steps.own.value, {'port': string(ports.dead)}) }}" }
+      mcp: { service: mcp, tool: reclazz_doctor, args: "${{ merge(own, {'port': string(ports.dead)}) }}" }
       expect: { isError: true, data: { status: unavailable } }
     # The folder above has no port file that could give the token.
     - name: a port alone means protocol 1
@@ -207,15 +207,15 @@ groups:
       use: answers
       with: { what: an id is echoed as it is, line: '{"jsonrpc":"2.0","id":${{ toJson(item) }},"method":"ping"}', reply: { id: "${{ item }}", result: {} } }
     # With the 40 characters of the request, this makes 65,536.
-    - { id: blanks, value: "${{ range(8187).map(n, '        ').join('') }}" }
+    - let: { blanks: "${{ range(8187).map(n, '        ').join('') }}" }
     - use: answers
-      with: { what: the longest line is answered, line: '${{ steps.blanks.value }}{"jsonrpc":"2.0","id":1,"method":"ping"}', reply: { id: 1, result: {} } }
+      with: { what: the longest line is answered, line: '${{ blanks }}{"jsonrpc":"2.0","id":1,"method":"ping"}', reply: { id: 1, result: {} } }
     - use: answers
-      with: { what: a longer one gets -32600, line: '${{ steps.blanks.value }} {"jsonrpc":"2.0","id":1,"method":"ping"}', reply: { error: { code: -32600 } } }
+      with: { what: a longer one gets -32600, line: '${{ blanks }} {"jsonrpc":"2.0","id":1,"method":"ping"}', reply: { error: { code: -32600 } } }
     - use: answers
       with:
         what: so does one that has a whole request past the limit
-        line: '${{ steps.blanks.value + steps.blanks.value.substring(0, 100) }}{"jsonrpc":"2.0","id":"past the limit","method":"ping"}'
+        line: '${{ blanks + blanks.substring(0, 100) }}{"jsonrpc":"2.0","id":"past the limit","method":"ping"}'
         id: past the limit
         reply: { error: { code: -32600 } }
     - rpc: { to: bare, method: notifications/novel, notify: true }
@@ -236,25 +236,25 @@ groups:
       each: [shape.Plain, Bare]
       steps:
         - { id: one, use: build-one, with: { class: "${{ item }}", value: meddled } }
-        - { use: is-live, with: { class: "${{ item }}", sha256: "${{ steps.one.sha256.value }}", value: meddled } }
-        - { id: item, value: { className: "${{ item }}", sha256: "${{ steps.one.sha256.value }}" } }
+        - { use: is-live, with: { class: "${{ item }}", sha256: "${{ steps.one.sha256 }}", value: meddled } }
+        - { id: item, value: { className: "${{ item }}", sha256: "${{ steps.one.sha256 }}" } }
     - touch: meddler/empty
     - start: meddler
-    - id: calls
-      value:
-        verify: "${{ steps.built[0].item.value }}"
-        verify_batch: { items: "${{ steps.built.map(one, one.item.value) }}" }
-        build: { state: started, owner: builder }
-        reload_control: { action: status }
+    - let:
+        calls:
+          verify: "${{ steps.built[0].item.value }}"
+          verify_batch: { items: "${{ steps.built.map(one, one.item.value) }}" }
+          build: { state: started, owner: builder }
+          reload_control: { action: status }
     - name: "reclazz_${{ item }} finds its reply among other events"
       each: [verify, verify_batch, build, reload_control]
-      mcp: { service: mcp, tool: "reclazz_${{ item }}", args: "${{ merge(steps.calls.value[item], {'portFile': work + '/meddler/noisy.port'}) }}" }
+      mcp: { service: mcp, tool: "reclazz_${{ item }}", args: "${{ merge(calls[item], {'portFile': work + '/meddler/noisy.port'}) }}" }
       assert:
         - "!has(result.data) || result.data.status == (item.startsWith('verify') ? 'applied' : 'acknowledged')"
         - item != 'verify' || [result.data.className, result.data.expectedSha256, result.data.observedSha256]
-            == [steps.calls.value.verify.className, steps.calls.value.verify.sha256, steps.calls.value.verify.sha256]
+            == [calls.verify.className, calls.verify.sha256, calls.verify.sha256]
         - "item != 'verify_batch' || result.data.allApplied && result.data.requestedCount == 2
-            && result.data.results.map(one, {'className': one.className, 'sha256': one.observedSha256}) == steps.calls.value.verify_batch.items"
+            && result.data.results.map(one, {'className': one.className, 'sha256': one.observedSha256}) == calls.verify_batch.items"
         - item != 'build' || !has(result.data) || result.data.state == 'started' && result.data.owner == 'builder'
         - item != 'reload_control' || !result.data.paused && result.data.buildHold == 'named'
     - name: "reclazz_${{ item[1] }} takes no `${{ item[0] }}` reply for a success"
@@ -265,23 +265,23 @@ groups:
       mcp:
         service: mcp
         tool: "reclazz_${{ item[1] }}"
-        args: "${{ merge(steps.calls.value[item[1]], {'portFile': work + '/meddler/' + item[0] + '.port'}) }}"
+        args: "${{ merge(calls[item[1]], {'portFile': work + '/meddler/' + item[0] + '.port'}) }}"
       expect: { isError: true }
       assert:
         - "!has(result.data) || result.data.status in ['running', 'incomplete', 'unavailable']"
         - item[1] != 'verify_batch' || !result.data.allApplied && result.data.requestedCount == 2
-        - item[1] != 'verify' || result.data.className == steps.calls.value.verify.className && result.data.expectedSha256 == steps.calls.value.verify.sha256
+        - item[1] != 'verify' || result.data.className == calls.verify.className && result.data.expectedSha256 == calls.verify.sha256
     - agent: { service: app, build: { state: ok, owner: builder } }
-    - { id: held, value: { portFile: "${{ work }}/meddler/held.port", timeoutMs: "60000" } }
+    - let: { held: { portFile: "${{ work }}/meddler/held.port", timeoutMs: "60000" } }
     - name: a silent agent is given up after timeoutMs, not the default of 5 s
-      mcp: { service: mcp, tool: reclazz_verify, args: "${{ merge(steps.calls.value.verify, merge(steps.held.value, {'timeoutMs': '100'})) }}" }
+      mcp: { service: mcp, tool: reclazz_verify, args: "${{ merge(calls.verify, merge(held, {'timeoutMs': '100'})) }}" }
       expect:
         isError: true
-        data: { status: unavailable, className: "${{ steps.calls.value.verify.className }}", expectedSha256: "${{ steps.calls.value.verify.sha256 }}" }
+        data: { status: unavailable, className: "${{ calls.verify.className }}", expectedSha256: "${{ calls.verify.sha256 }}" }
       assert: result.elapsed_ms < 5000
     - use: bare-server
-    - { id: batch, value: { name: reclazz_verify_batch, arguments: "${{ merge(steps.calls.value.verify_batch, steps.held.value) }}" } }
-    - { id: first, send: { to: bare, json: { jsonrpc: "2.0", id: cancelled, method: tools/call, params: "${{ steps.batch.value }}" } } }
+    - let: { batch: { name: reclazz_verify_batch, arguments: "${{ merge(calls.verify_batch, held) }}" } }
+    - { id: first, send: { to: bare, json: { jsonrpc: "2.0", id: cancelled, method: tools/call, params: "${{ batch }}" } } }
     - log: { service: meddler, since: first, match: holding }
     - { name: "${{ item }} is served during a batch", each: [ping, tools/list], rpc: { to: bare, method: "${{ item }}" }, timeout: 10s }
     - name: a call is not
@@ -297,7 +297,7 @@ groups:
     - name: cancelling the batch frees the server
       rpc: { to: bare, method: tools/call, params: { name: reclazz_doctor, arguments: {} } }
       until: 15s
-    - { id: second, send: { to: bare, json: { jsonrpc: "2.0", id: abandoned, method: tools/call, params: "${{ steps.batch.value }}" } } }
+    - { id: second, send: { to: bare, json: { jsonrpc: "2.0", id: abandoned, method: tools/call, params: "${{ batch }}" } } }
     - log: { service: meddler, since: second, match: holding }
     - { id: hung-up, disconnect: bare }
     - { name: the end of its input ends a batch, wait: { service: bare, since: hung-up }, timeout: 10s }

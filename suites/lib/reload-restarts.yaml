@@ -18,21 +18,21 @@ groups:
     - { mcp: { service: mcp, tool: reclazz_reload_control, args: { action: resume } }, expect: { data: { paused: false, buildHold: named } } }
     - { use: outwait, with: { line: ask shape.Plain, from: "${{ steps.before.answer.json.value }}" } }
     - { use: signal, with: { state: ok } }
-    - { use: is-live, with: { class: shape.Plain, sha256: "${{ steps.put.sha256.value }}", value: new server } }
+    - { use: is-live, with: { class: shape.Plain, sha256: "${{ steps.put.sha256 }}", value: new server } }
 
   jvm-killed:
     - { stop: { service: app, if_running: true, forget: true } }
     - start: app
     - { use: ask, with: { class: shape.Plain } }
     - { id: old, use: build-one, with: { class: shape.Plain, value: old process } }
-    - { id: live, use: is-live, with: { class: shape.Plain, sha256: "${{ steps.old.sha256.value }}", value: old process } }
+    - { id: live, use: is-live, with: { class: shape.Plain, sha256: "${{ steps.old.sha256 }}", value: old process } }
     - { use: signal, with: { state: started } }
     - { agent: { service: app, reload: pause }, expect: { data: { paused: true, buildHold: named } } }
     - stop: { service: app, kill: true, forget: true }
     - { name: a kill leaves the port file, file: my project/run/agent.port, expect: { exists: true } }
     - name: MCP remembers no receipt of a dead JVM
-      mcp: { service: mcp, tool: reclazz_verify, args: { className: shape.Plain, sha256: "${{ steps.old.sha256.value }}" } }
-      expect: { isError: true, data: { status: unavailable, className: shape.Plain, expectedSha256: "${{ steps.old.sha256.value }}" } }
+      mcp: { service: mcp, tool: reclazz_verify, args: { className: shape.Plain, sha256: "${{ steps.old.sha256 }}" } }
+      expect: { isError: true, data: { status: unavailable, className: shape.Plain, expectedSha256: "${{ steps.old.sha256 }}" } }
     - start: app
     - name: the new JVM has a new session, and neither hold nor pause
       id: doctor
@@ -42,7 +42,7 @@ groups:
       assert: result.data.sessionId != steps.live.receipt.data.sessionId
     - { agent: { service: app, reload: status }, expect: { data: { paused: false, buildHold: none } } }
     - { use: ask, with: { class: shape.Plain } }
-    - { use: receipt-is, with: { class: shape.Plain, sha256: "${{ steps.old.sha256.value }}", statuses: [not_observed] } }
+    - { use: receipt-is, with: { class: shape.Plain, sha256: "${{ steps.old.sha256 }}", statuses: [not_observed] } }
     # The last window of the lane, so it is twice the slowest reload of them all.
     - use: kept-out
       with:

@@ -96,7 +96,7 @@ groups:
     - agent: { service: app, connection: bystander, connect: {} }
     - { use: greeted, with: { connection: raw } }
     - use: bad-commands
-    - { id: hash, value: "${{ sha256('any') }}" }
+    - let: { hash: "${{ sha256('any') }}" }
     - use: first-reply
       with:
         what: BUILD takes any case, either order, the longest token and CRLF
@@ -119,7 +119,7 @@ groups:
     - { agent: { service: app, doctor: {} }, expect: { data: { buildHold: legacy } } }
     - agent: { service: app, build: { state: ok } }
     - name: the longest class name is answered
-      agent: { service: app, verify: { class: "A${{ range(4).map(n, steps.hash.value).join('').substring(1) }}", sha256: "${{ steps.hash.value }}" } }
+      agent: { service: app, verify: { class: "A${{ range(4).map(n, hash).join('').substring(1) }}", sha256: "${{ hash }}" } }
       timeout: 10s
       expect: { data: { status: not_observed, observedSha256: "" } }
       identity: { session: result.data.sessionId }
@@ -133,7 +133,7 @@ groups:
         - name: "the answer to ${{ item }} goes to every client"
           receive: { from: raw, match: { message: "${{ steps.asked.reply }}" } }
           timeout: 10s
-    - send: { to: raw, text: "${{ range(8).map(n, steps.hash.value).join('') }}a" }
+    - send: { to: raw, text: "${{ range(8).map(n, hash).join('') }}a" }
     - { name: a command of over 512 characters closes the socket, closed: raw, timeout: 10s }
     # Every 127.x address is this machine's, except on macOS. Only a socket on all interfaces has them all.
     - name: the socket listens on 127.0.0.1 alone
@@ -147,21 +147,21 @@ groups:
       file: my project/run/agent.port
       expect: { text: { $matches: '^\d+\ntoken=[0-9a-f]{64}\n$' } }
       assert: os == 'windows' || result.mode == '600'
-    - { id: token, value: "${{ steps.port.text.split('token=')[1].trim() }}" }
+    - let: { token: "${{ steps.port.text.split('token=')[1].trim() }}" }
     - connect: late
-    - id: wrong
-      value:
-        - "AUTH ${{ steps.token.value.substring(0, 63) + (steps.token.value.endsWith('0') ? '1' : '0') }}"
-        - "AUTH ${{ steps.token.value.substring(0, 63) }}"
-        - "AUTH ${{ steps.token.value }}0"
-        - "AUTH ${{ steps.token.value.upperAscii() }}"
-        - "auth ${{ steps.token.value }}"
-        - "AUTH "
-        - RELOAD pause request=a
+    - let:
+        wrong:
+          - "AUTH ${{ token.substring(0, 63) + (token.endsWith('0') ? '1' : '0') }}"
+          - "AUTH ${{ token.substring(0, 63) }}"
+          - "AUTH ${{ token }}0"
+          - "AUTH ${{ token.upperAscii() }}"
+          - "auth ${{ token }}"
+          - "AUTH "
+          - RELOAD pause request=a
     - each: "${{ range(7) }}"
       steps:
         - connect: raw
-        - send: { to: raw, text: "${{ steps.wrong.value[item] }}" }
+        - send: { to: raw, text: "${{ wrong[item] }}" }
         - { name: a wrong first line closes the socket with no output, closed: raw, timeout: 10s, expect: { messages: [] } }
     - { name: so does silence, closed: late, timeout: 10s, expect: { messages: [] } }
     - { name: none of it took effect, agent: { service: app, reload: status }, expect: { data: { paused: false } } }
@@ -174,7 +174,7 @@ groups:
         stdin: "watchDirs=${{ work }}/spare/classes,portFile=${{ work }}/spare/encoded.port,startupDelaySec=0"
     - { use: launch, with: { options: "reclazz-utf8:${{ steps.encoded.stdout }}" } }
     - { id: other, name: encoded options are understood, file: spare/encoded.port, expect: { exists: true } }
-    - { name: each JVM has a token of its own, value: "${{ steps.other.text }}", assert: "!result.value.contains(steps.token.value)" }
+    - { name: each JVM has a token of its own, value: "${{ steps.other.text }}", assert: "!result.value.contains(token)" }
     - stop: { service: spare, kill: true }
 
   # Starts the application a second time, in `spare`, and waits until it runs.
@@ -260,14 +260,14 @@ groups:
         - result.value[0].level == 'CONNECTED'
         - "result.value.all(event, !event.message.matches('^(BUILD_ACK|BUILD_REJECTED|RELOAD_STATE|(VERIFY|DOCTOR|SCAN)_RESULT) '))"
         - "result.value.all(event, event.level != 'STRUCTURAL_RELOAD' || event.type == 'structural')"
-    - id: clock
-      value: >-
-        ${{ steps.heard.messages.map(line, parseJson(line)).map(event, {'beat': event.level in ['CONNECTED', 'HEARTBEAT'],
-          'second': 3600 * int(event.timestamp.substring(11, 13)) + 60 * int(event.timestamp.substring(14, 16)) + int(event.timestamp.substring(17, 19))}) }}
+    - let:
+        clock: >-
+          ${{ steps.heard.messages.map(line, parseJson(line)).map(event, {'beat': event.level in ['CONNECTED', 'HEARTBEAT'],
+            'second': 3600 * int(event.timestamp.substring(11, 13)) + 60 * int(event.timestamp.substring(14, 16)) + int(event.timestamp.substring(17, 19))}) }}
     # By the agent's own clock, with 5 s to spare for a busy machine.
     - name: heartbeats come every 10 s
-      value: "${{ steps.clock.value.filter(event, event.beat).map(event, event.second) }}"
-      assert: steps.clock.value.all(event, result.value.exists(beat, (event.second - beat + 86400) % 86400 <= 15))
+      value: "${{ clock.filter(event, event.beat).map(event, event.second) }}"
+      assert: clock.all(event, result.value.exists(beat, (event.second - beat + 86400) % 86400 <= 15))
     - name: an orderly exit removes the port file
       file: my project/run/agent.port
       assert: "!result.exists || os == 'windows' && steps.stopped.how != 'closed'"

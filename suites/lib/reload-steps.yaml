@@ -21,8 +21,7 @@ groups:
         id: javac
         build: { tool: javac, dir: my project, sources: ["${{ args.sources }}"], output: classes, args: [-proc:none] }
         expect: { changed: [classes/app/Value.class] }
-      - id: sha256
-        value: "${{ steps.javac.outputs['classes/app/Value.class'] }}"
+    returns: { sha256: "${{ steps.javac.outputs['classes/app/Value.class'] }}" }
 
   # A build signal through MCP. 2024-11-05 answers in prose, so there only isError can be read.
   signal:
@@ -122,21 +121,22 @@ groups:
   draft:
     args: { class:, value:, from: pristine }
     steps:
-      - { id: path, value: "drafts/${{ args.class.replace('.', '/') }}.class" }
-      - copy: { from: "${{ args.from }}/${{ args.class.replace('.', '/') }}.class", to: "${{ steps.path.value }}" }
+      - let: { target: "drafts/${{ args.class.replace('.', '/') }}.class" }
+      - copy: { from: "${{ args.from }}/${{ args.class.replace('.', '/') }}.class", to: "${{ target }}" }
       - edit:
-          path: "${{ steps.path.value }}"
+          path: "${{ target }}"
           replace: unedited~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~
           with: "${{ (args.value + ' ' + nonce + '~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~').substring(0, 48) }}"
-      - { id: file, file: "${{ steps.path.value }}" }
+      - { id: file, file: "${{ target }}" }
+    returns: { path: "${{ target }}", sha256: "${{ steps.file.sha256 }}" }
 
   # The same, written over the watched class as a compiler would.
   put:
     args: { class:, value:, from: pristine, into: my project/classes }
     steps:
       - { id: draft, use: draft, with: { class: "${{ args.class }}", value: "${{ args.value }}", from: "${{ args.from }}" } }
-      - copy: { from: "${{ steps.draft.path.value }}", to: "${{ args.into }}/${{ args.class.replace('.', '/') }}.class" }
-      - { id: sha256, value: "${{ steps.draft.file.sha256 }}" }
+      - copy: { from: "${{ steps.draft.path }}", to: "${{ args.into }}/${{ args.class.replace('.', '/') }}.class" }
+    returns: "${{ steps.draft }}"
 
   # A build of one class, under a hold.
   build-one:
@@ -145,7 +145,7 @@ groups:
       - agent: { service: app, build: { state: started, owner: builder } }
       - { id: put, use: put, with: { class: "${{ args.class }}", value: "${{ args.value }}", from: "${{ args.from }}" } }
       - agent: { service: app, build: { state: ok, owner: builder } }
-      - { id: sha256, value: "${{ steps.put.sha256.value }}" }
+    returns: "${{ steps.put }}"
 
   # Loads a class of `shapes`, if it is not loaded yet, and gives its value.
   ask:
@@ -180,8 +180,8 @@ groups:
       - { use: ask, with: { class: "${{ args.class }}" } }
       - use: hold-ends
       - { id: built, use: build-one, with: { class: "${{ args.class }}", value: "${{ args.value }}" } }
-      - { id: sha256, value: "${{ steps.built.sha256.value }}" }
-      - { use: is-live, with: { class: "${{ args.class }}", sha256: "${{ steps.sha256.value }}", value: "${{ args.value }}" } }
+      - { use: is-live, with: { class: "${{ args.class }}", sha256: "${{ steps.built.sha256 }}", value: "${{ args.value }}" } }
+    returns: "${{ steps.built }}"
 
   # A release is queued when it is acknowledged, and happens after a scan.
   hold-ends:

@@ -5,26 +5,12 @@ groups:
   generated-inputs:
     args: { service:, tool:, with: {}, cases: 40, seed: 1 }
     steps:
-      - id: made
-        name: make arguments for ${{ args.tool }}
-        mcp: { service: "${{ args.service }}", generate: { tool: "${{ args.tool }}", with: "${{ args['with'] }}", cases: "${{ args.cases }}", seed: "${{ args.seed }}" } }
-      - id: tried
-        each: "${{ range(args.cases) }}"
-        name: case ${{ item + 1 }} of ${{ args.tool }} is refused if it is invalid
-        # A small schema has fewer cases, and the steps after them call nothing.
-        mcp:
+      - fuzz:
           service: "${{ args.service }}"
-          allowErrors: true
-          calls: "${{ item < size(steps.made.data) ? [{'tool': args.tool, 'args': steps.made.data[item].args}] : [] }}"
-        assert: result.data.all(reply, steps.made.data[item].valid || reply.isError || reply.error != null)
-        hint: |
-          As a step of its own:
-            - mcp: { service: ${{ toJson(args.service) }}, tool: ${{ toJson(args.tool) }}, args: ${{ toJson(steps.made.data[item].args) }} }
-          ${{ steps.made.data[item].valid ? '' : '    assert: result.isError || result.error != null' }}
-      - name: some case of ${{ args.tool }} succeeds
-        value: "${{ steps.tried.exists(one, one.data.exists(reply, !reply.isError && reply.error == null)) }}"
-        expect: { value: true }
-        hint: A tool that refuses everything shows nothing. Give the arguments that must be real in `with`.
+          tool: "${{ args.tool }}"
+          with: "${{ args['with'] }}"
+          cases: "${{ args.cases }}"
+          seed: "${{ args.seed }}"
 
   # From the start of the process to its list of tools.
   start-budget:

@@ -60,6 +60,8 @@ pub struct Evidence {
     /// Each tour and walk that passed.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub models: Vec<Covered>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub explorations: Vec<Exploration>,
     pub metrics: Metrics,
     pub waivers: Vec<Waiver>,
     pub warnings: Vec<Anomaly>,
@@ -80,7 +82,7 @@ pub struct ToolVersion {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct WitnessOutcome {
     pub name: String,
-    /// The scenario that caught it; null if it was not caught.
+    /// The scenario or finding that caught it; null if it was not caught.
     pub caught_by: Option<String>,
     /// The code of the failure that caught it, if one did. Files of edition 1 have none.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -100,6 +102,8 @@ pub struct Evaluation {
     /// In seconds, without the witnesses.
     pub elapsed: f64,
     pub scenarios: Vec<Scenario>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub explorations: Vec<Exploration>,
     pub metrics: Metrics,
     pub failures: Vec<Failure>,
     pub warnings: Vec<Anomaly>,
@@ -118,6 +122,9 @@ pub struct Failure {
     /// The scenario, or `setup`; none for a failure of the lane as a whole.
     pub scenario: Option<String>,
     pub step: Option<String>,
+    /// Its name, if it is an explorer's finding.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub finding: Option<String>,
     pub message: String,
     pub expected: Option<String>,
     pub actual: Option<String>,
@@ -170,7 +177,7 @@ pub struct Restarts {
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Waiver {
-    /// Or the name of a scenario that is known to fail.
+    /// Or the name of a scenario that is known to fail, or a pattern of findings.
     pub rule: String,
     pub reason: String,
     /// How often the rule was broken.
@@ -302,6 +309,80 @@ pub struct Covered {
     pub moves: usize,
     /// A walk's.
     pub seed: Option<String>,
+}
+
+/// What one step of an explorer tried and found. It holds codes, names and numbers, and no sentence.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Exploration {
+    pub scenario: String,
+    /// The step's index in the plan.
+    pub step: usize,
+    pub label: String,
+    pub seed: String,
+    pub coverage: Vec<UnitCoverage>,
+    pub findings: Vec<FindingOutcome>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct FindingOutcome {
+    /// `KIND:TARGET`.
+    pub name: String,
+    /// That of its failure.
+    pub code: String,
+    /// `failed`, `waived` or `warned`.
+    pub status: ScenarioStatus,
+}
+
+/// How many things of one sort were tried, and why the others were not.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct UnitCoverage {
+    /// Such as `case` or `argument`.
+    pub unit: String,
+    pub tried: u64,
+    /// One for each reason.
+    pub untried: Vec<Untried>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Untried {
+    /// `budget`, `only`, `stopped`, or a code of the explorer's own.
+    pub reason: String,
+    pub count: u64,
+    /// Empty if such things have no names.
+    pub names: Vec<String>,
+}
+
+impl Untried {
+    pub const BUDGET: &str = "budget";
+    pub const NARROWED: &str = "only";
+    pub const STOPPED: &str = "stopped";
+}
+
+impl UnitCoverage {
+    pub fn new(unit: &str) -> Self {
+        Self {
+            unit: unit.to_owned(),
+            tried: 0,
+            untried: Vec::new(),
+        }
+    }
+
+    /// Notes so many as untried.
+    pub fn leave(&mut self, reason: &str, count: u64, name: Option<&str>) {
+        let names = name.map(str::to_owned);
+        match self.untried.iter_mut().find(|known| known.reason == reason) {
+            Some(known) => {
+                known.count = known.count.saturating_add(count);
+                known.names.extend(names);
+            }
+            None if count == 0 => {}
+            None => self.untried.push(Untried {
+                reason: reason.to_owned(),
+                count,
+                names: names.into_iter().collect(),
+            }),
+        }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -40,6 +40,7 @@ fn failure(failure: &judge::Failure) -> Failure {
         code: Some(failure.cause.code().to_owned()),
         scenario: failure.scenario.clone(),
         step: failure.step.clone(),
+        finding: failure.cause.finding().map(str::to_owned),
         message: failure.message(),
         expected,
         actual,
@@ -53,7 +54,7 @@ pub fn witness(witness: &Witness, caught: Result<&judge::Failure, Missed<'_>>) -
     match caught {
         Ok(failure) => WitnessOutcome {
             name: witness.name.clone(),
-            caught_by: failure.scenario.clone(),
+            caught_by: Some(witness.fails.clone()),
             code: Some(failure.cause.code().to_owned()),
             message: failure.message(),
         },
@@ -160,6 +161,7 @@ pub fn evidence(begin: &Begin, verdict: Verdict, witnesses: &[WitnessOutcome]) -
         identity: verdict.identity,
         scenarios: verdict.scenarios.into_iter().map(scenario).collect(),
         models,
+        explorations: verdict.explorations,
         metrics,
         waivers,
         warnings: verdict.warnings,
@@ -180,6 +182,7 @@ pub fn evaluation(suite: &str, lane: &str, verdict: &Verdict) -> Evaluation {
         reason: verdict.reason.clone(),
         elapsed: seconds(verdict.elapsed_ms),
         scenarios: verdict.scenarios.iter().cloned().map(scenario).collect(),
+        explorations: verdict.explorations.clone(),
         metrics: metrics(verdict),
         failures: verdict.failures.iter().map(failure).collect(),
         warnings: verdict.warnings.clone(),

@@ -259,6 +259,7 @@ impl Lane {
             reason: None,
             elapsed: 0.0,
             scenarios: Vec::new(),
+            explorations: Vec::new(),
             metrics: Metrics::default(),
             failures: Vec::new(),
             warnings: Vec::new(),

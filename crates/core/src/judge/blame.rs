@@ -1,5 +1,5 @@
-//! Decides whether a broken rule counts against a scenario or against the lane. That matters where
-//! the scenario may fail: its leave must not cover what it did not cause.
+//! Decides whether a broken rule counts against a scenario or against the lane. That matters for
+//! a scenario that is waived or only warns, which must not hide what it did not cause.
 
 use super::identity::addresses;
 use super::state::{Judge, Progress};
@@ -9,11 +9,19 @@ use crate::suite::plan::{Role, Step};
 use crate::suite::rules;
 
 impl Judge {
-    /// An anomaly counts against the scenario that is under way, else against the lane.
+    /// An anomaly goes to the explorer of its service, else counts against the running scenario,
+    /// else against the lane.
     pub(super) fn find(&mut self, anomalies: Vec<Anomaly>) {
         for mut anomaly in anomalies {
             let at_end = std::mem::take(&mut anomaly.at_end);
             let Some(broken) = self.findings.add(&self.plan, anomaly) else {
+                continue;
+            };
+            let broken = match self.outlasts_its_scenario(&broken.0) {
+                true => Some(broken),
+                false => self.domains.explorations.hold(broken),
+            };
+            let Some(broken) = broken else {
                 continue;
             };
             let phase = self.plan.phases.get(self.phase);
@@ -26,20 +34,20 @@ impl Judge {
                 phase.exits.insert(broken.0.service.clone());
             }
             if !is_aftermath {
-                let step = running.filter(|_| !self.is_beyond_its_leave(&broken.0));
+                let step = running.filter(|_| !self.fails_the_lane_anyway(&broken.0));
                 self.fail(step, broken.into());
             }
         }
     }
 
-    /// The same for what is wrong with a service as such, like a tool's schema. That is said only
-    /// once, so a scenario that only warns leaves it for the next one that needs the service.
+    /// The same for what is wrong with a service as such, like a tool's schema. That is reported
+    /// only once, so if the scenario only warns, it is kept to fail the next one that uses the service.
     pub(super) fn find_lasting(&mut self, anomalies: Vec<Anomaly>) {
         let (plan, phase) = (&self.plan, self.plan.phases.get(self.phase));
         if let Some(phase) = phase.filter(|phase| phase.only_warns && !phase.is_waived)
             && plan.rules.has(rules::OWN_FAILURES)
         {
-            // What a server says to an unusual offer is that scenario's own matter.
+            // A fault that only an unusual `connect` brings out concerns no other scenario.
             let makes_an_offer = |step: &Step| {
                 let offer = step.request.field("connect");
                 self.progress(step.index) == Progress::Running
@@ -56,28 +64,32 @@ impl Judge {
         self.find(anomalies);
     }
 
-    /// Holds those against a step that has just begun, if it must pass and speaks to their service.
+    /// Fails a step that has just begun with the kept faults of its service, if that step must pass.
     pub(super) fn recall_lasting(&mut self, step: &Step) {
         if self.lasting.is_empty() || self.plan.phases[step.phase].may_fail() {
             return;
         }
-        let service = (step.request.known_text("service")).filter(|_| step.action == Action::Mcp);
+        let service = (step.request.known_text("service"))
+            .filter(|_| step.action == Action::Mcp || step.action.is_explorer());
         let is_its = |anomaly: &mut Anomaly| service.as_ref() == Some(&anomaly.service);
         let its = self.lasting.extract_if(.., is_its).collect();
         self.find(its);
     }
 
-    /// Whether the running scenario may fail, but not for this.
-    fn is_beyond_its_leave(&self, anomaly: &Anomaly) -> bool {
-        let phase = &self.plan.phases[self.phase];
-        // What was lost or left running outlasts the scenario.
-        let outlasts = anomaly.rule == rules::PROCESS_LEAK.name
-            || self.plan.kind_of(&anomaly.rule) == Some(rules::Kind::Fixed);
-        phase.may_fail() && (outlasts || self.is_a_bystander(&anomaly.service))
+    /// A leaked process or a lost record fails the lane even in a waived scenario.
+    fn outlasts_its_scenario(&self, anomaly: &Anomaly) -> bool {
+        anomaly.rule == rules::PROCESS_LEAK.name
+            || self.plan.kind_of(&anomaly.rule) == Some(rules::Kind::Fixed)
+    }
+
+    /// Whether the running scenario is allowed to fail, but does not excuse this anomaly.
+    fn fails_the_lane_anyway(&self, anomaly: &Anomaly) -> bool {
+        self.plan.phases[self.phase].may_fail()
+            && (self.outlasts_its_scenario(anomaly) || self.is_a_bystander(&anomaly.service))
     }
 
     /// Whether the latest scenario only warns, and has had nothing to do with this service. A
-    /// waiver is a person's word on all that happens in its scenario.
+    /// waived scenario is different: its waiver covers all that happens in it.
     fn is_a_bystander(&self, service: &str) -> bool {
         let phase = &self.plan.phases[self.phase];
         let scenario = match phase.role {
@@ -114,7 +126,7 @@ impl Judge {
         if !at_end {
             return (kind != FailureKind::Assertion || names_it) && !self.is_a_bystander(service);
         }
-        // Unless that step saw this very service go, it lived until the lane stopped it.
+        // An exit at the lane's end is new, unless the excused step had already seen this service die.
         let request = step.request.render(&self.scope, None);
         let asks_it = (request.ok().zip(self.service(service)))
             .is_some_and(|(request, started)| addresses(&request, service, &started["port"]));

@@ -9,7 +9,7 @@ use crate::suite::plan::Phase;
 use crate::suite::rules::STALE_WAIVER;
 
 impl Judge {
-    /// `suite` only turns spans into places.
+    /// `suite` is needed only to give each failure its file and line.
     pub fn conclude(mut self, suite: &Suite) -> Verdict {
         self.join_parts();
         let plan = self.plan.clone();
@@ -17,6 +17,7 @@ impl Judge {
             .end
             .as_ref()
             .map_or(Some(Halt::Interrupted), |end| end.halt.clone());
+        self.end_open_explorations();
         let unproven = self.count_claims();
         if halt.is_none() && self.failures.is_empty() {
             self.require_the_whole_plan(&unproven);
@@ -55,6 +56,7 @@ impl Judge {
             status,
             reason,
             scenarios: scenarios.map(|phase| self.scenario(phase)).collect(),
+            explorations: std::mem::take(&mut self.domains.explorations.ended),
             domains: self.domains.into_facts(),
             failures: self.failures,
             undecided,
@@ -98,7 +100,7 @@ impl Judge {
         unproven
     }
 
-    /// A lane in which no scenario passed shows nothing, and a waiver that is not needed should go.
+    /// Fails a lane in which no scenario passed, and warns of each waived scenario that passed.
     fn review_waivers(&mut self) {
         let plan = self.plan.clone();
         let scenarios = plan
@@ -128,16 +130,16 @@ impl Judge {
         }
     }
 
-    /// The last conditions of a lane in which nothing has failed.
+    /// The final checks, for a lane in which nothing has failed so far.
     fn require_the_whole_plan(&mut self, unproven: &[usize]) {
         let plan = self.plan.clone();
         let unfinished = |&phase: &usize| {
             self.is_selected(phase) && self.phase_status(phase) == ScenarioStatus::NotRun
         };
-        let may_be_left = |phase: &Phase| phase.may_fail() || phase.is_teardown();
+        let may_be_skipped = |phase: &Phase| phase.may_fail() || phase.is_teardown();
         let mut missing = (0..plan.phases.len()).filter(unfinished);
         if let Some(index) =
-            missing.find(|&phase| !(self.is_blocked(phase) && may_be_left(&plan.phases[phase])))
+            missing.find(|&phase| !(self.is_blocked(phase) && may_be_skipped(&plan.phases[phase])))
         {
             let name = plan.phases[index].name.clone();
             match self.is_blocked(index) {
@@ -181,5 +183,6 @@ impl Judge {
             self.find(self.domains.finish(&plan));
         }
         self.review_waivers();
+        self.review_finding_names();
     }
 }

@@ -1,6 +1,7 @@
 //! What each domain remembers of the lane. The core passes events on, and knows none by name.
 
 use super::causes::Departure;
+use super::explorers::Explorations;
 use super::mcp::{Mcp, Recorded};
 use super::recordings::Recordings;
 use super::silences::Silences;
@@ -16,6 +17,7 @@ use std::collections::HashSet;
 #[derive(Default)]
 pub struct Domains {
     pub mcp: Mcp,
+    pub explorations: Explorations,
     pub recordings: Recordings,
     recorded: Recorded,
     pub silences: Silences,
@@ -30,6 +32,7 @@ impl Domains {
     pub fn absorb(&mut self, part: Self) -> bool {
         self.mcp.absorb(part.mcp);
         self.silences.absorb(part.silences);
+        self.explorations.absorb(part.explorations);
         part.subject
             .is_none_or(|files| *self.subject.get_or_insert_with(|| files.clone()) == files)
     }

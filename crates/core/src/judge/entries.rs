@@ -32,7 +32,11 @@ impl Judge {
                 self.tools.insert(tool.name.clone(), tool);
             }
             Event::Enter { step } => self.enter(step),
-            Event::Attempt(attempt) => self.attempt(attempt),
+            Event::Attempt(attempt) => {
+                self.end_exploration(&attempt);
+                self.attempt(attempt);
+            }
+            Event::Record(record) => self.follow(&record),
             Event::Anomaly(anomaly) => self.find(vec![anomaly]),
             Event::Note(note) => match self.domains.note(&self.plan, &note) {
                 Ok(anomalies) => self.find_lasting(anomalies),

@@ -48,6 +48,11 @@ pub trait Cause: fmt::Display + fmt::Debug + Send + Sync + 'static {
         None
     }
 
+    /// Its name, if it is an explorer's finding.
+    fn finding(&self) -> Option<&str> {
+        None
+    }
+
     /// For a cause of the kind `NotEvaluated`: whether the subject's reply is to blame.
     fn is_the_subjects(&self) -> bool {
         false

@@ -29,14 +29,19 @@ impl Findings {
 
     /// Notes the failure of a waived scenario, whose name is the anomaly's `rule`.
     pub fn excuse(&mut self, failure: Anomaly) {
-        let waived = self.waived.entry(failure.rule.clone()).or_default();
+        self.excuse_by(&failure.rule.clone(), failure);
+    }
+
+    /// Counts a failure towards this entry of `waive`.
+    pub fn excuse_by(&mut self, waiver: &str, failure: Anomaly) {
+        let waived = self.waived.entry(waiver.to_owned()).or_default();
         waived.count += 1;
         waived
             .seen
             .extend((waived.seen.len() < KEPT_PER_WAIVER).then_some(failure));
     }
 
-    /// Notes the failure of a scenario that only warns, whose name is the anomaly's `rule`.
+    /// Notes the failure of a scenario or finding that only warns, whose name is the anomaly's `rule`.
     pub fn warn(&mut self, failure: Anomaly) {
         if self.warnings.iter().all(|known| known.rule != failure.rule) {
             self.warnings.push(failure);
@@ -51,7 +56,7 @@ impl Findings {
                 kept.push(anomaly);
             }
         };
-        // A scenario may have the name of a rule that no suite can waive.
+        // Waiving a scenario that shares its name with a fixed rule must not waive that rule.
         match (
             self.waived
                 .get_mut(&anomaly.rule)

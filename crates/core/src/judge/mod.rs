@@ -14,6 +14,7 @@ pub mod codes;
 mod conclude;
 mod domains;
 mod entries;
+mod explorers;
 mod failure;
 mod findings;
 mod identity;

@@ -43,6 +43,7 @@ impl Judge {
     }
 
     fn end_part(&mut self) {
+        self.end_open_explorations();
         self.lasting.clear();
         self.parts.identity.absorb(take(&mut self.identity));
         if !self.parts.domains.absorb(take(&mut self.domains)) {

@@ -1,6 +1,7 @@
-//! What the judge concludes. Nothing here is stored: `evidence::format` makes the files from it.
+//! What the judge concludes. Nothing here is stored: `bundle::derive` makes the files from it.
 
 use super::failure::Failure;
+use crate::evidence::Exploration;
 use crate::journal::replies::subject::SubjectFile;
 use crate::journal::{Anomaly, LaneStatus, Level, ScenarioStatus, Tool};
 use crate::suite::plan::Plan;
@@ -15,11 +16,12 @@ pub struct Verdict {
     pub status: LaneStatus,
     pub reason: Option<String>,
     pub scenarios: Vec<ScenarioVerdict>,
+    pub explorations: Vec<Exploration>,
     pub failures: Vec<Failure>,
     /// The latest miss of each `until` step that the journal leaves undecided.
     pub undecided: Vec<Failure>,
     pub warnings: Vec<Anomaly>,
-    /// By the name of each rule that the suite waives.
+    /// By each name in `waive`.
     pub waived: BTreeMap<String, Waived>,
     pub counts: Counts,
     pub tools: BTreeMap<String, Tool>,

@@ -1,14 +1,14 @@
 //! Arguments to try a tool with: valid ones, those at its bounds, and invalid ones.
 //!
-//! Each case is the smallest arguments with one thing changed, and the short ones come first. So the
-//! first that fails needs no shrinking. Which are valid is for a validator to say, not for this file.
+//! Each case is the smallest arguments with one thing changed, and the short ones come first. Which are valid is for a validator to say, not for this file.
 
 use super::examples::{self, kind};
 use crate::journal::sha256_hex;
 use serde_json::{Map, Value, json};
+use std::collections::HashSet;
 
 const DEEPEST: usize = 4;
-/// Of one schema, at any depth.
+/// No more properties of an object are varied once it has this many variants.
 const MOST: usize = 500;
 const LONGEST: u64 = 5000;
 const LETTERS: [&str; 12] = [
@@ -26,18 +26,31 @@ pub fn cases(schema: &Value, fixed: &Map<String, Value>, seed: &str, count: usiz
         args.as_object_mut()?.extend(fixed.clone());
         Some(args)
     };
-    let mut all = Vec::from_iter(fix(examples::arguments(schema)));
-    for args in variants(schema, schema, "example", seed, 0)
-        .into_iter()
-        .filter_map(fix)
-    {
-        all.extend((!all.contains(&args)).then_some(args));
-    }
+    let plainest = examples::arguments(schema);
+    // However large the schema is, each argument is changed in some case.
+    let properties = schema["properties"].as_object().into_iter().flatten();
+    let mistyped = properties.filter_map(|(name, own)| {
+        let mut args = plainest.as_object()?.clone();
+        args.insert(name.clone(), mistyped(kind(&examples::flat(schema, own))));
+        Some(args.into())
+    });
+    let changed = variants(schema, schema, "example", seed, 0).into_iter();
+    let all = std::iter::once(plainest.clone()).chain(changed.chain(mistyped));
+    let mut distinct = HashSet::new();
+    let mut all = Vec::from_iter(all.filter_map(fix).filter(|it| distinct.insert(it.clone())));
     let mut others = all.split_off(all.len().min(1));
     others.sort_by_cached_key(|args| random(seed, args));
     others.truncate(count.saturating_sub(1));
     others.sort_by_cached_key(|args| args.to_string().len());
     [all, others].concat()
+}
+
+/// A value of a type that no lenient parser turns into the right one.
+fn mistyped(kind: &str) -> Value {
+    match kind {
+        "string" => json!({"not": "text"}),
+        _ => json!("?"),
+    }
 }
 
 fn variants(root: &Value, schema: &Value, name: &str, seed: &str, depth: usize) -> Vec<Value> {
@@ -48,15 +61,7 @@ fn variants(root: &Value, schema: &Value, name: &str, seed: &str, depth: usize) 
     let (kind, bound) = (kind(&schema), |keyword| {
         schema[keyword].as_u64().filter(|n| *n < LONGEST)
     });
-    // Of a type that no lenient parser turns into the right one.
-    let mut all = vec![
-        usual.clone(),
-        if kind == "string" {
-            json!({"not": "text"})
-        } else {
-            json!("?")
-        },
-    ];
+    let mut all = vec![usual.clone(), mistyped(kind)];
     if let Some(listed) = schema["enum"].as_array() {
         all.extend(listed.iter().cloned().chain([json!("none of these")]));
         return all;

@@ -240,6 +240,10 @@ table! {
             STORABLE_SNAPSHOT = "storable-snapshot",
             /// A verdict may rest on what was redacted in an earlier step, a var or the suite.
             REDACTED_EARLIER = "redacted-earlier",
+            /// A tool gave a result for arguments that its schema forbids.
+            ACCEPTS_INVALID = "accepts-invalid",
+            /// An explorer's history covers too little.
+            UNEXPLORED = "unexplored",
         }
         Lint {
             UNKNOWN_OPERATOR = "unknown-operator",

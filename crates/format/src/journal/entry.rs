@@ -1,6 +1,7 @@
 //! The kinds of journal entry. They hold observations only; verdicts are derived from them.
 
 use super::changes::Piece;
+use super::history::Record;
 use super::json::is_deeper;
 use super::numbers::{OutOfRange, Precision};
 use super::{Edition, Fault, MAX_STEP_DEPTH, Paths, Traffic};
@@ -30,6 +31,8 @@ pub enum Event {
         step: usize,
     },
     Attempt(Attempt),
+    /// A part of an explorer's history, between its step's `enter` and its attempt.
+    Record(Record),
     Anomaly(Anomaly),
     Note(Note),
     Wire(Traffic),
@@ -284,6 +287,7 @@ impl Event {
                 outcome: Outcome::Fault(fault),
                 ..
             }) => Some(&mut fault.message),
+            Self::Record(record) => record.message_mut(),
             Self::Anomaly(anomaly) => Some(&mut anomaly.detail),
             Self::End(End {
                 halt: Some(Halt::Skipped(reason) | Halt::Error(reason)),
@@ -306,6 +310,7 @@ impl Event {
                 outcome: Outcome::Reply(reply),
                 ..
             }) => settle(request).and(settle(reply)),
+            Self::Record(record) => record.values_mut().try_for_each(settle),
             Self::Note(note) => settle(&mut note.data),
             _ => Ok(()),
         }

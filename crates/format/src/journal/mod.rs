@@ -8,6 +8,7 @@ mod excerpts;
 mod fault;
 pub mod file;
 pub mod gateway;
+pub mod history;
 pub mod json;
 pub mod limits;
 pub mod numbers;

@@ -111,9 +111,17 @@ fn outline(lane: &Lane) -> Value {
             .into(),
         );
     }
+    let explorations = || evaluation.explorations.iter();
+    let explored = Vec::from_iter(explorations().map(|one| {
+        let tried = by_name(one.coverage.iter().map(|unit| (&unit.unit, unit.tried)));
+        let name = format!("{}: {}", one.scenario, one.label);
+        (name, json!({ "seed": one.seed, "tried": tried }))
+    }));
     json!({
         "status": lane.status,
         "scenarios": by_name(evaluation.scenarios.iter().map(|scenario| (&scenario.name, scenario.status))),
+        "findings": by_name(explorations().flat_map(|one| &one.findings).map(|finding| (&finding.name, finding.status))),
+        "explored": by_name(explored.iter().map(|(name, coverage)| (name, coverage))),
         "witnesses": by_name(evaluation.witnesses.iter().map(|witness| (&witness.name, &witness.caught_by))),
         "waivers": by_name(evaluation.waivers.iter().map(|waiver| (&waiver.rule, &waiver.reason))),
         "warnings": by_name(evaluation.warnings.iter().map(|warning| (&warning.rule, "given"))),

@@ -1,11 +1,11 @@
-//! JUnit XML: a test suite for each lane, a test case for each scenario and witness.
+//! JUnit XML: a test suite for each lane, a test case for each scenario, finding and witness.
 
 use super::sheet::Sheet;
 use super::text::inert;
 use crate::bundle::lane::Lane;
-use crate::evidence::Evaluation;
-use crate::evidence::Failure;
+use crate::evidence::{Evaluation, Failure, FindingOutcome};
 use crate::journal::{Begin, LaneStatus, ScenarioStatus};
+use crate::suite::actions::explorer::names_finding;
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 use std::collections::HashMap;
 use std::time::Duration;
@@ -43,17 +43,20 @@ fn title(lane: &Evaluation) -> String {
     format!("{}/{}", lane.suite, lane.lane)
 }
 
+/// A name that has been given before gets a number.
+fn numbered(counts: &mut HashMap<String, usize>, name: String) -> String {
+    let count = counts.entry(name.clone()).or_default();
+    *count += 1;
+    match count {
+        1 => name,
+        count => format!("{name} [{count}]"),
+    }
+}
+
 /// With `--repeat`, each later round has its number in its name.
 pub fn of_one_run<'a>(lanes: &[&'a Evaluation]) -> Vec<Titled<'a>> {
     let mut counts = HashMap::new();
-    let titled = |lane: &&'a Evaluation| match counts
-        .entry(title(lane))
-        .and_modify(|count| *count += 1)
-        .or_insert(1)
-    {
-        1 => (title(lane), *lane),
-        round => (format!("{} [{round}]", title(lane)), *lane),
-    };
+    let titled = |lane: &&'a Evaluation| (numbered(&mut counts, title(lane)), *lane);
     lanes.iter().map(titled).collect()
 }
 
@@ -78,6 +81,15 @@ pub fn merged<'a>(lanes: &[Lane], evaluations: &'a [Evaluation]) -> Vec<Titled<'
         }
     }
     titles.into_iter().zip(evaluations).collect()
+}
+
+/// Why a finding that did not fail the lane is only skipped.
+fn excuse(lane: &Evaluation, finding: &FindingOutcome, scenario: &str) -> String {
+    let names_it = |name: &str| name == scenario || names_finding(name, &finding.name);
+    match lane.waivers.iter().find(|waiver| names_it(&waiver.rule)) {
+        Some(waiver) => format!("a known failure: {}", waiver.reason),
+        None => "only a warning".to_owned(),
+    }
 }
 
 fn suite((title, lane): &Titled<'_>) -> TestSuite {
@@ -151,6 +163,25 @@ fn suite((title, lane): &Titled<'_>) -> TestSuite {
             ),
         };
         add(&mut suite, &scenario.name, status, scenario.elapsed);
+    }
+    // Two steps may find the same, and GitLab drops a case whose name it has seen.
+    let mut counts = HashMap::new();
+    for exploration in &lane.explorations {
+        for finding in &exploration.findings {
+            let is_its = |failure: &&Failure| {
+                failure.finding.as_ref() == Some(&finding.name)
+                    && failure.scenario.as_ref() == Some(&exploration.scenario)
+            };
+            let status = match lane.failures.iter().find(is_its) {
+                Some(failure) => explained(bad(), &failure.message, &[failure]),
+                None => {
+                    let why = excuse(lane, finding, &exploration.scenario);
+                    explained(TestCaseStatus::skipped(), &why, &[])
+                }
+            };
+            let name = numbered(&mut counts, finding.name.clone());
+            add(&mut suite, &name, status, 0.0);
+        }
     }
     for witness in &lane.witnesses {
         let status = match witness.caught_by {

@@ -1,6 +1,7 @@
 //! Ways of showing runs to people and to other tools. None of them decides anything.
 
 pub mod diff;
+pub mod explorations;
 pub mod github;
 mod history;
 pub mod html;

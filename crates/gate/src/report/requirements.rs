@@ -25,10 +25,11 @@ fn grouped<'a, T, K: Eq + std::hash::Hash>(
     groups
 }
 
-/// Failures that break one rule are one cause.
+/// Failures that break one rule are one cause, but each of an explorer's findings is its own.
 pub fn by_cause(failures: &[Failure]) -> Vec<(&Failure, Vec<&Failure>)> {
     grouped(failures, |failure| {
-        (failure.code.as_ref()).filter(|_| failure.kind == FailureKind::Rule)
+        (failure.code.as_ref())
+            .filter(|_| failure.kind == FailureKind::Rule && failure.finding.is_none())
     })
 }
 

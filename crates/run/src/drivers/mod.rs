@@ -10,6 +10,7 @@ mod connections;
 mod copy;
 pub mod disk;
 mod edits;
+pub mod explorers;
 mod file_error;
 pub mod file_name;
 mod files;
@@ -66,7 +67,7 @@ pub trait Perform: Definition {
 }
 
 /// What a driver is told of its step, beside the request.
-#[derive(Debug, Clone, Copy)]
+#[derive(Clone, Copy)]
 pub struct Terms<'a> {
     pub limit: Duration,
     /// The fields of the result that the suite reads. A costly one need not be made otherwise.
@@ -75,6 +76,8 @@ pub struct Terms<'a> {
     pub step: usize,
     /// The index of the step that its `since` names.
     pub since: Option<usize>,
+    /// Where an explorer's records go.
+    pub history: Option<&'a dyn explorers::History>,
 }
 
 impl<'a> Terms<'a> {
@@ -85,6 +88,7 @@ impl<'a> Terms<'a> {
             read,
             step: 0,
             since: None,
+            history: None,
         }
     }
 }
@@ -97,6 +101,7 @@ pub struct Drivers {
     connections: connections::Connections,
     agents: agent::Agents,
     builds: build::Builds,
+    starts: explorers::Starts,
 }
 
 impl Drivers {
@@ -108,6 +113,7 @@ impl Drivers {
             connections: connections::Connections::default(),
             agents: agent::Agents::default(),
             builds: build::Builds::default(),
+            starts: explorers::Starts::default(),
         }
     }
 
@@ -134,6 +140,7 @@ impl Drivers {
             let reply = drivers.perform::<A>(request, terms).await?;
             serde_json::to_value(reply).map_err(Fault::could_not_run)
         }
+        self.starts.note(action, request, terms.limit);
         with_action!(action, A => of::<A>(self, request, terms).await)
     }
 

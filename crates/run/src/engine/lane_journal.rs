@@ -111,6 +111,13 @@ impl LaneJournal {
         match (&event, step) {
             (Event::Begin(begin), _) => self.met.borrow_mut().begin(&begin.context),
             (Event::Attempt(attempt), Some(step)) => self.learn_from_reply(step, attempt, ms),
+            (Event::Record(record), _) => {
+                if let Some(reply) = record.reply() {
+                    let mut redactor = self.redactor.borrow_mut();
+                    redactor.learn_codes(reply);
+                    (self.met.borrow_mut()).in_reply(reply, |_| true, &mut redactor);
+                }
+            }
             (Event::Wire(traffic), _) => {
                 let mut found = places::in_map(&traffic.headers, Author::Subject);
                 for text in traffic.path.iter().chain([&traffic.text]) {
@@ -239,6 +246,12 @@ impl LaneJournal {
             Event::Attempt(attempt) => {
                 let scope = unredacted.get_or_insert_with(copy);
                 redact_attempt(attempt, step, ms, &redactor, &judge, scope);
+            }
+            Event::Record(record) => {
+                if let Some((service, started)) = record.started() {
+                    (unredacted.get_or_insert_with(copy)).set("services", service, started.clone());
+                }
+                record.values_mut().for_each(|value| redactor.value(value));
             }
             Event::Anomaly(anomaly) => redactor.string(&mut anomaly.service),
             Event::Note(note) => redactor.value(&mut note.data),

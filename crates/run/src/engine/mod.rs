@@ -2,6 +2,7 @@
 
 mod credentials;
 mod execution;
+mod history;
 mod interrupt;
 mod job;
 mod lane;

@@ -162,6 +162,7 @@ impl Walker<'_> {
                     limit: step.timeout,
                     read: &step.read,
                     step: step.index,
+                    history: Some(self.journal),
                     since: step
                         .earlier
                         .as_ref()

@@ -144,6 +144,7 @@ pub(super) fn of(action: Action, request: &Value, reply: &Value) -> Vec<Part> {
         | Action::Sleep
         | Action::Wire
         | Action::Coverage
+        | Action::Fuzz
         | Action::Subject => Vec::new(),
     };
     parts.into_iter().flatten().collect()

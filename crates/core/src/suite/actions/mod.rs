@@ -2,7 +2,9 @@
 //!
 //! A row names a type that must implement [`Definition`] here, `drivers::Perform` and
 //! `judge::actions::Judging`. Each floor reaches its part through [`with_action`], so an action
-//! that lacks one does not compile.
+//! that lacks one does not compile. An explorer's row names a type that implements
+//! [`explorer::Explorer`], `drivers::explorers::Generator` and `judge::explorers::Checking`, from
+//! which the last two of the others follow.
 
 pub mod agent;
 pub mod arrival;
@@ -12,7 +14,9 @@ pub mod command;
 pub mod connection;
 mod definition;
 pub mod edits;
+pub mod explorer;
 pub mod files;
+pub mod fuzz;
 pub mod http;
 pub mod mcp;
 pub mod process;
@@ -26,8 +30,32 @@ pub use definition::*;
 
 use schemars::{Schema, SchemaGenerator};
 
-/// `$d` is a dollar sign, which the inner macro needs for names of its own.
+/// `$d` is a dollar sign, which the inner macros need for names of their own.
 macro_rules! table {
+    ($d:tt actions { $($action:tt)* } explorers { $($variant:ident = $module:ident::$name:ident,)* }) => {
+        table! { $d $($action)* $($variant = $module::$name,)* }
+
+        /// Evaluates an expression with `E` as the explorer's type. None for any other action.
+        #[macro_export]
+        macro_rules! with_explorer {
+            ($d action:expr, $d alias:ident => $d body:expr) => {
+                match $d action {
+                    $($crate::suite::actions::Action::$variant => {
+                        type $d alias = $crate::suite::actions::$module::$name;
+                        Some($d body)
+                    })*
+                    _ => None,
+                }
+            };
+        }
+        pub use with_explorer;
+
+        impl Action {
+            pub fn is_explorer(self) -> bool {
+                [$(Self::$variant,)*].contains(&self)
+            }
+        }
+    };
     ($d:tt $($variant:ident = $module:ident::$name:ident,)*) => {
         #[derive(Debug, Clone, Copy, PartialEq, Eq)]
         pub enum Action {
@@ -55,7 +83,7 @@ macro_rules! table {
     };
 }
 
-table! {$
+table! {$ actions {
     Run = command::RunAction,
     Http = http::HttpAction,
     Mcp = mcp::McpAction,
@@ -89,7 +117,9 @@ table! {$
     Wire = wire::WireAction,
     Coverage = wire::CoverageAction,
     Subject = subject::SubjectAction,
-}
+} explorers {
+    Fuzz = fuzz::FuzzAction,
+}}
 
 impl Action {
     /// Those that a suite can write as a step. Only the planner adds `subject`.

@@ -7,6 +7,7 @@ mod action;
 mod binding;
 mod checks;
 mod connections;
+mod findings;
 mod groups;
 mod lanes;
 mod lets;

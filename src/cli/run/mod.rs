@@ -21,7 +21,6 @@ use progress::Terminal;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
-use wildmatch::WildMatch;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -44,7 +43,7 @@ pub struct Args {
     /// Exit 0 even if every lane was skipped
     #[arg(long)]
     allow_empty: bool,
-    /// Run only these scenarios, and write no evidence
+    /// Run only these scenarios or findings, and write no evidence
     #[arg(long, value_name = "GLOB", conflicts_with = "witnesses")]
     only: Vec<String>,
     /// Take just these moves, in place of the tour or walk of the scenario in --only
@@ -271,19 +270,21 @@ fn choose(args: &Args) -> Result<Vec<Job>, Error> {
     let has = |job: &Job, glob: &String| {
         job.plan
             .scenarios()
-            .any(|scenario| WildMatch::new(glob).matches(&scenario.name))
+            .any(|scenario| job.plan.selects(scenario, glob))
     };
     if let Some(glob) = args
         .only
         .iter()
         .find(|glob| !jobs.iter().any(|job| has(job, glob)))
     {
+        let findings = Vec::from_iter(jobs.iter().flat_map(|job| job.plan.findings_like(glob)));
         return Err(unmatched(
             "--only",
             glob,
             jobs.iter()
                 .flat_map(|job| job.plan.scenarios())
-                .map(|scenario| scenario.name.as_str()),
+                .map(|scenario| scenario.name.as_str())
+                .chain(findings.iter().map(String::as_str)),
         ));
     }
     jobs.retain(|job| args.only.is_empty() || args.only.iter().any(|glob| has(job, glob)));

@@ -5,6 +5,7 @@ use super::failure::Failure;
 use super::verdict::Verdict;
 use crate::journal::replies::subject::{SubjectFile, has_reference};
 use crate::journal::{FailureKind, LaneStatus};
+use crate::suite::actions::explorer::names_finding;
 use crate::suite::plan::Witness;
 use crate::suite::rules::{self, Rulebook};
 
@@ -61,7 +62,11 @@ pub fn catches<'a>(
     {
         return Err(Missed::NoVerdict(reason));
     }
-    let Some(failure) = failures.find(|failure| failure.scenario.as_deref() == Some(scenario))
+    let is_found = |failure: &Failure| {
+        (failure.cause.finding()).is_some_and(|name| names_finding(scenario, name))
+    };
+    let Some(failure) =
+        failures.find(|failure| failure.scenario.as_deref() == Some(scenario) || is_found(failure))
     else {
         let detail = verdict.failures.first().and_then(Failure::detail);
         let said = format!("{reason}\n{}", detail.unwrap_or_default());
@@ -69,7 +74,7 @@ pub fn catches<'a>(
     };
     match failure.kind {
         FailureKind::Assertion | FailureKind::Rule => {}
-        FailureKind::Broke | FailureKind::TimedOut if witness.by_crash => {}
+        FailureKind::Broke | FailureKind::TimedOut if witness.by_crash || is_found(failure) => {}
         FailureKind::NotEvaluated
             if failure.cause.is_the_subjects() || !rules.has(rules::WITNESS_OWN_ERROR) => {}
         FailureKind::NotEvaluated => return Err(Missed::OwnError(scenario, failure)),

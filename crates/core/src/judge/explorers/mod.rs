@@ -84,7 +84,9 @@ impl Judge {
             Progress::Running => self.take_record(step, record),
             // A generator may go on for a moment after something else has failed its step.
             Progress::Failed => Ok(()),
-            Progress::Waiting | Progress::Passed | Progress::LeftOut => Err(Departure::NotDue(step.index)),
+            Progress::Waiting | Progress::Passed | Progress::LeftOut => {
+                Err(Departure::NotDue(step.index))
+            }
         };
         if let Err(departure) = followed {
             self.fail(Some(step.index), OffPlan(departure).into());

@@ -151,13 +151,12 @@ impl Planner<'_> {
                 .problem(format!("the name `{name}` is empty or taken"));
             return Err(problem.help("each scenario needs its own, and `setup` is reserved"));
         }
-        let is_run = self
-            .inputs
-            .witness
-            .is_none_or(|witness| match self.is_isolated {
+        let is_run = self.inputs.witness.is_none_or(|witness| {
+            match self.is_isolated && !witness.fails_by_finding {
                 true => witness.fails == name,
                 false => witness.runs(&name),
-            });
+            }
+        });
         Ok(is_run.then_some(name))
     }
 

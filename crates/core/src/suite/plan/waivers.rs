@@ -84,7 +84,9 @@ impl Planner<'_> {
             .adjustable()
             .chain(levelled)
             .chain(own.map(|phase| &*phase.name));
-        let is_unknown = |name: &&String| may_be_fatal.clone().all(|known| known != *name);
+        let is_unknown = |name: &&String| {
+            may_be_fatal.clone().all(|known| known != *name) && !self.plan.may_find(name)
+        };
         if let Some(name) = self.plan.fatal.iter().find(is_unknown) {
             return Err(fatal_span
                 .problem(format!("there is no rule `{name}`"))
@@ -106,12 +108,18 @@ impl Planner<'_> {
                     "a waiver of `{name}` needs a reason, and the rule cannot also be fatal"
                 )));
             }
-            if may_be_waived.clone().any(|known| known == name) {
+            if may_be_waived.clone().any(|known| known == name) || self.plan.may_find(name) {
                 continue;
             }
             // The lane's own plan has checked the name, and a witness may leave that scenario out.
             if self.inputs.witness.is_none() && spelled.clone().all(|spec| spec.name.text() != name)
             {
+                let findings = self.plan.findings_like(name);
+                if !findings.is_empty() {
+                    let problem =
+                        waive_span.problem(format!("no step can give the finding `{name}`"));
+                    return Err(problem.suggest(name, findings.iter().map(String::as_str)));
+                }
                 let problem = format!("there is no rule `{name}`, and no such scenario");
                 return Err(waive_span.problem(problem).suggest(name, may_be_waived));
             }

@@ -100,7 +100,7 @@ impl Plan {
         let phase = &self.phases[self.phases[phase]
             .part
             .map_or(phase, |part| self.parts[part].scenario)];
-        let matches = |glob: &String| wildmatch::WildMatch::new(glob).matches(&phase.name);
+        let matches = |glob: &String| self.selects(phase, glob);
         !phase.is_scenario() || only.is_empty() || only.iter().any(matches)
     }
 
@@ -203,6 +203,8 @@ pub struct Witness {
     pub name: String,
     pub set: Map<String, Value>,
     pub fails: String,
+    /// It names a finding, and not a scenario.
+    pub fails_by_finding: bool,
     pub because: Option<String>,
     pub by_crash: bool,
     /// The only scenarios that its run has beside `fails`; none for all.

@@ -30,7 +30,19 @@ impl Planner<'_> {
                 let problem = "a witness needs a name of its own, of letters, digits, - and _";
                 return Err(spec.span.problem(problem).help("it names a folder"));
             }
-            exists(&fails, spec.fails.span)?;
+            let fails_by_finding = !scenarios.contains(&fails);
+            // Another witness's plan may leave out the step that explores.
+            if fails_by_finding && !self.plan.may_find(&fails) && self.inputs.witness.is_none() {
+                let problem = spec
+                    .fails
+                    .span
+                    .problem(format!("there is no scenario `{fails}`"));
+                let findings = self.plan.findings_like(&fails);
+                return Err(problem.suggest(
+                    &fails,
+                    scenarios.iter().chain(&findings).map(String::as_str),
+                ));
+            }
             let after = self.optional(&spec.after)?;
             for (names, spelled) in after.iter().zip(&spec.after) {
                 names
@@ -42,11 +54,12 @@ impl Planner<'_> {
                 return Err(spec.span.problem(problem).help("name it in `fatal`"));
             }
             // A scenario that fails anyway shows nothing by failing.
-            if !self.waives_scenario(&fails) {
+            if !self.waives_scenario(&fails) && self.plan.waivers_of(&fails).next().is_none() {
                 let witness = Witness {
                     name,
                     set: self.changes(spec)?,
                     fails,
+                    fails_by_finding,
                     because: self.optional(&spec.because)?,
                     by_crash: self.optional(&spec.by)? == Some(CaughtBy::Crash),
                     after,

@@ -17,16 +17,13 @@ const GREEN: u8 = 32;
 const RED: u8 = 31;
 const YELLOW: u8 = 33;
 
-/// The command that takes the shortest route to a failed move.
+/// The command that looks for just this finding, or takes the shortest route to a failed move.
 fn replay(job: &Job, failure: &Failure) -> Option<String> {
-    let more = [
-        "--lane",
-        &job.lane.name,
-        "--only",
-        failure.scenario.as_ref()?,
-        "--route",
-        failure.route.as_ref()?,
-    ];
+    let mut more = vec!["--lane", &job.lane.name, "--only"];
+    match (&failure.finding, &failure.route) {
+        (Some(finding), _) => more.push(finding),
+        (None, route) => more.extend([failure.scenario.as_ref()?, "--route", route.as_ref()?]),
+    }
     let redactor = job.redactor();
     let words = job
         .arguments
@@ -181,6 +178,10 @@ impl Terminal {
                     format!("{title} {}: {untried}", scenario.name),
                 );
             }
+        }
+        for exploration in &lane.explorations {
+            let coverage = crate::report::explorations::coverage(exploration);
+            say("explored", GREEN, format!("{title} {coverage}"));
         }
         for warning in requirements::warnings(&lane.warnings) {
             let advice = requirements::advice(&job.plan, &warning.rule);

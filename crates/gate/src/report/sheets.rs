@@ -84,6 +84,11 @@ pub fn run(lanes: &[&Evaluation]) -> Sheet {
             .blocks
             .extend(lane.failures.iter().take(10).map(quote));
         let title = format!("{}/{}", lane.suite, lane.lane);
+        let explored = lane.explorations.iter().map(super::explorations::coverage);
+        sheet.notes(
+            "explored",
+            explored.map(|text| format!("{title}: {}", text.replace('\n', "; "))),
+        );
         sheet.notes(
             "waived",
             lane.waivers

@@ -12,6 +12,7 @@ mod corpus;
 mod corrections;
 mod daemons;
 mod docs;
+mod explorers;
 mod extending;
 mod faults;
 mod gates;

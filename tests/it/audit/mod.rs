@@ -8,6 +8,7 @@ mod forgery;
 mod gate;
 #[cfg(target_os = "linux")]
 mod growth;
+mod histories;
 mod policy;
 mod signing;
 mod slips;

@@ -32,7 +32,7 @@ struct Key {
 
 /// What one step's reading shows.
 #[derive(Default)]
-pub(super) struct Reading {
+pub(super) struct IdentityChange {
     pub restarted: bool,
     /// The changes that no `stop` accounts for.
     pub unasked: Vec<NewValue>,
@@ -71,7 +71,7 @@ impl Identity {
         request: &Value,
         services: &Value,
         settles: bool,
-    ) -> Reading {
+    ) -> IdentityChange {
         let services = || services.as_object().into_iter().flatten();
         let with_pid = |value: &Value| -> BTreeSet<String> {
             let matching = services().filter(|(_, one)| stringify(&one["pid"]) == stringify(value));
@@ -81,7 +81,7 @@ impl Identity {
         let asked = services().filter(|(name, one)| addresses(request, name, &one["port"]));
         let asked: Vec<&String> = asked.map(|(name, _)| name).collect();
 
-        let mut reading = Reading::default();
+        let mut reading = IdentityChange::default();
         for (name, value) in values {
             let key = self.0.entry((*name).clone()).or_default();
             let own = with_pid(value);

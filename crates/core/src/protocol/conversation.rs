@@ -6,12 +6,15 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use serde_json::Value;
 
 use super::methods::SUBSCRIPTION;
-use super::{META, capabilities, messages};
-use crate::journal::Anomaly;
+use super::{capabilities, messages};
+use crate::journal::replies::mcp_log::{HttpStream, ProtocolEvent};
+use crate::journal::{Anomaly, excerpt};
 use crate::suite::actions::mcp::Revision;
 use crate::suite::rules::{self, Rule};
 
-/// Later ids are still held against these.
+const LISTEN: &str = "subscriptions/listen";
+const LOG_LEVEL: &str = "io.modelcontextprotocol/logLevel";
+/// Ids beyond this many are checked, but not remembered.
 const MAX_SERVERS_IDS: usize = 100_000;
 
 /// An id may be as long as a message.
@@ -21,40 +24,34 @@ fn digest(id: &Value) -> u64 {
     hasher.finish()
 }
 
-/// The way by which a message came. Only within one is there an order.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Channel<'a> {
-    /// stdout, or the one stream of HTTP+SSE.
-    Only,
-    /// The answer to the POST of the request with this id.
-    Of(&'a Value),
-    /// The stream that a GET opened.
-    Listener,
-}
-
-/// What a request of ours allows the server to say.
-#[derive(Debug, Default)]
-pub struct Asked {
+/// What a request of ours allows the server to say, until its reply.
+struct OpenRequest {
     /// Our capabilities, if the request opens the session.
     greeting: Option<Value>,
     token: Option<String>,
     is_task: bool,
     wants_logs: bool,
-    filter: Option<Value>,
 }
 
-impl Asked {
-    pub fn by(method: &str, params: &Value) -> Self {
-        let meta = &params["_meta"];
-        let is_greeting = matches!(method, "initialize" | "server/discover");
-        Self {
-            greeting: is_greeting.then(|| params["capabilities"].clone()),
-            token: meta.get("progressToken").map(Value::to_string),
-            is_task: params.get("task").is_some(),
-            wants_logs: meta.is_object() && meta.get(format!("{META}logLevel")).is_some(),
-            filter: (method == "subscriptions/listen").then(|| params["notifications"].clone()),
-        }
-    }
+/// Whether the rules here must know of this request.
+pub fn allows_more(method: &str, params: &Value) -> bool {
+    let is_permit = |key: &String| key == "progressToken" || key == LOG_LEVEL;
+    matches!(method, "initialize" | "server/discover" | LISTEN)
+        || (params["_meta"].as_object()).is_some_and(|meta| meta.keys().any(is_permit))
+}
+
+/// A request's parameters or a result, with only the fields that a rule on a later message reads.
+pub fn without_payload(message: &Value) -> Value {
+    #[rustfmt::skip]
+    const READ: [&str; 7] =
+        ["_meta", "task", "notifications", "capabilities", "resultType", "supportedVersions", "protocolVersion"];
+    let kept = READ.map(|key| Some((key, message.get(key)?.clone())));
+    kept.into_iter().flatten().collect()
+}
+
+/// Messages are in order only within one stream.
+fn is_on_the_stream_of(id: &Value, stream: Option<&HttpStream>) -> bool {
+    stream.is_none_or(|stream| matches!(stream, HttpStream::Of(own) if own == id))
 }
 
 struct Progress {
@@ -68,25 +65,96 @@ struct Subscription {
     is_acknowledged: bool,
 }
 
-/// Ids and tokens are keys by their JSON.
+/// Its maps have ids and tokens as JSON text.
 #[derive(Default)]
 pub struct Conversation {
     /// None until the server has introduced itself.
     revision: Option<Revision>,
     client: Value,
     server: Value,
-    /// The requests that allow something, until their replies.
-    open: HashMap<String, Asked>,
+    open: HashMap<String, OpenRequest>,
     progress: HashMap<String, Progress>,
     subscriptions: HashMap<String, Subscription>,
     servers_ids: HashSet<u64>,
     /// Over HTTP without a session, each request may meet a new server that counts from the start.
-    pub is_sessionless: bool,
+    is_sessionless: bool,
 }
 
 impl Conversation {
-    pub fn sent(&mut self, id: &Value, mut asked: Asked) {
-        if let Some(token) = &asked.token {
+    /// Takes the connection's next event, and gives the rules that it breaks.
+    pub fn follow(&mut self, event: &ProtocolEvent) -> Vec<Anomaly> {
+        let broken = |rule, detail: String| vec![Anomaly::new(rule, detail)];
+        match event {
+            ProtocolEvent::Connected => *self = Self::default(),
+            ProtocolEvent::Sent { id, method, params } => self.sent(id, method, params),
+            ProtocolEvent::Replied { id, result } => self.replied(id, result),
+            ProtocolEvent::Notification {
+                method,
+                params,
+                stream,
+            } => {
+                return self.notified(method, params, stream.as_ref());
+            }
+            ProtocolEvent::Request {
+                id: Some(id),
+                method,
+                params,
+            } => {
+                return self.requested(id, method, params);
+            }
+            ProtocolEvent::Answered { method, result } if let Some(revision) = self.revision => {
+                let misfits = messages::result(revision, method, &Value::Null, result);
+                return Vec::from_iter(misfits.of_the_suite());
+            }
+            ProtocolEvent::Initialized { id } => {
+                self.is_sessionless = id.is_none();
+                if let Some(id) = id
+                    && !id.bytes().all(|byte| byte.is_ascii_graphic())
+                {
+                    let detail = format!("the session id {id:?} is not all visible ASCII");
+                    return broken(rules::SESSION_ID, detail);
+                }
+            }
+            ProtocolEvent::Expired { method } => {
+                let detail = format!("{method} got HTTP 404, so a new session was opened");
+                return broken(rules::SESSION_EXPIRED, detail);
+            }
+            ProtocolEvent::Accepted { status: 202, body } if !body.is_empty() => {
+                let body = excerpt(body, 200);
+                let detail = format!("a notification or response got 202 with the body {body:?}");
+                return broken(rules::ACCEPTED_BODY, detail);
+            }
+            ProtocolEvent::Accepted { status, .. } if *status != 202 => {
+                let detail = format!("a notification or response got HTTP {status}, not 202");
+                return broken(rules::NOT_ACCEPTED, detail);
+            }
+            // 2024-11-05 has no such transport, and any request may lack a token or meet a limit.
+            ProtocolEvent::NoStream {
+                status,
+                content_type,
+            } if self.revision > Some(Revision::Nov2024)
+                && ![401, 403, 405, 429].contains(status) =>
+            {
+                let detail = format!(
+                    "GET got HTTP {status} of type {content_type:?}, and so no event stream"
+                );
+                return broken(rules::GET_STREAM, detail);
+            }
+            ProtocolEvent::OtherBody { content_type } => {
+                let detail = format!(
+                    "a reply of type {content_type:?}, not application/json or text/event-stream"
+                );
+                return broken(rules::CONTENT_TYPE, detail);
+            }
+            _ => {}
+        }
+        Vec::new()
+    }
+
+    fn sent(&mut self, id: &Value, method: &str, params: &Value) {
+        let meta = &params["_meta"];
+        let token = meta.get("progressToken").map(Value::to_string);
+        if let Some(token) = &token {
             let progress = Progress {
                 request: id.clone(),
                 latest: f64::NEG_INFINITY,
@@ -94,22 +162,29 @@ impl Conversation {
             };
             self.progress.insert(token.clone(), progress);
         }
-        if let Some(filter) = asked.filter.take() {
+        if method == LISTEN {
             let subscription = Subscription {
-                filter,
+                filter: params["notifications"].clone(),
                 is_acknowledged: false,
             };
             self.subscriptions.insert(id.to_string(), subscription);
         }
-        if asked.greeting.is_some() || asked.token.is_some() || asked.wants_logs {
-            self.open.insert(id.to_string(), asked);
-        }
+        // Once a session is open, `server/discover` only asks.
+        let is_greeting =
+            method == "initialize" || method == "server/discover" && self.revision.is_none();
+        let request = OpenRequest {
+            greeting: is_greeting.then(|| params["capabilities"].clone()),
+            token,
+            is_task: params.get("task").is_some(),
+            wants_logs: meta.get(LOG_LEVEL).is_some(),
+        };
+        self.open.insert(id.to_string(), request);
     }
 
-    pub fn replied(&mut self, id: &Value, result: Option<&Value>) {
-        let asked = (!self.open.is_empty()).then(|| self.open.remove(&id.to_string()));
-        let Some(asked) = asked.flatten() else { return };
-        let result = result.unwrap_or(&Value::Null);
+    fn replied(&mut self, id: &Value, result: &Value) {
+        let Some(asked) = self.open.remove(&id.to_string()) else {
+            return;
+        };
         // A task outlives the request that made it, and keeps its token.
         let goes_on = asked.is_task || result["resultType"] == "task";
         if let Some(progress) = asked.token.and_then(|token| self.progress.get_mut(&token)) {
@@ -127,8 +202,12 @@ impl Conversation {
         }
     }
 
-    pub fn requested(&mut self, id: &Value, method: &str, params: &Value) -> Vec<Anomaly> {
+    fn requested(&mut self, id: &Value, method: &str, params: &Value) -> Vec<Anomaly> {
         let revision = self.revision.unwrap_or(Revision::NEWEST_WITH_HANDSHAKE);
+        if !revision.has_handshake() {
+            let detail = format!("the server sent a {method} request; {revision} has none");
+            return vec![Anomaly::new(rules::SERVER_REQUEST, detail)];
+        }
         let mut found = messages::request(revision, method, params).anomalies(rules::MESSAGE_SHAPE);
         let key = digest(id);
         let is_new = !self.servers_ids.contains(&key) || self.is_sessionless;
@@ -152,7 +231,12 @@ impl Conversation {
         found
     }
 
-    pub fn notified(&mut self, method: &str, params: &Value, channel: Channel<'_>) -> Vec<Anomaly> {
+    fn notified(
+        &mut self,
+        method: &str,
+        params: &Value,
+        stream: Option<&HttpStream>,
+    ) -> Vec<Anomaly> {
         let revision = self.revision.unwrap_or(Revision::NEWEST_WITH_HANDSHAKE);
         let mut found =
             messages::notification(revision, method, params).anomalies(rules::MESSAGE_SHAPE);
@@ -169,22 +253,22 @@ impl Conversation {
             found.push(Anomaly::new(rule, detail));
         }
         let (rule, problem) = match method {
-            "notifications/progress" => (rules::PROGRESS, self.progressed(params, channel)),
+            "notifications/progress" => (rules::PROGRESS, self.progressed(params, stream)),
             "notifications/cancelled" => (rules::CANCELLATION, self.cancelled(params, revision)),
             _ if revision.has_handshake() => return found,
-            "notifications/message" => (rules::UNASKED_LOG, self.logged(channel)),
-            _ => (rules::SUBSCRIPTION, self.announced(method, params, channel)),
+            "notifications/message" => (rules::UNASKED_LOG, self.logged(stream)),
+            _ => (rules::SUBSCRIPTION, self.announced(method, params, stream)),
         };
         found.extend(problem.map(|problem| Anomaly::new(rule, format!("{method} {problem}"))));
         found
     }
 
-    fn progressed(&mut self, params: &Value, channel: Channel<'_>) -> Option<String> {
+    fn progressed(&mut self, params: &Value, stream: Option<&HttpStream>) -> Option<String> {
         let (token, now) = (params.get("progressToken")?, params["progress"].as_f64()?);
         let Some(progress) = self.progress.get_mut(&token.to_string()) else {
             return Some(format!("names the token {token}, which no request gave"));
         };
-        let is_in_order = channel == Channel::Only || channel == Channel::Of(&progress.request);
+        let is_in_order = is_on_the_stream_of(&progress.request, stream);
         let before = std::mem::replace(&mut progress.latest, now);
         if is_in_order && progress.has_ended {
             Some(format!("for {token} came after the reply"))
@@ -210,15 +294,22 @@ impl Conversation {
         (!is_known).then(|| format!("names {id}, which is no {wanted}"))
     }
 
-    fn logged(&self, channel: Channel<'_>) -> Option<String> {
-        let is_wanted = match channel {
-            Channel::Of(id) => (self.open.get(&id.to_string())).is_some_and(|a| a.wants_logs),
+    fn logged(&self, stream: Option<&HttpStream>) -> Option<String> {
+        let is_wanted = match stream {
+            Some(HttpStream::Of(id)) => {
+                (self.open.get(&id.to_string())).is_some_and(|a| a.wants_logs)
+            }
             _ => self.open.values().any(|asked| asked.wants_logs),
         };
         (!is_wanted).then(|| "came for no open request that has a `logLevel`".to_owned())
     }
 
-    fn announced(&mut self, method: &str, params: &Value, channel: Channel<'_>) -> Option<String> {
+    fn announced(
+        &mut self,
+        method: &str,
+        params: &Value,
+        stream: Option<&HttpStream>,
+    ) -> Option<String> {
         let key = match method.strip_prefix("notifications/")? {
             "subscriptions/acknowledged" => None,
             "tools/list_changed" => Some("toolsListChanged"),
@@ -228,10 +319,11 @@ impl Conversation {
             _ => return None,
         };
         let id = &params["_meta"][SUBSCRIPTION];
-        let is_on_its_stream = channel == Channel::Only || channel == Channel::Of(id);
         let problem = match (self.subscriptions.get_mut(&id.to_string()), key) {
             (None, _) => "names no subscription in its `_meta`",
-            _ if !is_on_its_stream => "came on another stream than its subscription's",
+            _ if !is_on_the_stream_of(id, stream) => {
+                "came on another stream than its subscription's"
+            }
             (Some(subscription), None) => {
                 subscription.is_acknowledged = true;
                 return None;

@@ -35,7 +35,7 @@ pub fn result<'a>(
 }
 
 /// What the extension for tasks adds to a result's shape.
-pub fn task<'a>(revision: Revision, method: &'a str, result: &Value) -> Misfits<'a> {
+pub(super) fn task<'a>(revision: Revision, method: &'a str, result: &Value) -> Misfits<'a> {
     let all = match method {
         "tasks/get" => misfits(tasks::POLLED, result, revision),
         _ if result["resultType"] == "task" => misfits(tasks::CREATED, result, revision),
@@ -82,6 +82,14 @@ impl Misfits<'_> {
             }
         }
         found
+    }
+
+    /// The same, but a `rule` that is among `found` is not reported a second time.
+    pub fn beyond(mut self, rule: Rule, found: &[Anomaly]) -> Vec<Anomaly> {
+        if found.iter().any(|anomaly| anomaly.rule == rule.name) {
+            self.all.retain(|misfit| misfit.rule.is_some());
+        }
+        self.anomalies(rule)
     }
 
     /// For a message that the suite wrote, which can only be warned of.

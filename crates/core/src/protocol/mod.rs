@@ -1,8 +1,5 @@
-//! What the MCP specification, and the model APIs behind it, demand of a message. There is no I/O
-//! here: the client asks while it listens, and the judge while it reads the journal.
-//!
-//! The judge holds to these shapes every reply that the journal keeps whole. The client holds the
-//! rest (notifications, the server's requests, pages and rounds), since their order matters.
+//! What the MCP specification, and the model APIs behind it, demand of a message. The judge applies
+//! these rules to the journal, to our own client's messages and to a recorder's alike.
 
 pub mod capabilities;
 pub mod cases;
@@ -13,10 +10,11 @@ mod methods;
 mod parts;
 pub mod providers;
 pub mod references;
+pub mod session;
 mod shape;
 pub mod tasks;
 
-pub use messages::{Misfits, error, notification, request, result, task};
+pub use messages::{Misfits, error, notification, request, result};
 pub use shape::Misfit;
 
 /// The prefix of the specification's own keys in `_meta`.

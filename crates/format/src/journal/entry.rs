@@ -221,12 +221,24 @@ pub struct Note {
     pub data: Value,
 }
 
+impl Note {
+    pub fn event(topic: Topic, service: &str, data: &impl Serialize) -> Event {
+        Event::Note(Self {
+            topic,
+            service: service.to_owned(),
+            data: serde_json::json!(data),
+        })
+    }
+}
+
 /// Says which type a note's `data` has.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Topic {
     /// A [`super::replies::mcp::SessionNote`].
     Mcp,
+    /// A [`super::replies::mcp_log::ProtocolLog`].
+    McpLog,
 }
 
 /// A file from outside the suite that a step used, such as a built-in client's definition.

@@ -3,13 +3,13 @@
 use super::judging::{Effects, Judging, Lint, Seen};
 use crate::journal::Fault;
 use crate::journal::json::{parse, read, stringify};
-use crate::journal::replies::mcp::{Cases, Observed};
+use crate::journal::replies::mcp::Observed;
 use crate::judge::causes::Departure;
 use crate::judge::domains::Domains;
 use crate::judge::failure::Failure;
-use crate::judge::mcp;
+use crate::judge::mcp::{self, McpResult};
 use crate::judge::surface::{Change, Surface};
-use crate::suite::actions::mcp::{McpAction, Revision};
+use crate::suite::actions::mcp::{McpAction, Revision, Verb};
 use crate::suite::rules;
 use crate::suite::template::Template;
 use serde_json::{Value, json};
@@ -19,29 +19,26 @@ impl Judging for McpAction {
 
     fn result(seen: Seen<'_>, reply: Observed, _: &Domains) -> Result<Value, Departure> {
         // What `wait` and `listen` give is a notification's parameters, which no tool sent.
-        let is_notified = ["wait", "listen"]
-            .iter()
-            .any(|key| seen.request.get(key).is_some());
-        let may_be_a_tools = seen.plan.rules.has(rules::ANY_TOOL_RESULT) && !is_notified;
+        let verb = seen.request::<Self>()?.verb;
+        let is_notified = matches!(verb, Verb::Wait(_) | Verb::Listen(_));
+        let any_tool_result = seen.plan.rules.has(rules::ANY_TOOL_RESULT) && !is_notified;
         // What the suite reads of `data` is known for the list of `calls`, not for one of them.
         let is_several = reply.calls.is_some();
         let changes = changes(seen, &reply);
-        let cases = reply
-            .cases
-            .as_ref()
-            .map(|cases| with_validity(cases, &reply, seen));
-        let mut result = mcp::result(reply, may_be_a_tools, &|text| match is_several {
+        let cases = with_validity(&reply, seen);
+        let mut result = McpResult::of(reply, any_tool_result, &|text| match is_several {
             true => parse(text, seen.precision()).ok(),
             false => seen.json_of(text),
         });
-        if is_several && seen.request["allowErrors"] == true {
-            (result["error"], result["isError"]) = (Value::Null, false.into());
+        if let Verb::Calls { allow_errors, .. } = verb
+            && allow_errors
+        {
+            (result.error, result.is_error) = (Value::Null, false.into());
         }
+        result.data = cases.or(result.data);
+        let mut result = Value::from(result);
         if let Some(changes) = changes {
             result["changes"] = json!(changes);
-        }
-        if let Some(cases) = cases.flatten() {
-            result["data"] = cases;
         }
         Ok(result)
     }
@@ -49,11 +46,8 @@ impl Judging for McpAction {
     fn count(request: &Value, domains: &mut Domains) {
         let calls = request["calls"].as_array().into_iter().flatten();
         for tool in calls.chain([request]).filter_map(|one| one.get("tool")) {
-            *domains
-                .mcp
-                .tool_calls
-                .entry(stringify(tool).into_owned())
-                .or_default() += 1;
+            let tool = stringify(tool).into_owned();
+            *domains.mcp.tool_calls.entry(tool).or_default() += 1;
         }
     }
 
@@ -104,14 +98,10 @@ fn changes(seen: Seen<'_>, reply: &Observed) -> Option<Vec<Change>> {
 }
 
 /// None if the schema is unusable, which a rule has said.
-fn with_validity(cases: &Cases, reply: &Observed, seen: Seen<'_>) -> Option<Value> {
+fn with_validity(reply: &Observed, seen: Seen<'_>) -> Option<Value> {
+    let cases = reply.cases.as_ref()?;
     let revision = Revision::parse(reply.revision.as_deref()?)?;
     let schema = crate::judge::schemas::compile(&cases.schema, revision, seen.plan.rules).ok()?;
-    Some(
-        cases
-            .args
-            .iter()
-            .map(|args| json!({ "args": args, "valid": schema.is_valid(args) }))
-            .collect(),
-    )
+    let row = |args| json!({ "args": args, "valid": schema.is_valid(args) });
+    Some(cases.args.iter().map(row).collect())
 }

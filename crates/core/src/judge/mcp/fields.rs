@@ -8,82 +8,98 @@ use crate::journal::replies::mcp::{LoggedIn, Observed, Opened};
 use crate::judge::surface::Surface;
 use crate::suite::actions::mcp::Revision;
 
-/// `may_be_a_tools` says to read `isError` and `content` from any result that has them, such as
-/// the reply to a `raw` frame. `data` is then still the whole result.
-///
-/// `data` is missing, not null, when there is none, so that no check on it can hold by default.
-pub fn result(
-    mut seen: Observed,
-    may_be_a_tools: bool,
-    json_of: &impl Fn(&str) -> Option<Value>,
-) -> Value {
-    if let Some(surface) = Surface::of(&seen) {
-        let error = seen.refusal().cloned();
-        let reply = [("result", Some(json!(surface))), ("error", error)];
-        let reply = reply
-            .into_iter()
-            .filter_map(|(key, value)| Some((key.to_owned(), value?)));
-        seen = Observed {
-            reply: Some(reply.collect()),
-            opened: None,
-            calls: None,
-            ..seen
-        };
-    }
-    let mut reply = seen.reply.take().unwrap_or_default();
-    let (error, mut result) = (reply.remove("error"), reply.remove("result"));
-    let tools = result
-        .as_ref()
-        .filter(|_| seen.opened.is_none() && (seen.tool.is_some() || may_be_a_tools));
-    let own = |key| tools?.get(key).filter(|value| !value.is_null()).cloned();
-    let text = tools
-        .map(|result| texts(result).collect::<Vec<_>>().join("\n"))
-        .unwrap_or_default();
-    let (is_error, content) = (own("isError"), own("content"));
-    let data = match (&seen.opened, &result) {
-        (Some(opened), _) => Some(json!(Facts::of(opened))),
-        (None, Some(result)) if seen.tool.is_some() && !(may_be_a_tools && is_task(result)) => {
-            let structured = structured(result, revision(seen.revision.as_deref()));
-            structured.cloned().or_else(|| json_of(&text))
-        }
-        (None, _) => result.take(),
-    };
-    // `calls` fails by default if any one of them would.
-    let (data, error, is_error) = match seen.calls {
-        Some(calls) => {
-            let each = Vec::from_iter(
-                calls
-                    .into_iter()
-                    .map(|seen| self::result(seen, may_be_a_tools, json_of)),
-            );
-            let error = each
-                .iter()
-                .map(|one| &one["error"])
-                .find(|error| !error.is_null())
-                .cloned();
-            let is_error = each.iter().any(|one| one["isError"] != false);
-            (Some(each.into()), error, Some(is_error.into()))
-        }
-        None => (data, error, is_error),
-    };
-    let fields = [
-        ("isError", is_error.unwrap_or(false.into())),
-        ("error", error.unwrap_or_default()),
-        ("text", text.into()),
-        ("content", content.unwrap_or_else(|| json!([]))),
-        ("status", seen.status.into()),
-        ("revision", seen.revision.into()),
-        ("cancelled", seen.cancelled.into()),
-        ("notifications", seen.notifications.into()),
-        ("requests", seen.requests.into()),
-    ];
-    fields
-        .into_iter()
-        .chain(data.map(|data| ("data", data)))
-        .collect()
+/// The result of a step, or of one of its `calls`.
+pub struct McpResult {
+    pub is_error: Value,
+    pub error: Value,
+    /// Left out if there is none, so that no check on it can hold by default.
+    pub data: Option<Value>,
+    text: String,
+    content: Value,
+    /// The rest is passed on as it was seen.
+    seen: Observed,
 }
 
-/// It names the task that will have the tool's own result, so `data` is all of it.
+pub fn result(
+    seen: Observed,
+    any_tool_result: bool,
+    json_of: &impl Fn(&str) -> Option<Value>,
+) -> Value {
+    McpResult::of(seen, any_tool_result, json_of).into()
+}
+
+impl McpResult {
+    /// With `any_tool_result`, `isError` and `content` are read from any result that has them, such
+    /// as the reply to a `raw` frame. `data` is then still the whole result.
+    pub fn of(
+        mut seen: Observed,
+        any_tool_result: bool,
+        json_of: &impl Fn(&str) -> Option<Value>,
+    ) -> Self {
+        let log = seen.log.take().unwrap_or_default();
+        seen.add_messages(log.events);
+        let mut reply = seen.reply.take().unwrap_or_default();
+        let (mut error, mut result) = (reply.remove("error"), reply.remove("result"));
+        if let Some(surface) = Surface::of(&seen) {
+            (error, result) = (seen.refusal().cloned(), Some(json!(surface)));
+            (seen.opened, seen.calls) = (None, None);
+        }
+        let is_a_tools = seen.opened.is_none() && (seen.tool.is_some() || any_tool_result);
+        let of_tool = result.as_ref().filter(|_| is_a_tools);
+        let field = |key| of_tool?.get(key).filter(|value| !value.is_null()).cloned();
+        let text = Vec::from_iter(of_tool.into_iter().flat_map(texts)).join("\n");
+        let (mut is_error, content) = (field("isError"), field("content"));
+        let data = match (seen.calls.take(), &seen.opened, &result) {
+            // `calls` fails by default if any one of them would.
+            (Some(calls), ..) => {
+                let one = |seen| Self::of(seen, any_tool_result, json_of);
+                let each = Vec::from_iter(calls.into_iter().map(one));
+                error = each
+                    .iter()
+                    .map(|one| &one.error)
+                    .find(|it| !it.is_null())
+                    .cloned();
+                is_error = Some(each.iter().any(|one| one.is_error != false).into());
+                Some(each.into())
+            }
+            (_, Some(opened), _) => Some(json!(Facts::of(opened))),
+            (.., Some(result)) if seen.tool.is_some() && !(any_tool_result && is_task(result)) => {
+                let structured = structured(result, revision(seen.revision.as_deref()));
+                structured.cloned().or_else(|| json_of(&text))
+            }
+            _ => result,
+        };
+        Self {
+            is_error: is_error.unwrap_or(false.into()),
+            error: error.unwrap_or_default(),
+            content: content.unwrap_or_else(|| json!([])),
+            data,
+            text,
+            seen,
+        }
+    }
+}
+
+/// By hand, since serde would copy a large result. The order of the keys is stored.
+impl From<McpResult> for Value {
+    fn from(result: McpResult) -> Self {
+        let fields = [
+            ("isError", result.is_error),
+            ("error", result.error),
+            ("text", result.text.into()),
+            ("content", result.content),
+            ("status", result.seen.status.into()),
+            ("revision", result.seen.revision.into()),
+            ("cancelled", result.seen.cancelled.into()),
+            ("notifications", result.seen.notifications.into()),
+            ("requests", result.seen.requests.into()),
+        ];
+        let data = result.data.map(|data| ("data", data));
+        fields.into_iter().chain(data).collect()
+    }
+}
+
+/// Such a result only names a task, so `data` is all of it.
 fn is_task(result: &Value) -> bool {
     result.get("content").is_none()
         && (result["task"].is_object() || result["resultType"] == "task")

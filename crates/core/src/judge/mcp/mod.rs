@@ -1,4 +1,4 @@
-//! All that follows from what the MCP driver journalled: a step's result fields, broken rules, and
+//! All that follows from what the MCP driver journaled: a step's result fields, broken rules, and
 //! which tools were called.
 
 pub mod baseline;
@@ -11,28 +11,29 @@ mod spelling;
 mod tasks;
 mod tools;
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use serde_json::{Value, json};
 
 use self::fields::Facts;
-pub use self::fields::result;
+pub use self::fields::{McpResult, result};
 pub use self::recorded::Recorded;
 use self::results::is_on;
 pub(super) use self::results::texts;
-use self::tasks::{News, Tasks};
+use self::tasks::{TaskOutcome, Tasks};
 use self::tools::Catalog;
-use crate::journal::Anomaly;
+use crate::journal::json::{WrongShape, read};
 use crate::journal::replies::mcp::{Observed, Opened, SessionNote};
+use crate::journal::replies::mcp_log::{ProtocolEvent, ProtocolLog};
+use crate::journal::{Anomaly, Note, Topic};
 use crate::judge::surface::Surface;
-use crate::protocol;
-use crate::suite::actions::mcp::{Listing, Request, Revision};
+use crate::protocol::{self, conversation::Conversation, session::SessionFacts};
+use crate::suite::actions::mcp::{Call, Listing, Request, Revision, Verb};
 use crate::suite::plan::Plan;
 use crate::suite::rules::{self, Rule, Rulebook};
 
 struct Session {
-    revision: Revision,
-    capabilities: Value,
+    facts: SessionFacts,
     catalog: Catalog,
 }
 
@@ -52,7 +53,7 @@ struct Service {
     succeeded: BTreeSet<String>,
     /// Without its tools, which `advertised` has.
     surface: Surface,
-    /// A list fetched again says nothing new.
+    /// So that a list which is fetched again is not reported again.
     reported: HashSet<Anomaly>,
     tasks: Tasks,
 }
@@ -65,31 +66,26 @@ impl Service {
             self.sessions.push(summary);
         }
         let session = Session {
-            revision,
-            capabilities: facts.capabilities.clone(),
+            facts: SessionFacts {
+                revision,
+                server: facts.capabilities.clone(),
+                client: opened.client_capabilities.clone().into(),
+            },
             catalog: Catalog::default(),
         };
         self.open.insert(key.to_owned(), session);
-        let Surface {
-            capabilities,
-            instructions,
-            ..
-        } = Surface::of_hello(&opened.hello);
-        (self.surface.capabilities, self.surface.instructions) = (capabilities, instructions);
+        let hello = Surface::of_hello(&opened.hello);
+        self.surface.capabilities = hello.capabilities;
+        self.surface.instructions = hello.instructions;
         self.live.insert(key.to_owned());
         let mut anomalies = handshake(&facts, revision, opened.pinned.as_deref());
         if rules.has(rules::WHOLE_SHAPES) {
-            let method = if revision.has_handshake() {
-                "initialize"
-            } else {
-                "server/discover"
+            let method = match revision.has_handshake() {
+                true => "initialize",
+                false => "server/discover",
             };
             let misfits = protocol::result(revision, method, &Value::Null, &opened.hello);
-            anomalies.extend(replies::unless_reported(
-                misfits,
-                rules::HANDSHAKE,
-                &anomalies,
-            ));
+            anomalies.extend(misfits.beyond(rules::HANDSHAKE, &anomalies));
         }
         anomalies
     }
@@ -104,12 +100,9 @@ impl Service {
         if listed.is_none() && failed {
             return Vec::new();
         }
-        let (schema, revision) = (
-            listed.and_then(Option::as_ref),
-            fields::revision(seen.revision.as_deref()),
-        );
-        let mut anomalies = results::check(result, revision, schema, plan);
-        let is_undeclared = session.is_some_and(|session| session.capabilities["tools"].is_null());
+        let revision = fields::revision(seen.revision.as_deref());
+        let mut anomalies = results::check(result, revision, listed.and_then(Option::as_ref), plan);
+        let is_undeclared = session.is_some_and(|session| session.facts.server["tools"].is_null());
         if listed.is_none() && is_undeclared && plan.rules.has(rules::WHOLE_SHAPES) {
             let detail = "it succeeded, but the server does not declare the `tools` capability";
             anomalies.push(Anomaly::new(rules::TOOL_LIST, detail));
@@ -117,17 +110,11 @@ impl Service {
             let detail = "it succeeded but is not in the tool list, so no schema applies";
             anomalies.push(Anomaly::new(rules::UNLISTED_TOOL, detail));
         }
-        anomalies
+        Vec::from_iter(anomalies.into_iter().map(|anomaly| anomaly.of_tool(tool)))
     }
 
-    fn call(
-        &mut self,
-        tool: &str,
-        request: &Request,
-        seen: &Observed,
-        plan: &Plan,
-    ) -> Vec<Anomaly> {
-        let args = request.args.as_ref().unwrap_or(&Value::Null);
+    fn call(&mut self, tool: &str, call: &Call, seen: &Observed, plan: &Plan) -> Vec<Anomaly> {
+        let args = call.params().get("arguments").filter(|_| call.is_tool);
         let mut anomalies = spelling::check(tool, args, &self.advertised);
         anomalies.retain(|anomaly| self.reported.insert(anomaly.clone()));
         let Some(result) = seen.result() else {
@@ -139,71 +126,55 @@ impl Service {
             self.answered.insert(tool.to_owned());
         }
         let revision = fields::revision(seen.revision.as_deref());
-        if !(plan.rules.has(rules::WHOLE_SHAPES) && replies::is_deferred(request, result, revision))
-        {
-            let found = self.result(tool, result, seen, plan);
-            anomalies.extend(found.into_iter().map(|anomaly| anomaly.of_tool(tool)));
+        if !(plan.rules.has(rules::WHOLE_SHAPES) && replies::is_deferred(call, result, revision)) {
+            anomalies.extend(self.result(tool, result, seen, plan));
         }
         anomalies
     }
 
-    /// The result of a task counts as its tool's, whichever step fetched it.
-    fn task(&mut self, request: &Request, seen: &Observed, plan: &Plan) -> Vec<Anomaly> {
-        match self.tasks.step(request, seen) {
-            Some(News::Dropped(anomaly)) => vec![anomaly],
-            Some(News::Finished(tool, result)) => {
-                let found = self.result(&tool, result, seen, plan).into_iter();
-                let found = found.map(|anomaly| anomaly.of_tool(&tool)).collect();
-                self.answered.insert(tool);
-                found
-            }
-            None => Vec::new(),
-        }
-    }
-
-    /// A step in an open session.
-    fn step(&mut self, request: &Request, seen: &Observed, plan: &Plan) -> Vec<Anomaly> {
-        let mut anomalies = match &seen.tool {
-            Some(tool) => self.call(tool, request, seen, plan),
-            None => Vec::new(),
+    /// A step in an open session, or one of its `calls`.
+    fn step(&mut self, verb: &Verb, seen: &Observed, plan: &Plan) -> Vec<Anomaly> {
+        let mut anomalies = match (verb, &seen.tool) {
+            (Verb::Call(call), Some(tool)) => self.call(tool, call, seen, plan),
+            _ => Vec::new(),
         };
         let session = seen.session.as_ref().and_then(|key| self.open.get(key));
         if let Some(session) = session.filter(|_| plan.rules.has(rules::WHOLE_SHAPES)) {
-            let agreed = (session.revision, &session.capabilities);
-            anomalies.extend(replies::check(request, seen, agreed, &anomalies));
+            let found = replies::check(verb, seen, &session.facts, plan.rules, &anomalies);
+            anomalies.extend(found);
         }
-        if plan.rules.has(rules::UNRESOLVED_TASK) {
-            anomalies.extend(self.task(request, seen, plan));
-        }
-        let lists = seen
-            .calls
-            .iter()
-            .flatten()
-            .filter(|_| request.surface)
-            .chain(request.list.map(|_| seen));
-        for list in lists.filter_map(Observed::result) {
-            for listing in Listing::ALL
-                .into_iter()
-                .filter(|listing| *listing != Listing::Tools)
-            {
-                (list[listing.field()].as_array().into_iter())
-                    .for_each(|items| self.surface.set(listing, items.clone()));
+        let follows_tasks = plan.rules.has(rules::UNRESOLVED_TASK);
+        match follows_tasks.then(|| self.tasks.step(verb, seen)).flatten() {
+            Some(TaskOutcome::Dropped(anomaly)) => anomalies.push(anomaly),
+            // The result of a task counts as its tool's, whichever step fetched it.
+            Some(TaskOutcome::Finished(tool, result)) => {
+                anomalies.extend(self.result(&tool, result, seen, plan));
+                self.answered.insert(tool);
             }
+            None => {}
         }
-        for (call, seen) in request
-            .calls
-            .iter()
-            .flatten()
-            .zip(seen.calls.iter().flatten())
-        {
-            anomalies.extend(self.step(&call.within(request), seen, plan));
+        let inner = seen.calls.iter().flatten();
+        match verb {
+            Verb::List(_) => self.listed(seen),
+            Verb::Surface { .. } => inner.for_each(|list| self.listed(list)),
+            Verb::Calls { each, .. } => {
+                for (verb, seen) in each.iter().zip(inner) {
+                    anomalies.extend(self.step(verb, seen, plan));
+                }
+            }
+            _ => {}
         }
         anomalies
     }
 
-    fn coverage(&self) -> (Vec<&str>, Vec<&str>) {
-        let names = self.advertised.keys().map(String::as_str);
-        names.partition(|name| self.answered.contains(*name))
+    fn listed(&mut self, seen: &Observed) {
+        for listing in Listing::ALL {
+            if let Some(Value::Array(items)) = seen.result().map(|list| &list[listing.field()])
+                && listing != Listing::Tools
+            {
+                self.surface.set(listing, items.clone());
+            }
+        }
     }
 }
 
@@ -211,6 +182,8 @@ impl Service {
 #[derive(Default)]
 pub struct Mcp {
     services: BTreeMap<String, Service>,
+    /// By service and connection.
+    conversations: HashMap<(String, String), Conversation>,
     cache: super::schemas::Cache,
     /// The tasks that isolated scenarios did not follow to their end.
     left_open: Vec<Anomaly>,
@@ -219,19 +192,29 @@ pub struct Mcp {
 }
 
 impl Mcp {
-    /// Takes in a driver's note: a session that opened, or its tools.
-    pub fn note(&mut self, name: &str, note: &SessionNote, rules: Rulebook) -> Vec<Anomaly> {
+    pub fn note(&mut self, note: &Note, rules: Rulebook) -> Result<Vec<Anomaly>, WrongShape> {
+        let found = match note.topic {
+            Topic::Mcp => self.session(&note.service, &read(&note.data)?, rules),
+            Topic::McpLog => self.log(&note.service, &read(&note.data)?),
+        };
+        Ok(at(&note.service, found))
+    }
+
+    /// A session has opened, or listed its tools.
+    fn session(&mut self, name: &str, note: &SessionNote, rules: Rulebook) -> Vec<Anomaly> {
         let service = self.services.entry(name.to_owned()).or_default();
-        let opened = note
-            .opened
-            .as_ref()
-            .map(|opened| service.open(&note.session, opened, rules));
-        let mut anomalies = opened.unwrap_or_default();
+        let mut anomalies = match &note.opened {
+            Some(opened) => service.open(&note.session, opened, rules),
+            None => Vec::new(),
+        };
         if let (Some(pages), Some(session)) = (&note.tools, service.open.get_mut(&note.session)) {
+            if rules.has(rules::PROTOCOL_LOG) {
+                anomalies.extend(session.facts.pages(Listing::Tools, pages));
+            }
             let mut reader = tools::Reader {
                 service: name,
-                revision: session.revision,
-                declared: !session.capabilities["tools"].is_null(),
+                revision: session.facts.revision,
+                declared: !session.facts.server["tools"].is_null(),
                 rules,
                 known: &service.advertised,
                 cache: &mut self.cache,
@@ -242,46 +225,71 @@ impl Mcp {
         }
         anomalies.retain(|anomaly| service.reported.insert(anomaly.clone()));
         anomalies
-            .into_iter()
-            .map(|anomaly| anomaly.at(name))
-            .collect()
     }
 
-    /// Holds what a step saw against the rules.
+    /// Gives the first anomaly of each rule.
+    fn log(&mut self, name: &str, log: &ProtocolLog) -> Vec<Anomaly> {
+        let key = (name.to_owned(), log.connection.clone());
+        let conversation = self.conversations.entry(key).or_default();
+        let facts = |session| Some(&self.services.get(name)?.open.get(session)?.facts);
+        let found = log
+            .earlier
+            .iter()
+            .chain(&log.events)
+            .filter_map(|event| match event {
+                ProtocolEvent::Interim {
+                    session,
+                    method,
+                    params,
+                    result,
+                } => Some(facts(session)?.interim(method, params, result)),
+                ProtocolEvent::Pages {
+                    session,
+                    method,
+                    pages,
+                } => {
+                    let listing = Listing::ALL
+                        .into_iter()
+                        .find(|one| one.method() == method)?;
+                    Some(facts(session)?.pages(listing, pages))
+                }
+                event => Some(conversation.follow(event)),
+            });
+        let mut rules = HashSet::new();
+        Vec::from_iter(
+            found
+                .flatten()
+                .filter(|anomaly| rules.insert(anomaly.rule.clone())),
+        )
+    }
+
+    /// Gives the rules that a step's reply breaks. A reply with a `log` must be given only once.
     pub fn step(&mut self, request: &Request, seen: &Observed, plan: &Plan) -> Vec<Anomaly> {
         let (name, session) = (&request.service, &request.session);
-        let anomalies = match (&seen.tool, &seen.session) {
-            (Some(_), _) | (_, Some(_)) => {
-                let service = self.services.entry(name.clone()).or_default();
-                service.step(request, seen, plan)
-            }
-            (None, None) if request.calls.is_some() || request.login.is_some() => Vec::new(),
-            // The step left no session open: it is a `close`, or a `connect` that was refused.
-            (None, None) => {
-                let was_live = self
-                    .services
-                    .get_mut(name)
-                    .is_some_and(|service| service.live.remove(session));
+        let mut found = (seen.log.as_ref()).map_or(Vec::new(), |log| self.log(name, log));
+        if seen.tool.is_some() || seen.session.is_some() {
+            let service = self.services.entry(name.clone()).or_default();
+            found.extend(service.step(&request.verb, seen, plan));
+        } else if matches!(request.verb, Verb::Close | Verb::Connect(_)) {
+            // A `connect` that was refused leaves no session open either.
+            let service = self.services.get_mut(name);
+            let was_live = service.is_some_and(|service| service.live.remove(session));
+            if !was_live && matches!(request.verb, Verb::Close) {
                 let detail =
                     format!("`close` ended nothing, since the session `{session}` is not open");
-                Vec::from_iter(
-                    (request.close && !was_live).then(|| Anomaly::new(rules::NO_SESSION, detail)),
-                )
+                found.push(Anomaly::new(rules::NO_SESSION, detail));
             }
-        };
-        anomalies
-            .into_iter()
-            .map(|anomaly| anomaly.at(name))
-            .collect()
+        }
+        at(name, found)
     }
 
     /// A call that another client made, and that the tool answered.
     pub fn credit(&mut self, name: &str, tool: &str, has_succeeded: bool) {
         let service = self.services.entry(name.to_owned()).or_default();
         service.answered.insert(tool.to_owned());
-        service
-            .succeeded
-            .extend(has_succeeded.then(|| tool.to_owned()));
+        if has_succeeded {
+            service.succeeded.insert(tool.to_owned());
+        }
     }
 
     /// Takes over what an isolated scenario has shown. Of two definitions the first stays, since
@@ -325,34 +333,26 @@ impl Mcp {
         for (name, service) in &self.services {
             gaps.extend(service.tasks.left_open().map(|anomaly| anomaly.at(name)));
         }
-        if is_on(plan, rules::TOOL_COVERAGE) {
-            gaps.extend(self.gaps(rules::TOOL_COVERAGE, "called", |service| &service.answered));
-        }
-        if is_on(plan, rules::TOOL_SUCCESS) {
-            gaps.extend(self.gaps(rules::TOOL_SUCCESS, "succeeded", |service| {
-                &service.succeeded
-            }));
-        }
+        gaps.extend(self.gaps(plan, rules::TOOL_COVERAGE, "called", |it| &it.answered));
+        gaps.extend(self.gaps(plan, rules::TOOL_SUCCESS, "succeeded", |it| &it.succeeded));
         gaps
     }
 
     /// The advertised tools that are not among `reached`.
     fn gaps(
         &self,
+        plan: &Plan,
         rule: Rule,
         verb: &str,
         reached: fn(&Service) -> &BTreeSet<String>,
     ) -> Vec<Anomaly> {
         let gap = |service, detail: &str| Anomaly::new(rule, detail).at(service);
-        if self
-            .services
-            .values()
-            .all(|service| service.advertised.is_empty())
-        {
-            return vec![gap(
-                "mcp",
-                "no server advertised a tool, so nothing was covered",
-            )];
+        if !is_on(plan, rule) {
+            return Vec::new();
+        }
+        if self.services.values().all(|it| it.advertised.is_empty()) {
+            let detail = "no server advertised a tool, so nothing was covered";
+            return vec![gap("mcp", detail)];
         }
         let gaps = self.services.iter().filter_map(|(name, service)| {
             let lacking =
@@ -367,12 +367,16 @@ impl Mcp {
     /// For the evidence, by service: its sessions, its tools as defined, and their coverage.
     pub fn summary(&self) -> Value {
         let services = self.services.iter().map(|(name, service)| {
-            let (called, uncalled) = service.coverage();
+            let (called, uncalled): (Vec<_>, Vec<_>) = service.advertised.keys().partition(|name| service.answered.contains(*name));
             let coverage = json!({"called": called, "uncalled": uncalled});
             (name, json!({"sessions": service.sessions, "tools": service.advertised, "coverage": coverage}))
         });
         services.collect()
     }
+}
+
+fn at(service: &str, anomalies: Vec<Anomaly>) -> Vec<Anomaly> {
+    Vec::from_iter(anomalies.into_iter().map(|anomaly| anomaly.at(service)))
 }
 
 fn handshake(facts: &Facts<'_>, revision: Revision, pinned: Option<&str>) -> Vec<Anomaly> {

@@ -12,7 +12,11 @@ fn is_near(name: &str, other: &str) -> bool {
 }
 
 /// `advertised` has the server's tools by name.
-pub fn check(tool: &str, args: &Value, advertised: &BTreeMap<String, Value>) -> Vec<Anomaly> {
+pub fn check(
+    tool: &str,
+    args: Option<&Value>,
+    advertised: &BTreeMap<String, Value>,
+) -> Vec<Anomaly> {
     let anomaly = |detail: String| Anomaly::new(rules::MISSPELT_NAME, detail).of_tool(tool);
     let Some(definition) = advertised.get(tool) else {
         let near = advertised.keys().find(|other| is_near(tool, other));
@@ -20,10 +24,8 @@ pub fn check(tool: &str, args: &Value, advertised: &BTreeMap<String, Value>) -> 
             near.map(|other| anomaly(format!("it is not listed, but {other:?} is"))),
         );
     };
-    let (Some(args), Some(declared)) = (
-        args.as_object(),
-        definition["inputSchema"]["properties"].as_object(),
-    ) else {
+    let declared = definition["inputSchema"]["properties"].as_object();
+    let Some((args, declared)) = args.and_then(Value::as_object).zip(declared) else {
         return Vec::new();
     };
     let unknown = args.keys().filter(|name| !declared.contains_key(*name));

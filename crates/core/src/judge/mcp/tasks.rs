@@ -1,14 +1,14 @@
-//! The tasks whose handles a suite's own steps hold. A handle is a promise, and no result.
+//! The tasks that a suite starts with `method` or `raw`. Some step must see each of them end.
 
 use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use super::replies::asked;
+use super::replies::frame_of;
 use crate::journal::Anomaly;
 use crate::journal::replies::mcp::Observed;
 use crate::protocol::tasks::{handle, has_ended};
-use crate::suite::actions::mcp::Request;
+use crate::suite::actions::mcp::Verb;
 use crate::suite::rules::UNRESOLVED_TASK;
 
 #[derive(Default)]
@@ -19,8 +19,7 @@ pub struct Tasks {
     open: BTreeMap<String, Vec<String>>,
 }
 
-/// What a step has shown of a task.
-pub enum News<'a> {
+pub enum TaskOutcome<'a> {
     /// A `tool` step owes the tool's own result, so no later step can make up for this.
     Dropped(Anomaly),
     /// The tool, and its result.
@@ -33,20 +32,27 @@ fn unresolved(id: &str, tool: &str) -> Anomaly {
 }
 
 impl Tasks {
-    pub fn step<'a>(&mut self, request: &Request, seen: &'a Observed) -> Option<News<'a>> {
-        let result = seen.result().unwrap_or(&Value::Null);
-        if let Some(tool) = &request.tool {
-            let id = handle(result)?["taskId"].to_string();
-            return Some(News::Dropped(unresolved(&id, tool)));
-        }
-        if request.wait.is_some() && has_ended(result) {
-            self.end(&result["taskId"]);
-            return self.finished(&result["taskId"], result.get("result"));
-        }
-        let (method, params) = asked(request)?;
-        let id = &params["taskId"];
+    pub fn step<'a>(&mut self, verb: &Verb, seen: &'a Observed) -> Option<TaskOutcome<'a>> {
+        let (result, raw) = (seen.result().unwrap_or(&Value::Null), &mut Value::Null);
+        let (method, params) = match verb {
+            Verb::Call(call) if call.is_tool => {
+                let id = handle(result)?["taskId"].to_string();
+                return Some(TaskOutcome::Dropped(unresolved(&id, seen.tool.as_ref()?)));
+            }
+            Verb::Call(call) => (&*call.method, call.params()),
+            Verb::Wait(_) if has_ended(result) => {
+                return self.end(&result["taskId"], result.get("result"));
+            }
+            Verb::Raw { frame, .. } => {
+                *raw = frame_of(frame);
+                // Of a batch, the step awaits the first request.
+                let first = raw.get(0).unwrap_or(raw);
+                (first["method"].as_str()?, &first["params"])
+            }
+            _ => return None,
+        };
         let is_gone = seen.error().is_some_and(|error| error["code"] == -32602);
-        let own = match method.as_str() {
+        let own = match method {
             "tools/call" => {
                 let id = handle(result)?["taskId"].to_string();
                 let tool = params["name"].as_str().unwrap_or_default().to_owned();
@@ -59,17 +65,13 @@ impl Tasks {
             "tasks/cancel" if seen.result().is_some() => None,
             _ => return None,
         };
-        self.end(id);
-        self.finished(id, own)
+        self.end(&params["taskId"], own)
     }
 
-    fn end(&mut self, id: &Value) {
+    fn end<'a>(&mut self, id: &Value, result: Option<&'a Value>) -> Option<TaskOutcome<'a>> {
         self.open.get_mut(&id.to_string()).and_then(Vec::pop);
-    }
-
-    fn finished<'a>(&self, id: &Value, result: Option<&'a Value>) -> Option<News<'a>> {
         let tool = self.tools.get(&id.to_string())?;
-        Some(News::Finished(tool.clone(), result?))
+        Some(TaskOutcome::Finished(tool.clone(), result?))
     }
 
     /// Once the lane has ended.
@@ -82,6 +84,7 @@ impl Tasks {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::suite::actions::mcp::Call;
     use proptest::prelude::*;
     use proptest::test_runner::{Config, RngSeed};
     use serde_json::json;
@@ -124,9 +127,9 @@ mod tests {
                     }
                 };
                 let params = Some(json!({"name": "t", "taskId": task_id}));
-                let request = Request { method: Some(method.into()), params, reply: true, ..Request::default() };
+                let verb = Verb::Call(Call { method: method.into(), params, ..Call::default() });
                 let seen = Observed { reply: reply.as_object().cloned(), ..Observed::default() };
-                tasks.step(&request, &seen);
+                tasks.step(&verb, &seen);
             }
             prop_assert_eq!(tasks.left_open().count(), open.iter().sum::<usize>());
         }

@@ -21,12 +21,12 @@ fn library(pattern: &str) -> Result<jsonschema::Validator, ValidationError<'stat
     jsonschema::draft202012::new(&json!({ "pattern": pattern }))
 }
 
-enum Pattern {
+enum PatternKeyword {
     Ecmascript(Regex, String),
     Library(jsonschema::Validator),
 }
 
-impl<'i> Keyword<'i> for Pattern {
+impl<'i> Keyword<'i> for PatternKeyword {
     fn validate(&self, value: &'i Value) -> Result<(), ValidationError<'i>> {
         match self {
             Self::Library(validator) => validator.validate(value),
@@ -81,9 +81,9 @@ pub fn keyword<'a>(
     let repeats_group = [")*", ")+", "){"].iter().any(|mark| pattern.contains(mark));
     let bounded = repeats_group.then(|| library(pattern).ok()).flatten();
     Ok(Box::new(match (bounded, ecmascript(pattern)) {
-        (Some(validator), _) => Pattern::Library(validator),
-        (None, Some(regex)) => Pattern::Ecmascript(regex, pattern.to_owned()),
-        (None, None) => Pattern::Library(library(pattern)?),
+        (Some(validator), _) => PatternKeyword::Library(validator),
+        (None, Some(regex)) => PatternKeyword::Ecmascript(regex, pattern.to_owned()),
+        (None, None) => PatternKeyword::Library(library(pattern)?),
     }))
 }
 

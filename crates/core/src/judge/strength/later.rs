@@ -160,17 +160,17 @@ impl Later {
             let phase = plan.steps[reader].phase;
             match self.again(plan, &plan.steps[reader], scope) {
                 // A scenario that may fail would let the lane pass with this reply.
-                Reading::Fails
+                Reevaluation::Fails
                     if phase != plan.steps[step].phase && plan.phases[phase].may_fail() => {}
-                Reading::Fails => catcher = Some(through),
-                Reading::Gives(result) => {
+                Reevaluation::Fails => catcher = Some(through),
+                Reevaluation::Gives(result) => {
                     replaced.push((reader, scope.replace(reader, Some(result))));
                     for next in &self.readers[reader] {
                         let known = due.entry(*next).or_default();
                         *known = known.or(through);
                     }
                 }
-                Reading::Same => {}
+                Reevaluation::Same => {}
             }
         }
         for reader in tried {
@@ -182,13 +182,13 @@ impl Later {
         catcher.is_some()
     }
 
-    fn again(&mut self, plan: &Plan, step: &Step, scope: &mut Scope) -> Reading {
+    fn again(&mut self, plan: &Plan, step: &Step, scope: &mut Scope) -> Reevaluation {
         let Some(((request, recorded), &context)) = self
             .recorded
             .get(&step.index)
             .zip(self.context_of.get(&step.index))
         else {
-            return Reading::Same;
+            return Reevaluation::Same;
         };
         std::mem::swap(&mut scope.context, &mut self.contexts[context]);
         let holds = |result: &Value| {
@@ -203,18 +203,18 @@ impl Later {
         };
         let reading = match (step.action == Action::Value).then(|| step.request.render(scope, None))
         {
-            None if holds(recorded) => Reading::Same,
+            None if holds(recorded) => Reevaluation::Same,
             Some(Err(_)) if step.checks.is_empty() && self.readers[step.index].is_empty() => {
-                Reading::Same
+                Reevaluation::Same
             }
-            None | Some(Err(_)) => Reading::Fails,
+            None | Some(Err(_)) => Reevaluation::Fails,
             Some(Ok(value)) => {
                 let mut result = recorded.clone();
                 result["value"] = value.into_owned();
                 match holds(&result) {
-                    false => Reading::Fails,
-                    true if result == *recorded => Reading::Same,
-                    true => Reading::Gives(result),
+                    false => Reevaluation::Fails,
+                    true if result == *recorded => Reevaluation::Same,
+                    true => Reevaluation::Gives(result),
                 }
             }
         };
@@ -223,7 +223,7 @@ impl Later {
     }
 }
 
-enum Reading {
+enum Reevaluation {
     Fails,
     Same,
     /// It passes, with another result than it had.

@@ -16,6 +16,7 @@ use super::actions::{self, Seen};
 use super::state::{Judge, Progress};
 use super::varying::{self, Named};
 use crate::journal::json::{read, stringify};
+use crate::journal::replies::mcp::Observed;
 use crate::journal::{Anomaly, Attempt, Entry, Event, Outcome};
 use crate::suite::actions::Action;
 use crate::suite::plan::{Plan, Step};
@@ -109,7 +110,7 @@ impl Measurement {
         if attempt.unredacted_passed.is_some() {
             return;
         }
-        let exchange = Exchange {
+        let exchange = RecordedExchange {
             step,
             request: &attempt.request,
             reply,
@@ -146,7 +147,7 @@ impl Measurement {
     /// `original` is the true result, and the rules that the true reply breaks.
     fn mutate(
         &mut self,
-        exchange: Exchange<'_>,
+        exchange: RecordedExchange<'_>,
         original: (&Value, &[Anomaly]),
         part: &Part,
         stale: Option<&Part>,
@@ -202,7 +203,7 @@ impl Measurement {
         }
     }
 
-    fn seen<'a>(&'a self, exchange: Exchange<'a>, reply: &'a Value) -> Seen<'a> {
+    fn seen<'a>(&'a self, exchange: RecordedExchange<'a>, reply: &'a Value) -> Seen<'a> {
         let (plan, scope) = (&*self.judge.plan, &self.judge.scope);
         Seen {
             plan,
@@ -213,7 +214,7 @@ impl Measurement {
         }
     }
 
-    fn result(&self, exchange: Exchange<'_>, reply: &Value) -> Option<Value> {
+    fn result(&self, exchange: RecordedExchange<'_>, reply: &Value) -> Option<Value> {
         let result = actions::result(self.seen(exchange, reply), &self.judge.domains).ok()?;
         Some(
             self.judge
@@ -222,13 +223,14 @@ impl Measurement {
     }
 
     /// Those that would fail the lane. Only MCP has rules on what is changed here.
-    fn broken_rules(&mut self, exchange: Exchange<'_>, reply: &Value) -> Vec<Anomaly> {
+    fn broken_rules(&mut self, exchange: RecordedExchange<'_>, reply: &Value) -> Vec<Anomaly> {
         let plan = &self.judge.plan;
         let typed = (exchange.step.action == Action::Mcp)
             .then(|| read(exchange.request).ok().zip(read(reply).ok()));
-        let found = typed
-            .flatten()
-            .map(|(request, seen)| self.judge.domains.mcp.step(&request, &seen, plan));
+        // No mutant changes the log, which the judge must follow only once.
+        let found = typed.flatten().map(|(request, seen)| {
+            (self.judge.domains.mcp).step(&request, &Observed { log: None, ..seen }, plan)
+        });
         let mut found = found.unwrap_or_default();
         found.retain(|anomaly| {
             matches!(plan.kind_of(&anomaly.rule), Some(Kind::Fatal | Kind::Fixed))
@@ -240,7 +242,7 @@ impl Measurement {
     /// The result of a changed reply, unless its own step or a rule fails on it.
     fn survivor(
         &mut self,
-        exchange: Exchange<'_>,
+        exchange: RecordedExchange<'_>,
         (before, broken): (&Value, &[Anomaly]),
         reply: &Value,
     ) -> Option<Value> {
@@ -301,8 +303,9 @@ impl Measurement {
     }
 }
 
+/// An attempt as it was journaled.
 #[derive(Clone, Copy)]
-struct Exchange<'a> {
+struct RecordedExchange<'a> {
     step: &'a Step,
     request: &'a Value,
     reply: &'a Value,

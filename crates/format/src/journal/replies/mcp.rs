@@ -1,7 +1,8 @@
 //! What the MCP client saw. Revisions are text here, since redaction may have changed them.
 
+use super::mcp_log::{ProtocolEvent, ProtocolLog};
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 /// What one `mcp` step saw.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -20,6 +21,7 @@ pub struct Observed {
     /// The tool that was called, unless the call was a `raw` frame.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tool: Option<String>,
+    /// This and `requests` have those of the step that are not in its `log`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notifications: Vec<Value>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -37,6 +39,8 @@ pub struct Observed {
     pub session: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub revision: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub log: Option<ProtocolLog>,
 }
 
 /// What `generate` made of a tool's input schema.
@@ -47,6 +51,22 @@ pub struct Cases {
 }
 
 impl Observed {
+    /// Adds the server's own messages among these events to `notifications` and `requests`.
+    pub fn add_messages(&mut self, events: impl IntoIterator<Item = ProtocolEvent>) {
+        for event in events {
+            let (list, method, params) = match event {
+                ProtocolEvent::Notification { method, params, .. } => {
+                    (&mut self.notifications, method, params)
+                }
+                ProtocolEvent::Request { method, params, .. } => {
+                    (&mut self.requests, method, params)
+                }
+                _ => continue,
+            };
+            list.push(json!({"method": method, "params": params}));
+        }
+    }
+
     /// The first error among its `calls`.
     pub fn refusal(&self) -> Option<&Value> {
         self.calls.iter().flatten().find_map(Self::error)
@@ -70,6 +90,8 @@ pub struct Opened {
     pub pinned: Option<String>,
     pub revision: String,
     pub client_info: Value,
+    #[serde(default, skip_serializing_if = "Map::is_empty")]
+    pub client_capabilities: Map<String, Value>,
     /// The versions that a bridge reported, if requests go through one.
     pub bridge: Option<Value>,
     /// The result of `initialize` or `server/discover`, as it came.

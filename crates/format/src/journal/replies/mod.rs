@@ -11,6 +11,7 @@ pub mod connection;
 pub mod file;
 pub mod http;
 pub mod mcp;
+pub mod mcp_log;
 pub mod service;
 pub mod subject;
 

@@ -23,7 +23,6 @@ use super::settings::Settings;
 use super::stdio::{self, Stdout, Writer};
 use super::task::Task;
 use crate::journal::Anomaly;
-use crate::protocol::conversation::Channel;
 use crate::suite::rules;
 
 /// Where a stdio server's lines go: the bridge's stdin, once it has started.
@@ -31,7 +30,7 @@ pub type Relay = Rc<RefCell<Option<Rc<Writer>>>>;
 
 fn tell(bridge: &Writer, method: &str, params: &Value) {
     let message = json!({"jsonrpc": "2.0", "method": method, "params": params});
-    bridge.owed(message.to_string().into_bytes());
+    bridge.limited_line(message.to_string().into_bytes());
 }
 
 /// Passes a stdio server's messages to the bridge. Our own rules for stdout still apply.
@@ -40,11 +39,8 @@ pub fn relay(stdout: Stdout, inbox: Rc<Inbox>, relay: Relay) -> Task {
     let reader = stdio::read(stdout, inbox, move |inbox, line| {
         let messages = inbox.decode(line, Origin::Stdout);
         if let Some(bridge) = target.borrow().as_ref().filter(|_| !messages.is_empty()) {
-            tell(
-                bridge,
-                "sdk/wire",
-                &json!({"line": String::from_utf8_lossy(line)}),
-            );
+            let params = json!({"line": String::from_utf8_lossy(line)});
+            tell(bridge, "sdk/wire", &params);
         }
     });
     Task::spawn(async move {
@@ -67,18 +63,17 @@ pub fn serve(
             match message {
                 Message::Notification { method, params } if method == "sdk/wire" => {
                     if let (Some(server), Some(line)) = (&server, params["line"].as_str()) {
-                        server.owed(line.into());
+                        server.limited_line(line.into());
                     }
                 }
                 Message::Notification { method, params } if method == "sdk/problem" => {
                     let detail = params["message"].as_str().unwrap_or_default();
-                    inbox
-                        .watch
-                        .report(Anomaly::new(rules::SDK_REJECTED, detail));
+                    let anomaly = Anomaly::new(rules::SDK_REJECTED, detail);
+                    inbox.reporter.report(anomaly);
                 }
                 message => {
-                    if let Some(response) = inbox.accept(message, Channel::Only) {
-                        bridge.owed(response.to_string().into_bytes());
+                    if let Some(response) = inbox.accept(message, None) {
+                        bridge.limited_line(response.to_string().into_bytes());
                     }
                 }
             }
@@ -97,19 +92,16 @@ pub async fn connect(link: &Link, settings: &Settings) -> Result<(Negotiated, Va
         "clientInfo": settings.identity.info,
         "capabilities": settings.identity.capabilities,
     });
-    let reply = link
-        .exchange(link.request("sdk/connect", Some(&params)))
-        .await;
-    let reply = check(Ok(reply.map_err(|_| Error::NoBridge)?))?;
+    let request = link.request("sdk/connect", Some(&params));
+    let reply = link.exchange(request).await.map_err(|_| Error::NoBridge)?;
+    let reply = check(Ok(reply))?;
     let Some(result) = reply.result() else {
         return Ok((Err(reply), Value::Null));
     };
     let hello = result["hello"].clone();
     let revision = handshake_revision(&hello)?;
-    Ok((
-        Ok(Agreement { revision, hello }),
-        result["versions"].clone(),
-    ))
+    let versions = result["versions"].clone();
+    Ok((Ok(Agreement { revision, hello }), versions))
 }
 
 /// Keeps the bridge's own failures from passing for the server's errors.

@@ -57,9 +57,7 @@ pub fn decode(bytes: &[u8], origin: Origin) -> Frame {
     let text = String::from_utf8_lossy(bytes);
     if let Err(error) = std::str::from_utf8(bytes) {
         let detail = format!("at byte {}: {}", error.valid_up_to(), quote(&text));
-        frame
-            .anomalies
-            .push(Anomaly::new(rules::INVALID_UTF8, detail));
+        (frame.anomalies).push(Anomaly::new(rules::INVALID_UTF8, detail));
     }
     let values = match read(&text, &mut frame.anomalies) {
         Ok(Value::Array(items)) if !items.is_empty() && items.iter().all(is_message) => {
@@ -68,7 +66,9 @@ pub fn decode(bytes: &[u8], origin: Origin) -> Frame {
         }
         Ok(value) if is_message(&value) => vec![value],
         other => {
-            frame.anomalies.push(foreign(&text, other.err(), origin));
+            frame
+                .anomalies
+                .push(not_a_message(&text, other.err(), origin));
             return frame;
         }
     };
@@ -88,7 +88,7 @@ fn parse(text: &str) -> serde_json::Result<Value> {
     settled(parse_deep(text.as_bytes())?, Precision::Exact)
 }
 
-/// JSON allows half of a character, and our parser does not.
+/// JSON allows a lone surrogate, and serde_json does not.
 fn read(text: &str, anomalies: &mut Vec<Anomaly>) -> serde_json::Result<Value> {
     parse(text).or_else(|error| {
         let value = parse(&mend::lone_surrogates(text).ok_or(error)?)?;
@@ -105,7 +105,7 @@ fn is_message(value: &Value) -> bool {
     has("jsonrpc") || (has("id") && (has("result") || has("error")))
 }
 
-fn foreign(text: &str, error: Option<serde_json::Error>, origin: Origin) -> Anomaly {
+fn not_a_message(text: &str, error: Option<serde_json::Error>, origin: Origin) -> Anomaly {
     let cause = error.filter(|_| text.trim_start().starts_with('{'));
     let is_meant = cause.is_some() && text.contains("\"jsonrpc\"");
     if is_meant && nesting(text.as_bytes()) > MAX_STEP_DEPTH {
@@ -114,10 +114,8 @@ fn foreign(text: &str, error: Option<serde_json::Error>, origin: Origin) -> Anom
     }
     if is_meant && mend::non_finite(text).is_some_and(|finite| parse(&finite).is_ok()) {
         let problem = "NaN and Infinity are not JSON; send null or a string for them";
-        return Anomaly::new(
-            rules::INVALID_MESSAGE,
-            format!("{problem}: {}", quote(text)),
-        );
+        let detail = format!("{problem}: {}", quote(text));
+        return Anomaly::new(rules::INVALID_MESSAGE, detail);
     }
     let cause = cause.map(|error| format!(" ({error})")).unwrap_or_default();
     let seen = format!("not a JSON-RPC message{cause}: {}", quote(text));

@@ -1,14 +1,19 @@
-//! The HTTP headers that revision 2026-07-28 derives from a request's body.
+//! The HTTP headers that name a request's revision, and in 2026-07-28 repeat parts of its body.
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde_json::Value;
 
-use crate::suite::actions::mcp::schema::Mirrored;
+use crate::suite::actions::mcp::{Revision, schema::Mirrored};
 
 pub type Headers = Vec<(String, String)>;
 
 pub const VERSION: &str = "mcp-protocol-version";
+
+pub fn version(revision: Option<Revision>) -> Option<(String, String)> {
+    let revision = revision.filter(|revision| revision.has_version_header())?;
+    Some((VERSION.to_owned(), revision.to_string()))
+}
 
 /// `Mcp-Method`, `Mcp-Name` where the method has one, and a header for each mirrored argument.
 pub fn derived(method: &str, params: &Value, mirrored: &[Mirrored]) -> Headers {

@@ -2,7 +2,7 @@
 //! the server's own requests. Every transport feeds its frames in here.
 
 use std::cell::{Cell, RefCell};
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use serde_json::{Map, Value, json};
@@ -12,10 +12,10 @@ use super::answers::answer;
 use super::backlog::Backlog;
 use super::error::Error;
 use super::frame::{self, Message, Origin};
-use super::watch::Watch;
+use super::reporter::Reporter;
 use crate::journal::Anomaly;
-use crate::protocol;
-use crate::protocol::conversation::{Channel, Conversation};
+use crate::journal::replies::mcp_log::{HttpStream, ProtocolEvent};
+use crate::protocol::conversation::{allows_more, without_payload};
 use crate::suite::actions::mcp::{Answers, Revision};
 use crate::suite::rules;
 
@@ -30,11 +30,10 @@ struct Pending {
 }
 
 pub struct Inbox {
-    pub watch: Watch,
+    pub reporter: Rc<Reporter>,
     pub revision: Cell<Option<Revision>>,
     pub answers: RefCell<Answers>,
     pub backlog: RefCell<Backlog>,
-    pub conversation: RefCell<Conversation>,
     /// Counts `notifications/tools/list_changed`.
     pub tool_changes: Cell<u64>,
     /// Whether `server/discover` awaits its answer, as the first request of a stdio server.
@@ -44,24 +43,29 @@ pub struct Inbox {
     pending: RefCell<Vec<Pending>>,
     /// Ids, as JSON, that nobody waits for any more but that may still get their one reply.
     abandoned: RefCell<HashSet<String>>,
+    /// The ids, as JSON, of the requests that were logged, and whose replies are to be.
+    logged: RefCell<HashSet<String>>,
+    /// The latest result that we gave for each method.
+    answered: RefCell<HashMap<String, Value>>,
     closed: RefCell<Option<Error>>,
     changed: Notify,
 }
 
 impl Inbox {
-    pub fn new(watch: Watch) -> Rc<Self> {
+    pub fn new(reporter: Rc<Reporter>) -> Rc<Self> {
         Rc::new(Self {
-            watch,
+            backlog: Backlog::new(Rc::clone(&reporter)).into(),
+            reporter,
             revision: Cell::default(),
             answers: RefCell::default(),
-            backlog: RefCell::default(),
-            conversation: RefCell::default(),
             tool_changes: Cell::default(),
             is_probing: Cell::default(),
             last_id: Cell::default(),
             reserved: RefCell::default(),
             pending: RefCell::default(),
             abandoned: RefCell::default(),
+            logged: RefCell::default(),
+            answered: RefCell::default(),
             closed: RefCell::default(),
             changed: Notify::new(),
         })
@@ -77,6 +81,20 @@ impl Inbox {
     /// For an id that the suite chose, so that we do not use it again.
     pub fn reserve(&self, id: &Value) {
         self.reserved.borrow_mut().extend(id.as_u64());
+    }
+
+    pub fn log(&self, event: ProtocolEvent) {
+        self.backlog.borrow_mut().push(event);
+        self.changed.notify_waiters();
+    }
+
+    /// Logs a request that is about to be sent, if a rule on what the server says depends on it.
+    pub fn log_request(&self, id: &Value, method: &str, params: &Value) {
+        if allows_more(method, params) {
+            self.logged.borrow_mut().insert(id.to_string());
+            let (id, method, params) = (id.clone(), method.to_owned(), without_payload(params));
+            self.log(ProtocolEvent::Sent { id, method, params });
+        }
     }
 
     pub fn expect(self: &Rc<Self>, id: Value, takes_null: bool) -> Result<Awaited, Error> {
@@ -110,6 +128,8 @@ impl Inbox {
     pub fn close(&self, why: &Error) {
         self.closed.borrow_mut().get_or_insert_with(|| why.clone());
         for pending in self.pending.take() {
+            // Its step will have no reply, and a broken rule should be shown before the exit.
+            self.backlog.borrow_mut().flush();
             let _ = pending.sender.send(Err(why.clone()));
         }
         self.changed.notify_waiters();
@@ -138,14 +158,14 @@ impl Inbox {
     pub fn decode(&self, bytes: &[u8], origin: Origin) -> Vec<Message> {
         let frame = frame::decode(bytes, origin);
         for anomaly in frame.anomalies {
-            self.watch.report(anomaly);
+            self.reporter.report(anomaly);
         }
         if let Some(revision) = self.revision.get()
             && frame.batch
             && !revision.has_batches()
         {
             let detail = format!("a batch of messages, which {revision} does not allow");
-            self.watch
+            self.reporter
                 .report(Anomaly::new(rules::INVALID_MESSAGE, detail));
         }
         frame.messages
@@ -157,72 +177,78 @@ impl Inbox {
         &self,
         bytes: &[u8],
         origin: Origin,
-        channel: Channel<'_>,
+        stream: Option<&HttpStream>,
     ) -> impl Iterator<Item = Value> {
         let messages = self.decode(bytes, origin).into_iter();
-        messages.filter_map(move |message| self.accept(message, channel))
+        messages.filter_map(move |message| self.accept(message, stream))
     }
 
-    pub fn accept(&self, message: Message, channel: Channel<'_>) -> Option<Value> {
+    pub fn accept(&self, message: Message, stream: Option<&HttpStream>) -> Option<Value> {
         match message {
-            Message::Reply { id, body } => self.reply(&id, body, channel),
+            Message::Reply { id, body } => self.reply(&id, body, stream),
             Message::Notification { method, params } => {
-                let found = (self.conversation.borrow_mut()).notified(&method, &params, channel);
-                self.watch.report_all(found);
                 if method == "notifications/tools/list_changed" {
-                    self.tool_changes.set(self.tool_changes.get() + 1);
+                    self.tool_changes.update(|count| count + 1);
                 }
-                self.hear(false, &method, params);
+                let stream = stream.cloned();
+                self.log(ProtocolEvent::Notification {
+                    method,
+                    params,
+                    stream,
+                });
             }
-            Message::Request { id, method, params } => return self.request(id, &method, params),
+            Message::Request { id, method, params } => {
+                let answer = self.ask(&self.answers.borrow(), Some(id.clone()), &method, params);
+                if self.revision.get().is_none_or(Revision::has_handshake) {
+                    let (key, value) = answer.map_or_else(|it| ("error", it), |it| ("result", it));
+                    return Some(json!({"jsonrpc": "2.0", "id": id, key: value}));
+                }
+                // This revision allows no answer, and the server may wait for one for ever.
+                self.backlog.borrow_mut().flush();
+            }
         }
         None
     }
 
-    /// Records a question from the server and looks up its scripted answer.
-    pub fn ask(&self, answers: &Answers, method: &str, params: Value) -> Result<Value, Value> {
-        let answer = answer(answers, method, &params);
-        if let Some((revision, result)) = self.revision.get().zip(answer.as_ref().ok()) {
-            let misfits = protocol::result(revision, method, &params, result);
-            self.watch.report_all(misfits.of_the_suite());
+    /// Logs a question from the server and looks up its scripted answer.
+    pub fn ask(
+        &self,
+        answers: &Answers,
+        id: Option<Value>,
+        method: &str,
+        params: Value,
+    ) -> Result<Value, Value> {
+        let (answer, method) = (answer(answers, method, &params), method.to_owned());
+        self.log(ProtocolEvent::Request {
+            id,
+            method: method.clone(),
+            params,
+        });
+        let (result, mut answered) = (answer?, self.answered.borrow_mut());
+        if answered.get(&method) != Some(&result) {
+            answered.insert(method.clone(), result.clone());
+            let result = result.clone();
+            self.log(ProtocolEvent::Answered { method, result });
         }
-        self.hear(true, method, params);
-        answer
+        Ok(result)
     }
 
-    fn request(&self, id: Value, method: &str, params: Value) -> Option<Value> {
-        if let Some(revision) = self.revision.get().filter(|r| !r.has_handshake()) {
-            let detail = format!("the server sent a {method} request; {revision} has none");
-            self.watch
-                .report(Anomaly::new(rules::SERVER_REQUEST, detail));
-            return None;
+    fn reply(&self, id: &Value, body: Body, stream: Option<&HttpStream>) {
+        let mut logged = self.logged.borrow_mut();
+        if !logged.is_empty() && logged.remove(&id.to_string()) {
+            let (id, result) = (id.clone(), body.get("result").map(without_payload).into());
+            self.log(ProtocolEvent::Replied { id, result });
         }
-        let found = (self.conversation.borrow_mut()).requested(&id, method, &params);
-        self.watch.report_all(found);
-        Some(match self.ask(&self.answers.borrow(), method, params) {
-            Ok(result) => json!({"jsonrpc": "2.0", "id": id, "result": result}),
-            Err(error) => json!({"jsonrpc": "2.0", "id": id, "error": error}),
-        })
-    }
-
-    fn hear(&self, is_request: bool, method: &str, params: Value) {
-        if let Some(anomaly) = self.backlog.borrow_mut().push(is_request, method, params) {
-            self.watch.report(anomaly);
-        }
-        self.changed.notify_waiters();
-    }
-
-    fn reply(&self, id: &Value, body: Body, channel: Channel<'_>) {
-        (self.conversation.borrow_mut()).replied(id, body.get("result"));
         let exact = self.take(|pending| pending.id == *id);
-        let elsewhere = match channel {
-            Channel::Of(own) if own != id => Some(format!("that of request {own}")),
-            Channel::Listener => Some("the one that GET opened".to_owned()),
+        let elsewhere = match stream {
+            Some(HttpStream::Of(own)) if own != id => Some(format!("that of request {own}")),
+            Some(HttpStream::Get) => Some("the one that GET opened".to_owned()),
             _ => None,
         };
         if let Some(stream) = elsewhere.filter(|_| exact.is_some()) {
             let detail = format!("the reply to request {id} came on another stream: {stream}");
-            self.watch.report(Anomaly::new(rules::WRONG_STREAM, detail));
+            self.reporter
+                .report(Anomaly::new(rules::WRONG_STREAM, detail));
         }
         let pending = exact.or_else(|| self.take(|pending| pending.takes_null && id.is_null()));
         if let Some(pending) = pending {
@@ -231,15 +257,16 @@ impl Inbox {
             let issued = 1..=self.last_id.get();
             let (rule, what) = match id.as_u64() {
                 Some(id) if issued.contains(&id) => (rules::REPEATED_ID, "was answered before"),
-                _ if id.is_null() => (
-                    rules::UNKNOWN_ID,
-                    "was never sent; a notification gets no reply",
-                ),
                 _ => (rules::UNKNOWN_ID, "was never sent"),
             };
+            let hint = if id.is_null() {
+                "; a notification gets no reply"
+            } else {
+                ""
+            };
             let body = frame::quote(&Value::from(body).to_string());
-            let detail = format!("a reply to request {id}, which {what}: {body}");
-            self.watch.report(Anomaly::new(rule, detail));
+            let detail = format!("a reply to request {id}, which {what}{hint}: {body}");
+            self.reporter.report(Anomaly::new(rule, detail));
         }
     }
 
@@ -250,7 +277,7 @@ impl Inbox {
     }
 }
 
-/// A reply on its way. Dropping it, by timeout or cancellation, makes a late reply harmless.
+/// A reply that is waited for. Dropping it, by timeout or cancellation, makes a late reply harmless.
 pub struct Awaited {
     pub id: Value,
     receiver: oneshot::Receiver<Result<Body, Error>>,

@@ -10,20 +10,20 @@ use super::error::Error;
 use super::frame::Origin;
 use super::headers;
 use super::inbox::Inbox;
+use super::link::Outgoing;
 use super::reply::{Reply, refusal};
 use super::task::Task;
-use super::web::{self, EVENT_STREAM, Events, Position, Post, Web};
-use crate::protocol::conversation::Channel;
+use super::web::{self, EVENT_STREAM, Events, Position, Web};
 
 #[derive(Clone)]
-struct Endpoint {
+pub struct Endpoint {
     web: Web,
     url: Url,
     inbox: Rc<Inbox>,
 }
 
 pub struct LegacySse {
-    endpoint: Endpoint,
+    pub endpoint: Endpoint,
     _reader: Task,
 }
 
@@ -63,19 +63,13 @@ impl LegacySse {
         });
         Ok(Ok(Self { endpoint, _reader }))
     }
-
-    /// Posts a message and returns the HTTP status. A refusal becomes the reply to `id`.
-    pub async fn post(&self, post: Post, id: Option<&Value>) -> Result<u16, Error> {
-        self.endpoint.post(post, id).await
-    }
 }
 
 impl Endpoint {
-    async fn post(&self, mut post: Post, id: Option<&Value>) -> Result<u16, Error> {
-        let revision = self.inbox.revision.get().filter(|r| r.has_version_header());
-        let headers = revision.map(|r| (headers::VERSION.to_owned(), r.to_string()));
-        post.headers.extend(headers);
-        let response = self.web.post(&self.url, post).await?;
+    /// Posts a message and returns the HTTP status. A refusal becomes the reply to `id`.
+    pub async fn post(&self, mut out: Outgoing, id: Option<&Value>) -> Result<u16, Error> {
+        out.headers = Vec::from_iter(headers::version(self.inbox.revision.get()));
+        let response = self.web.post(&self.url, out).await?;
         let status = response.status();
         let body = self.web.body(response).await?;
         if let Some(id) = id.filter(|_| !status.is_success()) {
@@ -87,11 +81,9 @@ impl Endpoint {
     async fn pump(&self, mut events: Events) -> Result<(), Error> {
         while let Some(event) = events.next(&mut Position::default()).await? {
             if event.name == "message" {
-                for response in
-                    self.inbox
-                        .receive(event.data.as_bytes(), Origin::Http, Channel::Only)
-                {
-                    self.post(Post::of(response.to_string()), None).await?;
+                let frame = event.data.as_bytes();
+                for response in self.inbox.receive(frame, Origin::Http, None) {
+                    self.post(Outgoing::of(response.to_string()), None).await?;
                 }
             }
         }

@@ -12,8 +12,6 @@ use super::legacy_sse::LegacySse;
 use super::reply::{Reply, Sent};
 use super::stdio::Writer;
 use super::streamable::Streamable;
-use super::web::Post;
-use crate::protocol::conversation::Asked;
 
 pub enum Wire {
     Stdio(Rc<Writer>),
@@ -27,22 +25,33 @@ pub struct Link {
 }
 
 /// A request that was sent and not yet answered.
-pub struct Flight {
+pub struct InFlight {
     awaited: Awaited,
-    sent: Sent,
+    pub sent: Sent,
 }
 
-/// A frame that expects a reply.
+/// One message to send.
+#[derive(Default)]
 pub struct Outgoing {
-    pub id: Value,
     pub bytes: Vec<u8>,
+    /// Null if it expects no reply.
+    pub id: Value,
     pub headers: Headers,
-    /// A step's own headers, which replace ours.
+    /// A step's own headers, which replace all others. An empty one is left out.
     pub overrides: Headers,
-    pub asked: Asked,
     /// The server may be unable to read it, and then answers without an id.
-    pub doubtful: bool,
+    pub may_lose_id: bool,
     pub initializes: bool,
+}
+
+impl Outgoing {
+    pub fn of(bytes: impl Into<Vec<u8>>) -> Self {
+        let bytes = bytes.into();
+        Self {
+            bytes,
+            ..Self::default()
+        }
+    }
 }
 
 impl Link {
@@ -51,60 +60,40 @@ impl Link {
     }
 
     pub fn request_as(&self, id: Value, method: &str, params: Option<&Value>) -> Outgoing {
+        (self.inbox).log_request(&id, method, params.unwrap_or(&Value::Null));
         Outgoing {
             bytes: envelope(Some(&id), method, params),
             id,
-            headers: Headers::new(),
-            overrides: Headers::new(),
-            asked: Asked::by(method, params.unwrap_or(&Value::Null)),
-            doubtful: false,
             initializes: method == "initialize",
+            ..Outgoing::default()
         }
     }
 
-    pub async fn launch(&self, out: Outgoing) -> Result<Flight, Error> {
-        (self.inbox.conversation.borrow_mut()).sent(&out.id, out.asked);
-        let awaited = self.inbox.expect(out.id, out.doubtful)?;
-        let sent = match &self.wire {
-            Wire::Stdio(writer) => {
-                writer.line(out.bytes);
-                Sent::default()
-            }
-            Wire::Streamable(http) => {
-                let post = Post {
-                    body: out.bytes.into(),
-                    headers: out.headers,
-                    overrides: out.overrides,
-                };
-                http.ask(post, &awaited.id, out.initializes).await?
-            }
+    pub async fn send(&self, out: Outgoing) -> Result<InFlight, Error> {
+        let awaited = self.inbox.expect(out.id.clone(), out.may_lose_id)?;
+        let mut sent = Sent::default();
+        match &self.wire {
+            Wire::Stdio(writer) => writer.line(out.bytes),
+            Wire::Streamable(http) => sent = http.ask(out, &awaited.id).await?,
             Wire::LegacySse(sse) => {
-                let post = Post {
-                    overrides: out.overrides,
-                    ..Post::of(out.bytes)
-                };
-                Sent {
-                    status: Some(sse.post(post, Some(&awaited.id)).await?),
-                    stream: None,
-                }
+                sent.status = Some(sse.endpoint.post(out, Some(&awaited.id)).await?)
             }
-        };
-        Ok(Flight { awaited, sent })
+        }
+        Ok(InFlight { awaited, sent })
     }
 
     /// Safe to cancel, and not to be called again once it has returned.
-    pub async fn land(&self, flight: &mut Flight) -> Result<Reply, Error> {
-        let body = flight.awaited.reply().await?;
-        if let (Wire::Streamable(http), Some(stream)) = (&self.wire, flight.sent.stream.take()) {
+    pub async fn reply_to(&self, request: &mut InFlight) -> Result<Reply, Error> {
+        let body = request.awaited.reply().await?;
+        if let Some((http, stream)) = self.streamable().zip(request.sent.stream.take()) {
             http.drain(stream);
         }
-        let status = flight.sent.status;
+        let status = request.sent.status;
         Ok(Reply { body, status })
     }
 
     pub async fn exchange(&self, out: Outgoing) -> Result<Reply, Error> {
-        let mut flight = self.launch(out).await?;
-        self.land(&mut flight).await
+        self.reply_to(&mut self.send(out).await?).await
     }
 
     /// Sends a notification. Over HTTP the reply has its status, and the error in its body if any.
@@ -115,24 +104,16 @@ impl Link {
         headers: Headers,
     ) -> Result<Reply, Error> {
         self.inbox.open()?;
-        let bytes = envelope(None, method, params);
-        Ok(match &self.wire {
-            Wire::Stdio(writer) => {
-                writer.line(bytes);
-                Reply::default()
-            }
-            Wire::Streamable(http) => {
-                http.tell(Post {
-                    headers,
-                    ..Post::of(bytes)
-                })
-                .await?
-            }
-            Wire::LegacySse(sse) => Reply {
-                status: Some(sse.post(Post::of(bytes), None).await?),
-                ..Reply::default()
-            },
-        })
+        let (out, mut reply) = (
+            Outgoing::of(envelope(None, method, params)),
+            Reply::default(),
+        );
+        match &self.wire {
+            Wire::Stdio(writer) => writer.line(out.bytes),
+            Wire::Streamable(http) => reply = http.tell(Outgoing { headers, ..out }).await?,
+            Wire::LegacySse(sse) => reply.status = Some(sse.endpoint.post(out, None).await?),
+        }
+        Ok(reply)
     }
 
     pub fn streamable(&self) -> Option<&Rc<Streamable>> {
@@ -145,28 +126,15 @@ impl Link {
 
 fn envelope(id: Option<&Value>, method: &str, params: Option<&Value>) -> Vec<u8> {
     #[derive(Serialize)]
+    #[serde(tag = "jsonrpc", rename = "2.0")]
     struct Envelope<'a> {
-        jsonrpc: &'a str,
         #[serde(skip_serializing_if = "Option::is_none")]
         id: Option<&'a Value>,
         method: &'a str,
         #[serde(skip_serializing_if = "Option::is_none")]
         params: Option<&'a Value>,
     }
-    let jsonrpc = "2.0";
-    serde_json::to_vec(&Envelope {
-        jsonrpc,
-        id,
-        method,
-        params,
-    })
-    .unwrap_or_default()
-}
-
-impl Flight {
-    pub fn status(&self) -> Option<u16> {
-        self.sent.status
-    }
+    serde_json::to_vec(&Envelope { id, method, params }).unwrap_or_default()
 }
 
 impl Drop for Link {

@@ -1,4 +1,5 @@
-//! The MCP client. It reports what it saw; `judge::mcp` decides what that means.
+//! The MCP client. It records what it saw, and `judge::mcp` decides what that means. It reports a
+//! broken rule itself only where the journal cannot show it, as with a line that is no JSON.
 //!
 //! From the bottom: `frame` reads bytes; `inbox` and `link` are JSON-RPC over `stdio`, `streamable`
 //! or `legacy_sse`; `negotiate`, `session`, `lists`, `rounds` and `polling` are MCP; `step` is what a
@@ -20,6 +21,7 @@ mod negotiate;
 mod oauth;
 mod polling;
 mod reply;
+mod reporter;
 mod rounds;
 mod session;
 mod settings;
@@ -28,8 +30,6 @@ mod step;
 mod streamable;
 mod survey;
 mod task;
-mod tools;
-mod watch;
 mod web;
 
 use std::cell::{OnceCell, RefCell};
@@ -40,7 +40,7 @@ use futures_util::future::join_all;
 use serde_json::json;
 use tokio::sync::Mutex;
 
-use self::children::{Children, Server};
+use self::children::{Child, Children};
 use self::error::Error;
 use self::inbox::Inbox;
 use self::legacy_sse::LegacySse;
@@ -48,11 +48,11 @@ use self::link::{Link, Wire};
 use self::negotiate::{Agreement, negotiate};
 use self::oauth::Login;
 use self::reply::Reply;
+use self::reporter::Reporter;
 use self::session::Session;
 use self::settings::Settings;
 use self::step::Step;
 use self::streamable::Streamable;
-use self::watch::Watch;
 use self::web::Web;
 use super::Host;
 use super::process::{Launch, Process};
@@ -62,7 +62,7 @@ use crate::suite::actions::mcp::{
     Connect, Half, LoginStage, Options, Request, Revision, Transport, Verb,
 };
 
-/// The locks make parallel steps open one session, not one each.
+/// Locked, so that parallel steps open one session and not one each.
 type Slot = Rc<Mutex<Option<Rc<Session>>>>;
 
 /// What was asked for, or the server's refusal.
@@ -72,23 +72,24 @@ type Granted<T> = Result<Result<T, Reply>, Error>;
 pub struct Client {
     host: Rc<Host>,
     options: Options,
-    watch: Watch,
+    reporter: Rc<Reporter>,
     /// Shared by all sessions, so that a person logs in once.
     login: OnceCell<Rc<Login>>,
     children: Children,
-    unused: RefCell<Option<Server>>,
+    /// The stdio server, until a session takes it.
+    unused: RefCell<Option<Child>>,
     sessions: RefCell<HashMap<String, Slot>>,
 }
 
 impl Client {
     pub fn new(host: Rc<Host>, service: &str, options: Options, launch: Launch) -> Self {
-        let watch = Watch::new(host.sink.clone(), service);
+        let reporter = Reporter::new(host.sink.clone(), service);
         let bridge = options.bridge.0.clone();
         Self {
-            children: Children::new(Rc::clone(&host), watch.clone(), launch, bridge),
+            children: Children::new(Rc::clone(&host), reporter.clone(), launch, bridge),
             host,
             options,
-            watch,
+            reporter,
             login: OnceCell::new(),
             unused: RefCell::default(),
             sessions: RefCell::default(),
@@ -99,7 +100,7 @@ impl Client {
     pub async fn start(&self) -> Result<Option<Process>, Fault> {
         if let Some(url) = Settings::new(&self.options, &Connect::default(), None)?.url {
             if let Some(oauth) = self.options.oauth() {
-                let login = Login::new(Rc::clone(&self.host), self.watch.clone(), url, oauth)?;
+                let login = Login::new(Rc::clone(&self.host), self.reporter.clone(), url, oauth)?;
                 self.login.get_or_init(|| Rc::new(login));
             }
             return Ok(None);
@@ -111,16 +112,18 @@ impl Client {
     }
 
     pub async fn call(&self, request: Request) -> Result<Observed, Fault> {
-        let baseline = request
-            .baseline
-            .as_ref()
-            .map(|file| survey::baseline(&self.host.folders.suite.join(file)));
+        let Request { session, verb, .. } = request;
+        let baseline = match &verb {
+            Verb::Surface { baseline } => baseline.as_ref(),
+            _ => None,
+        };
+        let baseline = baseline.map(|file| survey::baseline(&self.host.folders.suite.join(file)));
         let baseline = baseline.transpose()?;
-        match self.perform(&request).await {
+        match self.perform(&session, verb).await {
             Ok(seen) => Ok(Observed { baseline, ..seen }),
             Err(error @ (Error::Closed | Error::Sdk(_) | Error::NoBridge)) => {
                 let mut fault = Fault::from(error);
-                fault.message += &self.children.obituaries(&request.session).await;
+                fault.message += &self.children.exits(&session).await;
                 Err(fault)
             }
             Err(error) => Err(error.into()),
@@ -130,9 +133,7 @@ impl Client {
     /// Ends every session, and closes the server's stdin.
     pub async fn close(&self) {
         let slots = self.sessions.take().into_values();
-        let open: Vec<_> = slots
-            .filter_map(|slot| slot.try_lock().ok()?.take())
-            .collect();
+        let open = Vec::from_iter(slots.filter_map(|slot| slot.try_lock().ok()?.take()));
         join_all(open.iter().map(|session| session.close())).await;
         self.children.close_first();
         self.children.end(None).await;
@@ -148,46 +149,33 @@ impl Client {
         self.children.drain_first().await;
     }
 
-    async fn perform(&self, request: &Request) -> Result<Observed, Error> {
-        let (name, verb) = (
-            &request.session,
-            request
-                .verb()
-                .map_err(|bad| Error::Misuse(bad.to_string()))?,
-        );
-        match verb {
+    async fn perform(&self, name: &str, verb: Verb) -> Result<Observed, Error> {
+        let mut seen = Observed::default();
+        match &verb {
             Verb::Login(stage) => return Box::pin(self.log_in(stage)).await,
             // Nothing is to be sent, so no session need open.
-            Verb::Calls([]) => {
-                return Ok(Observed {
-                    calls: Some(Vec::new()),
-                    ..Observed::default()
-                });
+            Verb::Calls { each, .. } if each.is_empty() => {
+                seen.calls = Some(Vec::new());
+                return Ok(seen);
             }
             _ => {}
         }
-        let slot = Rc::clone(self.sessions.borrow_mut().entry(name.clone()).or_default());
+        let slot = Rc::clone(self.sessions.borrow_mut().entry(name.into()).or_default());
         let mut slot = slot.lock().await;
-        let mut status = None;
         if matches!(verb, Verb::Connect(_) | Verb::Close) {
             if let Some(old) = slot.take() {
-                status = Box::pin(old.close()).await;
+                seen.status = Box::pin(old.close()).await;
             }
             self.children.end(Some(name)).await;
         }
         let session = match (slot.clone(), &verb) {
             (Some(session), _) => session,
-            (None, Verb::Close) => {
-                return Ok(Observed {
-                    status,
-                    ..Observed::default()
-                });
-            }
+            (None, Verb::Close) => return Ok(seen),
             (None, Verb::Connect(own)) => match Box::pin(self.open(name, own)).await? {
                 Ok(session) => Rc::new(session),
-                Err(refusal) => return Ok(step::observed(refusal)),
+                Err(refusal) => return Ok(refusal.into()),
             },
-            // Here a refusal is no result: it would pass for the error that the step expects.
+            // A refusal is a fault here. As a reply, it could pass for an error that the step expects.
             (None, _) => match Box::pin(self.open(name, &Connect::default())).await? {
                 Ok(session) => Rc::new(session),
                 Err(refusal) => return Err(Error::Refused(refusal.describe())),
@@ -195,7 +183,7 @@ impl Client {
         };
         *slot = Some(Rc::clone(&session));
         drop(slot);
-        Step::perform(&session, request, verb).await
+        Step::perform(&session, verb).await
     }
 
     /// The two halves of a login that the suite's own steps carry out.
@@ -209,7 +197,7 @@ impl Client {
             LoginStage::Word(Half::Wait) => json!(login.finish(None).await?),
             LoginStage::Callback { callback } => json!(login.finish(Some(callback)).await?),
         };
-        Ok(step::notified(data))
+        Ok(step::as_result(data))
     }
 
     async fn open(&self, name: &str, own: &Connect) -> Granted<Session> {
@@ -228,7 +216,7 @@ impl Client {
             outcome.map(|agreement| (link, agreement))
         } else if let Some(server) = server {
             match agree(server.link(), &settings, settings.offer).await {
-                // That process has chosen its era. A new one is given all the time that it needs.
+                // `initialize` has put that process into an older revision. Ask a new one, and wait.
                 Err(Error::LateProbe) => {
                     let link = self.children.server(Some(name)).await?.link();
                     let outcome = negotiate(&link, &settings.identity, settings.offer, true);
@@ -248,13 +236,7 @@ impl Client {
     }
 
     async fn open_http(&self, settings: &Settings) -> Granted<(Link, Agreement)> {
-        let web = Web::new(
-            self.host.http()?.clone(),
-            &settings.headers,
-            settings.login.clone(),
-            self.watch.clone(),
-        )?;
-        web.revision.set(settings.pinned);
+        let web = Web::new(self.host.http()?.clone(), settings, self.reporter.clone())?;
         let agreed = self.agree_over(web.clone(), settings).await?;
         if let Ok((_, Agreement { revision, .. })) = &agreed {
             web.revision.set(Some(*revision));
@@ -270,7 +252,7 @@ impl Client {
         let url = settings.url.clone().ok_or(Error::Closed)?;
         let mut first_refusal = None;
         if settings.transport() == Transport::Http {
-            let inbox = Inbox::new(self.watch.clone());
+            let inbox = Inbox::new(self.reporter.clone());
             let wire =
                 Wire::Streamable(Streamable::new(web.clone(), url.clone(), Rc::clone(&inbox)));
             match agree(Link { inbox, wire }, settings, settings.offer).await? {
@@ -280,22 +262,13 @@ impl Client {
                 outcome => return Ok(outcome),
             }
         }
-        let inbox = Inbox::new(self.watch.clone());
-        match (
-            LegacySse::open(web, &url, Rc::clone(&inbox)).await?,
-            first_refusal,
-        ) {
+        let inbox = Inbox::new(self.reporter.clone());
+        let opened = LegacySse::open(web, &url, Rc::clone(&inbox)).await?;
+        match (opened, first_refusal) {
             (Ok(sse), _) => {
-                let link = Link {
-                    inbox,
-                    wire: Wire::LegacySse(Box::new(sse)),
-                };
-                agree(
-                    link,
-                    settings,
-                    settings.offer.min(Revision::NEWEST_WITH_HANDSHAKE),
-                )
-                .await
+                let wire = Wire::LegacySse(Box::new(sse));
+                let offer = settings.offer.min(Revision::NEWEST_WITH_HANDSHAKE);
+                agree(Link { inbox, wire }, settings, offer).await
             }
             (Err(_), Some(refusal)) | (Err(refusal), None) => Ok(Err(refusal)),
         }

@@ -33,10 +33,7 @@ pub struct Identity {
 impl Identity {
     /// Adds what each request must carry when there is no handshake. Keys that the suite set stay.
     pub fn stamp(&self, params: &mut Value, revision: &str) {
-        let meta = params.as_object_mut().map(|params| params.entry("_meta"));
-        let Some(Value::Object(meta)) = meta.map(|meta| meta.or_insert_with(|| json!({}))) else {
-            return;
-        };
+        let Some(meta) = meta_of(params) else { return };
         for (key, value) in [
             ("protocolVersion", revision.into()),
             ("clientInfo", self.info.clone()),
@@ -46,6 +43,12 @@ impl Identity {
                 .or_insert(value);
         }
     }
+}
+
+/// Adds `_meta` if need be. None if the suite has made it, or the parameters, no map.
+pub fn meta_of(params: &mut Value) -> Option<&mut Map<String, Value>> {
+    let meta = params.as_object_mut()?.entry("_meta");
+    meta.or_insert_with(|| json!({})).as_object_mut()
 }
 
 pub struct Agreement {
@@ -112,9 +115,7 @@ pub async fn invent(link: &Link, us: &Identity, invented: &str) -> Result<Negoti
 }
 
 pub fn is_modern_error(reply: &Reply) -> bool {
-    MODERN_ERRORS
-        .iter()
-        .any(|code| reply.error()["code"] == *code)
+    (reply.error()["code"].as_i64()).is_some_and(|code| MODERN_ERRORS.contains(&code))
 }
 
 /// The newest revision that both sides know, of those that the reply lists.
@@ -132,10 +133,14 @@ fn discover(link: &Link, us: &Identity, offer: &str) -> Outgoing {
     us.stamp(&mut params, offer);
     let mut out = link.request(DISCOVER, Some(&params));
     out.headers = headers::derived(DISCOVER, &params, &[]);
-    out.headers
-        .push((headers::VERSION.to_owned(), offer.to_owned()));
-    out.doubtful = true;
+    (out.headers).push((headers::VERSION.to_owned(), offer.to_owned()));
+    out.may_lose_id = true;
     out
+}
+
+/// How much longer to wait for the probe's answer.
+fn time_left(is_likely: bool) -> Duration {
+    if is_likely { PROBE_LIMIT } else { PROBE_GRACE }
 }
 
 /// A stdio server's answer to the probe, or none if it seems to ignore it.
@@ -152,20 +157,12 @@ async fn answer(
         // Without `_meta`, it would put a server of both eras into the older one.
         let mut params = json!({});
         us.stamp(&mut params, offer.name());
-        let pong = timeout(
-            PROBE_LIMIT,
-            link.exchange(link.request("ping", Some(&params))),
-        )
-        .await;
+        let ping = link.request("ping", Some(&params));
+        let pong = timeout(PROBE_LIMIT, link.exchange(ping)).await;
         // Only an older server has a `ping` with a bare result. Any other does answer, in time.
         let is_only_slow = matches!(pong, Ok(Ok(reply))
             if reply.result().is_none_or(|result| result.get("resultType").is_some()));
-        sleep(if is_only_slow {
-            PROBE_LIMIT
-        } else {
-            PROBE_GRACE
-        })
-        .await;
+        sleep(time_left(is_only_slow)).await;
     };
     link.inbox.is_probing.set(true);
     let outcome = tokio::select! {
@@ -184,12 +181,7 @@ async fn initialize_unless_late(
     probe: impl Future<Output = Result<Reply, Error>>,
 ) -> Result<Negotiated, Error> {
     let outcome = initialize(link, us, Revision::NEWEST_WITH_HANDSHAKE.name()).await?;
-    let wait = if outcome.is_ok() {
-        PROBE_GRACE
-    } else {
-        PROBE_LIMIT
-    };
-    match timeout(wait, probe).await {
+    match timeout(time_left(outcome.is_err()), probe).await {
         Ok(Ok(reply)) if best(&reply).is_some_and(|best| !best.has_handshake()) => {
             Err(Error::LateProbe)
         }
@@ -204,9 +196,8 @@ pub async fn initialize(link: &Link, us: &Identity, offer: &str) -> Result<Negot
         "capabilities": us.capabilities,
         "clientInfo": us.info,
     });
-    let reply = link
-        .exchange(link.request("initialize", Some(&params)))
-        .await?;
+    let request = link.request("initialize", Some(&params));
+    let reply = link.exchange(request).await?;
     let Some(hello) = reply.result().cloned() else {
         return Ok(Err(reply));
     };
@@ -215,13 +206,10 @@ pub async fn initialize(link: &Link, us: &Identity, offer: &str) -> Result<Negot
     }
     let revision = handshake_revision(&hello)?;
     link.inbox.revision.set(Some(revision));
-    let told = link
-        .notify("notifications/initialized", None, Headers::new())
-        .await?;
-    if let Some(status) = told.status.filter(|status| *status >= 400) {
-        return Err(Error::Refused(format!(
-            "notifications/initialized got HTTP {status}"
-        )));
+    let told = link.notify("notifications/initialized", None, Headers::new());
+    if let Some(status @ 400..) = told.await?.status {
+        let problem = format!("notifications/initialized got HTTP {status}");
+        return Err(Error::Refused(problem));
     }
     if let Some(http) = link.streamable() {
         http.listen().await;
@@ -242,7 +230,6 @@ pub fn handshake_revision(hello: &Value) -> Result<Revision, Error> {
 
 fn unknown(named: &Value) -> Error {
     let known = Revision::ALL.map(Revision::name).join(", ");
-    Error::Refused(format!(
-        "the server speaks {named}, and Proofmark speaks {known}"
-    ))
+    let problem = format!("the server speaks {named}, and Proofmark speaks {known}");
+    Error::Refused(problem)
 }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::time::Duration;
 
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 use tokio::time::sleep;
 
 use super::error::Error;
@@ -19,10 +19,6 @@ const POLL: Duration = Duration::from_millis(250);
 const MIN_POLL: Duration = Duration::from_millis(10);
 
 impl Session {
-    pub(super) fn offers_tasks(&self) -> bool {
-        tasks::is_declared(&self.opened.borrow().hello["capabilities"])
-    }
-
     /// Whether a client must call this tool as a task, in the revision in which the client chooses.
     fn needs_task(&self, params: &Value) -> bool {
         let tools = self.tools.borrow();
@@ -44,7 +40,8 @@ impl Session {
         if has_handshake && as_task.unwrap_or_else(|| self.needs_task(&params)) {
             return Box::pin(self.call_as_task(params, sending)).await;
         }
-        let wanted = as_task.or_else(|| self.offers_tasks().then_some(true));
+        let is_offered = tasks::is_declared(&self.opened.borrow().hello["capabilities"]);
+        let wanted = as_task.or(is_offered.then_some(true));
         if let Some(wanted) = wanted.filter(|_| !has_handshake) {
             self.declare_tasks(&mut params, wanted);
         }
@@ -52,7 +49,7 @@ impl Session {
         let reply = reply.await?;
         match reply.result() {
             Some(task) if !has_handshake && task["resultType"] == "task" => {
-                self.check("tools/call", Some(&params), &reply);
+                self.log_interim("tools/call", Some(&params), task);
                 Box::pin(self.poll(task.clone(), answers, sending)).await
             }
             _ => Ok(reply),
@@ -63,11 +60,11 @@ impl Session {
     async fn call_as_task(&self, mut params: Value, sending: &Sending) -> Result<Reply, Error> {
         params["task"] = json!({});
         let created = self.exchange("tools/call", Some(&params), sending).await?;
-        let Some(task) = created.result().and_then(|result| result.get("task")) else {
+        let Some(result) = created.result().filter(|it| it.get("task").is_some()) else {
             return Ok(created);
         };
-        self.check("tools/call", Some(&params), &created);
-        let named = json!({"taskId": task["taskId"]});
+        self.log_interim("tools/call", Some(&params), result);
+        let named = json!({"taskId": result["task"]["taskId"]});
         if self.declares("tasks.cancel") {
             sending.task.replace(Some(named.clone()));
         }
@@ -127,15 +124,14 @@ impl Session {
                 let problem = format!("still asks for input after {MAX_INPUT_ROUNDS} rounds");
                 return Err(broken(&id, &problem));
             }
-            let (asking, declared) = (json!({"inputRequests": open}), self.declared(Some(&named)));
-            let mut update = self.inputs(&asking, answers, declared)?;
+            let mut update = self.inputs(&json!({"inputRequests": open}), answers)?;
             update.extend(named.as_object().cloned().unwrap_or_default());
             self.about_task("tasks/update", &update.into(), sending)
                 .await?;
         }
     }
 
-    /// A refusal is not the tool's, so it must not pass for an error that the step expects.
+    /// An error here is a fault. As a reply, it could pass for the tool's error that the step expects.
     pub(super) async fn about_task(
         &self,
         method: &str,
@@ -143,11 +139,11 @@ impl Session {
         sending: &Sending,
     ) -> Result<Reply, Error> {
         let reply = self.exchange(method, Some(params), sending).await?;
-        if reply.result().is_none() {
+        let Some(result) = reply.result() else {
             let problem = format!("is lost: {method} got {}", reply.describe());
             return Err(broken(&params["taskId"], &problem));
-        }
-        self.check(method, Some(params), &reply);
+        };
+        self.log_interim(method, Some(params), result);
         Ok(reply)
     }
 }
@@ -156,10 +152,10 @@ fn broken(id: &Value, problem: &str) -> Error {
     Error::Protocol(format!("the task {id} {problem}"))
 }
 
-/// Of a task that does not go on. `task` is an object.
+/// The reply that an ended task stands for. `task` is an object.
 fn outcome(mut task: Value, status: Option<u16>) -> Result<Reply, Error> {
     let (result, error) = (task["result"].take(), task["error"].take());
-    let (key, value, status) = match (task["status"].as_str(), result) {
+    match (task["status"].as_str(), result) {
         (Some("completed"), Value::Object(mut result)) => {
             // The specification's own examples leave it out here.
             let kind = result.entry("resultType").or_insert("complete".into());
@@ -167,17 +163,15 @@ fn outcome(mut task: Value, status: Option<u16>) -> Result<Reply, Error> {
                 let problem = format!("has completed with a result of the type {kind}");
                 return Err(broken(&task["taskId"], &problem));
             }
-            ("result", result.into(), status)
+            Ok(Reply::new("result", result.into(), status))
         }
         // The status is that of the poll, and the rules would hold it against this error.
-        (Some("failed"), _) if error["code"].is_i64() => ("error", error, None),
+        (Some("failed"), _) if error["code"].is_i64() => Ok(Reply::new("error", error, None)),
         _ => {
             let said = task["statusMessage"].as_str();
             let said = said.map(|said| format!(": {said}")).unwrap_or_default();
             let problem = format!("is {}, with no result or error{said}", task["status"]);
-            return Err(broken(&task["taskId"], &problem));
+            Err(broken(&task["taskId"], &problem))
         }
-    };
-    let body = Map::from_iter([(key.to_owned(), value)]);
-    Ok(Reply { body, status })
+    }
 }

@@ -8,6 +8,7 @@ use super::inbox::Body;
 use super::task::Task;
 use crate::journal::json::parse;
 use crate::journal::numbers::Precision;
+use crate::journal::replies::mcp::Observed;
 
 #[derive(Debug, Clone, Default)]
 pub struct Reply {
@@ -17,6 +18,12 @@ pub struct Reply {
 }
 
 impl Reply {
+    /// `key` is `result` or `error`.
+    pub fn new(key: &str, value: Value, status: Option<u16>) -> Self {
+        let body = Body::from_iter([(key.to_owned(), value)]);
+        Self { body, status }
+    }
+
     pub fn result(&self) -> Option<&Value> {
         self.body.get("result")
     }
@@ -37,8 +44,18 @@ impl Reply {
     }
 }
 
-/// What an HTTP error status stands for. It answers the request of its POST whatever id its body
-/// gives. Without a JSON-RPC error in the body, the error has no `code`.
+impl From<Reply> for Observed {
+    fn from(reply: Reply) -> Self {
+        Self {
+            reply: Some(reply.body),
+            status: reply.status,
+            ..Self::default()
+        }
+    }
+}
+
+/// An HTTP error as the reply to the request of its POST, whatever id its body gives.
+/// Without a JSON-RPC error in the body, the error has no `code`.
 pub fn refusal(status: StatusCode, body: &[u8]) -> Body {
     let parsed = parse(body, Precision::Exact).unwrap_or_default();
     let error = if parsed["error"]["code"].is_i64() {

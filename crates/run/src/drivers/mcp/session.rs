@@ -7,18 +7,18 @@ use serde_json::{Value, json};
 use super::bridge;
 use super::error::Error;
 use super::headers::{self, Headers};
-use super::link::{Flight, Link, Outgoing, Wire};
+use super::link::{InFlight, Link, Outgoing, Wire};
+use super::lists::KnownTools;
 use super::negotiate::{self, Agreement};
 use super::reply::Reply;
 use super::settings::Settings;
 use super::streamable::Streamable;
-use super::tools::KnownTools;
-use crate::journal::Anomaly;
+use crate::journal::Topic;
 use crate::journal::replies::mcp::{Opened, SessionNote};
-use crate::protocol::{self, capabilities};
+use crate::journal::replies::mcp_log::ProtocolEvent;
+use crate::protocol::{capabilities, conversation::without_payload};
 use crate::suite::actions::mcp::schema::Mirrored;
 use crate::suite::actions::mcp::{Listing, Revision, Transport};
-use crate::suite::rules;
 
 /// How a step wants its request sent.
 #[derive(Default)]
@@ -41,7 +41,7 @@ pub struct Session {
     /// What was negotiated, and the tools listed then, for a `connect` step to report.
     pub opened: RefCell<Opened>,
     /// Subscriptions, which last as long as they are kept.
-    pub listening: RefCell<Vec<Flight>>,
+    pub listening: RefCell<Vec<InFlight>>,
     revision: Cell<Revision>,
     pub(super) tools: RefCell<KnownTools>,
 }
@@ -67,10 +67,8 @@ impl Session {
         };
         if session.announce(&agreement) {
             let listed = session.list(Listing::Tools).await?;
-            let tools = listed
-                .result()
-                .and_then(|list| list["tools"].as_array().cloned());
-            session.opened.borrow_mut().tools = tools;
+            let tools = listed.result().and_then(|list| list["tools"].as_array());
+            session.opened.borrow_mut().tools = tools.cloned();
         }
         Ok(session)
     }
@@ -87,6 +85,7 @@ impl Session {
             pinned: self.settings.pinned.map(|pinned| pinned.to_string()),
             revision: agreement.revision.to_string(),
             client_info: self.settings.identity.info.clone(),
+            client_capabilities: self.settings.identity.capabilities.clone(),
             bridge: self.bridge.clone(),
             hello: agreement.hello.clone(),
             session_id: self.link.streamable().and_then(|http| http.session_id()),
@@ -98,7 +97,7 @@ impl Session {
             opened: Some(opened.clone()),
             tools: None,
         };
-        self.link.inbox.watch.note(&note);
+        self.link.inbox.reporter.note(Topic::Mcp, &note);
         self.opened.replace(opened);
         !agreement.hello["capabilities"]["tools"].is_null()
     }
@@ -119,10 +118,9 @@ impl Session {
     }
 
     pub fn headers(&self, method: &str, params: &Value, mirrored: &[Mirrored]) -> Headers {
-        if self.mirrors() {
-            headers::derived(method, params, mirrored)
-        } else {
-            Headers::new()
+        match self.mirrors() {
+            true => headers::derived(method, params, mirrored),
+            false => Headers::new(),
         }
     }
 
@@ -150,18 +148,14 @@ impl Session {
 
     fn stamped(&self, id: Value, method: &str, params: Option<&Value>) -> Result<Outgoing, Error> {
         let mut params = params.cloned().unwrap_or_else(|| json!({}));
-        self.settings
-            .identity
-            .stamp(&mut params, self.revision().name());
+        (self.settings.identity).stamp(&mut params, self.revision().name());
         let tools = self.tools.borrow();
         let tool = params["name"].as_str().filter(|_| method == "tools/call");
         let mirrored = match tool.and_then(|tool| Some(&tools.by_name.get(tool)?.mirrored)) {
             Some(Ok(mirrored)) => mirrored.as_slice(),
             Some(Err(bad)) => {
-                let tool = &params["name"];
-                return Err(Error::Protocol(format!(
-                    "{tool} cannot be called over HTTP: {bad}"
-                )));
+                let problem = format!("{} cannot be called over HTTP: {bad}", params["name"]);
+                return Err(Error::Protocol(problem));
             }
             None => &[],
         };
@@ -176,21 +170,12 @@ impl Session {
         params: Option<&Value>,
         sending: &Sending,
     ) -> Result<Reply, Error> {
-        let reply = self
-            .link
-            .exchange(self.outgoing(method, params, sending)?)
-            .await;
-        let reply = match self.bridge {
-            Some(_) => bridge::check(reply)?,
-            None => reply?,
-        };
-        if let Some(result) = reply.result().filter(|_| !self.revision().has_handshake()) {
-            let watch = &self.link.inbox.watch;
-            watch.report_all(self.result_type(method, params, result));
-            let misfits = protocol::task(self.revision(), method, result);
-            watch.report_all(misfits.anomalies(rules::MESSAGE_SHAPE));
+        let out = self.outgoing(method, params, sending)?;
+        let reply = self.link.exchange(out).await;
+        match self.bridge {
+            Some(_) => bridge::check(reply),
+            None => reply,
         }
-        Ok(reply)
     }
 
     /// One request, in a new session if the server has forgotten this one.
@@ -215,11 +200,8 @@ impl Session {
     }
 
     async fn reopen(&self, http: &Streamable, method: &str) -> Result<(), Error> {
-        let detail = format!("{method} got HTTP 404, so a new session was opened");
-        self.link
-            .inbox
-            .watch
-            .report(Anomaly::new(rules::SESSION_EXPIRED, detail));
+        let method = method.to_owned();
+        self.link.inbox.log(ProtocolEvent::Expired { method });
         http.reset();
         self.tools.take();
         let us = &self.settings.identity;
@@ -233,13 +215,13 @@ impl Session {
         Ok(())
     }
 
-    /// Holds to its shape a reply that the journal will not keep whole.
-    pub(super) fn check(&self, method: &str, params: Option<&Value>, reply: &Reply) {
-        if let Some(result) = reply.result() {
-            let asked = params.unwrap_or(&Value::Null);
-            let misfits = protocol::result(self.revision(), method, asked, result);
-            let watch = &self.link.inbox.watch;
-            watch.report_all(misfits.anomalies(rules::MESSAGE_SHAPE));
-        }
+    /// For a result that will not be the step's own.
+    pub(super) fn log_interim(&self, method: &str, params: Option<&Value>, result: &Value) {
+        self.link.inbox.log(ProtocolEvent::Interim {
+            session: self.name.clone(),
+            method: method.to_owned(),
+            params: params.map(without_payload).into(),
+            result: result.clone(),
+        });
     }
 }

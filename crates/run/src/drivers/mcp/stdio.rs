@@ -9,16 +9,15 @@ use tokio::sync::mpsc;
 use super::error::Error;
 use super::frame::{self, Line, Lines, MAX_FRAME, Origin};
 use super::inbox::Inbox;
+use super::reporter::Reporter;
 use super::task::Task;
-use super::watch::Watch;
 use crate::journal::Anomaly;
-use crate::protocol::conversation::Channel;
 use crate::suite::rules;
 
 pub type Stdin = Box<dyn AsyncWrite + Unpin>;
 pub type Stdout = Box<dyn AsyncRead + Unpin>;
 
-/// Of lines that the other side's own messages have caused, and that it has not read.
+/// The most bytes of answers that may wait for a server to read them.
 const MAX_UNREAD: usize = 64 << 20;
 
 /// A read of more bytes than this may be part of a flood.
@@ -32,13 +31,13 @@ type Queued = (Vec<u8>, usize);
 pub struct Writer {
     queue: RefCell<Option<mpsc::UnboundedSender<Queued>>>,
     unread: Rc<Cell<usize>>,
-    watch: Watch,
+    reporter: Rc<Reporter>,
     has_overflowed: Cell<bool>,
     _task: Task,
 }
 
 impl Writer {
-    pub fn new(mut stdin: Stdin, watch: Watch) -> Rc<Self> {
+    pub fn new(mut stdin: Stdin, reporter: Rc<Reporter>) -> Rc<Self> {
         let (queue, mut lines) = mpsc::unbounded_channel::<Queued>();
         let unread = Rc::new(Cell::new(0));
         let left = Rc::clone(&unread);
@@ -54,26 +53,26 @@ impl Writer {
         Rc::new(Self {
             queue: RefCell::new(Some(queue)),
             unread,
-            watch,
+            reporter,
             has_overflowed: Cell::default(),
             _task: task,
         })
     }
 
-    /// For what the suite sends, of which there is only so much.
+    /// For what the suite sends, which needs no limit.
     pub fn line(&self, line: Vec<u8>) {
         self.enqueue(line, 0);
     }
 
     /// For an answer, or a line that is passed on: a server can cause those without end.
-    pub fn owed(&self, line: Vec<u8>) {
+    pub fn limited_line(&self, line: Vec<u8>) {
         if self.unread.get() < MAX_UNREAD {
             let cost = line.capacity() + size_of::<Queued>();
             self.enqueue(line, cost);
         } else if !self.has_overflowed.replace(true) {
             let limit = MAX_UNREAD >> 20;
             let detail = format!("over {limit} MiB of messages lie unread; the rest were dropped");
-            self.watch.report(Anomaly::new(rules::FLOOD, detail));
+            self.reporter.report(Anomaly::new(rules::FLOOD, detail));
         }
     }
 
@@ -101,7 +100,7 @@ pub fn read(mut stdout: Stdout, inbox: Rc<Inbox>, each: impl Fn(&Inbox, &[u8]) +
         while let Ok(count @ 1..) = stdout.read(&mut buffer).await {
             lines.push(buffer.get(..count).unwrap_or_default(), |line| match line {
                 Line::Whole(bytes) => each(inbox, bytes),
-                Line::Oversized => inbox.watch.report(frame::oversized()),
+                Line::Oversized => inbox.reporter.report(frame::oversized()),
             });
             // A flood keeps the pipe ready for ever, and timeouts need their turn on this thread.
             if count > BUSY {
@@ -117,7 +116,7 @@ struct Tail(Lines, Rc<Inbox>);
 impl Drop for Tail {
     fn drop(&mut self) {
         if let Some(anomaly) = std::mem::replace(&mut self.0, Lines::new(0)).finish() {
-            self.1.watch.report(anomaly);
+            self.1.reporter.report(anomaly);
         }
         self.1.close(&Error::Closed);
     }
@@ -126,8 +125,8 @@ impl Drop for Tail {
 /// Feeds `stdout` to the inbox, and writes back the responses that the server is owed.
 pub fn serve(stdout: Stdout, inbox: Rc<Inbox>, writer: Rc<Writer>) -> Task {
     read(stdout, inbox, move |inbox, line| {
-        for response in inbox.receive(line, Origin::Stdout, Channel::Only) {
-            writer.owed(response.to_string().into_bytes());
+        for response in inbox.receive(line, Origin::Stdout, None) {
+            writer.limited_line(response.to_string().into_bytes());
         }
     })
 }

@@ -14,13 +14,14 @@ use super::error::Error;
 use super::frame::{Origin, quote};
 use super::headers::{self, Headers};
 use super::inbox::Inbox;
+use super::link::Outgoing;
 use super::reply::{Reply, Sent, refusal};
 use super::task::Task;
-use super::web::{self, EVENT_STREAM, JSON, Position, Post, Web};
+use super::web::{self, EVENT_STREAM, JSON, Position, Web};
 use crate::journal::Anomaly;
-use crate::protocol::conversation::Channel;
+use crate::journal::replies::mcp_log::{HttpStream, ProtocolEvent};
 use crate::suite::actions::mcp::Revision;
-use crate::suite::rules::{self, Rule};
+use crate::suite::rules;
 
 const SESSION: &str = "mcp-session-id";
 
@@ -28,9 +29,7 @@ const SESSION: &str = "mcp-session-id";
 const LISTEN_WAIT: Duration = Duration::from_millis(500);
 /// For streams to end after their reply, and for the server to take the DELETE.
 const CLOSE_WAIT: Duration = Duration::from_secs(1);
-/// So that `retry: 0` on a stream that always ends at once is no busy loop.
-const MIN_RETRY: Duration = Duration::from_millis(10);
-/// Later ids are still held against these.
+/// Ids beyond this many are checked, but not remembered.
 const MAX_EVENT_IDS: usize = 100_000;
 
 pub struct Streamable {
@@ -70,111 +69,84 @@ impl Streamable {
 
     fn headers(&self, accept: &str) -> Headers {
         let mut all = vec![("accept".to_owned(), accept.to_owned())];
-        let revision = self.inbox.revision.get().filter(|r| r.has_version_header());
-        all.extend(revision.map(|r| (headers::VERSION.to_owned(), r.to_string())));
-        all.extend(
-            self.session
-                .borrow()
-                .clone()
-                .map(|id| (SESSION.to_owned(), id)),
-        );
+        all.extend(headers::version(self.inbox.revision.get()));
+        all.extend(self.session_id().map(|id| (SESSION.to_owned(), id)));
         all
     }
 
-    async fn post(&self, mut post: Post) -> Result<Response, Error> {
+    async fn post(&self, mut out: Outgoing) -> Result<Response, Error> {
         let mut headers = self.headers("application/json, text/event-stream");
-        headers.retain(|(name, _)| post.headers.iter().all(|(own, _)| own != name));
-        post.headers.append(&mut headers);
-        self.web.post(&self.url, post).await
+        headers.retain(|(name, _)| out.headers.iter().all(|(own, _)| own != name));
+        out.headers.append(&mut headers);
+        self.web.post(&self.url, out).await
     }
 
-    fn report(&self, rule: Rule, detail: String) {
-        self.inbox.watch.report(Anomaly::new(rule, detail));
+    fn has_handshake(&self) -> bool {
+        (self.inbox.revision.get()).is_none_or(Revision::has_handshake)
     }
 
     /// Posts a notification or a response. The reply has the status, and any error in the body.
-    pub async fn tell(&self, post: Post) -> Result<Reply, Error> {
-        let response = self.post(post).await?;
-        let status = response.status();
-        let mut reply = Reply {
-            status: Some(status.as_u16()),
-            ..Reply::default()
-        };
+    pub async fn tell(&self, out: Outgoing) -> Result<Reply, Error> {
+        let response = self.post(out).await?;
+        let (status, mut reply) = (response.status(), Reply::default());
+        reply.status = Some(status.as_u16());
+        if !status.is_success() {
+            return Ok(reply);
+        }
+        let mut body = Vec::new();
         // A body that never ends is no reason to wait.
-        let body = match status.is_success() && !web::is_stream(&response) {
-            true => {
-                (timeout(CLOSE_WAIT, self.web.body(response)).await).unwrap_or(Ok(Vec::new()))?
-            }
-            false => Vec::new(),
-        };
-        if status == 202 && !body.is_empty() {
-            let body = quote(&String::from_utf8_lossy(&body));
-            let detail = format!("a notification or response got 202 with the body {body}");
-            self.report(rules::ACCEPTED_BODY, detail);
-        } else if status.is_success() && status != 202 {
-            let detail = format!("a notification or response got HTTP {status}, not 202");
-            self.report(rules::NOT_ACCEPTED, detail);
+        if !web::is_stream(&response)
+            && let Ok(whole) = timeout(CLOSE_WAIT, self.web.body(response)).await
+        {
+            body = whole?;
+        }
+        if status != 202 {
             reply.body = refusal(status, &body);
             reply.body.retain(|_, error| error["code"].is_i64());
         }
+        let (status, body) = (status.as_u16(), String::from_utf8_lossy(&body).into_owned());
+        self.inbox.log(ProtocolEvent::Accepted { status, body });
         Ok(reply)
     }
 
-    fn adopt_session(&self, response: &Response) {
-        let issued = response.headers().get(SESSION);
-        let issued = issued.map(|id| String::from_utf8_lossy(id.as_bytes()).into_owned());
-        if let Some(id) = &issued
-            && !id.bytes().all(|byte| byte.is_ascii_graphic())
-        {
-            let detail = format!("the session id {id:?} is not all visible ASCII");
-            self.report(rules::SESSION_ID, detail);
-        }
-        self.inbox.conversation.borrow_mut().is_sessionless = issued.is_none();
-        self.session.replace(issued);
-    }
-
     /// Posts a request, whose reply goes to the inbox.
-    pub async fn ask(
-        self: &Rc<Self>,
-        post: Post,
-        id: &Value,
-        initializes: bool,
-    ) -> Result<Sent, Error> {
+    pub async fn ask(self: &Rc<Self>, out: Outgoing, id: &Value) -> Result<Sent, Error> {
+        let initializes = out.initializes;
         if initializes {
             self.event_ids.take();
         }
-        let response = self.post(post).await?;
+        let response = self.post(out).await?;
         let status = response.status();
         let mut sent = Sent {
             status: Some(status.as_u16()),
             stream: None,
         };
         if initializes && status.is_success() {
-            self.adopt_session(&response);
+            let id = response.headers().get(SESSION);
+            let id = id.map(|id| String::from_utf8_lossy(id.as_bytes()).into_owned());
+            self.session.replace(id.clone());
+            self.inbox.log(ProtocolEvent::Initialized { id });
         }
         if web::is_stream(&response) {
             let (this, id) = (Rc::clone(self), id.clone());
             sent.stream = Some(Task::spawn(async move {
-                let outcome = this.follow(response, &id).await;
-                if let Err(error) = outcome {
+                if let Err(error) = this.follow(response, &id).await {
                     this.inbox.settle(&id, Err(error));
                 }
             }));
             return Ok(sent);
         }
-        let media_type = web::media_type(&response);
+        let content_type = web::media_type(&response);
         let body = self.web.body(response).await?;
         if !status.is_success() {
             self.inbox.settle(id, Ok(refusal(status, &body)));
             return Ok(sent);
         }
         if !body.is_empty() {
-            if media_type != JSON {
-                let detail =
-                    format!("a reply of type {media_type:?}, not {JSON} or {EVENT_STREAM}");
-                self.report(rules::CONTENT_TYPE, detail);
+            if content_type != JSON {
+                self.inbox.log(ProtocolEvent::OtherBody { content_type });
             }
-            self.deliver(&body, Channel::Of(id)).await?;
+            self.deliver(&body, &HttpStream::Of(id.clone())).await?;
         }
         if self.inbox.awaits(id) {
             let body = quote(&String::from_utf8_lossy(&body));
@@ -186,48 +158,39 @@ impl Streamable {
 
     /// Reads a request's stream, resuming it until the reply has come.
     async fn follow(&self, mut response: Response, id: &Value) -> Result<(), Error> {
-        let mut position = Position::default();
+        let (mut position, stream) = (Position::default(), HttpStream::Of(id.clone()));
         loop {
-            self.pump(response, &mut position, Channel::Of(id)).await?;
+            self.pump(response, &mut position, &stream).await?;
             if !self.inbox.awaits(id) {
                 return Ok(());
             }
-            let modern = self
-                .inbox
-                .revision
-                .get()
-                .is_some_and(|r| !r.has_handshake());
             let ended = format!("the event stream ended before the reply to request {id}");
-            if modern || position.last_id.is_none() {
+            if !self.has_handshake() || position.last_id.is_none() {
                 return Err(Error::Protocol(ended));
             }
-            sleep(position.retry.max(MIN_RETRY)).await;
+            sleep(position.delay()).await;
             response = self.get(&position).await?;
             if !web::is_stream(&response) {
-                let status = response.status();
-                return Err(Error::Protocol(format!(
-                    "{ended}, and resuming it got HTTP {status}"
-                )));
+                let problem = format!("{ended}, and resuming it got HTTP {}", response.status());
+                return Err(Error::Protocol(problem));
             }
         }
     }
 
     async fn get(&self, position: &Position) -> Result<Response, Error> {
         let mut headers = self.headers(EVENT_STREAM);
-        headers.extend(
-            position
-                .last_id
-                .clone()
-                .map(|id| ("last-event-id".to_owned(), id)),
-        );
-        self.web.aside(Method::GET, &self.url, &headers).await
+        let last = position.last_id.clone();
+        headers.extend(last.map(|id| ("last-event-id".to_owned(), id)));
+        self.web
+            .in_background(Method::GET, &self.url, &headers)
+            .await
     }
 
     async fn pump(
         &self,
         response: Response,
         position: &mut Position,
-        channel: Channel<'_>,
+        stream: &HttpStream,
     ) -> Result<(), Error> {
         // A resumed stream may begin by naming the event at which it had stopped.
         let mut resumed_at = position.last_id.clone();
@@ -241,7 +204,7 @@ impl Streamable {
             }
             match event {
                 Some(event) if event.name == "message" => {
-                    self.deliver(event.data.as_bytes(), channel).await?;
+                    self.deliver(event.data.as_bytes(), stream).await?;
                 }
                 Some(_) => {}
                 None => return Ok(()),
@@ -250,22 +213,20 @@ impl Streamable {
     }
 
     fn see_event(&self, id: String) {
-        let resumes = self
-            .inbox
-            .revision
-            .get()
-            .is_none_or(Revision::has_handshake);
         let mut seen = self.event_ids.borrow_mut();
         if seen.contains(&id) {
-            self.report(rules::EVENT_ID, format!("two events have the id {id:?}"));
-        } else if resumes && seen.len() < MAX_EVENT_IDS {
+            let detail = format!("two events have the id {id:?}");
+            self.inbox
+                .reporter
+                .report(Anomaly::new(rules::EVENT_ID, detail));
+        } else if self.has_handshake() && seen.len() < MAX_EVENT_IDS {
             seen.insert(id);
         }
     }
 
-    async fn deliver(&self, frame: &[u8], channel: Channel<'_>) -> Result<(), Error> {
-        for response in self.inbox.receive(frame, Origin::Http, channel) {
-            self.tell(Post::of(response.to_string())).await?;
+    async fn deliver(&self, frame: &[u8], stream: &HttpStream) -> Result<(), Error> {
+        for response in self.inbox.receive(frame, Origin::Http, Some(stream)) {
+            self.tell(Outgoing::of(response.to_string())).await?;
         }
         Ok(())
     }
@@ -279,27 +240,24 @@ impl Streamable {
             let mut position = Position::default();
             while let Ok(response) = this.get(&position).await {
                 if !web::is_stream(&response) {
-                    return opened.iter().for_each(|_| this.see_refused_get(&response));
-                }
-                opened.take();
-                if (this.pump(response, &mut position, Channel::Listener).await).is_err() {
+                    if opened.is_some() {
+                        let (status, content_type) =
+                            (response.status().as_u16(), web::media_type(&response));
+                        this.inbox.log(ProtocolEvent::NoStream {
+                            status,
+                            content_type,
+                        });
+                    }
                     return;
                 }
-                sleep(position.retry.max(MIN_RETRY)).await;
+                opened.take();
+                if (this.pump(response, &mut position, &HttpStream::Get).await).is_err() {
+                    return;
+                }
+                sleep(position.delay()).await;
             }
         })));
         let _ = timeout(LISTEN_WAIT, open).await;
-    }
-
-    /// 2024-11-05 has no such transport, and any request may be refused for want of a token or room.
-    fn see_refused_get(&self, response: &Response) {
-        let (status, kind) = (response.status(), web::media_type(response));
-        if self.inbox.revision.get() > Some(Revision::Nov2024)
-            && !matches!(status.as_u16(), 401 | 403 | 405 | 429)
-        {
-            let detail = format!("GET got HTTP {status} of type {kind:?}, and so no event stream");
-            self.report(rules::GET_STREAM, detail);
-        }
     }
 
     pub fn drain(&self, stream: Task) {
@@ -316,7 +274,7 @@ impl Streamable {
         self.listener.take();
         self.session_id()?;
         let headers = self.headers(JSON);
-        let delete = self.web.aside(Method::DELETE, &self.url, &headers);
+        let delete = self.web.in_background(Method::DELETE, &self.url, &headers);
         let response = timeout(CLOSE_WAIT, delete).await.ok()?.ok()?;
         Some(response.status().as_u16())
     }

@@ -15,16 +15,9 @@ use std::path::Path;
 
 pub async fn surface(session: &Session) -> Result<Observed, Error> {
     let mut lists = Vec::new();
-    for listing in Listing::ALL
-        .into_iter()
-        .filter(|listing| session.declares(listing.capability()))
-    {
-        let reply = session.list(listing).await?;
-        let seen = Observed {
-            reply: Some(reply.body),
-            status: reply.status,
-            ..Observed::default()
-        };
+    let is_declared = |listing: &Listing| session.declares(listing.capability());
+    for listing in Listing::ALL.into_iter().filter(is_declared) {
+        let seen = Observed::from(session.list(listing).await?);
         // A server with resources need not know of templates.
         let is_unknown = seen.error().is_some_and(|error| error["code"] == -32601);
         lists.extend((!is_unknown || listing != Listing::ResourceTemplates).then_some(seen));

@@ -6,17 +6,18 @@ use std::pin::Pin;
 use std::rc::Rc;
 use std::time::Duration;
 
-use bytes::Bytes;
 use futures_util::{Stream, StreamExt, stream};
 use reqwest::header::{AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue, LOCATION};
-use reqwest::{Method, Response, Url};
+use reqwest::{Method, Request, Response, Url};
 use sse_stream::{Sse, SseByteStream};
 
 use super::error::Error;
 use super::frame::{self, MAX_FRAME};
 use super::headers::Headers;
+use super::link::Outgoing;
 use super::oauth::{Login, Tries};
-use super::watch::Watch;
+use super::reporter::Reporter;
+use super::settings::Settings;
 use crate::journal::Anomaly;
 use crate::suite::actions::mcp::Revision;
 use crate::suite::rules;
@@ -25,34 +26,11 @@ const MAX_REDIRECTS: usize = 5;
 /// Events without data may come without end.
 const MAX_NEW_IDS: usize = 1000;
 const DEFAULT_RETRY: Duration = Duration::from_millis(250);
+/// So that `retry: 0` on a stream that always ends at once is no busy loop.
+const MIN_RETRY: Duration = Duration::from_millis(10);
 
 pub const EVENT_STREAM: &str = "text/event-stream";
 pub const JSON: &str = "application/json";
-
-/// One message to send.
-pub struct Post {
-    pub body: Bytes,
-    pub headers: Headers,
-    /// A step's own headers, which replace all others. An empty one is left out.
-    pub overrides: Headers,
-}
-
-impl Post {
-    pub fn of(body: impl Into<Bytes>) -> Self {
-        Self {
-            body: body.into(),
-            headers: Headers::new(),
-            overrides: Headers::new(),
-        }
-    }
-}
-
-struct Outbound<'a> {
-    method: Method,
-    url: &'a Url,
-    headers: HeaderMap,
-    body: Option<Bytes>,
-}
 
 /// An HTTP client with a session's own headers and login.
 #[derive(Clone)]
@@ -62,42 +40,40 @@ pub struct Web {
     login: Option<Rc<Login>>,
     /// The session's, once it is pinned or agreed. It decides how a login may go.
     pub revision: Rc<Cell<Option<Revision>>>,
-    watch: Watch,
+    reporter: Rc<Reporter>,
 }
 
 impl Web {
     pub fn new(
         client: reqwest::Client,
-        own: &Headers,
-        login: Option<Rc<Login>>,
-        watch: Watch,
+        settings: &Settings,
+        reporter: Rc<Reporter>,
     ) -> Result<Self, Error> {
-        let own = header_map(own)?;
         Ok(Self {
             client,
-            own,
-            login,
-            revision: Rc::default(),
-            watch,
+            own: header_map(&settings.headers)?,
+            login: settings.login.clone(),
+            revision: Rc::new(settings.pinned.into()),
+            reporter,
         })
     }
 
-    pub async fn post(&self, url: &Url, post: Post) -> Result<Response, Error> {
-        let mut headers = self.headers(&post.headers)?;
-        headers
-            .entry(CONTENT_TYPE)
-            .or_insert(HeaderValue::from_static(JSON));
-        let overrides = header_map(&post.overrides)?;
+    fn request(&self, method: Method, url: &Url, headers: &Headers) -> Result<Request, Error> {
+        let mut request = Request::new(method, url.clone());
+        *request.headers_mut() = header_map(headers)?;
+        request.headers_mut().extend(self.own.clone());
+        Ok(request)
+    }
+
+    pub async fn post(&self, url: &Url, out: Outgoing) -> Result<Response, Error> {
+        let mut request = self.request(Method::POST, url, &out.headers)?;
+        *request.body_mut() = Some(out.bytes.into());
+        let (headers, overrides) = (request.headers_mut(), header_map(&out.overrides)?);
+        (headers.entry(CONTENT_TYPE)).or_insert(HeaderValue::from_static(JSON));
         for (name, value) in &overrides {
             headers.remove(name);
             headers.extend((!value.is_empty()).then(|| (name.clone(), value.clone())));
         }
-        let request = Outbound {
-            method: Method::POST,
-            url,
-            headers,
-            body: Some(post.body),
-        };
         match overrides.contains_key(AUTHORIZATION) {
             true => self.follow(&request, None).await,
             false => self.logged_in(&request).await,
@@ -106,45 +82,24 @@ impl Web {
 
     /// A GET on which the session depends.
     pub async fn open(&self, url: &Url, headers: &Headers) -> Result<Response, Error> {
-        let headers = self.headers(headers)?;
-        self.logged_in(&Outbound {
-            method: Method::GET,
-            url,
-            headers,
-            body: None,
-        })
-        .await
+        let request = self.request(Method::GET, url, headers)?;
+        self.logged_in(&request).await
     }
 
-    /// A request that no step waits for, and so no reason to log in.
-    pub async fn aside(
+    /// A request that no step waits for. Its refusal leads to no login.
+    pub async fn in_background(
         &self,
         method: Method,
         url: &Url,
         headers: &Headers,
     ) -> Result<Response, Error> {
-        let headers = self.headers(headers)?;
         let token = self.login.as_ref().and_then(|login| login.token());
-        self.follow(
-            &Outbound {
-                method,
-                url,
-                headers,
-                body: None,
-            },
-            token.as_deref(),
-        )
-        .await
-    }
-
-    fn headers(&self, derived: &Headers) -> Result<HeaderMap, Error> {
-        let mut headers = header_map(derived)?;
-        headers.extend(self.own.clone());
-        Ok(headers)
+        let request = self.request(method, url, headers)?;
+        self.follow(&request, token.as_deref()).await
     }
 
     /// Sends a request again for as long as its refusal leads to a new token.
-    async fn logged_in(&self, request: &Outbound<'_>) -> Result<Response, Error> {
+    async fn logged_in(&self, request: &Request) -> Result<Response, Error> {
         let Some(login) = &self.login else {
             return self.follow(request, None).await;
         };
@@ -162,18 +117,18 @@ impl Web {
 
     /// A redirect is reported; it is followed only if it keeps the request as it is and stays on
     /// the same origin, so that credentials go nowhere else.
-    async fn follow(&self, out: &Outbound<'_>, token: Option<&str>) -> Result<Response, Error> {
-        let mut url = out.url.clone();
+    async fn follow(&self, request: &Request, token: Option<&str>) -> Result<Response, Error> {
+        let mut url = request.url().clone();
         for _ in 0..MAX_REDIRECTS {
-            let mut request = self.client.request(out.method.clone(), url.clone());
-            request = request.headers(out.headers.clone());
+            let mut copy = self.client.request(request.method().clone(), url.clone());
+            copy = copy.headers(request.headers().clone());
             if let Some(token) = token {
-                request = request.bearer_auth(token);
+                copy = copy.bearer_auth(token);
             }
-            if let Some(body) = out.body.clone() {
-                request = request.body(body);
+            if let Some(body) = request.body().and_then(|body| body.as_bytes()) {
+                copy = copy.body(body.to_vec());
             }
-            let response = request.send().await?;
+            let response = copy.send().await?;
             if !response.status().is_redirection() {
                 return Ok(response);
             }
@@ -188,22 +143,19 @@ impl Web {
         let location = location.map(|value| String::from_utf8_lossy(value.as_bytes()));
         let shown = location.as_deref().unwrap_or("(none)");
         let detail = format!("{from} answered {status} with Location: {shown}");
-        self.watch.report(Anomaly::new(rules::REDIRECT, &detail));
+        self.reporter.report(Anomaly::new(rules::REDIRECT, &detail));
         let target = location.and_then(|location| from.join(&location).ok());
         let target =
             target.filter(|to| matches!(status, 307 | 308) && to.origin() == from.origin());
-        target.ok_or_else(|| {
-            Error::Protocol(format!(
-                "{detail}; only a 307 or 308 within the origin is followed"
-            ))
-        })
+        let refusal = format!("{detail}; only a 307 or 308 within the origin is followed");
+        target.ok_or(Error::Protocol(refusal))
     }
 
     pub async fn body(&self, mut response: Response) -> Result<Vec<u8>, Error> {
         let mut body = Vec::new();
         while let Some(chunk) = response.chunk().await? {
             if body.len() + chunk.len() > MAX_FRAME {
-                return Err(fatal(&self.watch, frame::oversized()));
+                return Err(fatal(&self.reporter, frame::oversized()));
             }
             body.extend_from_slice(&chunk);
         }
@@ -228,27 +180,22 @@ impl Web {
         Events {
             stream: Box::pin(SseByteStream::new(chunks)),
             unfinished,
-            watch: self.watch.clone(),
+            reporter: self.reporter.clone(),
         }
     }
 }
 
-fn fatal(watch: &Watch, anomaly: Anomaly) -> Error {
+fn fatal(reporter: &Reporter, anomaly: Anomaly) -> Error {
     let error = Error::Protocol(anomaly.detail.clone());
-    watch.report(anomaly);
+    reporter.report(anomaly);
     error
 }
 
 fn header_map(headers: &Headers) -> Result<HeaderMap, Error> {
     let pairs = headers.iter().map(|(name, value)| {
-        let pair = HeaderName::try_from(name)
-            .ok()
-            .zip(HeaderValue::try_from(value).ok());
-        pair.ok_or_else(|| {
-            Error::Misuse(format!(
-                "header {name:?} has a name or value that HTTP does not allow"
-            ))
-        })
+        let pair = (HeaderName::try_from(name).ok()).zip(HeaderValue::try_from(value).ok());
+        let problem = "has a name or value that HTTP does not allow";
+        pair.ok_or_else(|| Error::Misuse(format!("header {name:?} {problem}")))
     });
     pairs.collect()
 }
@@ -266,20 +213,18 @@ pub fn is_stream(response: &Response) -> bool {
 }
 
 /// Where a stream left off, for resuming it.
+#[derive(Default)]
 pub struct Position {
     pub last_id: Option<String>,
-    pub retry: Duration,
+    retry: Option<Duration>,
     /// The ids that have come since the caller last took them.
     pub new_ids: Vec<String>,
 }
 
-impl Default for Position {
-    fn default() -> Self {
-        Self {
-            last_id: None,
-            retry: DEFAULT_RETRY,
-            new_ids: Vec::new(),
-        }
+impl Position {
+    /// How long to wait before resuming.
+    pub fn delay(&self) -> Duration {
+        self.retry.unwrap_or(DEFAULT_RETRY).max(MIN_RETRY)
     }
 }
 
@@ -292,7 +237,7 @@ pub struct Events {
     stream: Pin<Box<dyn Stream<Item = Result<Sse, sse_stream::Error>>>>,
     /// Bytes read since the last complete event.
     unfinished: Rc<Cell<usize>>,
-    watch: Watch,
+    reporter: Rc<Reporter>,
 }
 
 impl Events {
@@ -302,9 +247,9 @@ impl Events {
             let event = event.map_err(|error| match error {
                 sse_stream::Error::Utf8Parse(cause) => {
                     let detail = format!("in an event stream: {cause}");
-                    fatal(&self.watch, Anomaly::new(rules::INVALID_UTF8, detail))
+                    fatal(&self.reporter, Anomaly::new(rules::INVALID_UTF8, detail))
                 }
-                _ => fatal(&self.watch, frame::oversized()),
+                _ => fatal(&self.reporter, frame::oversized()),
             })?;
             self.unfinished.set(0);
             if let Some(id) = event.id {
@@ -312,9 +257,7 @@ impl Events {
                 position.new_ids.truncate(MAX_NEW_IDS);
                 position.new_ids.extend(position.last_id.clone());
             }
-            if let Some(retry) = event.retry {
-                position.retry = Duration::from_millis(retry);
-            }
+            position.retry = event.retry.map(Duration::from_millis).or(position.retry);
             if let Some(data) = event.data.filter(|data| !data.trim().is_empty()) {
                 let name = event.event.filter(|name| !name.is_empty());
                 let name = name.unwrap_or_else(|| "message".to_owned());

@@ -154,7 +154,7 @@ fn revisions(_: &mut SchemaGenerator) -> Schema {
     json_schema!({"type": "string", "enum": names})
 }
 
-/// `auto` says the default aloud, so that a var can stand for either.
+/// `auto` is a name for the default, so that a var can select it.
 fn or_auto<'de, D, T>(deserializer: D) -> Result<Option<T>, D::Error>
 where
     D: serde::Deserializer<'de>,

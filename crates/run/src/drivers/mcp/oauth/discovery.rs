@@ -124,7 +124,9 @@ pub async fn discover(
             let metadata: ResourceMetadata = metadata;
             let is_of_origin = challenge.metadata.is_none() && url.path() == RESOURCE;
             let inexact = check_resource(server, &metadata.resource, is_of_origin)?;
-            fetcher.watch.report_all(inexact);
+            inexact
+                .into_iter()
+                .for_each(|it| fetcher.reporter.report(it));
             Discovered {
                 server: authorization_server(fetcher, &metadata, wanted).await?,
                 resource: metadata.resource,

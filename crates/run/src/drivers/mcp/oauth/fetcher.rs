@@ -9,7 +9,7 @@ use reqwest::{Method, Request, Url};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::super::watch::Watch;
+use super::super::reporter::Reporter;
 use super::error::Error;
 use crate::drivers::{Host, http};
 use crate::journal::Fault;
@@ -37,7 +37,7 @@ pub struct Fetcher {
     pub host: Rc<Host>,
     /// The MCP server's own address.
     pub server: Url,
-    pub watch: Watch,
+    pub reporter: Rc<Reporter>,
 }
 
 impl Fetcher {

@@ -25,7 +25,7 @@ use self::discovery::{Challenge, Discovered, NO_METADATA, discover, lists};
 use self::error::Error;
 use self::fetcher::Fetcher;
 use self::registration::{Registration, register};
-use super::watch::Watch;
+use super::reporter::Reporter;
 use crate::drivers::Host;
 use crate::journal::Fault;
 use crate::journal::replies::mcp::LoggedIn;
@@ -77,11 +77,16 @@ pub struct Login {
 }
 
 impl Login {
-    pub fn new(host: Rc<Host>, watch: Watch, server: Url, options: OAuth) -> Result<Self, Fault> {
+    pub fn new(
+        host: Rc<Host>,
+        reporter: Rc<Reporter>,
+        server: Url,
+        options: OAuth,
+    ) -> Result<Self, Fault> {
         let fetcher = Fetcher {
             host,
             server,
-            watch,
+            reporter,
         };
         fetcher.hide("client_secret", &options.client_secret);
         (fetcher.url(fetcher.server.as_str()))
@@ -112,7 +117,7 @@ impl Login {
         })
     }
 
-    /// A server shows its revision only to a client that has a token, so that may come too late.
+    /// Checks the login again once the revision is agreed, which takes a token.
     pub fn fits(&self, revision: Revision) -> Result<(), Fault> {
         match self.granted.borrow().as_ref() {
             Some(held) => Ok(held.application.discovered.server.fits(Some(revision))?),

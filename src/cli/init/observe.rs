@@ -6,9 +6,8 @@ use super::starter::SERVICE;
 use crate::cli::server::variables::Setting;
 use crate::drivers::host::random_hex;
 use crate::drivers::{Drivers, Terms};
-use crate::journal::json::read;
 use crate::journal::numbers::Precision;
-use crate::journal::{Anomaly, Event, Fault, FaultKind};
+use crate::journal::{Anomaly, Event, Fault, FaultKind, Note, Topic};
 use crate::judge::surface::Surface;
 use crate::report::text;
 use crate::suite::actions::mcp::{McpAction, Revision};
@@ -115,6 +114,9 @@ async fn look(
     let listed = drivers
         .perform::<McpAction>(&request, Terms::alone(limit, read))
         .await?;
+    if let Some(log) = &listed.log {
+        (drivers.host.sink).record(Note::event(Topic::McpLog, SERVICE, log));
+    }
     session["surface"] = json!(Surface::of(&listed).filter(|_| listed.refusal().is_none()));
     Ok(session)
 }
@@ -124,9 +126,7 @@ pub(super) fn findings(events: Vec<Event>) -> Vec<(Kind, Anomaly)> {
     let mut judge = judge::mcp::Mcp::default();
     let anomalies = events.into_iter().flat_map(|event| match event {
         Event::Anomaly(anomaly) => vec![anomaly],
-        Event::Note(note) => read(&note.data)
-            .map(|data| judge.note(&note.service, &data, Rulebook::TODAY))
-            .unwrap_or_default(),
+        Event::Note(note) => judge.note(&note, Rulebook::TODAY).unwrap_or_default(),
         _ => Vec::new(),
     });
     anomalies

@@ -6,9 +6,8 @@ use super::mcp::{Mcp, Recorded};
 use super::recordings::Recordings;
 use super::silences::Silences;
 use super::verdict::DomainFacts;
-use crate::journal::json::read;
 use crate::journal::replies::subject::SubjectFile;
-use crate::journal::{Anomaly, Note, Topic, Traffic};
+use crate::journal::{Anomaly, Note, Traffic};
 use crate::suite::plan::{Plan, Step};
 use crate::suite::rules::{SAME_PATTERN, WHOLE_SHAPES};
 use serde_json::Value;
@@ -59,9 +58,7 @@ impl Domains {
     }
 
     pub fn note(&mut self, plan: &Plan, note: &Note) -> Result<Vec<Anomaly>, Departure> {
-        Ok(match note.topic {
-            Topic::Mcp => self.mcp.note(&note.service, &read(&note.data)?, plan.rules),
-        })
+        Ok(self.mcp.note(note, plan.rules)?)
     }
 
     /// What is known only once every scenario has run.

@@ -2,7 +2,7 @@
 
 use super::causes::Departure;
 use super::state::{Judge, Progress};
-use crate::journal::{Entry, Event, ScenarioStatus};
+use crate::journal::{Entry, Event, ScenarioStatus, Topic};
 use serde_json::{Map, Value, json};
 
 impl Judge {
@@ -39,7 +39,8 @@ impl Judge {
             Event::Record(record) => self.follow(&record),
             Event::Anomaly(anomaly) => self.find(vec![anomaly]),
             Event::Note(note) => match self.domains.note(&self.plan, &note) {
-                Ok(anomalies) => self.find_lasting(anomalies),
+                Ok(anomalies) if note.topic == Topic::Mcp => self.find_lasting(anomalies),
+                Ok(anomalies) => self.find(anomalies),
                 Err(departure) => self.reject(departure),
             },
             Event::Wire(traffic) => {

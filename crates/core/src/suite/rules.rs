@@ -254,6 +254,8 @@ table! {
             STOPPED_LANE = "stopped-lane",
             /// A step that reads many results is tried with a sample of their mutants.
             SAMPLED_STRENGTH = "sampled-strength",
+            /// The MCP client journals what it heard, and the judge applies the rules to that.
+            PROTOCOL_LOG = "protocol-log",
         }
     }
 }

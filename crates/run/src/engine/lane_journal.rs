@@ -6,7 +6,9 @@ use crate::journal::file::Writer;
 use crate::journal::json::is_too_deep;
 use crate::journal::redact::Redactor;
 use crate::journal::redact::places::{self, Author};
-use crate::journal::{Anomaly, Attempt, Entry, Event, Fault, MAX_DEPTH, MAX_STEP_DEPTH, Outcome};
+use crate::journal::{
+    Anomaly, Attempt, Entry, Event, Fault, MAX_DEPTH, MAX_STEP_DEPTH, Outcome, Topic,
+};
 use crate::judge::{Exchange, Judge, Progress};
 use crate::suite::actions::Source;
 use crate::suite::plan::{Repeat, Step};
@@ -117,6 +119,11 @@ impl LaneJournal {
                     redactor.learn_codes(reply);
                     (self.met.borrow_mut()).in_reply(reply, |_| true, &mut redactor);
                 }
+            }
+            (Event::Note(note), _) if note.topic == Topic::McpLog => {
+                let mut redactor = self.redactor.borrow_mut();
+                redactor.learn_codes(&note.data);
+                (self.met.borrow_mut()).in_reply(&note.data, |_| true, &mut redactor);
             }
             (Event::Wire(traffic), _) => {
                 let mut found = places::in_map(&traffic.headers, Author::Subject);

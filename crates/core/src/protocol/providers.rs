@@ -18,7 +18,7 @@ pub struct Objection {
 
 pub type Checked = Result<(), Objection>;
 
-fn object(rule: &'static str, problem: impl Into<String>) -> Checked {
+fn refuse_as(rule: &'static str, problem: impl Into<String>) -> Checked {
     let problem = problem.into();
     Err(Objection { rule, problem })
 }
@@ -37,27 +37,23 @@ pub fn tool_name(name: &str, longest: usize, extra: &str) -> Checked {
     let problem = format!(
         "a name has 1 to {longest} letters, digits or any of `{extra}`; this has {length} characters"
     );
-    object("tool-name", problem)
+    refuse_as("tool-name", problem)
 }
 
 pub fn gemini_name(name: &str) -> Checked {
     tool_name(name, 128, "_.:-")?;
     match name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_') {
         true => Ok(()),
-        false => object("tool-name", "a name starts with a letter or `_`"),
+        false => refuse_as("tool-name", "a name starts with a letter or `_`"),
     }
 }
 
 /// The root of a tool's schema must be an object, with none of the `banned` keywords.
 fn schema_root(schema: &Value, banned: &[&str]) -> Checked {
+    let refuse = |problem: String| refuse_as("schema-root", problem);
     match banned.iter().find(|key| schema.get(key).is_some()) {
-        Some(key) => object(
-            "schema-root",
-            format!("`{key}` is not allowed at the root of the schema"),
-        ),
-        None if schema["type"] != "object" => {
-            object("schema-root", "the schema must have `type: object`")
-        }
+        Some(key) => refuse(format!("`{key}` is not allowed at the root of the schema")),
+        None if schema["type"] != "object" => refuse("the schema must have `type: object`".into()),
         None => Ok(()),
     }
 }
@@ -72,7 +68,7 @@ pub fn openai_schema(schema: &Value) -> Checked {
     // A condition describes no parameter.
     let mut all = subschemas(schema).into_iter();
     match all.find(|sub| is_bare(sub.schema) && !matches!(sub.keyword, "if" | "not")) {
-        Some(sub) => object(
+        Some(sub) => refuse_as(
             "array-items",
             format!("the array at `{}` has no `items`", sub.pointer),
         ),
@@ -86,11 +82,11 @@ pub fn anthropic_schema(schema: &Value) -> Checked {
     if let Some((key, _)) = keys.find(|(key, _)| !is_spelt(key, 64, "_.-")) {
         let problem =
             format!("the parameter `{key}` must have 1 to 64 letters, digits or any of `_.-`");
-        return object("parameter-name", problem);
+        return refuse_as("parameter-name", problem);
     }
     jsonschema::draft202012::meta::validate(schema).or_else(|error| {
         let problem = format!("the schema is not valid JSON Schema 2020-12: {error}");
-        object("schema-invalid", problem)
+        refuse_as("schema-invalid", problem)
     })
 }
 
@@ -107,11 +103,7 @@ const OPENAPI_FIELDS: [&str; 30] = [
 /// For Gemini's `parameters`, once a client has taken out the keywords in `removed`.
 pub fn gemini_schema(schema: &Value, removed: &[&str]) -> Checked {
     for sub in subschemas(schema) {
-        let mut keys = sub
-            .schema
-            .as_object()
-            .into_iter()
-            .flat_map(|map| map.keys());
+        let mut keys = sub.schema.as_object().into_iter().flat_map(|it| it.keys());
         let is_unknown = |key: &&String| {
             !OPENAPI_FIELDS.contains(&key.as_str()) && !removed.contains(&key.as_str())
         };
@@ -123,7 +115,7 @@ pub fn gemini_schema(schema: &Value, removed: &[&str]) -> Checked {
             None => continue,
         };
         let problem = format!("`parameters` {problem} (at `{}`)", sub.pointer);
-        return object("schema-invalid", problem);
+        return refuse_as("schema-invalid", problem);
     }
     Ok(())
 }

@@ -53,10 +53,9 @@ impl Cause for Unmet {
     }
 
     fn kind(&self) -> FailureKind {
-        if matches!(self, Self::Ended { .. }) {
-            FailureKind::Broke
-        } else {
-            FailureKind::Assertion
+        match self {
+            Self::Ended { .. } => FailureKind::Broke,
+            _ => FailureKind::Assertion,
         }
     }
 
@@ -72,11 +71,7 @@ pub(super) fn result(seen: Seen<'_>, wanted: &Wanted, reply: Arrival) -> Value {
     let mut fields = Map::new();
     if let Some(text) = reply.text {
         fields.extend(seen.json_of(&text).map(|json| ("json".to_owned(), json)));
-        fields.extend(
-            reply
-                .stream
-                .map(|stream| ("stream".to_owned(), stream.into())),
-        );
+        fields.extend(reply.stream.map(|it| ("stream".to_owned(), it.into())));
         fields.insert("text".to_owned(), text.as_str().into());
         fields.extend(wanted.captures(&text));
     }
@@ -95,11 +90,8 @@ pub(super) fn verify(seen: Seen<'_>, from: String, wanted: &Wanted) -> Result<()
         (false, Some(text), _) if wanted.accepts(&text) => return Ok(()),
         (false, _, ended) => {
             let within = || format!("within {}", humantime::format_duration(seen.step.timeout));
-            let last: String = reply
-                .last
-                .iter()
-                .map(|text| format!("\n  {}", excerpt(text, 300)))
-                .collect();
+            let line = |text: &String| format!("\n  {}", excerpt(text, 300));
+            let last = String::from_iter(reply.last.iter().map(line));
             let others = match last.is_empty() {
                 true => "nothing else came either".to_owned(),
                 false => format!("{} others came, the last of them:{last}", reply.passed_over),
@@ -148,16 +140,15 @@ fn silences_have_controls(plan: &Plan) -> Result<(), Problem> {
                 && pattern(silence).is_none_or(|own| pattern(step) == Some(own))
         };
         if silence.earlier.is_none() || !matches!(silence.repeat, Repeat::Holds(_)) {
-            let problem = silence
+            let problem = "a silence needs a window: where it opens, and how long it lasts";
+            return Err(silence
                 .span
-                .problem("a silence needs a window: where it opens, and how long it lasts");
-            return Err(problem.help("give it `since: ID`, and the step `holds: 1s`"));
+                .problem(problem)
+                .help("give it `since: ID`, and the step `holds: 1s`"));
         }
         if !waits(plan).any(is_its_control) {
-            let problem = silence
-                .span
-                .problem("this silence has no control, so a wrong `match` would pass it too");
-            return Err(problem.help("add a step that provokes such a message, and one that waits for it with the same `match`, in this scenario or one that must pass"));
+            let problem = "this silence has no control, so a wrong `match` would pass it too";
+            return Err(silence.span.problem(problem).help("add a step that provokes such a message, and one that waits for it with the same `match`, in this scenario or one that must pass"));
         }
     }
     Ok(())
@@ -166,10 +157,7 @@ fn silences_have_controls(plan: &Plan) -> Result<(), Problem> {
 fn proofs_wait_since_their_claims(plan: &Plan) -> Result<(), Problem> {
     let is_early = |proof: &&Step| {
         let since = proof.earlier.as_ref().map(|since| since.first);
-        proof
-            .proves
-            .iter()
-            .any(|&claim| since.is_none_or(|since| since < claim))
+        (proof.proves.iter()).any(|&claim| since.is_none_or(|since| since < claim))
     };
     match waits(plan).find(is_early) {
         Some(proof) => Err((proof
@@ -180,7 +168,7 @@ fn proofs_wait_since_their_claims(plan: &Plan) -> Result<(), Problem> {
     }
 }
 
-/// The waits for a service's output that what it printed before the latest change would satisfy.
+/// The waits for a service's output that could match a line from before the latest change.
 pub fn stale_waits(plan: &Plan) -> Vec<Problem> {
     let (mut stale, mut has_changed) = (Vec::new(), false);
     for step in &plan.steps {
@@ -192,10 +180,8 @@ pub fn stale_waits(plan: &Plan) -> Vec<Problem> {
             && step.earlier.is_none()
             && (source(step).is_some() || is_polled_whole)
         {
-            let problem = step
-                .span
-                .problem("this can match what was printed before the last change to a file");
-            stale.push(problem.help("give that step an `id`, and wait with `log: { service: NAME, since: ID, match: REGEX }`"));
+            let problem = "this can match what was printed before the last change to a file";
+            stale.push(step.span.problem(problem).help("give that step an `id`, and wait with `log: { service: NAME, since: ID, match: REGEX }`"));
         }
         has_changed = step.action != Action::Start
             && (has_changed || about.source == Source::Nothing && !about.links.changes.is_empty());

@@ -85,28 +85,17 @@ impl Judging for ClientAction {
 
     /// Clients print events as long lines of JSON, of which only their words for people help.
     fn explanation(result: &Value) -> Option<String> {
-        let lines = ["stdout", "stderr"]
-            .into_iter()
-            .filter_map(|stream| result[stream].as_str())
-            .flat_map(str::lines);
+        let streams = ["stdout", "stderr"].map(|stream| result[stream].as_str());
         let words = |line: &str| match serde_json::from_str::<Value>(line) {
-            Ok(event) => SAID
-                .iter()
-                .find_map(|place| Some(event.pointer(place)?.as_str()?.to_owned())),
+            Ok(event) => (SAID.iter()).find_map(|at| Some(event.pointer(at)?.as_str()?.to_owned())),
             Err(_) => Some(line.to_owned()),
         };
-        let said = Vec::from_iter(
-            lines
-                .filter_map(words)
-                .filter(|line| line.contains(char::is_alphanumeric)),
-        );
-        let last = said[said.len().saturating_sub(4)..]
-            .iter()
-            .map(|line| format!("\n  {}", excerpt(&line.replace('\n', " "), 160)));
-        Some(format!(
-            "the client's output is in the lane's logs{}",
-            String::from_iter(last)
-        ))
+        let lines = streams.into_iter().flatten().flat_map(str::lines);
+        let mut said = Vec::from_iter(lines.filter_map(words));
+        said.retain(|line| line.contains(char::is_alphanumeric));
+        let shown = |line: &String| format!("\n  {}", excerpt(&line.replace('\n', " "), 160));
+        let last = String::from_iter(said[said.len().saturating_sub(4)..].iter().map(shown));
+        Some(format!("the client's output is in the lane's logs{last}"))
     }
 }
 
@@ -122,11 +111,8 @@ fn check_proof<'a>(claim: &'a Step, proof: Seen<'a>, result: &Value) -> Result<(
     })?;
     let typed: Request = read(&request).map_err(|error| OffPlan(error.into()))?;
     if !typed.only_reads() {
-        return Ok(client::proof(
-            &typed,
-            result,
-            proof.step.action == Action::Log,
-        )?);
+        let is_log = proof.step.action == Action::Log;
+        return Ok(client::proof(&typed, result, is_log)?);
     }
     client::same_call(proof.request, &request["script"]).ok_or(OtherCall)?;
     let [run, before] = [Some(claim), before].map(|step| {
@@ -140,20 +126,14 @@ fn proofs_repeat_the_query(plan: &Plan) -> Result<(), Problem> {
     for proof in &plan.steps {
         let claims = proof.proves.iter().map(|&claim| &plan.steps[claim]);
         for client in claims.filter(|claim| claim.action == Action::Client) {
-            let before = client
-                .earlier
-                .as_ref()
-                .and_then(|named| match named.result {
-                    Template::Step(index, _) => plan.steps.get(index),
-                    _ => None,
-                });
-            if !before.is_some_and(|before| {
-                before.action == proof.action && proof.action.about().in_evidence
-            }) {
-                return Err(proof
-                    .span
-                    .problem(OtherQuery)
-                    .help("use the same action and request in both"));
+            let before = match client.earlier.as_ref().map(|named| &named.result) {
+                Some(Template::Step(index, _)) => plan.steps.get(*index),
+                _ => None,
+            };
+            let is_repeated = before.is_some_and(|before| before.action == proof.action);
+            if !(is_repeated && proof.action.about().in_evidence) {
+                let problem = proof.span.problem(OtherQuery);
+                return Err(problem.help("use the same action and request in both"));
             }
         }
     }

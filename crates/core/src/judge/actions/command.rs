@@ -1,14 +1,15 @@
 //! How `run` is judged.
 
 use super::crash;
-use super::judging::{Judging, Lint, Seen};
+use super::judging::{Judging, Seen};
 use crate::journal::Anomaly;
 use crate::journal::replies::command::RunReply;
-use crate::judge::causes::Departure;
+use crate::judge::causes::{Departure, OffPlan};
 use crate::judge::domains::Domains;
 use crate::judge::failure::{Cause, Failure};
 use crate::suite::actions::command::RunAction;
-use serde_json::Value;
+use serde::Deserialize;
+use serde_json::{Value, json};
 
 #[derive(Debug, thiserror::Error)]
 #[error("the command ended before the event that was to interrupt it, with status {0}")]
@@ -30,30 +31,56 @@ impl Cause for ProofLeftOut {
     }
 }
 
-impl Judging for RunAction {
-    const LINTS: &'static [Lint] = &[];
+/// The keys of a request that the judge reads. Redaction may have made the others invalid.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct JudgedKeys {
+    interrupt: Option<JudgedInterrupt>,
+    may_crash: bool,
+}
 
+#[derive(Deserialize)]
+struct JudgedInterrupt {
+    #[serde(default)]
+    optional: bool,
+}
+
+impl JudgedKeys {
+    /// A bare command has none.
+    fn of(seen: Seen<'_>) -> Self {
+        Self::deserialize(seen.request).unwrap_or_default()
+    }
+}
+
+impl Judging for RunAction {
     fn result(seen: Seen<'_>, reply: RunReply, _: &Domains) -> Result<Value, Departure> {
         Ok(match reply {
             RunReply::Ran(ran) => seen.with_json(ran.output.stdout.as_deref()),
-            RunReply::LeftOut { ran } => serde_json::json!({ "ran": ran }),
+            RunReply::LeftOut { ran } => json!({ "ran": ran }),
         })
     }
 
-    fn verify(seen: Seen<'_>, result: &Value, _: &Domains) -> Result<(), Failure> {
-        if result["ran"] == false && !seen.step.proves.is_empty() {
-            return Err(ProofLeftOut.into());
+    fn verify(seen: Seen<'_>, _: &Value, _: &Domains) -> Result<(), Failure> {
+        let is_a_proof = !seen.step.proves.is_empty();
+        let must_be_interrupted = JudgedKeys::of(seen)
+            .interrupt
+            .is_some_and(|it| !it.optional);
+        // Reading the reply again copies all its output.
+        if !is_a_proof && !must_be_interrupted {
+            return Ok(());
         }
-        let interrupt = &seen.request["interrupt"];
-        match interrupt.is_null() || interrupt["optional"] == true || result["interrupted"] == true
-        {
-            true => Ok(()),
-            false => Err(NotInterrupted(result["exit"].clone()).into()),
+        match seen.reply::<Self>().map_err(OffPlan)? {
+            RunReply::LeftOut { .. } if is_a_proof => Err(ProofLeftOut.into()),
+            RunReply::LeftOut { .. } => Err(NotInterrupted(Value::Null).into()),
+            RunReply::Ran(ran) if must_be_interrupted && ran.interrupted != Some(true) => {
+                Err(NotInterrupted(json!(ran.output.exit)).into())
+            }
+            RunReply::Ran(_) => Ok(()),
         }
     }
 
     fn overlooked(seen: Seen<'_>, result: &Value, os: &str) -> Option<Anomaly> {
-        crash::unexpected(seen, result, os)
+        crash::unexpected(seen, result, os).filter(|_| !JudgedKeys::of(seen).may_crash)
     }
 
     fn listing(result: &Value) -> Option<&Value> {

@@ -1,8 +1,8 @@
 //! How `compare` is judged.
 
-use super::judging::{Judging, Lint, Seen};
-use crate::journal::replies::file::Compared;
-use crate::judge::causes::Departure;
+use super::judging::{Judging, Seen};
+use crate::journal::replies::{Figure, file::Compared};
+use crate::judge::causes::{Departure, OffPlan};
 use crate::judge::domains::Domains;
 use crate::judge::failure::{Cause, Failure};
 use crate::suite::actions::trees::{CompareAction, SAME};
@@ -23,26 +23,27 @@ impl Cause for Mismatch {
     }
 }
 
-impl Judging for CompareAction {
-    const LINTS: &'static [Lint] = &[];
+fn is_same(reply: &Compared) -> bool {
+    reply.added.is_empty() && reply.removed.is_empty() && reply.changed.is_empty()
+}
 
+impl Judging for CompareAction {
     fn result(seen: Seen<'_>, reply: Compared, _: &Domains) -> Result<Value, Departure> {
-        let lists = [reply.added, reply.removed, reply.changed];
         let mut result = seen.as_stored();
         if let Some(fields) = result.as_object_mut() {
-            fields.insert(SAME.to_owned(), lists.iter().all(Vec::is_empty).into());
+            fields.insert(SAME.to_owned(), is_same(&reply).into());
         }
         Ok(result)
     }
 
-    fn verify(seen: Seen<'_>, result: &Value, _: &Domains) -> Result<(), Failure> {
-        let decides_itself = [SAME, "added", "removed", "changed"];
-        match () {
-            () if !seen.step.has_defaults => Ok(()),
-            () if (decides_itself.iter()).any(|field| seen.step.checked.includes(field)) => Ok(()),
-            () if result["files"] == 0 => Err(Mismatch::Empty.into()),
-            () if result[SAME] == true => Ok(()),
-            () => Err(Mismatch::Differs.into()),
+    fn verify(seen: Seen<'_>, _: &Value, _: &Domains) -> Result<(), Failure> {
+        let is_checked = |field: &&str| seen.step.checked.includes(field);
+        match seen.reply::<Self>().map_err(OffPlan)? {
+            _ if !seen.step.has_defaults => Ok(()),
+            _ if [SAME, "added", "removed", "changed"].iter().any(is_checked) => Ok(()),
+            reply if reply.files == Figure::Plain(0) => Err(Mismatch::Empty.into()),
+            reply if is_same(&reply) => Ok(()),
+            _ => Err(Mismatch::Differs.into()),
         }
     }
 

@@ -15,8 +15,6 @@ use crate::suite::template::Template;
 use serde_json::{Value, json};
 
 impl Judging for ConnectAction {
-    const LINTS: &'static [Lint] = &[];
-
     fn result(_: Seen<'_>, reply: Connected, _: &Domains) -> Result<Value, Departure> {
         Ok(json!(reply))
     }
@@ -33,8 +31,6 @@ impl Cause for StillOpen {
 }
 
 impl Judging for ClosedAction {
-    const LINTS: &'static [Lint] = &[];
-
     fn result(_: Seen<'_>, reply: Ending, _: &Domains) -> Result<Value, Departure> {
         Ok(json!({ "messages": reply.messages }))
     }
@@ -56,11 +52,8 @@ impl Judging for ReceiveAction {
     const LINTS: &'static [Lint] = arrival::LINTS;
 
     fn result(seen: Seen<'_>, reply: Arrival, _: &Domains) -> Result<Value, Departure> {
-        Ok(arrival::result(
-            seen,
-            &seen.request::<Self>()?.wanted,
-            reply,
-        ))
+        let request = seen.request::<Self>()?;
+        Ok(arrival::result(seen, &request.wanted, reply))
     }
 
     fn verify(seen: Seen<'_>, _: &Value, _: &Domains) -> Result<(), Failure> {
@@ -74,17 +67,11 @@ impl Judging for ReceiveAction {
 }
 
 impl Judging for RpcAction {
-    const LINTS: &'static [Lint] = &[];
-
     fn result(_: Seen<'_>, reply: Answered, _: &Domains) -> Result<Value, Departure> {
         let mut response = reply.response.unwrap_or_default();
         let error = ("error", response.remove("error").unwrap_or_default());
-        Ok(response
-            .remove("result")
-            .map(|data| ("data", data))
-            .into_iter()
-            .chain([error])
-            .collect())
+        let data = response.remove("result").map(|data| ("data", data));
+        Ok(data.into_iter().chain([error]).collect())
     }
 
     fn verify(seen: Seen<'_>, _: &Value, _: &Domains) -> Result<(), Failure> {
@@ -95,7 +82,7 @@ impl Judging for RpcAction {
                 (None, Some(error)) => error["code"].is_i64() && error["message"].is_string(),
                 _ => false,
             };
-        match is_sound || seen.request["notify"] == true {
+        match is_sound || seen.request::<Self>().map_err(OffPlan)?.notify {
             true => Ok(()),
             false => Err(Fault::broke(format!(
                 "a JSON-RPC 2.0 response has `jsonrpc`, and either `result` or an `error` with a code and a message; this is {}",

@@ -1,4 +1,4 @@
-//! A command that crashed has refused nothing, and is not merely late.
+//! A command's crash fails its step, even if the step expects a failure or would try again.
 
 use super::judging::Seen;
 use crate::journal::{Anomaly, ending, excerpt};
@@ -44,7 +44,7 @@ fn is_named(seen: Seen<'_>, result: &Value, status: i32) -> bool {
 pub(super) fn unexpected(seen: Seen<'_>, result: &Value, os: &str) -> Option<Anomaly> {
     let status = i32::try_from(result["exit"].as_i64()?).ok()?;
     let cause = cause(status, os)?;
-    if seen.request["may_crash"] == true || is_named(seen, result, status) {
+    if is_named(seen, result, status) {
         return None;
     }
     let said = ending(result["stderr"].as_str().unwrap_or_default().trim()).into_iter();

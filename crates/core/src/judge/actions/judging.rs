@@ -17,13 +17,15 @@ use serde_json::Value;
 
 pub trait Judging: Definition {
     /// What is refused in a plan that has this action.
-    const LINTS: &'static [Lint];
+    const LINTS: &'static [Lint] = &[];
 
     /// False for an action that only looks at the journal, so that nothing gets its request.
     const ACTS: bool = true;
 
-    /// The `result` that checks and later steps see.
-    fn result(seen: Seen<'_>, reply: Self::Reply, domains: &Domains) -> Result<Value, Departure>;
+    /// The `result` that checks and later steps see. By default it is the reply.
+    fn result(seen: Seen<'_>, _: Self::Reply, _: &Domains) -> Result<Value, Departure> {
+        Ok(seen.as_stored())
+    }
 
     /// Counts an attempt, whether or not it got a reply.
     fn count(_request: &Value, _domains: &mut Domains) {}
@@ -42,7 +44,7 @@ pub trait Judging: Definition {
         Ok(())
     }
 
-    /// A rule that the result breaks, for an attempt that would else pass or be tried again.
+    /// A rule that the result breaks. It is asked only of an attempt that passes or may be repeated.
     fn overlooked(_seen: Seen<'_>, _result: &Value, _os: &str) -> Option<Anomaly> {
         None
     }
@@ -62,7 +64,7 @@ pub trait Judging: Definition {
         None
     }
 
-    /// What the result has to say of any failure of its step.
+    /// Text from the result that helps to explain any failure of its step.
     fn explanation(_result: &Value) -> Option<String> {
         None
     }
@@ -71,7 +73,7 @@ pub trait Judging: Definition {
     const PROOF_CHECK: Option<ProofCheck> = None;
 }
 
-/// Takes the step that claims, the attempt that proves, and its result.
+/// Takes the claiming step, the proof's attempt, and that attempt's result.
 pub type ProofCheck = for<'a> fn(&'a Step, Seen<'a>, &Value) -> Result<(), Failure>;
 
 /// Refuses a plan that could pass without showing anything.
@@ -97,7 +99,7 @@ pub struct Effects<'a> {
     pub anomalies: Vec<Anomaly>,
     /// The service that the step ended, whose identity may now change.
     pub stopped: Option<String>,
-    /// Whether that change is left out of the count of restarts.
+    /// That change does not count as a restart.
     pub forget: bool,
 }
 
@@ -126,12 +128,8 @@ impl<'a> Seen<'a> {
 
     /// The result of the step that the request names, such as a `wire` step's `since`.
     pub fn earlier_result(self) -> Option<std::borrow::Cow<'a, Value>> {
-        self.step
-            .earlier
-            .as_ref()?
-            .result
-            .render(self.scope, None)
-            .ok()
+        let earlier = self.step.earlier.as_ref()?;
+        earlier.result.render(self.scope, None).ok()
     }
 
     /// The reply as the result. It keeps the stored order of keys, on which the digest of a large
@@ -143,12 +141,7 @@ impl<'a> Seen<'a> {
     /// The JSON that a text holds, for `json` or `data`. Of a long text, only what is read.
     pub fn json_of(self, text: &str) -> Option<Value> {
         match text.len() > stored_results::LARGEST && self.plan.rules.has(UNREAD_JSON) {
-            true => self
-                .step
-                .read
-                .of_parsed()?
-                .parse(text, self.precision())
-                .ok(),
+            true => (self.step.read.of_parsed()?.parse(text, self.precision())).ok(),
             false => parse(text, self.precision()).ok(),
         }
     }

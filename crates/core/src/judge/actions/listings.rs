@@ -20,13 +20,12 @@ fn listing<'r>(step: &Step, result: &'r Value) -> Option<(&'r Map<String, Value>
 pub(super) fn mismatch(seen: Seen<'_>, result: &Value) -> Option<String> {
     let mut read = BTreeSet::new();
     seen.step.each_needed(&mut |index| read.extend([index]));
-    let earlier = read
+    let earlier = |index| Some((&seen.plan.steps[index], seen.scope.result(index)?));
+    let all = read
         .into_iter()
-        .filter_map(|index| Some((&seen.plan.steps[index], seen.scope.result(index)?)));
-    let all = earlier.chain([(seen.step, result)]);
-    let listings: Vec<_> = all
-        .filter_map(|(step, result)| Some((step, listing(step, result)?)))
-        .collect();
+        .filter_map(earlier)
+        .chain([(seen.step, result)]);
+    let listings = Vec::from_iter(all.filter_map(|(step, it)| Some((step, listing(step, it)?))));
     let [.., (first, (before, times_before)), (_, (after, times))] = listings[..] else {
         return None;
     };
@@ -37,37 +36,20 @@ pub(super) fn mismatch(seen: Seen<'_>, result: &Value) -> Option<String> {
         _ => None,
     };
     let paths: BTreeSet<&String> = before.keys().chain(after.keys()).collect();
-    let mut lines: Vec<_> = paths
-        .iter()
-        .filter_map(|path| Some((change(path)?, path)))
-        .collect();
-    if lines.is_empty() {
-        let rewritten = paths.iter().filter(|path| {
-            times_before
-                .get(path)
-                .zip(times.get(path))
-                .is_some_and(|(a, b)| a != b)
-        });
-        lines = rewritten
-            .map(|path| ("same bytes, another time", path))
-            .collect();
+    let rewritten = |path: &String| {
+        (times_before.get(path)? != times.get(path)?).then_some("same bytes, another time")
+    };
+    let lines_by = |how: &dyn Fn(&String) -> Option<&'static str>| {
+        let line = |path: &&String| Some(format!("\n  {}: {path}", how(path)?));
+        Some(Vec::from_iter(paths.iter().filter_map(line))).filter(|lines| !lines.is_empty())
+    };
+    let mut lines = lines_by(&change).or_else(|| lines_by(&rewritten))?;
+    if lines.len() > NAMED {
+        let more = lines.split_off(NAMED).len();
+        lines.push(format!("\n  and {more} more"));
     }
-    let more = lines
-        .len()
-        .checked_sub(NAMED + 1)
-        .map(|more| format!("\n  and {} more", more + 1));
-    let named: String = lines
-        .iter()
-        .take(NAMED)
-        .map(|(how, path)| format!("\n  {how}: {path}"))
-        .chain(more)
-        .collect();
-    (!lines.is_empty()).then(|| {
-        format!(
-            "against `{}`:{named}",
-            first.id.as_ref().unwrap_or(&first.label)
-        )
-    })
+    let name = first.id.as_ref().unwrap_or(&first.label);
+    Some(format!("against `{name}`:{}", lines.concat()))
 }
 
 /// Whether the step's checks hold one listing against another, and none of them has a file.

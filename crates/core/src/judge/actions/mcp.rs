@@ -1,6 +1,6 @@
 //! How an `mcp` step is judged. `judge::mcp` has the protocol's rules.
 
-use super::judging::{Effects, Judging, Lint, Seen};
+use super::judging::{Effects, Judging, Seen};
 use crate::journal::Fault;
 use crate::journal::json::{parse, read, stringify};
 use crate::journal::replies::mcp::Observed;
@@ -15,8 +15,6 @@ use crate::suite::template::Template;
 use serde_json::{Value, json};
 
 impl Judging for McpAction {
-    const LINTS: &'static [Lint] = &[];
-
     fn result(seen: Seen<'_>, reply: Observed, _: &Domains) -> Result<Value, Departure> {
         // What `wait` and `listen` give is a notification's parameters, which no tool sent.
         let verb = seen.request::<Self>()?.verb;

@@ -1,8 +1,7 @@
 //! The actions that need nothing but a result.
 
-use super::judging::{Judging, Lint, Seen};
+use super::judging::{Judging, Seen};
 use crate::journal::replies::Done;
-use crate::journal::replies::build::Built;
 use crate::journal::replies::http::Response;
 use crate::judge::causes::Departure;
 use crate::judge::domains::Domains;
@@ -19,8 +18,6 @@ use serde_json::{Value, json};
 macro_rules! with_an_empty_result {
     ($($action:ty),*) => {$(
         impl Judging for $action {
-            const LINTS: &'static [Lint] = &[];
-
             fn result(_: Seen<'_>, _: Self::Reply, _: &Domains) -> Result<Value, Departure> {
                 Ok(json!({}))
             }
@@ -41,23 +38,14 @@ with_an_empty_result!(
 );
 
 impl Judging for HttpAction {
-    const LINTS: &'static [Lint] = &[];
-
     fn result(seen: Seen<'_>, reply: Response, _: &Domains) -> Result<Value, Departure> {
         Ok(seen.with_json(Some(&reply.text)))
     }
 }
 
-impl Judging for BuildAction {
-    const LINTS: &'static [Lint] = &[];
-
-    fn result(seen: Seen<'_>, _: Built, _: &Domains) -> Result<Value, Departure> {
-        Ok(seen.as_stored())
-    }
-}
+impl Judging for BuildAction {}
 
 impl Judging for ValueAction {
-    const LINTS: &'static [Lint] = &[];
     const ACTS: bool = false;
 
     fn result(seen: Seen<'_>, _: Done, _: &Domains) -> Result<Value, Departure> {

@@ -1,8 +1,8 @@
 //! How `signal`, `wait` and `processes` are judged.
 
-use super::judging::{Effects, Judging, Lint, Seen};
+use super::judging::{Effects, Judging, Seen};
 use crate::journal::Anomaly;
-use crate::journal::replies::service::{Members, Waited};
+use crate::journal::replies::service::Waited;
 use crate::judge::causes::{Departure, OffPlan};
 use crate::judge::domains::Domains;
 use crate::judge::failure::{Cause, Failure};
@@ -12,21 +12,9 @@ use crate::suite::rules;
 use serde_json::{Value, json};
 use std::time::Duration;
 
-impl Judging for SignalAction {
-    const LINTS: &'static [Lint] = &[];
+impl Judging for SignalAction {}
 
-    fn result(seen: Seen<'_>, _: Members, _: &Domains) -> Result<Value, Departure> {
-        Ok(seen.as_stored())
-    }
-}
-
-impl Judging for ProcessesAction {
-    const LINTS: &'static [Lint] = &[];
-
-    fn result(seen: Seen<'_>, _: Members, _: &Domains) -> Result<Value, Departure> {
-        Ok(seen.as_stored())
-    }
-}
+impl Judging for ProcessesAction {}
 
 #[derive(Debug, thiserror::Error)]
 #[error("the service did not exit within {}{last_words}", humantime::format_duration(*limit))]
@@ -42,8 +30,6 @@ impl Cause for StillRunning {
 }
 
 impl Judging for WaitAction {
-    const LINTS: &'static [Lint] = &[];
-
     fn result(_: Seen<'_>, reply: Waited, _: &Domains) -> Result<Value, Departure> {
         Ok(json!({ "exit": reply.exit, "survivors": reply.survivors }))
     }
@@ -54,17 +40,10 @@ impl Judging for WaitAction {
         effects: &mut Effects<'_>,
     ) -> Result<(), Departure> {
         let service = seen.request::<Self>()?.full().service;
-        if !reply.survivors.is_empty()
-            && seen.step.has_defaults
-            && !seen.step.checked.includes("survivors")
-        {
-            let detail = format!(
-                "`{service}` left a process running, now killed: {}",
-                reply.survivors.join(", ")
-            );
-            effects
-                .anomalies
-                .push(Anomaly::new(rules::PROCESS_LEAK, detail).at(&service));
+        if !reply.survivors.is_empty() && !seen.step.checked.includes("survivors") {
+            let survivors = reply.survivors.join(", ");
+            let detail = format!("`{service}` left a process running, now killed: {survivors}");
+            (effects.anomalies).push(Anomaly::new(rules::PROCESS_LEAK, detail).at(&service));
         }
         if reply.ended {
             effects.domains.mcp.end_sessions(&service);
@@ -74,16 +53,11 @@ impl Judging for WaitAction {
     }
 
     fn verify(seen: Seen<'_>, _: &Value, _: &Domains) -> Result<(), Failure> {
-        let Waited {
-            ended, last_words, ..
-        } = seen.reply::<Self>().map_err(OffPlan)?;
-        match ended {
+        let reply = seen.reply::<Self>().map_err(OffPlan)?;
+        let (limit, last_words) = (seen.step.timeout, reply.last_words);
+        match reply.ended {
             true => Ok(()),
-            false => Err(StillRunning {
-                limit: seen.step.timeout,
-                last_words,
-            }
-            .into()),
+            false => Err(StillRunning { limit, last_words }.into()),
         }
     }
 

@@ -1,10 +1,10 @@
 //! How `start`, `send`, `log` and `stop` are judged.
 
 use super::arrival;
-use super::judging::{Effects, Judging, Lint, Seen};
+use super::judging::{Effects, Judging, Seen};
 use crate::journal::Anomaly;
 use crate::journal::json::read;
-use crate::journal::replies::service::{How, Line, Logged, Printed, Started, Stopped};
+use crate::journal::replies::service::{How, Line, Logged, Printed, Stopped};
 use crate::judge::causes::{Departure, OffPlan};
 use crate::judge::domains::Domains;
 use crate::judge::failure::Failure;
@@ -15,25 +15,15 @@ use crate::suite::rules;
 use crate::suite::values::ShortOr;
 use serde_json::{Value, json};
 
-impl Judging for StartAction {
-    const LINTS: &'static [Lint] = &[];
-
-    fn result(seen: Seen<'_>, _: Started, _: &Domains) -> Result<Value, Departure> {
-        Ok(seen.as_stored())
-    }
-}
+impl Judging for StartAction {}
 
 impl Judging for SendAction {
-    const LINTS: &'static [Lint] = &[];
-
     fn result(seen: Seen<'_>, reply: Line, _: &Domains) -> Result<Value, Departure> {
         Ok(seen.with_json(reply.text.as_deref()))
     }
 }
 
 impl Judging for LogAction {
-    const LINTS: &'static [Lint] = &[];
-
     fn result(seen: Seen<'_>, reply: Logged, _: &Domains) -> Result<Value, Departure> {
         Ok(match (seen.request::<Self>()?, reply) {
             (ShortOr::Full(request), Logged::Awaited(reply)) => {
@@ -56,8 +46,6 @@ impl Judging for LogAction {
 }
 
 impl Judging for StopAction {
-    const LINTS: &'static [Lint] = &[];
-
     fn result(_: Seen<'_>, reply: Stopped, _: &Domains) -> Result<Value, Departure> {
         Ok(json!({ "exit": reply.exit, "how": reply.how }))
     }
@@ -77,18 +65,14 @@ impl Judging for StopAction {
         let is_covered = seen.plan.rules.has(rules::SHUTDOWN_CRASH)
             || matches!(reply.how, How::Closed | How::Exited);
         let is_a_daemon = reply.how == How::Command && is_a_daemon(seen.plan, service);
-        if let Some(exit) = reply
-            .bad_exit(is_a_daemon)
-            .filter(|_| is_held && is_covered)
-        {
+        let exit = reply.bad_exit(is_a_daemon);
+        if let Some(exit) = exit.filter(|_| is_held && is_covered) {
             let detail = format!(
                 "`{service}` exited with status {exit} when it was stopped; if that is right, \
                  give the step `expect: {{ exit: {exit} }}`{}",
                 reply.last_words
             );
-            effects
-                .anomalies
-                .push(Anomaly::new(rules::SERVICE_EXIT, detail).at(service));
+            (effects.anomalies).push(Anomaly::new(rules::SERVICE_EXIT, detail).at(service));
         }
         Ok(())
     }

@@ -1,6 +1,6 @@
 //! The files under test must be the same at the lane's end as after its `setup`.
 
-use super::judging::{Effects, Judging, Lint, Seen};
+use super::judging::{Effects, Judging, Seen};
 use crate::journal::replies::subject::Subject;
 use crate::judge::causes::Departure;
 use crate::judge::domains::Domains;
@@ -19,8 +19,6 @@ impl Cause for SubjectChanged {
 }
 
 impl Judging for SubjectAction {
-    const LINTS: &'static [Lint] = &[];
-
     fn result(_: Seen<'_>, reply: Subject, _: &Domains) -> Result<Value, Departure> {
         Ok(json!(reply))
     }
@@ -30,16 +28,13 @@ impl Judging for SubjectAction {
         reply: &Subject,
         effects: &mut Effects<'_>,
     ) -> Result<(), Departure> {
-        // The suite says which files are stand-ins, so a reply cannot say otherwise.
+        // A reply may not mark fewer files as stand-ins than the suite does.
         let specs = seen.request::<Self>()?.into_iter().map(SubjectSpec::parts);
         let planned = specs.filter(|(path, _, reference)| *reference && !path.is_empty());
         if planned.count() > reply.files.iter().filter(|file| file.reference).count() {
             return Err(Departure::HiddenReference);
         }
-        effects
-            .domains
-            .subject
-            .get_or_insert_with(|| reply.files.clone());
+        (effects.domains.subject).get_or_insert_with(|| reply.files.clone());
         Ok(())
     }
 

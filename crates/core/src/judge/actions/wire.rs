@@ -41,22 +41,12 @@ enum WireFailure {
     BrokenControl {
         actor: String,
         driver: String,
-        lack: Lack,
+        lack: &'static str,
     },
     #[error("{UNCONTROLLED}: {HOW}")]
     Uncontrolled,
     #[error("{}", .0.iter().map(Gap::to_string).collect::<Vec<_>>().join("; "))]
     Coverage(Vec<Gap>),
-}
-
-#[derive(Debug, thiserror::Error)]
-enum Lack {
-    #[error("made no request")]
-    Request,
-    #[error("got no reply with the marker")]
-    Reply,
-    #[error("did not surface the marker")]
-    Surface,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -119,11 +109,7 @@ impl Cause for WireFailure {
 }
 
 fn is_silence(step: &Step) -> bool {
-    step.action == Action::Wire
-        && step
-            .request
-            .known_text("silent")
-            .is_some_and(|silent| silent == "true")
+    step.action == Action::Wire && step.request.known_text("silent").as_deref() == Some("true")
 }
 
 fn is_control(step: &Step) -> bool {
@@ -132,9 +118,7 @@ fn is_control(step: &Step) -> bool {
 
 /// The recorder and driver of a silence or a control.
 fn pairing(step: &Step) -> Option<(String, String)> {
-    step.request
-        .known_text("recorder")
-        .zip(step.request.known_text("driver"))
+    (step.request.known_text("recorder")).zip(step.request.known_text("driver"))
 }
 
 /// Whether a step that is neither a silence nor a control would pass with no traffic.
@@ -150,14 +134,13 @@ fn holds_with_no_traffic(step: &Step, scope: &Scope, rules: Rulebook) -> bool {
 
 fn window<'d>(seen: Seen<'_>, request: &Wire, domains: &'d Domains) -> Vec<&'d Traffic> {
     let scenario = seen.plan.phases[seen.step.phase].steps.start;
-    let from = seen
-        .step
-        .earlier
-        .as_ref()
-        .map_or(scenario, |since| since.first);
-    domains
-        .recordings
-        .since(from, &request.recorder, &request.actor)
+    let from = (seen.step.earlier.as_ref()).map_or(scenario, |since| since.first);
+    (domains.recordings).since(from, &request.recorder, &request.actor)
+}
+
+fn going<'t>(direction: Direction, window: &[&'t Traffic]) -> Vec<&'t Traffic> {
+    let all = window.iter().copied();
+    Vec::from_iter(all.filter(|traffic| traffic.direction == direction))
 }
 
 impl Judging for WireAction {
@@ -174,20 +157,14 @@ impl Judging for WireAction {
     const ACTS: bool = false;
 
     fn result(seen: Seen<'_>, _: Done, domains: &Domains) -> Result<Value, Departure> {
-        Ok(fields(
-            &window(seen, &seen.request::<Self>()?, domains),
-            seen.precision(),
-        ))
+        let window = window(seen, &seen.request::<Self>()?, domains);
+        Ok(fields(&window, seen.precision()))
     }
 
     fn verify(seen: Seen<'_>, result: &Value, domains: &Domains) -> Result<(), Failure> {
         let request = seen.request::<Self>().map_err(OffPlan)?;
         let window = window(seen, &request, domains);
-        let of = |direction| {
-            window
-                .iter()
-                .filter(move |traffic| traffic.direction == direction)
-        };
+        let of = |direction| going(direction, &window).into_iter();
         let requests = of(Direction::Request).count();
         let actor = request.actor.clone();
         let driver = request.driver.unwrap_or_default().0;
@@ -211,14 +188,11 @@ impl Judging for WireAction {
         } else if is_control(seen.step) {
             let marker = request.control.unwrap_or_default();
             let lack = if requests == 0 {
-                Lack::Request
+                "made no request"
             } else if marker.is_empty() || !holds_text(&result["responses"], &marker) {
-                Lack::Reply
-            } else if !seen
-                .earlier_result()
-                .is_some_and(|value| holds_text(&value, &marker))
-            {
-                Lack::Surface
+                "got no reply with the marker"
+            } else if !(seen.earlier_result()).is_some_and(|it| holds_text(&it, &marker)) {
+                "did not surface the marker"
             } else {
                 return Ok(());
             };
@@ -262,12 +236,7 @@ fn row(traffic: &Traffic, precision: Precision) -> Value {
 
 fn fields(window: &[&Traffic], precision: Precision) -> Value {
     let row = |traffic| row(traffic, precision);
-    let of = |direction| {
-        window
-            .iter()
-            .copied()
-            .filter(move |traffic| traffic.direction == direction)
-    };
+    let of = |direction| going(direction, window).into_iter();
     json!({
         "count": of(Direction::Request).count(),
         "connections": of(Direction::Connect).count(),
@@ -287,7 +256,7 @@ fn holds_text(value: &Value, text: &str) -> bool {
 }
 
 fn silences_have_controls(plan: &Plan) -> Result<(), Problem> {
-    // A control that need not pass serves its own scenario alone.
+    // A control in a scenario that may fail counts only for that scenario.
     let serves = |step: &Step| (!plan.phases[step.phase].is_binding()).then_some(step.phase);
     let controls: HashSet<_> = (plan.steps.iter().filter(|step| is_control(step)))
         .filter_map(|step| Some((pairing(step)?, serves(step), step.condition)))
@@ -300,11 +269,7 @@ fn silences_have_controls(plan: &Plan) -> Result<(), Problem> {
         };
         is_served(None) || is_served(Some(step.phase))
     };
-    for step in plan
-        .steps
-        .iter()
-        .filter(|step| WireAction::checks_itself(step))
-    {
+    for step in plan.steps.iter().filter(|it| WireAction::checks_itself(it)) {
         let (message, help) = match pairing(step) {
             None => (
                 "a silence and its control need a `driver`, which pairs them",
@@ -329,7 +294,7 @@ fn silences_have_controls(plan: &Plan) -> Result<(), Problem> {
     Ok(())
 }
 
-/// As `expect: { count: 0 }` is.
+/// Refuses a check that only silence satisfies, such as `expect: { count: 0 }`.
 fn no_silence_in_disguise(plan: &Plan) -> Result<(), Problem> {
     let is_disguised = |step: &&Step| {
         step.action == Action::Wire
@@ -351,7 +316,7 @@ fn listed_and_driven(seen: Seen<'_>) -> Result<[BTreeSet<String>; 2], WrongShape
     Ok([listed.collect(), drivers_of(seen.plan.steps.iter())])
 }
 
-/// Those of the silences among these steps.
+/// The drivers of the silences among these steps.
 fn drivers_of<'p>(steps: impl Iterator<Item = &'p Step>) -> BTreeSet<String> {
     let silences = steps.filter(|step| is_silence(step));
     silences
@@ -360,7 +325,6 @@ fn drivers_of<'p>(steps: impl Iterator<Item = &'p Step>) -> BTreeSet<String> {
 }
 
 impl Judging for CoverageAction {
-    const LINTS: &'static [Lint] = &[];
     const ACTS: bool = false;
 
     fn result(seen: Seen<'_>, _: Done, _: &Domains) -> Result<Value, Departure> {
@@ -370,7 +334,7 @@ impl Judging for CoverageAction {
 
     fn verify(seen: Seen<'_>, _: &Value, _: &Domains) -> Result<(), Failure> {
         let [listed, driven] = listed_and_driven(seen).map_err(|error| OffPlan(error.into()))?;
-        // A scenario that need not pass, or need not run, shows nothing to another.
+        // Silences in another scenario count only if that scenario must run and pass.
         let counts = |step: &&Step| {
             seen.plan.counts_for(step, seen.step) || !seen.plan.rules.has(rules::BINDING_COVERAGE)
         };

@@ -1,8 +1,6 @@
 //! Follows each scripted call from the gateway through the client to the server and back, and names
 //! the first link that broke. The client's exit status comes last: clients exit 0 whatever happens.
 
-use std::fmt;
-
 use serde_json::Value;
 
 use super::results::Answer;
@@ -16,25 +14,18 @@ use crate::suite::clients::names;
 use crate::suite::clients::script::{self, Call};
 
 /// Who has to fix a failure.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, thiserror::Error)]
 pub enum Party {
+    #[error("the suite's script")]
     Script,
+    #[error("server")]
     Server,
+    #[error("gateway")]
     Gateway,
+    #[error("client install or config")]
     ClientSetup,
+    #[error("client behaviour")]
     ClientBehaviour,
-}
-
-impl fmt::Display for Party {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Script => "the suite's script",
-            Self::Server => "server",
-            Self::Gateway => "gateway",
-            Self::ClientSetup => "client install or config",
-            Self::ClientBehaviour => "client behaviour",
-        })
-    }
 }
 
 #[derive(Debug, PartialEq, thiserror::Error)]
@@ -105,6 +96,15 @@ impl Case<'_> {
         self.turns.iter().map(|turn| &turn.decision)
     }
 
+    fn has_decided(&self, is_it: impl Fn(&Decision) -> bool) -> bool {
+        self.decisions().any(is_it)
+    }
+
+    /// The gateway's latest decision that has to do with the script.
+    fn last_decision(&self) -> Option<&Decision> {
+        (self.decisions()).rfind(|it| !matches!(it, Decision::Side | Decision::Unknown))
+    }
+
     fn contacted_gateway(&self) -> Result<(), Blame> {
         if self.turns.iter().any(|turn| turn.format.is_some()) {
             return Ok(());
@@ -113,10 +113,8 @@ impl Case<'_> {
         self.server_came_up()?;
         let unserved = |turn: &&Turn| turn.decision == Decision::Unknown && turn.method == "POST";
         if let Some(turn) = self.turns.iter().find(unserved) {
-            let path = &turn.path;
-            return Err(
-                Party::Gateway.because(format!("the client posted to {path}, which is not served"))
-            );
+            let problem = format!("the client posted to {}, which is not served", turn.path);
+            return Err(Party::Gateway.because(problem));
         }
         let party = match self.ending {
             Ending::TimedOut => Party::ClientBehaviour,
@@ -137,19 +135,9 @@ impl Case<'_> {
             return Err(Party::Server.because(trouble));
         }
         // A refused `server/discover` is how a client learns to fall back, so the last request counts.
-        let opening = |rpc: &&Rpc| {
-            matches!(
-                &*rpc.method,
-                "initialize" | "server/discover" | "tools/list"
-            )
-        };
-        match self
-            .wire
-            .requests
-            .iter()
-            .rfind(opening)
-            .map(|rpc| (rpc, Answer::of(rpc)))
-        {
+        const OPENING: [&str; 3] = ["initialize", "server/discover", "tools/list"];
+        let last = (self.wire.requests.iter()).rfind(|rpc| OPENING.contains(&&*rpc.method));
+        match last.map(|rpc| (rpc, Answer::of(rpc))) {
             Some((rpc, Answer::Silence)) => Err(self.unanswered(rpc, &rpc.method)),
             Some((rpc, Answer::Error(error))) => {
                 Err(Party::Server.because(format!("`{}` failed: {}", rpc.method, excerpt(&error))))
@@ -169,11 +157,7 @@ impl Case<'_> {
 
     /// The tools in every page of the list that the client received.
     fn tools(&self) -> Option<impl Iterator<Item = &Value>> {
-        let lists = self
-            .wire
-            .requests
-            .iter()
-            .filter(|rpc| rpc.method == "tools/list");
+        let lists = self.wire.requests_of("tools/list");
         let pages: Vec<_> = lists
             .filter_map(|rpc| rpc.reply.as_ref()?["result"]["tools"].as_array())
             .collect();
@@ -181,11 +165,8 @@ impl Case<'_> {
     }
 
     fn listed(&self) -> Option<Vec<&str>> {
-        Some(
-            self.tools()?
-                .filter_map(|tool| tool["name"].as_str())
-                .collect(),
-        )
+        let names = self.tools()?.filter_map(|tool| tool["name"].as_str());
+        Some(names.collect())
     }
 
     fn breach_of_schema(&self, name: &str, args: &Value) -> Option<String> {
@@ -203,28 +184,18 @@ impl Case<'_> {
         if self.wire.contacted {
             return Err(off("contacted the server"));
         }
-        if self
-            .decisions()
-            .any(|decision| matches!(decision, Decision::Call { .. }))
-        {
+        if self.has_decided(|it| matches!(it, Decision::Call { .. })) {
             return Err(off("offered the server's tools"));
         }
         // Silence means something only if the client got as far as a request that could have had the tools.
-        if !self
-            .decisions()
-            .any(|decision| matches!(decision, Decision::NotOffered { .. }))
-        {
+        if !self.has_decided(|it| matches!(it, Decision::NotOffered { .. })) {
             return Err(self.stopped("it had offered any tools"));
         }
         Ok(())
     }
 
     fn played_script(&self) -> Result<(), Blame> {
-        let mut arrived = self
-            .wire
-            .requests
-            .iter()
-            .filter(|rpc| rpc.method == "tools/call");
+        let mut arrived = self.wire.requests_of("tools/call");
         let mut texts: Vec<String> = Vec::new();
         for (index, call) in self.script.iter().enumerate() {
             // From the server's own results, so a client cannot plant the values that later calls take.
@@ -269,7 +240,7 @@ impl Case<'_> {
                 "the client called {tool}, which the script did not ask for"
             )));
         }
-        if !self.decisions().any(|decision| *decision == Decision::Done) {
+        if !self.has_decided(|it| *it == Decision::Done) {
             return Err(self.stopped("the end of the script"));
         }
         Ok(())
@@ -283,16 +254,10 @@ impl Case<'_> {
 
     fn was_asked(&self, index: usize, call: &Call) -> Result<(), Blame> {
         let tool = &call.tool;
-        if self
-            .decisions()
-            .any(|d| matches!(d, Decision::Call { index: at, .. } if *at == index))
-        {
+        if self.has_decided(|it| matches!(it, Decision::Call { index: at, .. } if *at == index)) {
             return Ok(());
         }
-        match self
-            .decisions()
-            .rfind(|d| !matches!(d, Decision::Side | Decision::Unknown))
-        {
+        match self.last_decision() {
             Some(Decision::Refused { .. } | Decision::Search { .. }) => {
                 Err(self.stopped(&format!("the call of `{tool}`")))
             }
@@ -308,27 +273,26 @@ impl Case<'_> {
         if let Err(blame) = self.server_came_up() {
             return blame;
         }
-        let (party, why) = match self.listed() {
-            Some(listed) if listed.contains(&tool) => (
-                Party::ClientBehaviour,
-                "although the server listed it".into(),
-            ),
-            Some(listed) => (
-                Party::Server,
-                format!(
-                    "and the server does not list it; it has: {}",
-                    excerpt(&listed.join(", "))
-                ),
-            ),
-            None if self.wire.contacted => (
-                Party::ClientBehaviour,
-                "and never asked the server for its tools".into(),
-            ),
-            None => (Party::ClientSetup, "and never contacted the server".into()),
+        let blame = |party: Party, why: &str| {
+            party.because(format!(
+                "the client did not offer `{tool}` to the model, {why}"
+            ))
         };
-        party.because(format!(
-            "the client did not offer `{tool}` to the model, {why}"
-        ))
+        let client = Party::ClientBehaviour;
+        match self.listed() {
+            Some(listed) if listed.contains(&tool) => {
+                blame(client, "although the server listed it")
+            }
+            Some(listed) => {
+                let listed = excerpt(&listed.join(", "));
+                let why = format!("and the server does not list it; it has: {listed}");
+                blame(Party::Server, &why)
+            }
+            None if self.wire.contacted => {
+                blame(client, "and never asked the server for its tools")
+            }
+            None => blame(Party::ClientSetup, "and never contacted the server"),
+        }
     }
 
     fn reached_server<'r>(
@@ -341,9 +305,8 @@ impl Case<'_> {
         let tool = &call.tool;
         let Some(rpc) = rpc else {
             if let Some(trouble) = &self.wire.trouble {
-                return Err(
-                    Party::Server.because(format!("`{tool}` could not be called: {trouble}"))
-                );
+                let problem = format!("`{tool}` could not be called: {trouble}");
+                return Err(Party::Server.because(problem));
             }
             let then = match self.returned(index) {
                 Some(text) => format!("told the model: {}", excerpt(text)),
@@ -368,16 +331,13 @@ impl Case<'_> {
         Err(Party::ClientBehaviour.because(problem))
     }
 
-    /// The conversation ended early: by a refusal, if that was the gateway's last word, or by the client.
+    /// Blames an early end on the gateway's refusal, if that came last, and else on the client.
     fn stopped(&self, before: &str) -> Blame {
-        let last = self
-            .decisions()
-            .rfind(|d| !matches!(d, Decision::Side | Decision::Unknown));
         let Some(Decision::Refused {
             rule,
             problem,
             tool,
-        }) = last
+        }) = self.last_decision()
         else {
             return Party::ClientBehaviour
                 .because(format!("the client {} before {before}", self.ended()));

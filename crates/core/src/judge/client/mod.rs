@@ -13,6 +13,7 @@ use crate::journal::Traffic;
 use crate::journal::json::same;
 use crate::journal::numbers::Precision;
 use crate::journal::replies::client::ClientRun;
+use crate::protocol::META;
 use crate::suite::actions::client::{Request, mentions};
 use diagnosis::{Blame, Case, Ending, Party};
 use traffic::{Rpc, Wire};
@@ -29,11 +30,7 @@ pub fn result(
     let wire = traffic::decode(traffic, precision);
     let blame = judge(request, run, &wire, before).err();
     let (client_info, revision) = identity(&wire);
-    let calls = wire
-        .requests
-        .iter()
-        .filter(|rpc| rpc.method == "tools/call")
-        .enumerate();
+    let calls = wire.requests_of("tools/call").enumerate();
     let calls = calls.map(|(index, rpc)| {
         let mut returned = run.turns.iter().filter_map(|turn| turn.returned.as_ref());
         let reply = rpc.reply.as_ref();
@@ -100,15 +97,12 @@ pub fn same_call<'a>(call: &Value, calls: &'a Value) -> Option<&'a Value> {
 
 /// Each tool that answered the client, and whether with success.
 pub fn answered(traffic: &[&Traffic], precision: Precision) -> Vec<(String, bool)> {
-    let calls = traffic::decode(traffic, precision).requests.into_iter();
-    let outcome = |rpc: Rpc| {
+    let wire = traffic::decode(traffic, precision);
+    let outcome = |rpc: &Rpc| {
         let has_succeeded = rpc.reply.as_ref()?.get("result")?["isError"] != true;
         Some((rpc.params["name"].as_str()?.to_owned(), has_succeeded))
     };
-    calls
-        .filter(|rpc| rpc.method == "tools/call")
-        .filter_map(outcome)
-        .collect()
+    wire.requests_of("tools/call").filter_map(outcome).collect()
 }
 
 /// Whether the marker is in a query's answer. What arrives beside it does not count: a server can
@@ -164,27 +158,16 @@ fn judge(
 fn identity(wire: &Wire) -> (Value, Value) {
     let in_call = |rpc: &Rpc| {
         // From 2026-07-28 there is no handshake, and each request says who sends it.
-        let meta = |key: &str| {
-            rpc.params["_meta"]
-                .get(format!("io.modelcontextprotocol/{key}"))
-                .cloned()
-        };
+        let meta = |key: &str| rpc.params["_meta"].get(format!("{META}{key}")).cloned();
         let revision = meta("protocolVersion").filter(|_| rpc.method == "tools/call")?;
         Some((meta("clientInfo").unwrap_or_default(), revision))
     };
     let in_handshake = |rpc: &Rpc| {
-        let result = rpc
-            .reply
-            .as_ref()
-            .filter(|_| rpc.method == "initialize")?
-            .get("result")?;
-        Some((
-            rpc.params["clientInfo"].clone(),
-            result["protocolVersion"].clone(),
-        ))
+        let reply = rpc.reply.as_ref().filter(|_| rpc.method == "initialize")?;
+        let revision = reply.get("result")?["protocolVersion"].clone();
+        Some((rpc.params["clientInfo"].clone(), revision))
     };
     let mut requests = wire.requests.iter().rev();
-    requests
-        .find_map(|rpc| in_call(rpc).or_else(|| in_handshake(rpc)))
-        .unwrap_or_default()
+    let found = requests.find_map(|rpc| in_call(rpc).or_else(|| in_handshake(rpc)));
+    found.unwrap_or_default()
 }

@@ -27,12 +27,7 @@ impl<'a> Answer<'a> {
         match reply.get("result") {
             Some(result) if result["isError"] == true => Self::Error(texts(result).join("\n")),
             Some(result) => Self::Success(result),
-            None => Self::Error(
-                reply["error"]["message"]
-                    .as_str()
-                    .unwrap_or_default()
-                    .to_owned(),
-            ),
+            None => Self::Error(reply["error"]["message"].as_str().unwrap_or("").into()),
         }
     }
 

@@ -28,6 +28,12 @@ pub struct Wire {
     pub precision: Precision,
 }
 
+impl Wire {
+    pub fn requests_of(&self, method: &str) -> impl Iterator<Item = &Rpc> {
+        (self.requests.iter()).filter(move |rpc| rpc.method == method)
+    }
+}
+
 pub fn decode(traffic: &[&Traffic], precision: Precision) -> Wire {
     let mut wire = Wire {
         contacted: !traffic.is_empty(),
@@ -58,9 +64,7 @@ pub fn decode(traffic: &[&Traffic], precision: Precision) -> Wire {
                 }
             }
             Direction::Response => {
-                let latest = keys
-                    .iter()
-                    .rposition(|(connection, _)| *connection == row.connection);
+                let latest = keys.iter().rposition(|key| key.0 == row.connection);
                 if let Some(rpc) = latest.and_then(|at| wire.requests.get_mut(at)) {
                     rpc.status = rpc.status.or(row.status);
                 }

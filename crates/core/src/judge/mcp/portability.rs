@@ -5,7 +5,7 @@ use serde_json::Value;
 use crate::journal::Anomaly;
 use crate::judge::schemas::patterns;
 use crate::protocol::providers;
-use crate::suite::actions::mcp::schema::subschemas;
+use crate::suite::actions::mcp::schema::{Subschema, subschemas};
 use crate::suite::rules;
 
 /// The shortest limit on a function's name among model APIs.
@@ -29,35 +29,28 @@ pub fn findings(service: &str, name: &str, input_schema: &Value) -> Vec<Anomaly>
     }
     let usual = |c: char| c.is_ascii_alphanumeric() || "_-.".contains(c);
     if name.len() > PROTOCOL_NAME_LIMIT || !name.chars().all(usual) {
-        let detail = format!(
-            "a name should be up to {PROTOCOL_NAME_LIMIT} letters, digits, `_`, `-` or `.`"
-        );
+        let allowed = "letters, digits, `_`, `-` or `.`";
+        let detail = format!("a name should be up to {PROTOCOL_NAME_LIMIT} {allowed}");
         add(rules::ODD_TOOL_NAME, detail);
     }
     for keyword in ["allOf", "anyOf", "oneOf", "not"] {
         if input_schema.get(keyword).is_some() {
-            add(
-                rules::ROOT_COMBINATOR,
-                format!("inputSchema has `{keyword}` at its root"),
-            );
+            let detail = format!("inputSchema has `{keyword}` at its root");
+            add(rules::ROOT_COMBINATOR, detail);
         }
     }
     let all = subschemas(input_schema);
-    if let Some(sub) = all
-        .iter()
-        .find(|s| s.keyword == "properties" && s.schema.is_boolean())
-    {
+    let is_boolean = |sub: &&Subschema<'_>| sub.keyword == "properties" && sub.schema.is_boolean();
+    if let Some(sub) = all.iter().find(is_boolean) {
         let detail = format!(
             "inputSchema#{} is `{}`, not an object",
             sub.pointer, sub.schema
         );
         add(rules::BOOLEAN_SCHEMA, detail);
     }
-    if let Some(sub) = all.iter().find(|s| s.schema["$ref"].is_string()) {
-        let detail = format!(
-            "inputSchema#{} is behind $ref {}",
-            sub.pointer, sub.schema["$ref"]
-        );
+    if let Some(sub) = all.iter().find(|sub| sub.schema["$ref"].is_string()) {
+        let (place, target) = (&sub.pointer, &sub.schema["$ref"]);
+        let detail = format!("inputSchema#{place} is behind $ref {target}");
         add(rules::REF_PARAMETER, detail);
     }
     found
@@ -86,22 +79,17 @@ pub fn refusals(name: &str, tool: &Value, known: &[Anomaly]) -> Vec<Anomaly> {
         let detail = format!("for {provider}, {}", objection.problem);
         Some(Anomaly::new(rules::PROVIDER_REFUSES, detail))
     }));
-    if !is_known(rules::ROOT_COMBINATOR) && !is_known(rules::REF_PARAMETER) {
-        let objection = providers::gemini_schema(input, &REMOVED_FOR_GEMINI).err();
-        found.extend(objection.map(|objection| {
-            Anomaly::new(
-                rules::OPENAPI_SCHEMA,
-                format!("Gemini's {}", objection.problem),
-            )
-        }));
+    if !is_known(rules::ROOT_COMBINATOR)
+        && !is_known(rules::REF_PARAMETER)
+        && let Err(objection) = providers::gemini_schema(input, &REMOVED_FOR_GEMINI)
+    {
+        let detail = format!("Gemini's {}", objection.problem);
+        found.push(Anomaly::new(rules::OPENAPI_SCHEMA, detail));
     }
-    found.extend(
-        patterns::refused_by_javascript(&tool["outputSchema"]).map(|pattern| {
-            let detail =
-                format!("the TypeScript SDK cannot compile the outputSchema's pattern {pattern}");
-            Anomaly::new(rules::SDK_REFUSES, detail)
-        }),
-    );
+    if let Some(bad) = patterns::refused_by_javascript(&tool["outputSchema"]) {
+        let detail = format!("the TypeScript SDK cannot compile the outputSchema's pattern {bad}");
+        found.push(Anomaly::new(rules::SDK_REFUSES, detail));
+    }
     found
 }
 
@@ -109,10 +97,8 @@ pub fn weight<'a>(tools: impl ExactSizeIterator<Item = &'a Value>) -> Option<Ano
     let count = tools.len();
     let parts = tools.flat_map(|tool| ["name", "description", "inputSchema"].map(|key| &tool[key]));
     let bytes: usize = parts.map(|part| part.to_string().len()).sum();
-    let mut detail = format!(
-        "{count} tools take about {} tokens of a model's context",
-        bytes / 4000 * 1000
-    );
+    let tokens = bytes / 4000 * 1000;
+    let mut detail = format!("{count} tools take about {tokens} tokens of a model's context");
     if count > providers::MAX_OPENAI_TOOLS {
         detail += &format!(", and OpenAI takes at most {}", providers::MAX_OPENAI_TOOLS);
     }

@@ -60,11 +60,7 @@ impl Recorded {
         result: &Value,
     ) -> Option<Vec<Anomaly>> {
         let method = request["method"].as_str()?;
-        if result
-            .get("resultType")
-            .or(result.get("supportedVersions"))
-            .is_some()
-        {
+        if result.get("resultType").is_some() || result.get("supportedVersions").is_some() {
             self.discovered.insert(actor.clone());
         }
         // A client may only be trying a newer revision, which an older server takes no notice of.
@@ -76,10 +72,8 @@ impl Recorded {
                 (revision, rules::HANDSHAKE)
             }
             // An older server may make anything of the probe.
-            "server/discover" => (
-                result.get("supportedVersions").and(named)?,
-                rules::HANDSHAKE,
-            ),
+            "server/discover" if result.get("supportedVersions").is_none() => return None,
+            "server/discover" => (named?, rules::HANDSHAKE),
             "tools/list" => (named?, rules::TOOL_LIST),
             "tools/call" => (named?, rules::RESULT_SHAPE),
             _ => (named?, rules::MESSAGE_SHAPE),

@@ -43,10 +43,7 @@ pub fn check(
     let failed = result["isError"] == true;
 
     if due && schema.is_some() && (!failed || wanted(rules::ERROR_OUTPUT_SCHEMA)) {
-        let anomaly = conformity(
-            value,
-            schema.and_then(|schema| schema.as_ref().ok()).map(|v| &**v),
-        );
+        let anomaly = conformity(value, schema.and_then(|it| it.as_deref().ok()));
         found.extend(anomaly.map(|anomaly| match failed {
             true => {
                 let said = texts(result).collect::<Vec<_>>().join("\n");
@@ -61,16 +58,11 @@ pub fn check(
         && plan.rules.has(rules::SDK_REFUSES)
     {
         let fault = match failed.then(|| schema.fault(value)).flatten() {
-            Some(fault) => Some(format!(
-                "holds an error result to the outputSchema too: {fault}"
-            )),
-            None => (schema.format_fault(value)).map(|fault| format!("checks `format`: {fault}")),
+            Some(fault) => Some(("holds an error result to the outputSchema too", fault)),
+            None => (schema.format_fault(value)).map(|fault| ("checks `format`", fault)),
         };
-        found.extend(
-            fault.map(|fault| {
-                Anomaly::new(rules::SDK_REFUSES, format!("the TypeScript SDK {fault}"))
-            }),
-        );
+        let detail = fault.map(|(what, fault)| format!("the TypeScript SDK {what}: {fault}"));
+        found.extend(detail.map(|detail| Anomaly::new(rules::SDK_REFUSES, detail)));
     }
     if let Some(value) = value.filter(|_| wanted(rules::TEXT_MIRRORS_STRUCTURED)) {
         let mirrors = |text| parse(text, plan.rules.precision()).is_ok_and(|v| v == *value);
@@ -99,10 +91,8 @@ fn conformity(value: Option<&Value>, schema: Option<&Validator>) -> Option<Anoma
         let detail = "the result has no structuredContent, though there is an outputSchema";
         return Some(Anomaly::new(rules::MISSING_STRUCTURED_CONTENT, detail));
     };
-    let detail = format!(
-        "the result breaks its outputSchema: {}",
-        schema?.fault(value)?
-    );
+    let fault = schema?.fault(value)?;
+    let detail = format!("the result breaks its outputSchema: {fault}");
     Some(Anomaly::new(rules::OUTPUT_SCHEMA, detail))
 }
 
@@ -122,33 +112,24 @@ fn shape(result: &Value, revision: Revision) -> Option<String> {
     if let Some(flag) = result.get("isError").filter(|flag| !flag.is_boolean()) {
         return Some(format!("`isError` is {flag}, not a boolean"));
     }
-    let unstructured = result
-        .get("structuredContent")
-        .is_some_and(|value| !value.is_object());
-    if unstructured && !revision.structures_any_value() {
-        return Some(format!(
-            "{revision} requires `structuredContent` to be an object"
-        ));
+    let is_no_object = (result.get("structuredContent")).is_some_and(|it| !it.is_object());
+    if is_no_object && !revision.structures_any_value() {
+        let problem = "requires `structuredContent` to be an object";
+        return Some(format!("{revision} {problem}"));
     }
     let Some(blocks) = result["content"].as_array() else {
         return Some("the result has no `content` array".to_owned());
     };
     blocks.iter().enumerate().find_map(|(index, block)| {
-        let needs: &[&str] = match block["type"].as_str() {
+        let kind = &block["type"];
+        let needs: &[&str] = match kind.as_str() {
             Some("text") => &["/text"],
             Some("image" | "audio") => &["/data", "/mimeType"],
             Some("resource") => &["/resource/uri"],
             Some("resource_link") => &["/uri", "/name"],
-            _ => {
-                return Some(format!(
-                    "content[{index}] has the unknown type {}",
-                    block["type"]
-                ));
-            }
+            _ => return Some(format!("content[{index}] has the unknown type {kind}")),
         };
-        let lacks = needs
-            .iter()
-            .find(|at| !block.pointer(at).is_some_and(Value::is_string))?;
+        let lacks = (needs.iter()).find(|at| !block.pointer(at).is_some_and(Value::is_string))?;
         Some(format!("content[{index}] has no string at {lacks}"))
     })
 }

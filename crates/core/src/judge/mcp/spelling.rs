@@ -20,22 +20,17 @@ pub fn check(
     let anomaly = |detail: String| Anomaly::new(rules::MISSPELT_NAME, detail).of_tool(tool);
     let Some(definition) = advertised.get(tool) else {
         let near = advertised.keys().find(|other| is_near(tool, other));
-        return Vec::from_iter(
-            near.map(|other| anomaly(format!("it is not listed, but {other:?} is"))),
-        );
+        let detail = near.map(|other| format!("it is not listed, but {other:?} is"));
+        return Vec::from_iter(detail.map(anomaly));
     };
     let declared = definition["inputSchema"]["properties"].as_object();
     let Some((args, declared)) = args.and_then(Value::as_object).zip(declared) else {
         return Vec::new();
     };
     let unknown = args.keys().filter(|name| !declared.contains_key(*name));
-    unknown
-        .filter_map(|name| {
-            let near = (declared.keys())
-                .find(|other| !args.contains_key(*other) && is_near(name, other))?;
-            Some(anomaly(format!(
-                "it has no argument {name:?}, but has {near:?}"
-            )))
-        })
-        .collect()
+    let misspelt = |name: &String| {
+        let near = (declared.keys()).find(|it| !args.contains_key(*it) && is_near(name, it))?;
+        Some(format!("it has no argument {name:?}, but has {near:?}"))
+    };
+    unknown.filter_map(misspelt).map(anomaly).collect()
 }

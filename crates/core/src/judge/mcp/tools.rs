@@ -40,44 +40,34 @@ impl Reader<'_> {
         for page in pages {
             let before = self.anomalies.len();
             let tools = self.page(page);
-            // The places that the rules below find fault with.
+            // The places that have been reported, and that `whole_page` is to leave alone.
             let mut faulted = HashSet::new();
             if self.anomalies.len() > before {
-                faulted
-                    .extend(["/tools", "/nextCursor", "/ttlMs", "/cacheScope"].map(str::to_owned));
+                faulted.extend(["/tools", "/nextCursor", "/ttlMs", "/cacheScope"].map(Into::into));
             }
             for (index, tool) in tools.iter().enumerate() {
                 let Some(name) = tool["name"].as_str().filter(|name| !name.is_empty()) else {
-                    self.broken(format!(
-                        "a tool has no name: {}",
-                        excerpt(&tool.to_string(), 200)
-                    ));
+                    let shown = excerpt(&tool.to_string(), 200);
+                    self.broken(format!("a tool has no name: {shown}"));
                     faulted.insert(format!("/tools/{index}"));
                     continue;
                 };
                 catalog.definitions.insert(name.to_owned(), tool.clone());
                 let (output, mut anomalies) = self.tool(name, tool);
-                let is_fatal =
-                    |anomaly: &&Anomaly| self.rules.kind(&anomaly.rule) == Some(Kind::Fatal);
-                let fatal = Vec::from_iter(anomalies.iter().filter(is_fatal));
-                if fatal
-                    .iter()
-                    .any(|anomaly| anomaly.rule == rules::TOOL_LIST.name)
-                {
+                let is_fatal = |it: &Anomaly| self.rules.kind(&it.rule) == Some(Kind::Fatal);
+                let is_new = self.known.get(name) != Some(tool);
+                if anomalies.iter().any(|it| it.rule == rules::TOOL_LIST.name) {
                     faulted.insert(format!("/tools/{index}"));
-                } else if !fatal.is_empty() {
-                    faulted.extend(
-                        ["input", "output"].map(|kind| format!("/tools/{index}/{kind}Schema")),
-                    );
-                } else if self.rules.has(rules::WHOLE_SHAPES) && self.known.get(name) != Some(tool)
-                {
+                } else if anomalies.iter().any(is_fatal) {
+                    faulted.insert(format!("/tools/{index}/inputSchema"));
+                    faulted.insert(format!("/tools/{index}/outputSchema"));
+                } else if is_new && self.rules.has(rules::WHOLE_SHAPES) {
                     anomalies.extend(portability::refusals(name, tool, &anomalies));
                 }
                 if catalog.outputs.insert(name.to_owned(), output).is_some() {
                     anomalies.push(Anomaly::new(rules::DUPLICATE_TOOL, "it is listed twice"));
                 }
-                self.anomalies
-                    .extend(anomalies.into_iter().map(|b| b.of_tool(name)));
+                (self.anomalies).extend(anomalies.into_iter().map(|it| it.of_tool(name)));
             }
             self.whole_page(&page["result"], &faulted);
         }
@@ -116,25 +106,21 @@ impl Reader<'_> {
         if !self.declared && !tools.is_empty() {
             self.broken("the server lists tools without declaring the `tools` capability");
         }
-        if !result["nextCursor"].is_null() && !result["nextCursor"].is_string() {
-            self.broken(format!(
-                "nextCursor is {}, not a string",
-                result["nextCursor"]
-            ));
+        let cursor = &result["nextCursor"];
+        if !cursor.is_null() && !cursor.is_string() {
+            self.broken(format!("nextCursor is {cursor}, not a string"));
         }
         let cacheable = result["ttlMs"].as_f64().is_some_and(|ttl| ttl >= 0.0)
             && matches!(result["cacheScope"].as_str(), Some("public" | "private"));
         if !self.revision.has_handshake() && !cacheable {
-            let revision = self.revision;
-            self.broken(format!(
-                "{revision} requires `ttlMs` and `cacheScope` on tools/list"
-            ));
+            let problem = "requires `ttlMs` and `cacheScope` on tools/list";
+            self.broken(format!("{} {problem}", self.revision));
         }
         tools
     }
 
     fn tool(&mut self, name: &str, tool: &Value) -> (Option<Compiled>, Vec<Anomaly>) {
-        let input = &tool["inputSchema"];
+        let (input, revision) = (&tool["inputSchema"], self.revision);
         let mut anomalies = portability::findings(self.service, name, input);
         let mut broken = |detail: String| anomalies.push(Anomaly::new(rules::TOOL_LIST, detail));
         for field in ["title", "description"] {
@@ -142,13 +128,9 @@ impl Reader<'_> {
                 broken(format!("`{field}` is {}, not a string", tool[field]));
             }
         }
-        if tool
-            .get("annotations")
-            .is_some_and(|value| !sound_annotations(value))
-        {
+        if let Some(bad) = tool.get("annotations").filter(|it| !are_sound(it)) {
             broken(format!(
-                "`annotations` is {}; its hints must be booleans",
-                tool["annotations"]
+                "`annotations` is {bad}; its hints must be booleans"
             ));
         }
         if input["type"] != "object" {
@@ -158,18 +140,14 @@ impl Reader<'_> {
             Some(output) if !output.is_object() => {
                 broken(format!("`outputSchema` is {output}, not an object"));
             }
-            Some(output) if output["type"] != "object" && !self.revision.structures_any_value() => {
+            Some(output) if output["type"] != "object" && !revision.structures_any_value() => {
                 broken(format!(
-                    "{} requires `type: object` on `outputSchema`",
-                    self.revision
+                    "{revision} requires `type: object` on `outputSchema`"
                 ));
             }
             _ => {}
         }
-        if let Some(bad) = mirrored(input)
-            .err()
-            .filter(|_| !self.revision.has_handshake())
-        {
+        if let Some(bad) = mirrored(input).err().filter(|_| !revision.has_handshake()) {
             anomalies.push(Anomaly::new(rules::HEADER_ANNOTATION, bad.to_string()));
         }
         let mut compile = |field: &str| {
@@ -185,15 +163,8 @@ impl Reader<'_> {
     }
 }
 
-fn sound_annotations(annotations: &Value) -> bool {
-    let hints = [
-        "readOnlyHint",
-        "destructiveHint",
-        "idempotentHint",
-        "openWorldHint",
-    ];
-    annotations.is_object()
-        && hints
-            .iter()
-            .all(|h| annotations.get(h).is_none_or(Value::is_boolean))
+fn are_sound(annotations: &Value) -> bool {
+    let hints = ["readOnly", "destructive", "idempotent", "openWorld"];
+    let is_sound = |hint| (annotations.get(format!("{hint}Hint"))).is_none_or(Value::is_boolean);
+    annotations.is_object() && hints.into_iter().all(is_sound)
 }

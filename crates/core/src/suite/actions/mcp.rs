@@ -13,7 +13,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use self::keys::{BadRequest, StepKeys};
-pub use self::oauth::{Grant, Half, LoginStage, OAuth};
+pub use self::oauth::{Grant, LoginStage, LoginWord, OAuth};
 pub use self::options::{Answers, ClientInfo, Connect, Options, Transport};
 pub use self::revision::Revision;
 use super::definition::{About, DefaultCheck, Definition, Links, ServiceUse, Source, Wanted};

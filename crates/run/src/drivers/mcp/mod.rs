@@ -59,14 +59,14 @@ use super::process::{Launch, Process};
 use crate::journal::Fault;
 use crate::journal::replies::mcp::Observed;
 use crate::suite::actions::mcp::{
-    Connect, Half, LoginStage, Options, Request, Revision, Transport, Verb,
+    Connect, LoginStage, LoginWord, Options, Request, Revision, Transport, Verb,
 };
 
 /// Locked, so that parallel steps open one session and not one each.
 type Slot = Rc<Mutex<Option<Rc<Session>>>>;
 
 /// What was asked for, or the server's refusal.
-type Granted<T> = Result<Result<T, Reply>, Error>;
+type OrRefusal<T> = Result<Result<T, Reply>, Error>;
 
 /// One service's sessions.
 pub struct Client {
@@ -191,16 +191,16 @@ impl Client {
         let lacks = || Error::Misuse("`login` needs a service with `oauth`".to_owned());
         let login = self.login.get().ok_or_else(lacks)?;
         let data = match stage {
-            LoginStage::Word(Half::Start) => {
+            LoginStage::Word(LoginWord::Start) => {
                 json!({"url": login.start(self.options.revision).await?})
             }
-            LoginStage::Word(Half::Wait) => json!(login.finish(None).await?),
+            LoginStage::Word(LoginWord::Wait) => json!(login.finish(None).await?),
             LoginStage::Callback { callback } => json!(login.finish(Some(callback)).await?),
         };
         Ok(step::as_result(data))
     }
 
-    async fn open(&self, name: &str, own: &Connect) -> Granted<Session> {
+    async fn open(&self, name: &str, own: &Connect) -> OrRefusal<Session> {
         let settings = Settings::new(&self.options, own, self.login.get())?;
         let unused = self.unused.take();
         let server = match (unused, &settings.url) {
@@ -235,7 +235,7 @@ impl Client {
         }
     }
 
-    async fn open_http(&self, settings: &Settings) -> Granted<(Link, Agreement)> {
+    async fn open_http(&self, settings: &Settings) -> OrRefusal<(Link, Agreement)> {
         let web = Web::new(self.host.http()?.clone(), settings, self.reporter.clone())?;
         let agreed = self.agree_over(web.clone(), settings).await?;
         if let Ok((_, Agreement { revision, .. })) = &agreed {
@@ -248,7 +248,7 @@ impl Client {
     }
 
     /// By Streamable HTTP, or else by HTTP+SSE.
-    async fn agree_over(&self, web: Web, settings: &Settings) -> Granted<(Link, Agreement)> {
+    async fn agree_over(&self, web: Web, settings: &Settings) -> OrRefusal<(Link, Agreement)> {
         let url = settings.url.clone().ok_or(Error::Closed)?;
         let mut first_refusal = None;
         if settings.transport() == Transport::Http {
@@ -275,7 +275,7 @@ impl Client {
     }
 }
 
-async fn agree(link: Link, settings: &Settings, offer: Revision) -> Granted<(Link, Agreement)> {
+async fn agree(link: Link, settings: &Settings, offer: Revision) -> OrRefusal<(Link, Agreement)> {
     link.inbox.answers.replace(settings.answers.clone());
     let outcome = match &settings.invented {
         Some(invented) => negotiate::invent(&link, &settings.identity, invented).await?,

@@ -77,7 +77,7 @@ impl OAuth {
 #[serde(untagged, deny_unknown_fields)]
 #[serde(expecting = "`login` is `start`, `wait` or `{callback: URL}`")]
 pub enum LoginStage {
-    Word(Half),
+    Word(LoginWord),
     Callback {
         /// The address to which the authorization server sent the browser back.
         callback: String,
@@ -86,7 +86,7 @@ pub enum LoginStage {
 
 #[derive(Debug, Clone, Copy, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
-pub enum Half {
+pub enum LoginWord {
     /// Gives the `url` at which to log in.
     Start,
     /// Waits until a browser has come back from there.

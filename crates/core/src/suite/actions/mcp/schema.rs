@@ -73,16 +73,12 @@ fn children<'a>(parent: &Subschema<'a>) -> Vec<Subschema<'a>> {
             return;
         }
         let id = schema.get("$id").and_then(Value::as_str);
-        let own_resource = id.is_some_and(|id| !id.starts_with('#'));
+        let own_resource = id.filter(|id| !id.starts_with('#')).map(|_| schema);
         let step = step.map(|step| format!("/{}", step.replace('~', "~0").replace('/', "~1")));
         found.push(Subschema {
             schema,
             pointer: format!("{}/{keyword}{}", parent.pointer, step.unwrap_or_default()),
-            resource: if own_resource {
-                schema
-            } else {
-                parent.resource
-            },
+            resource: own_resource.unwrap_or(parent.resource),
             keyword,
             property,
         });
@@ -163,10 +159,8 @@ fn is_primitive(kind: &Value) -> bool {
     match kind {
         Value::String(name) => matches!(name.as_str(), "string" | "integer" | "boolean"),
         Value::Array(kinds) => {
-            kinds.iter().any(is_primitive)
-                && kinds
-                    .iter()
-                    .all(|kind| kind == "null" || is_primitive(kind))
+            let is_allowed = |kind: &Value| kind == "null" || is_primitive(kind);
+            kinds.iter().any(is_primitive) && kinds.iter().all(is_allowed)
         }
         _ => false,
     }

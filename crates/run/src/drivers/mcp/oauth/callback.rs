@@ -79,16 +79,11 @@ impl Callback {
             let serving = serve(socket, fetcher.clone(), url.clone(), arrived);
             listener = Some((Mutex::new(arrivals), Task::spawn(serving)));
         }
-        let uri = if chosen.is_empty() {
-            url.as_str()
-        } else {
-            chosen
+        let uri = match chosen {
+            "" => url.to_string(),
+            chosen => chosen.to_owned(),
         };
-        Ok(Rc::new(Self {
-            uri: uri.to_owned(),
-            url,
-            listener,
-        }))
+        Ok(Rc::new(Self { uri, url, listener }))
     }
 
     /// Follows redirects from `url` until one leads back to us. None if a page comes first.

@@ -123,10 +123,9 @@ pub async fn discover(
         Sought::Found(metadata, url) => {
             let metadata: ResourceMetadata = metadata;
             let is_of_origin = challenge.metadata.is_none() && url.path() == RESOURCE;
-            let inexact = check_resource(server, &metadata.resource, is_of_origin)?;
-            inexact
-                .into_iter()
-                .for_each(|it| fetcher.reporter.report(it));
+            if let Some(inexact) = check_resource(server, &metadata.resource, is_of_origin)? {
+                fetcher.reporter.report(inexact);
+            }
             Discovered {
                 server: authorization_server(fetcher, &metadata, wanted).await?,
                 resource: metadata.resource,
@@ -152,8 +151,8 @@ pub async fn discover(
     })
 }
 
-/// RFC 9728 wants the very address that was asked for; only the document that a client finds for
-/// itself at the root is that of the origin. Some clients take any parent, so that ends no login.
+/// RFC 9728 wants the server's exact address, or its origin in a document found at the root. A
+/// parent of the address breaks a rule, but the login goes on, as it does in some clients.
 fn check_resource(server: &Url, named: &str, is_of_origin: bool) -> Result<Option<Anomaly>, Error> {
     let below = |url: &Url| format!("{}/", path_of(url));
     let resource = Url::parse(named).ok().filter(|resource| {
@@ -216,7 +215,7 @@ async fn server_metadata(fetcher: &Fetcher, issuer: &Url) -> Result<Sought<Serve
 }
 
 /// In 2025-03-26 the MCP server's origin is the authorization server, with or without metadata.
-/// `earlier` is any doubt that the resource has none.
+/// `earlier` is an unclear answer to the search for the resource's metadata.
 async fn own_origin(
     fetcher: &Fetcher,
     wanted: Option<&str>,

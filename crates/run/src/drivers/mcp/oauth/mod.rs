@@ -51,14 +51,14 @@ struct Application {
 }
 
 #[derive(Clone)]
-struct Granted {
+struct Tokens {
     application: Application,
     access: String,
     refresh: Option<RefreshToken>,
 }
 
 /// A code flow that waits for its callback.
-struct Pending {
+struct PendingLogin {
     application: Application,
     redirect: RedirectUrl,
     state: CsrfToken,
@@ -70,8 +70,8 @@ pub struct Login {
     options: OAuth,
     callback: OnceCell<Rc<Callback>>,
     registration: RefCell<Option<Registration>>,
-    pending: RefCell<Option<Pending>>,
-    granted: RefCell<Option<Granted>>,
+    pending: RefCell<Option<PendingLogin>>,
+    granted: RefCell<Option<Tokens>>,
     /// Requests that are refused together log in once.
     turn: Mutex<()>,
 }
@@ -283,7 +283,7 @@ impl Login {
             .set_pkce_challenge(challenge)
             .url();
         (self.fetcher.host.redactor.borrow_mut()).await_code(state.secret());
-        let pending = Pending {
+        let pending = PendingLogin {
             application,
             redirect,
             state,
@@ -338,7 +338,7 @@ impl Login {
     }
 
     /// False if there is no refresh token, or it is good no longer.
-    async fn refresh(&self, held: Granted) -> bool {
+    async fn refresh(&self, held: Tokens) -> bool {
         let Some(token) = &held.refresh else {
             return false;
         };
@@ -372,7 +372,7 @@ impl Login {
                 said,
             }
         })?;
-        self.granted.replace(Some(Granted {
+        self.granted.replace(Some(Tokens {
             application: application.clone(),
             access: tokens.access_token().secret().clone(),
             refresh: tokens.refresh_token().or(earlier).cloned(),

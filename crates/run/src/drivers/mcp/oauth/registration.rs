@@ -28,7 +28,7 @@ pub struct Registration {
 
 /// RFC 7591.
 #[derive(Default, Deserialize)]
-struct Identity {
+struct ClientCredentials {
     client_id: String,
     client_secret: Option<String>,
     token_endpoint_auth_method: Option<String>,
@@ -47,10 +47,10 @@ pub async fn register(
         });
     }
     let takes_document = server.client_id_metadata_document_supported == Some(true);
-    let named = |id: &str, secret: &str| Identity {
+    let named = |id: &str, secret: &str| ClientCredentials {
         client_id: id.to_owned(),
         client_secret: Some(secret.to_owned()),
-        ..Identity::default()
+        ..ClientCredentials::default()
     };
     let (kind, identity) = if !options.client_id.is_empty() {
         ("given", named(&options.client_id, &options.client_secret))
@@ -91,7 +91,7 @@ async fn dynamically(
     fetcher: &Fetcher,
     server: &ServerMetadata,
     redirect: &str,
-) -> Result<Identity, Error> {
+) -> Result<ClientCredentials, Error> {
     let endpoint = server.registration_endpoint.as_deref();
     let url = fetcher.url(endpoint.ok_or_else(|| Error::NoRegistration(server.issuer.clone()))?)?;
     let method = match lists(&server.token_endpoint_auth_methods_supported, "none") {
@@ -117,7 +117,7 @@ async fn dynamically(
             said: format!("HTTP {status} from {url}: {body}"),
         });
     }
-    let mut identity: Identity = read(&url, "a client's registration", answer.body())?;
+    let mut identity: ClientCredentials = read(&url, "a client's registration", answer.body())?;
     identity
         .token_endpoint_auth_method
         .get_or_insert(method.to_owned());

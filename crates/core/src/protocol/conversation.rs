@@ -17,7 +17,7 @@ const LOG_LEVEL: &str = "io.modelcontextprotocol/logLevel";
 /// Ids beyond this many are checked, but not remembered.
 const MAX_SERVERS_IDS: usize = 100_000;
 
-/// An id may be as long as a message.
+/// Ids are kept as digests, since one may be as long as a message.
 fn digest(id: &Value) -> u64 {
     let mut hasher = DefaultHasher::new();
     id.to_string().hash(&mut hasher);
@@ -65,7 +65,7 @@ struct Subscription {
     is_acknowledged: bool,
 }
 
-/// Its maps have ids and tokens as JSON text.
+/// The keys of its maps are ids and tokens as JSON text.
 #[derive(Default)]
 pub struct Conversation {
     /// None until the server has introduced itself.
@@ -281,7 +281,7 @@ impl Conversation {
         }
     }
 
-    /// We answer a server's request at once, so its cancellation may fairly cross our answer.
+    /// A request that we have answered may still be cancelled, since the two messages can cross.
     fn cancelled(&self, params: &Value, revision: Revision) -> Option<String> {
         let id = params.get("requestId")?;
         let may_be_its_own =

@@ -101,7 +101,7 @@ pub struct Misfit {
 }
 
 #[derive(Clone, Copy)]
-enum Turn<'v> {
+enum PathPart<'v> {
     Key(&'v str),
     Index(usize),
 }
@@ -122,28 +122,28 @@ pub fn misfits(shape: Shape, value: &Value, revision: Revision) -> Vec<Misfit> {
 
 struct ShapeCheck<'v> {
     revision: Revision,
-    path: Vec<Turn<'v>>,
+    path: Vec<PathPart<'v>>,
     rule: Option<Rule>,
     found: Vec<Misfit>,
 }
 
 impl<'v> ShapeCheck<'v> {
     fn report(&mut self, rule: Option<Rule>, problem: String) {
-        let turns = self.path.iter().map(|turn| match turn {
-            Turn::Key(key) => format!("/{key}"),
-            Turn::Index(index) => format!("/{index}"),
+        let parts = self.path.iter().map(|part| match part {
+            PathPart::Key(key) => format!("/{key}"),
+            PathPart::Index(index) => format!("/{index}"),
         });
         if self.found.len() < MAX_MISFITS {
             self.found.push(Misfit {
                 rule: rule.or(self.rule),
-                place: turns.collect(),
+                place: parts.collect(),
                 problem,
             });
         }
     }
 
-    fn below(&mut self, turn: Turn<'v>, visit: impl FnOnce(&mut Self)) {
-        self.path.push(turn);
+    fn below(&mut self, part: PathPart<'v>, visit: impl FnOnce(&mut Self)) {
+        self.path.push(part);
         visit(self);
         self.path.pop();
     }
@@ -154,13 +154,13 @@ impl<'v> ShapeCheck<'v> {
             (Shape::Wrong(why), _) => return self.report(None, why.to_owned()),
             (Shape::List(each), Value::Array(items)) => {
                 for (index, item) in items.iter().enumerate() {
-                    self.below(Turn::Index(index), |walk| walk.check(*each, item));
+                    self.below(PathPart::Index(index), |walk| walk.check(*each, item));
                 }
                 return;
             }
             (Shape::Values(each), Value::Object(map)) => {
                 for (key, item) in map {
-                    self.below(Turn::Key(key), |walk| walk.check(*each, item));
+                    self.below(PathPart::Key(key), |walk| walk.check(*each, item));
                 }
                 return;
             }
@@ -220,11 +220,13 @@ impl<'v> ShapeCheck<'v> {
             self.rule = field.rule.or(outer);
             match map.get(field.name) {
                 Some(value) => {
-                    self.below(Turn::Key(field.name), |walk| walk.check(field.shape, value));
+                    self.below(PathPart::Key(field.name), |walk| {
+                        walk.check(field.shape, value)
+                    });
                 }
                 None if field.is_required && !map.keys().any(|key| key.contains(MARK)) => {
                     let missing = "is missing".to_owned();
-                    self.below(Turn::Key(field.name), |walk| walk.report(None, missing));
+                    self.below(PathPart::Key(field.name), |walk| walk.report(None, missing));
                 }
                 None => {}
             }
@@ -252,7 +254,7 @@ impl<'v> ShapeCheck<'v> {
                 format!("is {}, not one of {}", shown(named), names.join(", "))
             }
         };
-        self.below(Turn::Key("type"), |walk| walk.report(None, problem));
+        self.below(PathPart::Key("type"), |walk| walk.report(None, problem));
     }
 }
 

@@ -211,7 +211,7 @@ impl Mcp {
             if rules.has(rules::PROTOCOL_LOG) {
                 anomalies.extend(session.facts.pages(Listing::Tools, pages));
             }
-            let mut reader = tools::Reader {
+            let mut reader = tools::ToolListReader {
                 service: name,
                 revision: session.facts.revision,
                 declared: !session.facts.server["tools"].is_null(),

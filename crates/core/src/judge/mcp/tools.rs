@@ -21,7 +21,7 @@ pub struct Catalog {
 }
 
 /// Reads one listing of a session's tools.
-pub struct Reader<'a> {
+pub struct ToolListReader<'a> {
     pub service: &'a str,
     pub revision: Revision,
     /// The server declared the `tools` capability, so it must be able to list them.
@@ -33,7 +33,7 @@ pub struct Reader<'a> {
     pub anomalies: &'a mut Vec<Anomaly>,
 }
 
-impl Reader<'_> {
+impl ToolListReader<'_> {
     /// `pages` are the replies to `tools/list`.
     pub fn read(&mut self, pages: &[Value]) -> Catalog {
         let mut catalog = Catalog::default();

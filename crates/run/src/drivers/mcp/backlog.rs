@@ -7,9 +7,9 @@ use std::rc::Rc;
 use serde_json::Value;
 
 use super::reporter::Reporter;
+use crate::journal::Topic;
 use crate::journal::replies::mcp::Observed;
 use crate::journal::replies::mcp_log::{ProtocolEvent, ProtocolLog};
-use crate::journal::{Anomaly, Topic};
 use crate::suite::rules;
 
 const MAX_MESSAGES: usize = 10_000;
@@ -134,7 +134,7 @@ impl Backlog {
         };
         if is_message && !std::mem::replace(&mut tally.has_overflowed, true) {
             let detail = format!("over {limit} notifications in one step; the rest were dropped");
-            self.reporter.report(Anomaly::new(rules::FLOOD, detail));
+            self.reporter.broken(rules::FLOOD, detail);
         }
         false
     }

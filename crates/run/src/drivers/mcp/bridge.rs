@@ -22,7 +22,6 @@ use super::reply::Reply;
 use super::settings::Settings;
 use super::stdio::{self, Stdout, Writer};
 use super::task::Task;
-use crate::journal::Anomaly;
 use crate::suite::rules;
 
 /// Where a stdio server's lines go: the bridge's stdin, once it has started.
@@ -68,8 +67,7 @@ pub fn serve(
                 }
                 Message::Notification { method, params } if method == "sdk/problem" => {
                     let detail = params["message"].as_str().unwrap_or_default();
-                    let anomaly = Anomaly::new(rules::SDK_REJECTED, detail);
-                    inbox.reporter.report(anomaly);
+                    inbox.reporter.broken(rules::SDK_REJECTED, detail.into());
                 }
                 message => {
                     if let Some(response) = inbox.accept(message, None) {

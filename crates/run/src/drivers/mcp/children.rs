@@ -104,7 +104,7 @@ impl Children {
         let reader = bridge::serve(stdout, child.inbox.clone(), child.writer.clone(), to_server);
         (self.others.borrow_mut()).push((session.to_owned(), child.clone(), reader));
         if let Some(server) = server {
-            server.inbox.open()?;
+            server.inbox.check_open()?;
             server.relay.replace(Some(Rc::clone(&child.writer)));
         }
         Ok(child.link())
@@ -161,7 +161,7 @@ impl Children {
     /// How the session's processes whose stdout has ended exited, for a step's failure. They are
     /// not reported a second time.
     pub async fn exits(&self, session: &str) -> String {
-        let has_ended = |child: &Child| child.inbox.open().is_err();
+        let has_ended = |child: &Child| child.inbox.check_open().is_err();
         let others = self.remove(|name, child| name == session && has_ended(child));
         let first = self.first().filter(has_ended);
         let mut text = String::new();

@@ -13,11 +13,12 @@ use super::backlog::Backlog;
 use super::error::Error;
 use super::frame::{self, Message, Origin};
 use super::reporter::Reporter;
-use crate::journal::Anomaly;
 use crate::journal::replies::mcp_log::{HttpStream, ProtocolEvent};
 use crate::protocol::conversation::{allows_more, without_payload};
 use crate::suite::actions::mcp::{Answers, Revision};
 use crate::suite::rules;
+
+const ANSWERS_A_NOTIFICATION: &str = "was never sent; a notification gets no reply";
 
 /// A reply's `result` or `error`.
 pub type Body = Map<String, Value>;
@@ -41,9 +42,9 @@ pub struct Inbox {
     last_id: Cell<u64>,
     reserved: RefCell<HashSet<u64>>,
     pending: RefCell<Vec<Pending>>,
-    /// Ids, as JSON, that nobody waits for any more but that may still get their one reply.
+    /// The ids, as JSON, of cancelled or timed-out requests, each of which may still get one reply.
     abandoned: RefCell<HashSet<String>>,
-    /// The ids, as JSON, of the requests that were logged, and whose replies are to be.
+    /// The ids, as JSON, of logged requests. Their replies are logged too.
     logged: RefCell<HashSet<String>>,
     /// The latest result that we gave for each method.
     answered: RefCell<HashMap<String, Value>>,
@@ -98,7 +99,7 @@ impl Inbox {
     }
 
     pub fn expect(self: &Rc<Self>, id: Value, takes_null: bool) -> Result<Awaited, Error> {
-        self.open()?;
+        self.check_open()?;
         let (sender, receiver) = oneshot::channel();
         self.pending.borrow_mut().push(Pending {
             id: id.clone(),
@@ -135,7 +136,8 @@ impl Inbox {
         self.changed.notify_waiters();
     }
 
-    pub fn open(&self) -> Result<(), Error> {
+    /// Fails once the connection has closed.
+    pub fn check_open(&self) -> Result<(), Error> {
         self.closed.borrow().clone().map_or(Ok(()), Err)
     }
 
@@ -149,7 +151,7 @@ impl Inbox {
             if let Some(found) = find(&mut self.backlog.borrow_mut()) {
                 return Ok(found);
             }
-            self.open()?;
+            self.check_open()?;
             changed.await;
         }
     }
@@ -165,14 +167,13 @@ impl Inbox {
             && !revision.has_batches()
         {
             let detail = format!("a batch of messages, which {revision} does not allow");
-            self.reporter
-                .report(Anomaly::new(rules::INVALID_MESSAGE, detail));
+            self.reporter.broken(rules::INVALID_MESSAGE, detail);
         }
         frame.messages
     }
 
-    /// Takes in a frame as it yields the responses that the server is owed, so that those to a
-    /// batch are never all held at once.
+    /// Takes in a frame, and yields the answers to the requests in it. It is lazy, so that those
+    /// to a batch are never all held at once.
     pub fn receive(
         &self,
         bytes: &[u8],
@@ -247,8 +248,7 @@ impl Inbox {
         };
         if let Some(stream) = elsewhere.filter(|_| exact.is_some()) {
             let detail = format!("the reply to request {id} came on another stream: {stream}");
-            self.reporter
-                .report(Anomaly::new(rules::WRONG_STREAM, detail));
+            self.reporter.broken(rules::WRONG_STREAM, detail);
         }
         let pending = exact.or_else(|| self.take(|pending| pending.takes_null && id.is_null()));
         if let Some(pending) = pending {
@@ -257,16 +257,12 @@ impl Inbox {
             let issued = 1..=self.last_id.get();
             let (rule, what) = match id.as_u64() {
                 Some(id) if issued.contains(&id) => (rules::REPEATED_ID, "was answered before"),
+                _ if id.is_null() => (rules::UNKNOWN_ID, ANSWERS_A_NOTIFICATION),
                 _ => (rules::UNKNOWN_ID, "was never sent"),
             };
-            let hint = if id.is_null() {
-                "; a notification gets no reply"
-            } else {
-                ""
-            };
             let body = frame::quote(&Value::from(body).to_string());
-            let detail = format!("a reply to request {id}, which {what}{hint}: {body}");
-            self.reporter.report(Anomaly::new(rule, detail));
+            let detail = format!("a reply to request {id}, which {what}: {body}");
+            self.reporter.broken(rule, detail);
         }
     }
 

@@ -103,7 +103,7 @@ impl Link {
         params: Option<&Value>,
         headers: Headers,
     ) -> Result<Reply, Error> {
-        self.inbox.open()?;
+        self.inbox.check_open()?;
         let (out, mut reply) = (
             Outgoing::of(envelope(None, method, params)),
             Reply::default(),

@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use crate::drivers::Sink;
 use crate::journal::{Anomaly, Event, Note, Topic};
+use crate::suite::rules::Rule;
 
 /// A server that prints junk without end must not fill the disk with reports of it.
 const MAX_REPORTS_A_RULE: u32 = 100;
@@ -36,6 +37,10 @@ impl Reporter {
             *count += 1;
             self.sink.record(Event::Anomaly(anomaly.at(&self.service)));
         }
+    }
+
+    pub fn broken(&self, rule: Rule, detail: String) {
+        self.report(Anomaly::new(rule, detail));
     }
 
     pub fn note(&self, topic: Topic, data: &impl serde::Serialize) {

@@ -11,7 +11,6 @@ use super::frame::{self, Line, Lines, MAX_FRAME, Origin};
 use super::inbox::Inbox;
 use super::reporter::Reporter;
 use super::task::Task;
-use crate::journal::Anomaly;
 use crate::suite::rules;
 
 pub type Stdin = Box<dyn AsyncWrite + Unpin>;
@@ -72,7 +71,7 @@ impl Writer {
         } else if !self.has_overflowed.replace(true) {
             let limit = MAX_UNREAD >> 20;
             let detail = format!("over {limit} MiB of messages lie unread; the rest were dropped");
-            self.reporter.report(Anomaly::new(rules::FLOOD, detail));
+            self.reporter.broken(rules::FLOOD, detail);
         }
     }
 
@@ -122,7 +121,7 @@ impl Drop for Tail {
     }
 }
 
-/// Feeds `stdout` to the inbox, and writes back the responses that the server is owed.
+/// Feeds `stdout` to the inbox, and writes back the answers to the server's requests.
 pub fn serve(stdout: Stdout, inbox: Rc<Inbox>, writer: Rc<Writer>) -> Task {
     read(stdout, inbox, move |inbox, line| {
         for response in inbox.receive(line, Origin::Stdout, None) {

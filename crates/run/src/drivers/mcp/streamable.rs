@@ -18,7 +18,6 @@ use super::link::Outgoing;
 use super::reply::{Reply, Sent, refusal};
 use super::task::Task;
 use super::web::{self, EVENT_STREAM, JSON, Position, Web};
-use crate::journal::Anomaly;
 use crate::journal::replies::mcp_log::{HttpStream, ProtocolEvent};
 use crate::suite::actions::mcp::Revision;
 use crate::suite::rules;
@@ -216,9 +215,7 @@ impl Streamable {
         let mut seen = self.event_ids.borrow_mut();
         if seen.contains(&id) {
             let detail = format!("two events have the id {id:?}");
-            self.inbox
-                .reporter
-                .report(Anomaly::new(rules::EVENT_ID, detail));
+            self.inbox.reporter.broken(rules::EVENT_ID, detail);
         } else if self.has_handshake() && seen.len() < MAX_EVENT_IDS {
             seen.insert(id);
         }

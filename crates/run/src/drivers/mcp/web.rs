@@ -143,7 +143,7 @@ impl Web {
         let location = location.map(|value| String::from_utf8_lossy(value.as_bytes()));
         let shown = location.as_deref().unwrap_or("(none)");
         let detail = format!("{from} answered {status} with Location: {shown}");
-        self.reporter.report(Anomaly::new(rules::REDIRECT, &detail));
+        self.reporter.broken(rules::REDIRECT, detail.clone());
         let target = location.and_then(|location| from.join(&location).ok());
         let target =
             target.filter(|to| matches!(status, 307 | 308) && to.origin() == from.origin());

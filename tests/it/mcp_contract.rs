@@ -237,7 +237,7 @@ fn a_hostile_probe_costs_a_warning_unless_it_is_made_fatal() {
     let run = stdio("dies-on-junk").contract(&[]);
     let evidence = &run.passed()[0];
     assert_eq!(run.with_status("warned"), ["survives-junk"]);
-    assert_eq!(evidence["warnings"][0]["rule"], "survives-junk");
+    assert_eq!(evidence["warnings"][0]["scenario"], "survives-junk");
     assert!(run.with_status("passed").contains(&"clean-exit".to_owned()));
     assert!(
         run.output

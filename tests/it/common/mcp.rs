@@ -184,8 +184,8 @@ impl Run {
     pub fn warnings(&self) -> Vec<String> {
         let lane = &self.json("evaluation.json")[0];
         let all = lane["warnings"].as_array().unwrap().iter();
-        all.map(|warning| warning["rule"].as_str().unwrap().to_owned())
-            .collect()
+        let names = all.map(|warning| warning.get("scenario").unwrap_or(&warning["rule"]));
+        Vec::from_iter(names.map(|name| name.as_str().unwrap().to_owned()))
     }
 
     /// All that the run printed and stored.

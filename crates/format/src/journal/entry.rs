@@ -178,14 +178,22 @@ pub enum Outcome {
     Fault(Fault),
 }
 
-/// Something that a named rule forbids. The judge decides whether it fails the lane.
+/// Something that a named rule forbids, or the failure of a scenario that is allowed to fail. The
+/// judge decides whether it fails the lane.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 pub struct Anomaly {
+    /// Left out for a scenario. Before edition 3 it held the scenario's name, and `service` the step.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
     pub rule: String,
-    /// The service or process concerned.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub scenario: Option<Box<str>>,
+    /// The label of the scenario's step that failed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub step: Option<Box<str>>,
+    /// The service or process concerned. Empty for a scenario.
     pub service: String,
     pub detail: String,
-    /// In a journal: it came of the stop at the lane's end, and so of no step.
+    /// In a journal: it happened as the lane's services were stopped, after all steps.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     #[schemars(skip)]
     pub at_end: bool,
@@ -196,10 +204,30 @@ impl Anomaly {
     pub fn new(rule: impl ToString, detail: impl Into<String>) -> Self {
         Self {
             rule: rule.to_string(),
+            scenario: None,
+            step: None,
             service: String::new(),
             detail: detail.into(),
             at_end: false,
         }
+    }
+
+    pub fn of_scenario(name: &str, step: &str, detail: String) -> Self {
+        Self {
+            scenario: Some(name.into()),
+            step: Some(step.into()),
+            ..Self::new("", detail)
+        }
+    }
+
+    /// The scenario or the rule, as `waive` and `fatal` name it.
+    pub fn name(&self) -> &str {
+        self.scenario.as_deref().unwrap_or(&self.rule)
+    }
+
+    /// The step or the service.
+    pub fn place(&self) -> &str {
+        self.step.as_deref().unwrap_or(&self.service)
     }
 
     pub fn of_tool(self, name: &str) -> Self {
@@ -292,7 +320,7 @@ impl Attempt {
 }
 
 impl Event {
-    /// Our own words in it, which may quote a subject at any length.
+    /// Its message, which may quote a subject at any length.
     pub fn message_mut(&mut self) -> Option<&mut String> {
         match self {
             Self::Attempt(Attempt {

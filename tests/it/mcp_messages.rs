@@ -2,6 +2,7 @@
 
 #[cfg(target_os = "linux")]
 mod floods;
+mod log;
 mod tasks;
 
 use crate::common::mcp::{MODERN, Odd, Run, echo, http, run, stdio};

@@ -9,6 +9,7 @@ mod gate;
 #[cfg(target_os = "linux")]
 mod growth;
 mod histories;
+mod mcp;
 mod policy;
 mod signing;
 mod slips;

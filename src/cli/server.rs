@@ -229,7 +229,8 @@ impl Target<'_> {
         {
             text::err(&text::inert(&format!(
                 "warning: [{}] {}",
-                warning.rule, warning.detail
+                warning.name(),
+                warning.detail
             )));
         }
         for failure in &evaluation.failures {

@@ -184,13 +184,15 @@ impl Terminal {
             say("explored", GREEN, format!("{title} {coverage}"));
         }
         for warning in requirements::warnings(&lane.warnings) {
-            let advice = requirements::advice(&job.plan, &warning.rule);
+            let advice = requirements::advice(&job.plan, warning.name());
             say(
                 "warning",
                 YELLOW,
                 format!(
                     "{title} [{}] {}: {}{advice}",
-                    warning.rule, warning.service, warning.detail
+                    warning.name(),
+                    warning.place(),
+                    warning.detail
                 ),
             );
         }
@@ -203,7 +205,7 @@ impl Terminal {
                 let how = waiver.seen.first().and_then(|seen| {
                     Some(format!(
                         "\n{}: {}",
-                        seen.service,
+                        seen.place(),
                         seen.detail.lines().next()?
                     ))
                 });

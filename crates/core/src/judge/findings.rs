@@ -27,9 +27,10 @@ impl Findings {
         }
     }
 
-    /// Notes the failure of a waived scenario, whose name is the anomaly's `rule`.
+    /// Notes the failure of a waived scenario.
     pub fn excuse(&mut self, failure: Anomaly) {
-        self.excuse_by(&failure.rule.clone(), failure);
+        let name = failure.name().to_owned();
+        self.excuse_by(&name, failure);
     }
 
     /// Counts a failure towards this entry of `waive`.
@@ -41,9 +42,9 @@ impl Findings {
             .extend((waived.seen.len() < KEPT_PER_WAIVER).then_some(failure));
     }
 
-    /// Notes the failure of a scenario or finding that only warns, whose name is the anomaly's `rule`.
+    /// Notes the failure of a scenario or finding that only warns.
     pub fn warn(&mut self, failure: Anomaly) {
-        if self.warnings.iter().all(|known| known.rule != failure.rule) {
+        if self.warnings.iter().all(|it| it.name() != failure.name()) {
             self.warnings.push(failure);
         }
     }

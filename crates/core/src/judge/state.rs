@@ -164,7 +164,10 @@ impl Judge {
             Role::Teardown(Some(scenario)) => &self.plan.phases[scenario],
             _ => phase,
         };
-        let anomaly = Anomaly::new(&scenario.name, failure.text()).at(&step.label);
+        let anomaly = match self.plan.rules.has(rules::SCENARIO_FIELD) {
+            true => Anomaly::of_scenario(&scenario.name, &step.label, failure.text()),
+            false => Anomaly::new(&scenario.name, failure.text()).at(&step.label),
+        };
         match phase.is_waived {
             true => self.findings.excuse(anomaly),
             false => self.findings.warn(anomaly),

@@ -256,6 +256,8 @@ table! {
             SAMPLED_STRENGTH = "sampled-strength",
             /// The MCP client journals what it heard, and the judge applies the rules to that.
             PROTOCOL_LOG = "protocol-log",
+            /// A scenario's warning or waived failure has `scenario` and `step`, and no `rule`.
+            SCENARIO_FIELD = "scenario-field",
         }
     }
 }

@@ -66,7 +66,7 @@ fn surfaces(lane: &Lane) -> BTreeMap<String, Surface> {
     all
 }
 
-fn by_name<'a, T: Serialize>(pairs: impl Iterator<Item = (&'a String, T)>) -> Value {
+fn by_name(pairs: impl Iterator<Item = (impl Ord + Serialize, impl Serialize)>) -> Value {
     json!(pairs.collect::<BTreeMap<_, _>>())
 }
 
@@ -124,7 +124,7 @@ fn outline(lane: &Lane) -> Value {
         "explored": by_name(explored.iter().map(|(name, coverage)| (name, coverage))),
         "witnesses": by_name(evaluation.witnesses.iter().map(|witness| (&witness.name, &witness.caught_by))),
         "waivers": by_name(evaluation.waivers.iter().map(|waiver| (&waiver.rule, &waiver.reason))),
-        "warnings": by_name(evaluation.warnings.iter().map(|warning| (&warning.rule, "given"))),
+        "warnings": by_name(evaluation.warnings.iter().map(|warning| (warning.name(), "given"))),
         "subject": files,
         "tools": tools,
         "mcp": mcp,

@@ -54,9 +54,9 @@ pub fn statement(facts: &Facts, all: &[Lane]) -> Option<Value> {
         .waivers
         .iter()
         .filter(|waiver| waiver.count > 0)
-        .map(|waiver| &waiver.rule);
+        .map(|waiver| &*waiver.rule);
     let rules = waived
-        .chain(evaluation.warnings.iter().map(|warning| &warning.rule))
+        .chain(evaluation.warnings.iter().map(|warning| warning.name()))
         .map(|rule| format!("rule {rule}"));
     let unverifiable =
         (evaluation.metrics.unverifiable > 0).then(|| "verdicts on redacted data".to_owned());

@@ -134,7 +134,8 @@ fn suite((title, lane): &Titled<'_>) -> TestSuite {
                 )
             }
             ScenarioStatus::Warned => {
-                let warning = (lane.warnings.iter()).find(|warning| warning.rule == scenario.name);
+                let warning =
+                    (lane.warnings.iter()).find(|warning| warning.name() == scenario.name);
                 let detail = warning.map_or("", |warning| &warning.detail);
                 explained(
                     TestCaseStatus::skipped(),

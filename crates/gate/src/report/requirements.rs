@@ -35,7 +35,7 @@ pub fn by_cause(failures: &[Failure]) -> Vec<(&Failure, Vec<&Failure>)> {
 
 /// One for each rule and service, with a count of the others.
 pub fn warnings(all: &[Anomaly]) -> Vec<Anomaly> {
-    let groups = grouped(all, |warning| Some((&warning.rule, &warning.service)));
+    let groups = grouped(all, |warning| Some((warning.name(), warning.place())));
     let counted = |(first, others): (&Anomaly, Vec<_>)| {
         let mut first = first.clone();
         if !others.is_empty() {

@@ -146,7 +146,7 @@ impl Overview {
             for warning in requirements::warnings(&evaluation.warnings) {
                 note(
                     &mut warnings,
-                    format!("{}: {}", warning.rule, excerpt(&warning.detail, 200)),
+                    format!("{}: {}", warning.name(), excerpt(&warning.detail, 200)),
                 );
             }
         }

@@ -12,7 +12,7 @@ fn steps_that_overlap_each_get_their_progress_and_break_no_rule() {
             json!({"service": "odd", "tool": "echo", "args": {"text": id}, "progress": true});
         json!({"id": id, "mcp": request, "assert": "size(result.notifications) >= 2"})
     };
-    let both = json!([echo(), {"parallel": [call("a"), call("b"), call("c")]}]);
+    let both = json!([{"parallel": [call("a"), call("b"), call("c")]}]);
     steps(stdio("progresses"), both.clone()).passed();
     steps(stdio("stalls"), both).failed_with("[bad-progress]");
 }

@@ -185,6 +185,7 @@ impl Inbox {
     }
 
     pub fn accept(&self, message: Message, stream: Option<&HttpStream>) -> Option<Value> {
+        let has_handshake = self.revision.get().is_none_or(Revision::has_handshake);
         match message {
             Message::Reply { id, body } => self.reply(&id, body, stream),
             Message::Notification { method, params } => {
@@ -198,12 +199,14 @@ impl Inbox {
                     stream,
                 });
             }
-            Message::Request { id, method, params } => {
+            Message::Request { id, method, params } if has_handshake => {
                 let answer = self.ask(&self.answers.borrow(), Some(id.clone()), &method, params);
-                if self.revision.get().is_none_or(Revision::has_handshake) {
-                    let (key, value) = answer.map_or_else(|it| ("error", it), |it| ("result", it));
-                    return Some(json!({"jsonrpc": "2.0", "id": id, key: value}));
-                }
+                let (key, value) = answer.map_or_else(|it| ("error", it), |it| ("result", it));
+                return Some(json!({"jsonrpc": "2.0", "id": id, key: value}));
+            }
+            Message::Request { id, method, params } => {
+                let id = Some(id);
+                self.log(ProtocolEvent::Request { id, method, params });
                 // This revision allows no answer, and the server may wait for one for ever.
                 self.backlog.borrow_mut().flush();
             }

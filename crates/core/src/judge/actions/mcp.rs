@@ -16,9 +16,11 @@ use serde_json::{Value, json};
 
 impl Judging for McpAction {
     fn result(seen: Seen<'_>, reply: Observed, _: &Domains) -> Result<Value, Departure> {
+        // A tool's call is the most common step, and needs nothing from its request.
+        let request = reply.tool.is_none().then(|| seen.request::<Self>());
+        let verb = request.transpose()?.map(|request| request.verb);
         // What `wait` and `listen` give is a notification's parameters, which no tool sent.
-        let verb = seen.request::<Self>()?.verb;
-        let is_notified = matches!(verb, Verb::Wait(_) | Verb::Listen(_));
+        let is_notified = matches!(verb, Some(Verb::Wait(_) | Verb::Listen(_)));
         let any_tool_result = seen.plan.rules.has(rules::ANY_TOOL_RESULT) && !is_notified;
         // What the suite reads of `data` is known for the list of `calls`, not for one of them.
         let is_several = reply.calls.is_some();
@@ -28,7 +30,7 @@ impl Judging for McpAction {
             true => parse(text, seen.precision()).ok(),
             false => seen.json_of(text),
         });
-        if let Verb::Calls { allow_errors, .. } = verb
+        if let Some(Verb::Calls { allow_errors, .. }) = verb
             && allow_errors
         {
             (result.error, result.is_error) = (Value::Null, false.into());

@@ -17,6 +17,7 @@ mod files;
 pub mod gateway;
 pub mod host;
 pub mod http;
+pub mod line_splitter;
 mod lines;
 mod marks;
 pub mod mcp;

@@ -117,7 +117,7 @@ impl Definition for StartAction {
     type Reply = Started;
     const ABOUT: About = About {
         name: "start",
-        help: "Starts a service and waits until it is ready.",
+        help: "Starts a service and waits until it is ready. It may get more arguments and variables.",
         fields: &["pid", "port", "url"],
         defaults: &[],
         timeout: Duration::from_secs(60),
@@ -127,11 +127,11 @@ impl Definition for StartAction {
     };
 
     fn schema(generator: &mut SchemaGenerator) -> Schema {
-        generator.subschema_for::<String>()
+        generator.subschema_for::<ShortOr<StartOptions>>()
     }
 
     fn check(request: &Value) -> Result<(), Objection> {
-        read::<String>(request)?;
+        read::<ShortOr<StartOptions>>(request)?;
         Ok(())
     }
 
@@ -145,13 +145,65 @@ impl Definition for StartAction {
     }
 }
 
-/// What the planner makes of `start: NAME`.
+/// A `start` step as a suite writes it.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct StartOptions {
+    pub service: String,
+    /// Appended to the service's `command`, for this start alone.
+    #[serde(default)]
+    pub args: Argv,
+    /// Added to the service's `env`, for this start alone. A variable that both name has this value.
+    #[serde(default)]
+    pub env: Env,
+}
+
+/// What the planner makes of a `start` step.
 #[derive(Debug, Deserialize, JsonSchema)]
 pub struct Start {
     pub service: String,
     pub spec: ServiceSpec,
     /// Whether some step uses `send` on it.
     pub stdin: bool,
+    #[serde(default)]
+    args: Argv,
+    #[serde(default)]
+    env: Env,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("the service `{0}` has no `command`, so its start can take no `args` or `env`")]
+pub struct NoCommand(String);
+
+impl Start {
+    /// Copies `args` and `env` from the request as it is `written` to the one that is `planned`.
+    pub fn plan_additions(planned: &mut Template, written: &Template) -> Result<(), NoCommand> {
+        let has_command = (planned.field("spec")).is_some_and(|spec| asks_for(&spec, "command"));
+        for key in ["args", "env"] {
+            match (written.field(key), &mut *planned) {
+                (Some(value), Template::Map(pairs)) if has_command => {
+                    pairs.push((key.to_owned(), value));
+                }
+                (Some(_), _) => {
+                    return Err(NoCommand(planned.known_text("service").unwrap_or_default()));
+                }
+                (None, _) => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// The service as this start runs it.
+    pub fn into_spec(mut self) -> Result<ServiceSpec, NoCommand> {
+        match &mut self.spec.command {
+            Some(Argv(command)) if !command.is_empty() => command.extend(self.args.0),
+            _ if self.args.0.is_empty() && self.env.is_empty() => {}
+            // The first argument would be run as the program.
+            _ => return Err(NoCommand(self.service)),
+        }
+        self.spec.env.extend(self.env);
+        Ok(self.spec)
+    }
 }
 
 pub struct SendAction;

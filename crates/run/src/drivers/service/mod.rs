@@ -140,14 +140,11 @@ impl Services {
         request: Start,
         limit: Duration,
     ) -> Result<Started, Fault> {
-        let Start {
-            service: name,
-            spec,
-            stdin,
-        } = request;
+        let (name, stdin) = (request.service.clone(), request.stdin);
+        let spec = request.into_spec().map_err(Fault::invalid)?;
         if self.running(&name).is_ok() {
             return Err(Fault::invalid(format!(
-                "the service `{name}` is already running"
+                "the service `{name}` is already running; stop it first, or give it `start: manual`"
             )));
         }
         let mut started = Vec::new();

@@ -3,6 +3,7 @@
 use super::planner::{Planner, unknown_yet};
 use super::step::Step;
 use super::whole::Flow;
+use crate::suite::actions::service::Start;
 use crate::suite::actions::{ConnectionUse, ServiceUse};
 use crate::suite::error::Problem;
 use crate::suite::{Span, rules};
@@ -74,9 +75,12 @@ impl Planner<'_> {
     ) -> Result<(), Problem> {
         match (how, target(step, "service", span)?) {
             (ServiceUse::Starts, Some(name)) => {
+                let mut start = self.start(&name, span)?;
+                Start::plan_additions(&mut start.request, &step.request)
+                    .map_err(|cause| span.problem(cause))?;
                 *step = Step {
                     span: step.span,
-                    ..self.start(&name, span)?
+                    ..start
                 };
             }
             (ServiceUse::Starts, None) => return Err(unknown_yet(span)),

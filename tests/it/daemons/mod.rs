@@ -8,6 +8,8 @@ mod logs;
 #[cfg(target_os = "linux")]
 mod processes;
 mod real_tools;
+#[cfg(target_os = "linux")]
+mod starts;
 mod surroundings;
 #[cfg(target_os = "linux")]
 mod watchers;

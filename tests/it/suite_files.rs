@@ -95,6 +95,42 @@ fn a_line_in_another_encoding_is_named() {
 }
 
 #[test]
+fn utf_16_needs_its_byte_order_mark() {
+    for unit in [u16::to_le_bytes, u16::to_be_bytes] {
+        for text in [&*step("run: [x]"), SUITE] {
+            refused(
+                &utf16(text, unit)[2..],
+                &["UTF-16 without a byte order mark"],
+            );
+        }
+    }
+}
+
+#[test]
+fn a_secret_in_a_file_of_the_suite_is_hidden_in_utf_16_with_or_without_its_mark() {
+    let (declared, undeclared) = ("tülip-7Qx2-harbour", "maple-9Zk4-lantern");
+    for unit in [u16::to_le_bytes, u16::to_be_bytes] {
+        for mark in [0, 2] {
+            let look = step("{ file: f, expect: { exists: false } }");
+            let sandbox = Sandbox::with_suite(&format!("secrets: [KEY]\nfiles: [data]\n{look}"));
+            let texts = [
+                format!("it is {declared}"),
+                format!("API_TOKEN={undeclared}"),
+            ];
+            for (name, text) in ["data/a", "data/b"].iter().zip(texts) {
+                sandbox.write(name, &utf16(&text, unit)[mark..]);
+            }
+            let output = sandbox.command(&["run"]).env("KEY", declared).output();
+            let lane = sandbox.finish(output.unwrap()).exits(0).lane(0);
+            for name in ["suite/data/a", "suite/data/b"] {
+                let stored = std::fs::read_to_string(lane.join(name)).unwrap();
+                assert!(stored.contains("__REDACTED_"), "{name}: {stored}");
+            }
+        }
+    }
+}
+
+#[test]
 fn past_a_limit_comes_a_refusal() {
     refused("#".repeat(17 << 20), &["larger than 16 MiB"]);
     refused(

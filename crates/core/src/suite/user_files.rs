@@ -1,8 +1,11 @@
 //! Files and folders as people and their tools save them.
 
 use super::real_paths::resolved;
+use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE};
+use std::fs::File;
 use std::io::{self, Write};
 use std::path::Path;
+use tempfile::TempPath;
 
 const MAX_FILE: u64 = 16 << 20;
 
@@ -12,39 +15,39 @@ pub enum NotText {
     Utf16,
     #[error("line {0} is not UTF-8; save the file as UTF-8")]
     Utf8(usize),
-    #[error("line {0} holds a NUL character, so this is no text file")]
+    #[error(
+        "line {0} holds a NUL character, so this is no text file, or UTF-16 without a byte order mark; save it as UTF-8"
+    )]
     Nul(usize),
 }
 
-/// Text as editors and PowerShell save it: UTF-8 or UTF-16, with or without a BOM. It is for files
-/// that users write; a subject's bytes are never guessed at.
-pub fn decode(bytes: &[u8]) -> Result<String, NotText> {
-    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
-        let (pairs, rest) = bytes.as_chunks();
-        let units: Vec<u16> = pairs.iter().copied().map(unit).collect();
-        String::from_utf16(&units)
-            .ok()
-            .filter(|_| rest.is_empty())
-            .ok_or(NotText::Utf16)
-    };
-    match bytes {
-        [0xFF, 0xFE, rest @ ..] => utf16(rest, u16::from_le_bytes),
-        [0xFE, 0xFF, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        [1..=0x7F, 0, 1..=0x7F, 0, ..] => utf16(bytes, u16::from_le_bytes),
-        [0, 1..=0x7F, 0, 1..=0x7F, ..] => utf16(bytes, u16::from_be_bytes),
-        _ => match std::str::from_utf8(bytes) {
-            Ok(text) => Ok(text.trim_start_matches('\u{feff}').to_owned()),
-            Err(error) => {
-                let line = bytes[..error.valid_up_to()]
-                    .split(|&byte| byte == b'\n')
-                    .count();
-                Err(NotText::Utf8(line))
-            }
-        },
+/// UTF-8, unless a byte order mark says that it is UTF-16.
+fn decode(bytes: &[u8]) -> Result<String, NotText> {
+    match UTF_8.decode(bytes) {
+        (text, _, false) => Ok(text.into_owned()),
+        (_, encoding, true) if encoding != UTF_8 => Err(NotText::Utf16),
+        _ => {
+            let valid = &bytes[..encoding_rs::Encoding::utf8_valid_up_to(bytes)];
+            let line = |end| valid[..end].split(|&byte| byte == b'\n').count();
+            let nul = valid.iter().position(|&byte| byte == 0);
+            Err(nul.map_or(NotText::Utf8(line(valid.len())), |at| {
+                NotText::Nul(line(at))
+            }))
+        }
     }
 }
 
-/// [`decode`], with every line ending made a line feed.
+/// Each text that the bytes could be, for the search for secrets. A file that is only copied is
+/// stored with the suite even if it is UTF-16 without a byte order mark.
+pub fn possible_texts(bytes: &[u8]) -> impl Iterator<Item = String> {
+    // UTF-16 has a NUL in each ASCII character.
+    let encodings = [UTF_8, UTF_16LE, UTF_16BE].into_iter();
+    let encodings = encodings.filter(|encoding| *encoding == UTF_8 || bytes.contains(&0));
+    let texts = encodings.map(|encoding| encoding.decode(bytes));
+    texts.filter_map(|(text, _, is_malformed)| (!is_malformed).then(|| text.into_owned()))
+}
+
+/// The text of a file that a user wrote, with every line ending made a line feed.
 pub fn decode_lines(bytes: &[u8]) -> Result<String, NotText> {
     let text = decode(bytes)?.replace("\r\n", "\n").replace('\r', "\n");
     match text.lines().position(|line| line.contains('\0')) {
@@ -110,27 +113,40 @@ pub fn save_like(path: &Path, text: &str) -> io::Result<()> {
 
 /// Writes a file of the user's whole, or leaves it as it was. A link to it and its mode stay.
 pub fn save(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let old = std::fs::metadata(path).ok();
     // These stand for a stream that is open already, even if that goes to a file.
     let is_stream = ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc"];
     let is_stream = is_stream.iter().any(|place| path.starts_with(place));
-    if let Some(old) = &old {
+    if let Ok(old) = std::fs::metadata(path) {
         // A rename would not ask whether the file may be written.
-        let mut file = std::fs::File::options().append(true).open(path)?;
+        let mut file = File::options().append(true).open(path)?;
         if is_stream || !old.is_file() {
             return file.write_all(bytes);
         }
     }
     let path = resolved(&std::path::absolute(path)?);
     let path = path.ok_or_else(|| io::Error::other("its links form a circle"))?;
-    let folder = path.parent().unwrap_or(&path);
-    std::fs::create_dir_all(folder)?;
-    let mut draft = tempfile::Builder::new().make_in(folder, |at| std::fs::File::create_new(at))?;
-    if let Some(old) = old {
+    std::fs::create_dir_all(path.parent().unwrap_or(&path))?;
+    replace(&path, bytes, true)
+}
+
+/// A reader sees the whole new file or none of it. With `sync`, so it is after a power cut.
+pub fn replace(path: &Path, bytes: &[u8], sync: bool) -> io::Result<()> {
+    let (mut file, draft) = draft_for(path)?;
+    file.write_all(bytes)?;
+    if sync {
+        file.sync_all()?;
+    }
+    drop(file);
+    Ok(draft.persist(path)?)
+}
+
+/// An empty file beside `path`, with its mode if it exists. It is removed unless it is persisted.
+/// Its name is hidden and ends as an editor's backup does, so that watchers pass over it.
+pub fn draft_for(path: &Path) -> io::Result<(File, TempPath)> {
+    let (mut builder, folder) = (tempfile::Builder::new(), path.parent().unwrap_or(path));
+    let draft = (builder.suffix("~")).make_in(folder, |at| File::create_new(at))?;
+    if let Ok(old) = std::fs::metadata(path) {
         draft.as_file().set_permissions(old.permissions())?;
     }
-    // On the file itself, since the draft's errors would name the draft.
-    draft.as_file_mut().write_all(bytes)?;
-    draft.as_file().sync_all()?;
-    Ok(draft.persist(&path).map(drop)?)
+    Ok(draft.into_parts())
 }

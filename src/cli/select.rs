@@ -207,7 +207,7 @@ impl Selection {
             .chain([DEFAULT_SUITE]);
         let files = files.filter_map(|name| suite::user_files::read_file(name.as_ref()).ok());
         let text: String = files
-            .filter_map(|bytes| suite::user_files::decode(&bytes).ok())
+            .flat_map(|bytes| Vec::from_iter(suite::user_files::possible_texts(&bytes)))
             .collect();
         let declared = text.split_once("secrets").map_or("", |(_, rest)| rest);
         let words: HashSet<&str> = declared

@@ -129,8 +129,11 @@ pub(super) fn redacted_suite(
     let (mut files, main) = suite.sources.tree();
     let mut changed = false;
     for bytes in files.values_mut() {
-        let plain = user_files::decode(bytes).map_or_else(|_| bytes.clone(), String::into_bytes);
-        if redactor.finds(&plain) {
+        let texts = user_files::possible_texts(bytes).map(String::into_bytes);
+        let found = texts
+            .chain([bytes.clone()])
+            .find(|plain| redactor.finds(plain));
+        if let Some(plain) = found {
             (*bytes, changed) = (redactor.bytes(&plain).into_owned(), true);
         }
     }

@@ -43,8 +43,10 @@ impl Planned {
         let cwd = std::env::current_dir().unwrap_or_default();
         let (files, folder) = match &suite.sources.origin {
             Origin::Disk(folder) => {
-                let files = suite.sources.tree().0.into_values();
-                let texts = files.filter_map(|bytes| user_files::decode(&bytes).ok());
+                let files = suite.sources.tree().0;
+                let texts = files
+                    .values()
+                    .flat_map(|bytes| user_files::possible_texts(bytes));
                 (texts.collect::<Vec<_>>(), folder)
             }
             Origin::Memory(..) => (suite.texts().map(str::to_owned).collect(), &cwd),

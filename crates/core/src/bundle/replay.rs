@@ -224,6 +224,9 @@ fn load(folder: &Folder, names: &[String], begin: &Begin) -> Result<StoredSuite,
         }
         files.insert(name[SUITE.len()..].to_owned(), bytes);
     }
+    if !Rulebook::of(begin.edition).has(crate::suite::rules::MARKED_UTF_16) {
+        (files.values_mut()).for_each(super::edition_2_encodings::mend_marks);
+    }
     let suite = Suite::from_tree(files, &begin.suite.file, Rulebook::of(begin.edition))
         .map_err(invalid_suite)?;
     let own = suite.sources.tree().0;

@@ -258,6 +258,8 @@ table! {
             PROTOCOL_LOG = "protocol-log",
             /// A scenario's warning or waived failure has `scenario` and `step`, and no `rule`.
             SCENARIO_FIELD = "scenario-field",
+            /// A suite's file is UTF-16 only if it has a byte order mark.
+            MARKED_UTF_16 = "marked-utf-16",
         }
     }
 }

@@ -8,6 +8,7 @@ mod references;
 mod starter;
 mod subject;
 
+use crate::suite::user_files::draft_for;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
@@ -98,11 +99,9 @@ pub fn run(args: Args) -> Result<Exit, Error> {
     // Only to fail early: a draft that lay there meanwhile would be copied with the project.
     tempfile::tempfile_in(&folder).map_err(unwritable)?;
     let save = |text: &str| {
-        let draft =
-            tempfile::Builder::new().make_in(&folder, |path| std::fs::File::create_new(path));
-        let mut draft = draft.map_err(unwritable)?;
-        draft.write_all(text.as_bytes()).map_err(unwritable)?;
-        let saved = draft.persist_noclobber(&args.file).map(drop);
+        let (mut file, draft) = draft_for(&cwd.join(&args.file)).map_err(unwritable)?;
+        file.write_all(text.as_bytes()).map_err(unwritable)?;
+        let saved = draft.persist_noclobber(&args.file);
         saved.map_err(|refused| match refused.error.kind() {
             std::io::ErrorKind::AlreadyExists => exists(&args.file),
             _ => unwritable(refused.error),

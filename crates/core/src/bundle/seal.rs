@@ -6,8 +6,9 @@ use crate::evidence::{EVIDENCE, Evidence, SIGNATURE};
 use crate::journal::limits::{MAX_DOCUMENT, Overflow, Room, within};
 use crate::journal::redact::Redactor;
 use crate::journal::{Begin, Fault};
-use std::fs::{self, File};
-use std::io::{self, Write};
+use crate::suite::user_files::replace;
+use std::fs::File;
+use std::io;
 use std::path::Path;
 
 /// More than any signature takes.
@@ -35,18 +36,6 @@ pub fn write_json(path: &Path, value: &impl serde::Serialize) -> Result<(), Faul
         Ok(replace(path, &bytes, false)?)
     };
     write().map_err(|error| Fault::io("write", path, error))
-}
-
-fn replace(path: &Path, bytes: &[u8], sync: bool) -> io::Result<()> {
-    let partial = path.with_added_extension("partial");
-    let write = || {
-        let mut file = File::create(&partial)?;
-        file.write_all(bytes)?;
-        if sync { file.sync_all() } else { Ok(()) }
-    };
-    write()
-        .and_then(|()| fs::rename(&partial, path))
-        .inspect_err(|_| drop(fs::remove_file(&partial)))
 }
 
 pub fn seal(

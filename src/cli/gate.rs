@@ -3,7 +3,7 @@
 use super::{Error, revisions};
 use crate::bundle::signers::Signers;
 use crate::bundle::strength;
-use crate::drivers::disk::Patience;
+use crate::drivers::disk::CancelFlag;
 use crate::drivers::subject;
 use proofmark_gate::artifacts::{self, Artifact};
 use proofmark_gate::audit::Audit;
@@ -209,7 +209,7 @@ impl Gated {
 /// The file, or each file of the folder, as a suite's `subject` takes them.
 fn artifacts(path: &Path) -> Result<Vec<Artifact>, Error> {
     let shown = crate::journal::json::spell(path.as_os_str());
-    let digests = subject::digests(path, &Patience::default());
+    let digests = subject::digests(path, &CancelFlag::default());
     let digests = digests.map_err(|error| Error::Usage(format!("cannot read {shown}: {error}")))?;
     let artifact = |(below, sha256): (String, String)| Artifact {
         path: [shown.trim_end_matches('/'), &below].concat(),

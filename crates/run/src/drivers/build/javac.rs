@@ -4,6 +4,7 @@ use super::invocation::{Context, Invocation};
 use super::user::Env;
 use crate::drivers::file_error as error;
 use crate::drivers::host::random_hex;
+use crate::drivers::walk::WalkError;
 use crate::journal::Fault;
 use crate::suite::actions::build::Javac;
 use std::fs;
@@ -61,7 +62,7 @@ fn files(dir: &Path, sources: &[PathBuf]) -> Result<Vec<PathBuf>, Fault> {
         let root = dir.join(source);
         let before = files.len();
         for entry in WalkDir::new(&root).follow_links(true).sort_by_file_name() {
-            let entry = entry.map_err(error::walk(&root))?;
+            let entry = entry.map_err(|error| WalkError::new(&root, error))?;
             if entry.file_type().is_file() && entry.path().extension().is_some_and(|e| e == "java")
             {
                 files.push(entry.into_path());

@@ -21,15 +21,13 @@ impl TempFolder {
         let temp = std::env::temp_dir();
         let create = || {
             // Programs report their working directory with links resolved, and suites compare the two.
-            let temp = if cfg!(windows) {
-                std::path::absolute(&temp)?
-            } else {
-                temp.canonicalize()?
+            let temp = match cfg!(windows) {
+                true => std::path::absolute(&temp)?,
+                false => temp.canonicalize()?,
             };
             if temp.to_str().is_none() {
-                return Err(io::Error::other(
-                    "its name is not UTF-8; set TMPDIR to another folder",
-                ));
+                let cause = "its name is not UTF-8; set TMPDIR to another folder";
+                return Err(io::Error::other(cause));
             }
             let mut builder = tempfile::Builder::new();
             #[cfg(unix)]
@@ -68,15 +66,10 @@ impl Drop for TempFolder {
 
 fn remove_each(folders: &mut BTreeSet<PathBuf>) -> Vec<String> {
     let stays = |path: PathBuf| {
-        Some(format!(
-            "warning: {}",
-            Fault::io("remove", &path, remove_tree(&path).err()?)
-        ))
+        let fault = Fault::io("remove", &path, remove_tree(&path).err()?);
+        Some(format!("warning: {fault}"))
     };
-    std::mem::take(folders)
-        .into_iter()
-        .filter_map(stays)
-        .collect()
+    Vec::from_iter(std::mem::take(folders).into_iter().filter_map(stays))
 }
 
 /// The last thing that Proofmark does. Gives a line for each folder that stays.
@@ -119,10 +112,7 @@ pub fn remove_tree(root: &Path) -> io::Result<()> {
 pub fn unlock(root: &Path) {
     let mut pending = vec![root.to_owned()];
     while let Some(path) = pending.pop() {
-        if let Some(metadata) = fs::symlink_metadata(&path)
-            .ok()
-            .filter(fs::Metadata::is_dir)
-        {
+        if let Some(metadata) = path.symlink_metadata().ok().filter(fs::Metadata::is_dir) {
             // A failure shows in whatever the caller does next.
             let _ = fs::set_permissions(&path, open_to_owner(metadata.permissions()));
             let entries = fs::read_dir(&path).into_iter().flatten().flatten();

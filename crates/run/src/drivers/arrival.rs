@@ -1,4 +1,4 @@
-//! What a wait for a line or a message has passed over, and what it came to.
+//! The reply of a wait for a line or a message, with what came meanwhile and did not match.
 
 use crate::journal::redact::Redactor;
 use crate::journal::replies::Figure;
@@ -33,10 +33,9 @@ impl PassedOver {
     }
 
     pub fn found(self, text: String, stream: Option<&str>) -> Arrival {
-        let stream = stream.map(str::to_owned);
         Arrival {
             text: Some(text),
-            stream,
+            stream: stream.map(str::to_owned),
             passed_over: Figure::Plain(self.count),
             last: Vec::new(),
             ended: None,

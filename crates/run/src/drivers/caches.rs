@@ -41,6 +41,10 @@ const CARGO_TABLES: [&str; 4] = ["source", "registries", "http", "net"];
 
 type Env = BTreeMap<String, OsString>;
 
+fn os_env(env: BTreeMap<String, String>) -> Env {
+    Env::from_iter(env.into_iter().map(|(name, value)| (name, value.into())))
+}
+
 /// Makes the folders, and gives `caches` as expressions read it; none if the suite names none.
 pub fn open(
     host: &Host,
@@ -49,10 +53,7 @@ pub fn open(
 ) -> Result<Option<Value>, Fault> {
     let open = |name: &String| {
         let (dir, env) = match build::shared_cache(name, host, jdk)? {
-            Some((dir, env)) => (
-                dir,
-                Env::from_iter(env.into_iter().map(|(k, v)| (k, v.into()))),
-            ),
+            Some((dir, env)) => (dir, os_env(env)),
             None => named(name)?,
         };
         for value in env.values() {
@@ -72,16 +73,8 @@ fn named(name: &str) -> Result<(PathBuf, Env), Fault> {
     std::fs::create_dir_all(&dir).map_err(error::io("make the cache", &dir))?;
     let mut env = Env::new();
     if let Some((_, starts)) = REGISTRIES.iter().find(|(known, _)| *known == name) {
-        let is_wanted = |name: &str| {
-            starts
-                .iter()
-                .any(|start| name.to_uppercase().starts_with(start))
-        };
-        env.extend(
-            user.forward(is_wanted)
-                .into_iter()
-                .map(|(k, v)| (k, v.into())),
-        );
+        let is_wanted = |name: &str| starts.iter().any(|it| name.to_uppercase().starts_with(it));
+        env = os_env(user.forward(is_wanted));
     }
     for (_, variable, below) in FOLDERS.iter().filter(|(known, ..)| *known == name) {
         let folder = PathBuf::from_iter(dir.join(below).components());
@@ -106,12 +99,10 @@ fn named(name: &str) -> Result<(PathBuf, Env), Fault> {
 
 /// Cargo reads its settings from the same folder that it downloads to.
 fn copy_cargo_settings(theirs: Option<PathBuf>, ours: &Path) -> Result<(), Fault> {
-    let Some(source) = theirs
-        .filter(|home| home != ours)
-        .map(|home| home.join("config.toml"))
-    else {
+    let Some(theirs) = theirs.filter(|home| home != ours) else {
         return Ok(());
     };
+    let source = theirs.join("config.toml");
     let text =
         build::present(std::fs::read_to_string(&source)).map_err(error::io("read", &source))?;
     let table = text.map(|text| text.parse::<toml::Table>()).transpose();

@@ -1,8 +1,9 @@
 //! Work on files, off the lane's thread, so that a step's `timeout` and an interrupt can stop it.
 
+use crate::journal::replies::Done;
 use crate::journal::{Fault, sha256_stream};
 use std::fs::{File, OpenOptions};
-use std::io::{self, Read};
+use std::io::{self, ErrorKind, Read};
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -16,31 +17,39 @@ const STOP_WAIT: Duration = Duration::from_secs(2);
 #[derive(Default)]
 pub struct Disk(Arc<Mutex<()>>);
 
-/// Tells work whether anyone still waits for it.
+/// Set when the step that asked for the work has ended.
 #[derive(Clone, Default)]
-pub struct Patience(Arc<AtomicBool>);
+pub struct CancelFlag(Arc<AtomicBool>);
 
-struct GiveUp(Patience);
+struct CancelOnDrop(CancelFlag);
 
-impl Drop for GiveUp {
+impl Drop for CancelOnDrop {
     fn drop(&mut self) {
         self.0.0.store(true, Ordering::Relaxed);
     }
 }
 
 impl Disk {
-    /// Dropping the future makes the work's next [`Patience::check`] fail.
+    /// Dropping the future makes the work's next [`CancelFlag::check`] fail.
     pub async fn work<T: Send + 'static>(
         &self,
-        work: impl FnOnce(&Patience) -> Result<T, Fault> + Send + 'static,
+        work: impl FnOnce(&CancelFlag) -> Result<T, Fault> + Send + 'static,
     ) -> Result<T, Fault> {
-        let (turn, patience) = (self.0.clone().lock_owned().await, Patience::default());
-        let _give_up = GiveUp(patience.clone());
+        let (turn, cancel) = (self.0.clone().lock_owned().await, CancelFlag::default());
+        let _cancel_on_drop = CancelOnDrop(cancel.clone());
         let done = tokio::task::spawn_blocking(move || {
             let _turn = turn;
-            work(&patience)
+            work(&cancel)
         });
         done.await.map_err(Fault::could_not_run)?
+    }
+
+    /// The same for a step whose reply is empty.
+    pub async fn change(
+        &self,
+        work: impl FnOnce(&CancelFlag) -> Result<(), Fault> + Send + 'static,
+    ) -> Result<Done, Fault> {
+        self.work(work).await.map(|()| Done {})
     }
 
     /// Waits until no abandoned work can write any more.
@@ -52,7 +61,7 @@ impl Disk {
     }
 }
 
-impl Patience {
+impl CancelFlag {
     pub fn check(&self) -> io::Result<()> {
         match self.0.load(Ordering::Relaxed) {
             true => Err(io::Error::other("the step has ended")),
@@ -62,7 +71,10 @@ impl Patience {
 
     /// A file whose reads end when the step does.
     pub fn open(&self, path: &Path) -> io::Result<impl Read> {
-        Ok(Watched(without_blocking().read(true).open(path)?, self))
+        Ok(CancellableFile(
+            without_blocking().read(true).open(path)?,
+            self,
+        ))
     }
 
     pub fn sha256(&self, path: &Path) -> io::Result<String> {
@@ -79,9 +91,26 @@ pub fn without_blocking() -> OpenOptions {
     options
 }
 
-struct Watched<'a>(File, &'a Patience);
+/// None if there is no such file or folder.
+pub fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    match result.as_ref().map_err(io::Error::kind) {
+        Err(ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(None),
+        _ => result.map(Some),
+    }
+}
 
-impl Read for Watched<'_> {
+pub fn make_parent(path: &Path) -> io::Result<()> {
+    path.parent().map_or(Ok(()), std::fs::create_dir_all)
+}
+
+/// Removes anything but a folder. On Windows a link to a folder is removed as a folder.
+pub fn unlink(path: &Path) -> io::Result<()> {
+    std::fs::remove_file(path).or_else(|error| std::fs::remove_dir(path).map_err(|_| error))
+}
+
+struct CancellableFile<'a>(File, &'a CancelFlag);
+
+impl Read for CancellableFile<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         self.1.check()?;
         self.0.read(buffer)

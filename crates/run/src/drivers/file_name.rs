@@ -2,14 +2,8 @@
 
 /// A name that is safe as a file name on every system.
 pub fn safe_name(name: &str) -> String {
-    let keep = |c: char| {
-        if c.is_ascii_alphanumeric() || "-_.".contains(c) {
-            c
-        } else {
-            '_'
-        }
-    };
-    let safe: String = name.chars().take(60).map(keep).collect();
+    let is_unsafe = |c: char| !c.is_ascii_alphanumeric() && !"-_.".contains(c);
+    let safe = String::from_iter(name.chars().take(60)).replace(is_unsafe, "_");
     match safe.trim_matches('.') {
         "" => "_".to_owned(),
         trimmed => trimmed.to_owned(),

@@ -1,33 +1,38 @@
-//! What every driver of a lane shares: its surroundings, its processes and its HTTP client.
+//! What every driver of a lane shares: its folders, tools and processes, and its HTTP client.
 
 use super::disk::Disk;
-use super::originals::Taken;
-use super::process::{Finished, Launch, Process, Processes};
-use super::surroundings::{Folders, Records, Sink, Surroundings};
+use super::marks::Marks;
+use super::originals::{Guarded, Originals};
+use super::process::Processes;
+use super::surroundings::{Folders, Records, Sink};
 use crate::journal::redact::Redactor;
-use crate::journal::{Event, Fault, StoredFile, sha256_hex};
+use crate::journal::{Event, Fault, StoredFile, Tool, sha256_hex};
+use crate::suite::probe::{Choice, JDK_PROGRAMS};
 use crate::suite::real_paths::{as_spelt, place_of, resolved};
 use crate::suite::rules::PROJECT_CHANGED;
 use crate::temp_folder::TempFolder;
 use std::cell::{OnceCell, RefCell};
+use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
-use std::time::Duration;
 
 pub struct Host {
-    surroundings: Surroundings,
+    pub folders: Folders,
+    pub sink: Sink,
+    pub redactor: Rc<RefCell<Redactor>>,
+    pub records: Rc<Records>,
+    pub marks: Rc<Marks>,
+    pub originals: Originals,
+    /// Variables that every command gets, which point tools at their caches.
+    pub shared_env: RefCell<BTreeMap<String, OsString>>,
+    /// What `requires` found.
+    pub required: RefCell<Vec<Choice>>,
+    tools: RefCell<BTreeMap<String, Tool>>,
     pub processes: Processes,
     pub disk: Disk,
     http: OnceCell<reqwest::Client>,
     temp_folders: RefCell<Vec<TempFolder>>,
-}
-
-impl std::ops::Deref for Host {
-    type Target = Surroundings;
-
-    fn deref(&self) -> &Surroundings {
-        &self.surroundings
-    }
 }
 
 impl Host {
@@ -38,7 +43,15 @@ impl Host {
         redactor: Rc<RefCell<Redactor>>,
     ) -> Self {
         Self {
-            surroundings: Surroundings::new(folders, sink, records, redactor),
+            folders,
+            sink,
+            redactor,
+            records,
+            marks: Rc::default(),
+            originals: Originals::default(),
+            shared_env: RefCell::default(),
+            required: RefCell::default(),
+            tools: RefCell::default(),
             processes: Processes::default(),
             disk: Disk::default(),
             http: OnceCell::new(),
@@ -46,12 +59,37 @@ impl Host {
         }
     }
 
-    pub async fn spawn(&self, launch: Launch) -> Result<Process, Fault> {
-        self.processes.spawn(self, launch).await
+    /// A path from a suite, which is relative to `work`.
+    pub fn path(&self, path: impl AsRef<Path>) -> PathBuf {
+        self.folders.work.join(path).components().collect()
     }
 
-    pub async fn output(&self, launch: Launch, limit: Duration) -> Result<Finished, Fault> {
-        self.processes.output(self, launch, limit).await
+    /// A tool that `requires` found or a driver added.
+    pub fn tool(&self, name: &str) -> Option<Tool> {
+        self.tools.borrow().get(name).cloned()
+    }
+
+    /// Any program of the lane's one JDK, if it has one.
+    pub fn jdk(&self) -> Option<Tool> {
+        JDK_PROGRAMS.into_iter().find_map(|name| self.tool(name))
+    }
+
+    pub fn require(&self, choice: Choice) {
+        self.add_tool(choice.tool.clone());
+        self.required.borrow_mut().push(choice);
+    }
+
+    /// Records a tool in the evidence; commands that name it then run this very file.
+    pub fn add_tool(&self, tool: Tool) {
+        let known = (self.tools.borrow_mut()).insert(tool.name.clone(), tool.clone());
+        if known.as_ref() != Some(&tool) {
+            self.sink.record(Event::Tool(tool));
+        }
+    }
+
+    /// A name from a suite as part of a log's file name.
+    pub fn log_name(&self, name: &str) -> String {
+        super::file_name::safe_name(&self.redactor.borrow().text(name))
     }
 
     /// A folder outside the lane's own, which is never kept.
@@ -64,13 +102,13 @@ impl Host {
     }
 
     /// From now on no command may write to what has just been copied.
-    pub fn guard(&self, taken: Taken) {
+    pub fn guard(&self, original: Guarded) {
         let (root, cache) = (&self.folders.root, cache_dir());
         // A cache that cannot be made is reported by whatever needs it.
         let _ = std::fs::create_dir_all(&cache);
         self.originals.open(&cache);
         self.originals.open(root);
-        self.originals.add(taken);
+        self.originals.add(original);
         // Or git would find a repository that the lane's folders happen to lie in.
         let ceiling = ("GIT_CEILING_DIRECTORIES".to_owned(), root.into());
         self.shared_env.borrow_mut().extend([ceiling]);
@@ -87,25 +125,26 @@ impl Host {
         }
     }
 
-    /// A path from a suite that a step is to write through. One that is spelt as the lane's own must be so.
+    /// A path from a suite that a step is to write through. It is refused if it seems to lie in the
+    /// lane's folders, but a link leads out of them.
     pub fn writable(&self, path: impl AsRef<Path>) -> Result<PathBuf, Fault> {
-        self.held_inside(self.path(path), resolved)
+        self.refuse_escape(self.path(path), resolved)
     }
 
     /// The same for a path that is to be replaced, moved or removed, so that it may itself be a link.
     pub fn replaceable(&self, path: impl AsRef<Path>) -> Result<PathBuf, Fault> {
-        self.held_inside(self.path(path), place_of)
+        self.refuse_escape(self.path(path), place_of)
     }
 
-    fn held_inside(
+    fn refuse_escape(
         &self,
         path: PathBuf,
-        lead: fn(&Path) -> Option<PathBuf>,
+        resolve: fn(&Path) -> Option<PathBuf>,
     ) -> Result<PathBuf, Fault> {
         let root = &self.folders.root;
         let is_inside = |real: &PathBuf| resolved(root).is_some_and(|root| real.starts_with(root));
-        // A circle of links leads nowhere, as the write will say.
-        match lead(&path).filter(|real| !is_inside(real)) {
+        // A loop of links does not resolve, and the write itself reports that.
+        match resolve(&path).filter(|real| !is_inside(real)) {
             Some(real) if as_spelt(&path).starts_with(root) => {
                 let (path, real) = (path.display(), real.display());
                 return Err(Fault::invalid(format!(
@@ -121,19 +160,10 @@ impl Host {
     /// Kills every process and ends all work on files. Only then can nothing write to a folder again.
     pub async fn close(&self) -> Result<(), Fault> {
         let (killed, settled) = tokio::join!(self.processes.kill_all(), self.disk.settle());
-        let removed = self
-            .temp_folders
-            .take()
-            .iter()
-            .try_for_each(TempFolder::remove);
+        let removed = (self.temp_folders.take().iter()).try_for_each(TempFolder::remove);
         // Without secrets, a folder that stays is only worth a warning.
-        killed
-            .and(settled)
-            .and(if self.redactor.borrow().is_empty() {
-                Ok(())
-            } else {
-                removed
-            })
+        let has_secrets = !self.redactor.borrow().is_empty();
+        (killed.and(settled)).and(if has_secrets { removed } else { Ok(()) })
     }
 
     /// Keeps a file that a step depends on with the stored suite, and journals its digest.
@@ -153,10 +183,10 @@ impl Host {
 
     /// A client whose requests go to this Unix socket, or else the lane's own.
     pub fn http_over(&self, unix: Option<&str>) -> Result<reqwest::Client, Fault> {
-        unix.map_or_else(
-            || self.http().cloned(),
-            |path| super::http::client(Some(self.path(path))),
-        )
+        match unix {
+            Some(path) => super::http::client(Some(self.path(path))),
+            None => self.http().cloned(),
+        }
     }
 
     /// The lane's HTTP client. It follows no redirect and uses no proxy for loopback.
@@ -168,13 +198,14 @@ impl Host {
     }
 }
 
+/// A variable of Proofmark's own environment. An empty one counts as not set.
+pub fn variable(name: &str) -> Option<OsString> {
+    std::env::var_os(name).filter(|value| !value.is_empty())
+}
+
 /// Proofmark's own cache, kept between runs: `PROOFMARK_CACHE`, else below the user's cache folder.
 pub fn cache_dir() -> PathBuf {
-    let var = |name| {
-        std::env::var_os(name)
-            .filter(|value| !value.is_empty())
-            .map(PathBuf::from)
-    };
+    let var = |name| variable(name).map(PathBuf::from);
     let dir = var("PROOFMARK_CACHE").unwrap_or_else(|| {
         let base = var("XDG_CACHE_HOME").or_else(|| var("LOCALAPPDATA"));
         let base = base.or_else(|| std::env::home_dir().map(|home| home.join(".cache")));
@@ -193,8 +224,6 @@ pub fn random_hex(bytes: usize) -> Result<String, Fault> {
 
 /// A time as milliseconds since 1970.
 pub fn unix_ms(time: std::time::SystemTime) -> u64 {
-    let since = time
-        .duration_since(std::time::UNIX_EPOCH)
-        .unwrap_or_default();
-    since.as_millis() as u64
+    let since = time.duration_since(std::time::UNIX_EPOCH);
+    since.unwrap_or_default().as_millis() as u64
 }

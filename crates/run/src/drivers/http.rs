@@ -5,7 +5,7 @@ use reqwest::Url;
 use reqwest::header::HeaderMap;
 use serde_json::{Map, Value};
 use std::error::Error;
-use std::io::{self, ErrorKind};
+use std::io;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 use std::path::PathBuf;
 
@@ -29,11 +29,7 @@ pub(super) fn client(unix: Option<PathBuf>) -> Result<reqwest::Client, Fault> {
         #[cfg(unix)]
         Some(path) => builder.unix_socket(path),
         #[cfg(windows)]
-        Some(_) => {
-            return Err(Fault::could_not_run(
-                "on Windows, Proofmark cannot use Unix sockets",
-            ));
-        }
+        Some(_) => return Err(Fault::could_not_run(super::transport::NO_UNIX_SOCKETS)),
     };
     #[cfg(feature = "tls")]
     let builder = builder.tls_backend_preconfigured(super::tls::config()?);
@@ -42,49 +38,40 @@ pub(super) fn client(unix: Option<PathBuf>) -> Result<reqwest::Client, Fault> {
         .map_err(|error| Fault::could_not_run(format!("no HTTP client: {}", causes(&error))))
 }
 
+/// An error, then its cause, then that one's cause, and so on.
+pub fn chain<'a>(
+    error: &'a (dyn Error + 'static),
+) -> impl Iterator<Item = &'a (dyn Error + 'static)> {
+    std::iter::successors(Some(error), |&error| error.source())
+}
+
 /// An error with all of its causes, which is where HTTP libraries keep the useful part.
 pub fn causes(error: &dyn Error) -> String {
-    let chain = std::iter::successors(Some(error), |&error| error.source());
-    chain
-        .map(ToString::to_string)
-        .collect::<Vec<_>>()
-        .join(": ")
+    let causes = error.source().into_iter().flat_map(chain);
+    causes.fold(error.to_string(), |text, cause| format!("{text}: {cause}"))
 }
 
 /// What went wrong with a request to `url`, which is as the suite wrote it. The library's own form
 /// of it is left out: a secret in that may be in lower case, or have other slashes.
 pub fn describe(error: reqwest::Error, url: Option<&str>) -> String {
-    let place = url
-        .filter(|_| error.url().is_some())
-        .map(|url| format!(" for url ({url})"));
-    let error = error.without_url();
-    let cause = error.source().map(|cause| format!(": {}", causes(cause)));
-    format!(
-        "{error}{}{}",
-        place.unwrap_or_default(),
-        cause.unwrap_or_default()
-    )
+    let place = (error.url().and(url)).map_or(String::new(), |url| format!(" for url ({url})"));
+    let cause = (error.source()).map_or(String::new(), |cause| format!(": {}", causes(cause)));
+    format!("{}{place}{cause}", error.without_url())
 }
 
 /// For an error before the response began. A server that is restarting may take a connection and
 /// drop it, which is no more an answer than a refusal is.
 pub fn unanswered(error: reqwest::Error, url: Option<&str>) -> Fault {
-    let is_dropped = |cause: &(dyn Error + 'static)| {
-        let is_reset = |error: &io::Error| {
-            matches!(
-                error.kind(),
-                ErrorKind::ConnectionReset | ErrorKind::ConnectionAborted | ErrorKind::BrokenPipe
-            )
-        };
-        cause.downcast_ref().is_some_and(is_reset)
-            || (cause.downcast_ref()).is_some_and(|error: &hyper::Error| {
-                error.is_incomplete_message() || error.is_canceled()
-            })
-    };
-    let mut chain = std::iter::successors(error.source(), |&cause| cause.source());
+    use io::ErrorKind::{BrokenPipe, ConnectionAborted, ConnectionReset};
+    let is_reset =
+        |it: &io::Error| matches!(it.kind(), ConnectionReset | ConnectionAborted | BrokenPipe);
+    let is_cut = |it: &hyper::Error| it.is_incomplete_message() || it.is_canceled();
+    let is_dropped = chain(&error).any(|cause| {
+        cause.downcast_ref().is_some_and(is_reset) || cause.downcast_ref().is_some_and(is_cut)
+    });
     let kind = if error.is_builder() {
         FaultKind::Invalid
-    } else if error.is_connect() || error.is_request() && chain.any(is_dropped) {
+    } else if error.is_connect() || error.is_request() && is_dropped {
         FaultKind::Unreachable
     } else {
         FaultKind::Broke
@@ -105,14 +92,8 @@ pub fn url(text: &str) -> Result<Url, Fault> {
 /// Headers by lower-case name; repeated ones are joined with commas.
 pub fn headers(headers: &HeaderMap) -> Map<String, Value> {
     let joined = |name| {
-        let values = headers
-            .get_all(name)
-            .iter()
-            .map(|value| String::from_utf8_lossy(value.as_bytes()));
-        values.collect::<Vec<_>>().join(", ")
+        let values = headers.get_all(name).iter();
+        Vec::from_iter(values.map(|value| String::from_utf8_lossy(value.as_bytes()))).join(", ")
     };
-    headers
-        .keys()
-        .map(|name| (name.to_string(), joined(name).into()))
-        .collect()
+    Map::from_iter((headers.keys()).map(|name| (name.to_string(), joined(name).into())))
 }

@@ -7,6 +7,7 @@ pub mod caches;
 pub mod clients;
 mod compare;
 mod connections;
+mod copier;
 mod copy;
 pub mod disk;
 mod edits;
@@ -30,13 +31,14 @@ mod run;
 pub mod service;
 mod snapshot;
 pub mod subject;
-pub mod surroundings;
+mod surroundings;
 #[cfg(feature = "tls")]
 mod tls;
 pub mod toolchain;
 mod transport;
 mod twin;
 mod value;
+mod walk;
 mod websocket;
 pub mod wire;
 
@@ -73,7 +75,7 @@ pub struct Terms<'a> {
     pub limit: Duration,
     /// The fields of the result that the suite reads. A costly one need not be made otherwise.
     pub read: &'a Fields,
-    /// The step's index, by which its attempts know each other.
+    /// The step's index, so that an attempt can go on where the last one stopped.
     pub step: usize,
     /// The index of the step that its `since` names.
     pub since: Option<usize>,
@@ -133,16 +135,11 @@ impl Drivers {
         request: &Value,
         terms: Terms<'_>,
     ) -> Result<Value, Fault> {
-        async fn of<A: Perform>(
-            drivers: &Drivers,
-            request: &Value,
-            terms: Terms<'_>,
-        ) -> Result<Value, Fault> {
-            let reply = drivers.perform::<A>(request, terms).await?;
-            serde_json::to_value(reply).map_err(Fault::could_not_run)
-        }
         self.starts.note(action, request, terms.limit);
-        with_action!(action, A => of::<A>(self, request, terms).await)
+        with_action!(action, A => {
+            let reply = self.perform::<A>(request, terms).await?;
+            serde_json::to_value(reply).map_err(Fault::could_not_run)
+        })
     }
 
     /// The same for an action that the caller knows, which gives the reply in its own type.
@@ -155,13 +152,9 @@ impl Drivers {
         if A::KEEPS_TIME {
             return attempt.await;
         }
-        let late = |_| {
-            let limit = humantime::format_duration(terms.limit);
-            Fault::timed_out(format!("no answer within {limit}"))
-        };
-        tokio::time::timeout(terms.limit, attempt)
-            .await
-            .map_err(late)?
+        let limit = humantime::format_duration(terms.limit);
+        let late = |_| Fault::timed_out(format!("no answer within {limit}"));
+        (tokio::time::timeout(terms.limit, attempt).await).map_err(late)?
     }
 
     /// Stops everything in good order, and reports what would have been left running.

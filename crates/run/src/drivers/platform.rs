@@ -5,14 +5,13 @@ use crate::journal::{CiRun, Platform};
 
 pub fn platform() -> Platform {
     let info = os_info::get();
+    let os = std::env::consts::OS;
     #[cfg(windows)]
     let os = if super::process::is_wine() {
         "wine"
     } else {
-        "windows"
+        os
     };
-    #[cfg(not(windows))]
-    let os = std::env::consts::OS;
     Platform {
         os: os.to_owned(),
         version: format!("{} {}", info.os_type(), info.version()),
@@ -24,10 +23,8 @@ pub fn ci() -> Option<CiRun> {
     let var = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
     let github_url = || {
         let (server, repository) = (var("GITHUB_SERVER_URL")?, var("GITHUB_REPOSITORY")?);
-        Some(format!(
-            "{server}/{repository}/actions/runs/{}",
-            var("GITHUB_RUN_ID")?
-        ))
+        let id = var("GITHUB_RUN_ID")?;
+        Some(format!("{server}/{repository}/actions/runs/{id}"))
     };
     // Not `JENKINS_URL`: a server may lack it, and a developer's shell may have it for Jenkins's CLI.
     let is_jenkins = || var("BUILD_TAG").is_some_and(|tag| tag.starts_with("jenkins-"));

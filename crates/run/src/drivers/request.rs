@@ -10,16 +10,13 @@ use reqwest::header::CONTENT_TYPE;
 
 impl Perform for HttpAction {
     async fn perform(drivers: &Drivers, request: Http, _: Terms<'_>) -> Result<Response, Fault> {
-        let is_typed = request
-            .headers
-            .keys()
-            .any(|name| name.eq_ignore_ascii_case("content-type"));
+        let is_typed =
+            (request.headers.keys()).any(|name| name.eq_ignore_ascii_case("content-type"));
         let is_json = request.json.is_some();
         let body = match (request.json, request.body) {
             (Some(_), Some(_)) => return Err(Fault::invalid("give `json` or `body`, not both")),
-            (json, body) => json
-                .map(|json| json.to_string())
-                .or(body.map(|body| body.0)),
+            (Some(json), None) => Some(json.to_string()),
+            (None, body) => body.map(|body| body.0),
         };
         let method = match request.method {
             Some(name) => Method::from_bytes(name.to_uppercase().as_bytes())
@@ -27,10 +24,8 @@ impl Perform for HttpAction {
             None if body.is_some() => Method::POST,
             None => Method::GET,
         };
-        let mut builder = drivers
-            .host
-            .http_over(request.unix.as_deref())?
-            .request(method, url(&request.url)?);
+        let client = drivers.host.http_over(request.unix.as_deref())?;
+        let mut builder = client.request(method, url(&request.url)?);
         for (name, value) in &request.headers {
             builder = builder.header(name, &**value);
         }
@@ -40,22 +35,14 @@ impl Perform for HttpAction {
         if let Some(body) = body {
             builder = builder.body(body);
         }
-        let mut response = builder
-            .send()
-            .await
-            .map_err(|error| unanswered(error, Some(&request.url)))?;
-        let mut bytes = Vec::new();
-        while let Some(chunk) = response
-            .chunk()
-            .await
-            .map_err(|error| Fault::broke(describe(error, Some(&request.url))))?
-        {
+        let address = Some(&*request.url);
+        let mut response = (builder.send().await).map_err(|error| unanswered(error, address))?;
+        let (mut bytes, broke) = (Vec::new(), |error| Fault::broke(describe(error, address)));
+        while let Some(chunk) = response.chunk().await.map_err(broke)? {
             bytes.extend_from_slice(&chunk);
             if bytes.len() > MAX_MESSAGE {
-                return Err(Fault::broke(format!(
-                    "the reply is longer than {} MiB",
-                    MAX_MESSAGE >> 20
-                )));
+                let message = format!("the reply is longer than {} MiB", MAX_MESSAGE >> 20);
+                return Err(Fault::broke(message));
             }
         }
         Ok(Response {

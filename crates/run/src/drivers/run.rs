@@ -1,6 +1,6 @@
 //! The `run` action.
 
-use super::lines::Reader;
+use super::lines::LogReader;
 use super::process::{Foreground, Input, Launch, Process};
 use super::snapshot::{Roots, Snapshot};
 use super::{Drivers, Host, Perform, Terms};
@@ -9,6 +9,7 @@ use crate::journal::replies::command::{Ran, RunReply};
 use crate::suite::actions::arrival::Wanted;
 use crate::suite::actions::command::{Interruption, Run, RunAction, RunOptions};
 use crate::suite::actions::process::Recipients;
+use futures_util::future::OptionFuture;
 use std::cell::Cell;
 use std::path::Path;
 use std::time::Duration;
@@ -33,27 +34,24 @@ impl Perform for RunAction {
         if options.when == Some(false) {
             return Ok(RunReply::LeftOut { ran: false });
         }
-        let program = options
-            .command
-            .0
-            .first()
-            .and_then(|program| Path::new(program).file_name());
-        let name = program.unwrap_or_default().to_string_lossy().into_owned();
+        let program = options.command.0.first().map_or(Path::new(""), Path::new);
+        let name = program
+            .file_name()
+            .unwrap_or_default()
+            .display()
+            .to_string();
         let dir = host.path(options.cwd.as_deref().unwrap_or(""));
         let launch = Launch {
             cwd: Some(dir.clone()),
-            stdin: options
-                .stdin
-                .map_or(Input::Closed, |text| Input::Text(text.0)),
+            stdin: (options.stdin).map_or(Input::Closed, |text| Input::Text(text.0)),
             pty: options.pty,
             ..Launch::new(&name, options.command.0).with_env(&options.env)
         };
         let roots = options.outputs.map(Roots::Named);
-        let snapshot = async || match &roots {
-            Some(roots) => Snapshot::within(limit, &host.disk, &dir, roots)
-                .await
-                .map(Some),
-            None => Ok(None),
+        let snapshot = async || {
+            let taken =
+                (roots.as_ref()).map(|roots| Snapshot::within(limit, &host.disk, &dir, roots));
+            OptionFuture::from(taken).await.transpose()
         };
 
         let before = snapshot().await?;
@@ -76,10 +74,8 @@ impl Perform for RunAction {
         }
         let succeeded = finished.exit == Some(0);
         let output = finished.reply(limit)?;
-        let changes = snapshot()
-            .await?
-            .zip(before)
-            .map(|(after, before)| after.changes_since(&before, succeeded));
+        let changes = snapshot().await?.zip(before);
+        let changes = changes.map(|(after, before)| after.changes_since(&before, succeeded));
         Ok(RunReply::Ran(Box::new(Ran {
             output,
             ran: options.when,
@@ -97,29 +93,20 @@ async fn interrupt(
     was_reached: &Cell<bool>,
 ) {
     if let Some(pattern) = &when.log {
-        let (mut reader, wanted) = (
-            Reader::new(process.clone(), 0),
-            Wanted::Text(pattern.clone()),
-        );
-        let line = reader
-            .next(&wanted, Some(Instant::now() + limit), &host.redactor)
-            .await;
+        let (mut reader, deadline) = (LogReader::new(process.clone(), 0), Instant::now() + limit);
+        let wanted = Wanted::Text(pattern.clone());
+        let line = reader.next(&wanted, Some(deadline), &host.redactor).await;
         if !line.is_ok_and(|line| line.text.is_some()) {
             return;
         }
     }
-    while when
-        .file
-        .as_deref()
-        .is_some_and(|file| !host.path(file).exists())
-    {
+    while (when.file.as_deref()).is_some_and(|file| !host.path(file).exists()) {
         sleep(FILE_POLL).await;
     }
     if let Some(delay) = when.after {
         sleep(delay.0).await;
     }
-    let reached = process
-        .signal(when.name, when.to.unwrap_or(Recipients::Tree))
-        .await;
+    let to = when.to.unwrap_or(Recipients::Tree);
+    let reached = process.signal(when.name, to).await;
     was_reached.set(reached.iter().any(|member| member.pid == process.pid()));
 }

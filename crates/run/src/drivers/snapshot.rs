@@ -1,13 +1,14 @@
 //! The digests and times of files: for `tree`, and before and after a `build` or a `run`.
 
-use super::disk::Disk;
+use super::disk::{CancelFlag, Disk};
 use super::file_error as error;
-use crate::drivers::disk::Patience;
-use crate::drivers::host::unix_ms;
+use super::host::unix_ms;
+use super::walk::{WalkEntry, WalkError, walk};
 use crate::journal::replies::Figure;
 use crate::journal::replies::command::Changes;
 use crate::journal::replies::file::Tree;
 use crate::journal::{Fault, sha256_hex};
+use crate::suite::actions::files::LinkHandling;
 use crate::suite::values::Ignored;
 use sha2::{Digest, Sha256};
 use std::collections::{BTreeMap, BTreeSet};
@@ -28,6 +29,7 @@ pub enum Roots {
     Except(Ignored),
 }
 
+#[derive(PartialEq)]
 struct HashedFile {
     sha256: String,
     modified_ms: u64,
@@ -41,8 +43,11 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
-    fn take(project: &Path, roots: &Roots, patience: &Patience) -> Result<Self, Fault> {
-        let is_ignored = |entry: &DirEntry| matches!(roots, Roots::Except(ignored) if ignored.covers(project, entry));
+    fn take(project: &Path, roots: &Roots, cancel: &CancelFlag) -> Result<Self, Fault> {
+        let is_ignored = |entry: &DirEntry| match roots {
+            Roots::Except(ignored) => ignored.covers(project, entry),
+            _ => false,
+        };
         let roots = match roots {
             Roots::Except(_) => vec![project.to_owned()],
             Roots::Named(paths) => paths.iter().map(|path| project.join(path)).collect(),
@@ -54,37 +59,31 @@ impl Snapshot {
                 snapshot.absent.insert(root);
                 continue;
             }
-            for entry in WalkDir::new(&root)
-                .into_iter()
-                .filter_entry(|entry| !is_ignored(entry))
-            {
-                // A watcher may remove a file while we walk.
-                let entry = match entry {
-                    Err(error) if error.depth() > 0 && error.io_error().is_some_and(is_gone) => {
-                        continue;
-                    }
-                    entry => entry.map_err(error::walk(&root))?,
-                };
-                // A link given as a root is followed, though its own type says "link".
-                if !(entry.file_type().is_dir() || entry.depth() == 0 && root.is_dir()) {
-                    let read = match read_entry(&entry, patience) {
-                        Err(error) if is_gone(&error) => continue,
-                        read => read.map_err(error::io("read", entry.path()))?,
-                    };
-                    // Two roots may overlap, but two names must not read as one.
-                    let (name, path) = (key(project, entry.path()), entry.path());
-                    if path.to_str().is_none() && project.join(&name).exists() {
-                        return Err(Fault::io(
-                            "read",
-                            path,
-                            format!("its name is not UTF-8, and reads as that of {name}"),
-                        ));
-                    }
-                    snapshot.files.insert(name, read);
+            for entry in walk(&root, LinkHandling::Keep, cancel, is_ignored) {
+                match entry {
+                    // A watcher may remove a file while we walk.
+                    Err(error) if error.path != root && is_gone(&error.cause) => {}
+                    Ok(entry) if entry.metadata.is_dir() => {}
+                    entry => snapshot.add(project, &entry?, cancel)?,
                 }
             }
         }
         Ok(snapshot)
+    }
+
+    fn add(&mut self, project: &Path, entry: &WalkEntry, cancel: &CancelFlag) -> Result<(), Fault> {
+        let (name, path) = (key(project, &entry.path), &entry.path);
+        let file = match hash(entry, cancel) {
+            Err(error) if is_gone(&error) => return Ok(()),
+            file => file.map_err(error::io("read", path))?,
+        };
+        // Two roots may overlap, but two files must not get one name.
+        if path.to_str().is_none() && project.join(&name).exists() {
+            let cause = format!("its name is not UTF-8, and reads as that of {name}");
+            return Err(Fault::io("read", path, cause));
+        }
+        self.files.insert(name, file);
+        Ok(())
     }
 
     /// Off the lane's thread, and within `limit`.
@@ -95,66 +94,39 @@ impl Snapshot {
         roots: &Roots,
     ) -> Result<Self, Fault> {
         let (project, roots) = (project.to_owned(), roots.clone());
-        let taken = disk.work(move |patience| Self::take(&project, &roots, patience));
-        let late = |_| {
-            Fault::timed_out(format!(
-                "the files were not read within {}",
-                humantime::format_duration(limit)
-            ))
-        };
+        let taken = disk.work(move |cancel| Self::take(&project, &roots, cancel));
+        let shown = humantime::format_duration(limit);
+        let late = |_| Fault::timed_out(format!("the files were not read within {shown}"));
         tokio::time::timeout(limit, taken).await.map_err(late)?
     }
 
     pub fn into_tree(self) -> Tree {
         Tree {
             digest: self.digest(),
-            modified_ms: self
-                .files
-                .iter()
-                .map(|(path, entry)| (path.clone(), Figure::Plain(entry.modified_ms)))
-                .collect(),
-            files: self
-                .files
-                .into_iter()
-                .map(|(path, entry)| (path, entry.sha256))
-                .collect(),
+            modified_ms: self.written_since(&Self::default()).collect(),
+            files: self.digests().collect(),
         }
     }
 
-    /// What a command did. If it `succeeded`, an output that never existed is a slip of the suite.
+    /// What a command did. If it `succeeded`, an output that never existed is the suite's mistake.
     pub fn changes_since(&self, before: &Self, succeeded: bool) -> Result<Changes, Fault> {
-        if let Some(path) = self.never_present(before).filter(|_| succeeded) {
+        if succeeded && let Some(path) = self.absent.intersection(&before.absent).next() {
             let path = path.display();
             return Err(Fault::invalid(format!(
                 "`outputs` names {path}, which exists neither before nor after a good build"
             )));
         }
         Ok(Changes {
-            changed: self
-                .changed_since(before)
-                .into_iter()
-                .map(str::to_owned)
-                .collect(),
-            written: self
-                .written_since(before)
-                .into_iter()
-                .map(|(path, ms)| (path.to_owned(), Figure::Plain(ms)))
-                .collect(),
-            outputs: self
-                .digests()
-                .into_iter()
-                .map(|(path, sha256)| (path.to_owned(), sha256.to_owned()))
-                .collect(),
+            changed: self.changed_since(before),
+            written: self.written_since(before).collect(),
+            outputs: self.digests().collect(),
             digest: self.digest(),
             digest_before: before.digest(),
         })
     }
 
-    fn digests(&self) -> BTreeMap<&str, &str> {
-        self.files
-            .iter()
-            .map(|(path, entry)| (path.as_str(), entry.sha256.as_str()))
-            .collect()
+    fn digests(&self) -> impl Iterator<Item = (String, String)> {
+        (self.files.iter()).map(|(path, file)| (path.clone(), file.sha256.clone()))
     }
 
     /// One digest of all names and contents. Times and empty folders are no part of it.
@@ -167,34 +139,18 @@ impl Snapshot {
     }
 
     /// The paths that were added, altered or removed, sorted.
-    fn changed_since<'a>(&'a self, before: &'a Self) -> Vec<&'a str> {
-        let paths: BTreeSet<&String> = self.files.keys().chain(before.files.keys()).collect();
-        let digest =
-            |side: &'a Self, path: &String| side.files.get(path).map(|entry| &entry.sha256);
-        paths
-            .into_iter()
-            .filter(|path| digest(self, path) != digest(before, path))
-            .map(String::as_str)
-            .collect()
+    fn changed_since<'a>(&'a self, before: &'a Self) -> Vec<String> {
+        let paths = BTreeSet::from_iter(self.files.keys().chain(before.files.keys()));
+        let digest = |side: &'a Self, path: &str| side.files.get(path).map(|file| &file.sha256);
+        let differs = |path: &&String| digest(self, path) != digest(before, path);
+        paths.into_iter().filter(differs).cloned().collect()
     }
 
     /// The files that were written, even with the same bytes, and when (Unix milliseconds).
-    fn written_since(&self, before: &Self) -> BTreeMap<&str, u64> {
-        let untouched = |path: &String, now: &HashedFile| {
-            before.files.get(path).is_some_and(|then| {
-                then.sha256 == now.sha256 && then.modified_ms == now.modified_ms
-            })
-        };
-        self.files
-            .iter()
-            .filter(|(path, entry)| !untouched(path, entry))
-            .map(|(path, entry)| (path.as_str(), entry.modified_ms))
-            .collect()
-    }
-
-    /// A named output that existed at neither time.
-    fn never_present<'a>(&'a self, before: &'a Self) -> Option<&'a PathBuf> {
-        self.absent.intersection(&before.absent).next()
+    fn written_since(&self, before: &Self) -> impl Iterator<Item = (String, Figure<u64>)> {
+        (self.files.iter())
+            .filter(|(path, file)| before.files.get(*path) != Some(file))
+            .map(|(path, file)| (path.clone(), Figure::Plain(file.modified_ms)))
     }
 }
 
@@ -206,7 +162,7 @@ fn folders_named(project: &Path, name: &str) -> Result<Vec<PathBuf>, Fault> {
     let mut found = Vec::new();
     let mut walk = WalkDir::new(project).min_depth(1).into_iter();
     while let Some(entry) = walk.next() {
-        let entry = entry.map_err(error::walk(project))?;
+        let entry = entry.map_err(|error| WalkError::new(project, error))?;
         let own = entry.file_name().to_string_lossy();
         let wanted = own == name && entry.path().is_dir();
         if wanted {
@@ -220,24 +176,12 @@ fn folders_named(project: &Path, name: &str) -> Result<Vec<PathBuf>, Fault> {
     Ok(found)
 }
 
-fn read_entry(entry: &DirEntry, patience: &Patience) -> io::Result<HashedFile> {
-    patience.check()?;
-    let path = entry.path();
-    let metadata = if entry.depth() == 0 {
-        fs::metadata(path)
-    } else {
-        fs::symlink_metadata(path)
-    }?;
+fn hash(WalkEntry { path, metadata }: &WalkEntry, cancel: &CancelFlag) -> io::Result<HashedFile> {
     let sha256 = if metadata.is_symlink() {
-        sha256_hex(
-            [
-                b"link to ",
-                fs::read_link(path)?.as_os_str().as_encoded_bytes(),
-            ]
-            .concat(),
-        )
+        let target = fs::read_link(path)?;
+        sha256_hex([b"link to ", target.as_os_str().as_encoded_bytes()].concat())
     } else if metadata.is_file() {
-        patience.sha256(path)?
+        cancel.sha256(path)?
     } else {
         // Opening a pipe or a device could block for ever.
         sha256_hex("special file")
@@ -250,22 +194,13 @@ fn read_entry(entry: &DirEntry, patience: &Patience) -> io::Result<HashedFile> {
 
 /// The same on every OS, and distinct for names that are not Unicode.
 pub(super) fn key(project: &Path, path: &Path) -> String {
-    let parts: Vec<String> = path
-        .strip_prefix(project)
-        .unwrap_or(path)
-        .components()
-        .filter(|part| *part != Component::CurDir)
-        .map(|part| match (part, part.as_os_str().to_str()) {
-            (Component::RootDir, _) => String::new(),
-            (_, Some(name)) => name.to_owned(),
-            (_, None) => part
-                .as_os_str()
-                .as_encoded_bytes()
-                .escape_ascii()
-                .to_string(),
-        })
-        .collect();
-    parts.join("/")
+    let spell = |part: Component<'_>| match (part.as_os_str(), part.as_os_str().to_str()) {
+        _ if part == Component::RootDir => String::new(),
+        (_, Some(name)) => name.to_owned(),
+        (name, None) => name.as_encoded_bytes().escape_ascii().to_string(),
+    };
+    let parts = path.strip_prefix(project).unwrap_or(path).components();
+    Vec::from_iter(parts.filter(|part| *part != Component::CurDir).map(spell)).join("/")
 }
 
 #[cfg(test)]
@@ -273,7 +208,7 @@ mod tests {
     use super::*;
 
     fn take(project: &Path, roots: &Roots) -> Result<Snapshot, Fault> {
-        Snapshot::take(project, roots, &Patience::default())
+        Snapshot::take(project, roots, &CancelFlag::default())
     }
 
     fn write(root: &Path, path: &str, text: &str) {
@@ -310,7 +245,7 @@ mod tests {
             after.changed_since(&before),
             ["out/a b/altered", "out/added", "out/removed"]
         );
-        let written: Vec<_> = after.written_since(&before).into_keys().collect();
+        let written: Vec<_> = after.written_since(&before).map(|file| file.0).collect();
         assert_eq!(written, ["out/a b/altered", "out/added", "out/rewritten"]);
         assert_ne!(after.digest(), before.digest());
         assert_eq!(after.digest(), take().digest());
@@ -343,7 +278,7 @@ mod tests {
             write(dir.path(), name, "");
         }
         let snapshot = take(dir.path(), &Roots::EveryFolder("build")).unwrap();
-        let paths: Vec<_> = snapshot.digests().into_keys().collect();
+        let paths: Vec<_> = snapshot.digests().map(|file| file.0).collect();
         assert_eq!(paths, ["a/b/build/build/y", "build/x"]);
     }
 
@@ -355,7 +290,7 @@ mod tests {
         std::os::unix::fs::symlink("elsewhere", dir.path().join("build")).unwrap();
         std::os::unix::fs::symlink("..", dir.path().join("elsewhere/loop")).unwrap();
         let snapshot = take(dir.path(), &Roots::EveryFolder("build")).unwrap();
-        let paths: Vec<_> = snapshot.digests().into_keys().collect();
+        let paths: Vec<_> = snapshot.digests().map(|file| file.0).collect();
         assert_eq!(paths, ["build/loop", "build/x"]);
     }
 }

@@ -1,16 +1,10 @@
-//! Where a lane's work happens: its folders and tools, and the way into its journal.
+//! A lane's folders, and the way into its journal and logs.
 
-use super::marks::Marks;
-use super::originals::Originals;
 use crate::journal::limits::Room;
-use crate::journal::redact::Redactor;
-use crate::journal::{Anomaly, Event, Fault, Tool};
-use crate::suite::probe::{Choice, JDK_PROGRAMS};
+use crate::journal::{Anomaly, Event, Fault};
 use crate::suite::rules::Rule;
 use std::cell::RefCell;
-use std::collections::BTreeMap;
-use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -59,7 +53,7 @@ impl Folders {
 #[derive(Default)]
 pub struct Records {
     pub room: Arc<Room>,
-    /// Each log that is held open has a clone, so its count is theirs.
+    /// Counts the logs that are held open: each has a clone of it.
     pub open_logs: Rc<()>,
     trouble: RefCell<Option<Fault>>,
 }
@@ -85,71 +79,5 @@ impl Records {
     /// The first cause, which is then forgotten.
     pub fn take_trouble(&self) -> Option<Fault> {
         self.trouble.take()
-    }
-}
-
-pub struct Surroundings {
-    pub folders: Folders,
-    pub sink: Sink,
-    pub redactor: Rc<RefCell<Redactor>>,
-    pub records: Rc<Records>,
-    pub marks: Rc<Marks>,
-    pub originals: Originals,
-    /// Variables that every command gets, which point tools at their caches.
-    pub shared_env: RefCell<BTreeMap<String, OsString>>,
-    /// What `requires` found.
-    pub required: RefCell<Vec<Choice>>,
-    tools: RefCell<BTreeMap<String, Tool>>,
-}
-
-impl Surroundings {
-    pub fn new(
-        folders: Folders,
-        sink: Sink,
-        records: Rc<Records>,
-        redactor: Rc<RefCell<Redactor>>,
-    ) -> Self {
-        Self {
-            folders,
-            sink,
-            redactor,
-            records,
-            marks: Rc::default(),
-            originals: Originals::default(),
-            shared_env: RefCell::default(),
-            required: RefCell::default(),
-            tools: RefCell::default(),
-        }
-    }
-
-    /// A path from a suite, which is relative to `work`.
-    pub fn path(&self, path: impl AsRef<Path>) -> PathBuf {
-        self.folders.work.join(path).components().collect()
-    }
-
-    /// A tool that `requires` found or a driver added.
-    pub fn tool(&self, name: &str) -> Option<Tool> {
-        self.tools.borrow().get(name).cloned()
-    }
-
-    /// Any program of the lane's one JDK, if it has one.
-    pub fn jdk(&self) -> Option<Tool> {
-        JDK_PROGRAMS.into_iter().find_map(|name| self.tool(name))
-    }
-
-    pub fn require(&self, choice: Choice) {
-        self.add_tool(choice.tool.clone());
-        self.required.borrow_mut().push(choice);
-    }
-
-    /// Records a tool in the evidence; commands that name it then run this very file.
-    pub fn add_tool(&self, tool: Tool) {
-        let known = self
-            .tools
-            .borrow_mut()
-            .insert(tool.name.clone(), tool.clone());
-        if known.as_ref() != Some(&tool) {
-            self.sink.record(Event::Tool(tool));
-        }
     }
 }

@@ -34,10 +34,8 @@ struct LazyVerifier {
 
 impl LazyVerifier {
     fn system(&self) -> Result<&Verifier, Error> {
-        self.system
-            .get_or_init(|| Verifier::new(self.provider.clone()))
-            .as_ref()
-            .map_err(Clone::clone)
+        let system = (self.system).get_or_init(|| Verifier::new(self.provider.clone()));
+        system.as_ref().map_err(Clone::clone)
     }
 }
 

@@ -41,38 +41,29 @@ pub fn is_refusal(error: &io::Error) -> bool {
     )
 }
 
-/// Connects to a port of this machine, on whichever address family it is bound.
-pub async fn local(port: u16) -> io::Result<TcpStream> {
-    let stream = match TcpStream::connect((Ipv4Addr::LOCALHOST, port)).await {
-        Ok(stream) => stream,
-        Err(error) => TcpStream::connect((Ipv6Addr::LOCALHOST, port))
-            .await
-            .map_err(|_| error)?,
-    };
-    stream.set_nodelay(true)?;
-    Ok(stream)
-}
-
-/// `target` is a port, or `host:port`.
+/// `target` is `host:port`, or a port of this machine on whichever address family it is bound.
 pub async fn tcp(target: &str) -> io::Result<Duplex> {
-    let stream = match target.trim_start_matches("localhost:").parse() {
-        Ok(port) => local(port).await?,
+    let stream = match target.trim_start_matches("localhost:").parse::<u16>() {
+        Ok(port) => match TcpStream::connect((Ipv4Addr::LOCALHOST, port)).await {
+            Err(error) => (TcpStream::connect((Ipv6Addr::LOCALHOST, port)).await).or(Err(error))?,
+            Ok(stream) => stream,
+        },
         Err(_) => TcpStream::connect(target).await?,
     };
     stream.set_nodelay(true)?;
     Ok(Duplex::new(stream.into_split()))
 }
 
+#[cfg(windows)]
+pub const NO_UNIX_SOCKETS: &str = "on Windows, Proofmark cannot use Unix sockets";
+
 #[cfg(unix)]
 pub async fn unix(path: &Path) -> io::Result<Duplex> {
-    Ok(Duplex::new(
-        tokio::net::UnixStream::connect(path).await?.into_split(),
-    ))
+    let stream = tokio::net::UnixStream::connect(path).await?;
+    Ok(Duplex::new(stream.into_split()))
 }
 
 #[cfg(windows)]
 pub async fn unix(_: &Path) -> io::Result<Duplex> {
-    Err(io::Error::other(
-        "on Windows, Proofmark cannot use Unix sockets",
-    ))
+    Err(io::Error::other(NO_UNIX_SOCKETS))
 }

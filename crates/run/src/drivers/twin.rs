@@ -3,12 +3,12 @@
 //! The original's settings stay behind, since they hold paths, remotes, hooks and credentials. The
 //! objects are copied once for a lane, so a copy of the copy stays small.
 
-use crate::drivers::disk::Patience;
+use crate::drivers::disk::{CancelFlag, if_present, make_parent};
 use crate::git::repository::{Repository, STAGED, Tracked, git_in};
 use crate::git::run::{NoAnswer, output};
 use crate::journal::sha256_hex;
 use std::fs;
-use std::io::{self, ErrorKind};
+use std::io;
 use std::path::{Path, PathBuf};
 
 /// A copy of a file keeps its size and time, and nothing else that git's index remembers.
@@ -23,7 +23,7 @@ const REFS: [&str; 5] = [
     "refs/tags",
 ];
 
-/// The folder whose `.git` it is.
+/// The repository of a copy, by the folder that holds its `.git`.
 pub struct Twin<'a>(pub &'a Path);
 
 impl Twin<'_> {
@@ -35,18 +35,16 @@ impl Twin<'_> {
         staged: &[u8],
         store: &Path,
         unlisted: &[PathBuf],
-        patience: &Patience,
+        cancel: &CancelFlag,
     ) -> Result<(), NoAnswer> {
         let hash = format!("--object-format={}", original.hash);
         self.ask(&["init", "--quiet", "--template=", &hash])?;
         let objects = store.join(&sha256_hex(original.shared.as_os_str().as_encoded_bytes())[..16]);
         for folder in &original.objects {
-            copy_objects(folder, &objects, patience)?;
+            copy_objects(folder, &objects, cancel)?;
         }
-        self.add_to(
-            "objects/info/alternates",
-            objects.as_os_str().as_encoded_bytes(),
-        )?;
+        let alternates = objects.as_os_str().as_encoded_bytes();
+        self.add_to("objects/info/alternates", alternates)?;
         self.add_to("config", SETTINGS.as_bytes())?;
         // Git fails if none is set.
         let settings = original.ask(&["config", "--get-regexp", KEPT_SETTINGS]);
@@ -94,8 +92,8 @@ impl Twin<'_> {
     fn point_at(&self, commit: &str, prefix: &str, is_detached: bool) -> Result<(), NoAnswer> {
         let how = if is_detached { "--no-deref" } else { "--deref" };
         self.ask(&["update-ref", how, "HEAD", commit])?;
-        // The copy of a folder below the top has only that part of the commit. With that part in
-        // the whole's place, the commit keeps its id and git finds nothing missing.
+        // The copy of a subfolder has only that part of the commit's tree. Replacing the whole tree
+        // by that part keeps the commit's id, and git reports no file as deleted.
         let (whole, part) = (format!("{commit}^{{tree}}"), format!("{commit}:{prefix}"));
         if !prefix.is_empty() && self.ask(&["cat-file", "-e", &part]).is_ok() {
             self.ask(&["replace", "--force", &whole, &part])?;
@@ -103,25 +101,19 @@ impl Twin<'_> {
         Ok(())
     }
 
-    /// What was left out of the copy is no change to it.
+    /// Makes git take the files that were left out of the copy as unchanged.
     fn settle_index(&self) -> Result<(), NoAnswer> {
         // Git cannot mark a file that is in conflict, and then it is a change.
         let missing = self.ask(&["ls-files", "--deleted", "-z"])?;
-        let _ = self.tell(
-            &["update-index", "--assume-unchanged", "-z", "--stdin"],
-            &missing,
-        );
+        let mark = ["update-index", "--assume-unchanged", "-z", "--stdin"];
+        let _ = self.tell(&mark, &missing);
         self.ask(&["update-index", "-q", "--unmerged", "--refresh"])
             .map(drop)
     }
 
     /// Makes the tracked files those of a commit, in submodules too. Others stay. Gives every
-    /// tracked link, from this folder, as git has written it.
-    pub fn check_out(&self, original: &Repository, commit: &str) -> Result<Vec<PathBuf>, NoAnswer> {
-        self.check_out_part(commit, &original.prefix)
-    }
-
-    fn check_out_part(&self, commit: &str, prefix: &str) -> Result<Vec<PathBuf>, NoAnswer> {
+    /// tracked link, from this folder, as git has written it. `prefix` is the part that was copied.
+    pub fn check_out(&self, commit: &str, prefix: &str) -> Result<Vec<PathBuf>, NoAnswer> {
         let wanted = format!("{commit}^{{commit}}");
         let commit = self.ask(&["rev-parse", "--verify", "--end-of-options", &wanted])?;
         let commit = String::from_utf8_lossy(commit.trim_ascii()).into_owned();
@@ -134,14 +126,14 @@ impl Twin<'_> {
                 links.push(tracked.path);
             } else if tracked.is_submodule() && Twin(&folder).exists() {
                 let commit = String::from_utf8_lossy(tracked.object);
-                let inner = Twin(&folder).check_out_part(&commit, "")?;
+                let inner = Twin(&folder).check_out(&commit, "")?;
                 links.extend(inner.iter().map(|link| tracked.path.join(link)));
             }
         }
         Ok(links)
     }
 
-    /// A link or a file in its place could lead to any other.
+    /// Both must be real folders: a link or a `.git` file could lead to another repository.
     pub fn exists(&self) -> bool {
         let is_folder = |path: &Path| fs::symlink_metadata(path).is_ok_and(|there| there.is_dir());
         is_folder(self.0) && is_folder(&self.0.join(".git"))
@@ -149,7 +141,7 @@ impl Twin<'_> {
 
     fn add_to(&self, name: &str, bytes: &[u8]) -> io::Result<()> {
         let path = self.0.join(".git").join(name);
-        fs::create_dir_all(path.parent().unwrap_or(self.0))?;
+        make_parent(&path)?;
         let mut file = fs::File::options().append(true).create(true).open(path)?;
         io::Write::write_all(&mut file, bytes)
     }
@@ -181,27 +173,19 @@ impl Twin<'_> {
 }
 
 /// Packs and loose objects. No hard links, since git sets the time of an object that it meets again.
-fn copy_objects(from: &Path, to: &Path, patience: &Patience) -> io::Result<()> {
+fn copy_objects(from: &Path, to: &Path, cancel: &CancelFlag) -> io::Result<()> {
     fs::create_dir_all(to)?;
     let files = walkdir::WalkDir::new(from).min_depth(2).max_depth(2);
     // Packs come last: if git is tidying up, a loose object that is gone is in one of them.
-    for file in files
-        .follow_links(true)
-        .sort_by_file_name()
-        .into_iter()
-        .flatten()
-    {
-        patience.check()?;
+    for file in (files.follow_links(true).sort_by_file_name().into_iter()).flatten() {
+        cancel.check()?;
         let below = file.path().strip_prefix(from).unwrap_or(file.path());
         let folder = below.parent().unwrap_or(below);
         let is_pack = |ending: &std::ffi::OsStr| ending == "pack" || ending == "idx";
         let is_object = folder.as_os_str().len() == 2 || below.extension().is_some_and(is_pack);
         if is_object && !to.join(below).exists() {
             fs::create_dir_all(to.join(folder))?;
-            match fs::copy(file.path(), to.join(below)) {
-                Err(error) if error.kind() == ErrorKind::NotFound => {}
-                copied => drop(copied?),
-            }
+            if_present(fs::copy(file.path(), to.join(below)))?;
         }
     }
     Ok(())

@@ -26,21 +26,16 @@ pub async fn open(
     protocol: Option<&str>,
 ) -> Result<WebSocketStream<Upgraded>, NoSocket> {
     let key = generate_key();
-    let request = request
+    let mut request = request
         .header(header::CONNECTION, "Upgrade")
         .header(header::UPGRADE, "websocket")
         .header(header::SEC_WEBSOCKET_VERSION, "13")
         .header(header::SEC_WEBSOCKET_KEY, &key);
-    let request = protocol.into_iter().fold(request, |request, name| {
-        request.header(header::SEC_WEBSOCKET_PROTOCOL, name)
-    });
+    if let Some(name) = protocol {
+        request = request.header(header::SEC_WEBSOCKET_PROTOCOL, name);
+    }
     let response = request.send().await?;
-    let said = |name| {
-        response
-            .headers()
-            .get(name)
-            .and_then(|value| value.to_str().ok())
-    };
+    let said = |name| response.headers().get(name)?.to_str().ok();
     if response.status() != StatusCode::SWITCHING_PROTOCOLS {
         return Err(NoSocket::Status(response.status()));
     }
@@ -48,12 +43,8 @@ pub async fn open(
         return Err(NoSocket::WrongAccept);
     }
     // A browser gives up too if none of those that it offered is chosen.
-    let is_chosen = |offered: &str| {
-        offered
-            .split(',')
-            .any(|name| Some(name.trim()) == said(header::SEC_WEBSOCKET_PROTOCOL))
-    };
-    if let Some(offered) = protocol.filter(|offered| !is_chosen(offered)) {
+    let is_chosen = |name: &str| Some(name.trim()) == said(header::SEC_WEBSOCKET_PROTOCOL);
+    if let Some(offered) = protocol.filter(|offered| !offered.split(',').any(is_chosen)) {
         return Err(NoSocket::Protocol(offered.to_owned()));
     }
     Ok(wrap(response.upgrade().await?, Role::Client).await)
@@ -68,8 +59,7 @@ pub async fn wrap<S: AsyncRead + AsyncWrite + Unpin>(stream: S, role: Role) -> W
 }
 
 pub fn is_asked_for(headers: &HeaderMap) -> bool {
-    headers
-        .get(header::UPGRADE)
+    (headers.get(header::UPGRADE))
         .is_some_and(|value| value.as_bytes().eq_ignore_ascii_case(b"websocket"))
 }
 

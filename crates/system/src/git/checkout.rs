@@ -3,7 +3,7 @@
 use super::run::{NoAnswer, ask, command, output, path, text};
 use crate::journal::Commit;
 use crate::journal::json::spell;
-use crate::own_output::is_own_output;
+use crate::own_output::OutputFiles;
 use std::fs;
 use std::path::Path;
 
@@ -20,7 +20,7 @@ pub struct Checkout {
     pub changed: Option<String>,
 }
 
-/// That of the current directory.
+/// The checkout of the current directory.
 pub fn checkout() -> Result<Checkout, NoAnswer> {
     let (sha, changed) = status(["--untracked-files=normal", "--ignore-submodules=none"])?;
     Ok(Checkout {
@@ -55,12 +55,8 @@ pub fn drift_from(commit: &Commit) -> Option<Drift> {
 /// The hash of HEAD, and the first path that differs from it.
 fn status(scope: [&str; 2]) -> Result<(String, Option<String>), NoAnswer> {
     let status = ask(&[&["status", "--porcelain=v2", "--branch"], &scope[..]].concat())?;
-    let sha = status
-        .lines()
-        .find_map(|line| line.strip_prefix("# branch.oid "));
-    let sha = sha
-        .filter(|sha| *sha != "(initial)")
-        .ok_or(NoAnswer::NoRepository)?;
+    let sha = (status.lines()).find_map(|line| line.strip_prefix("# branch.oid "));
+    let sha = (sha.filter(|sha| *sha != "(initial)")).ok_or(NoAnswer::NoRepository)?;
     // Untracked files come last.
     let first = (status.lines()).find_map(|line| Some((line, changed_path(line)?)));
     let first = match first {
@@ -77,19 +73,14 @@ fn status(scope: [&str; 2]) -> Result<(String, Option<String>), NoAnswer> {
 /// The first untracked path, given the `first` that git names. The shell makes the file of
 /// `proofmark run > run.log` before we start, and its failure must count for the commit all the same.
 fn untracked_but_for_our_output(first: &str) -> Result<Option<String>, NoAnswer> {
-    let args = [
-        "ls-files",
-        "--others",
-        "--exclude-standard",
-        "-z",
-        "--",
-        ":/",
-    ];
+    let own = OutputFiles::find();
+    if own.is_empty() {
+        return Ok(Some(first.to_owned()));
+    }
+    let args = ["ls-files", "-oz", "--exclude-standard", "--", ":/"];
     let listing = output(command(Path::new("."), &args))?;
-    let names = listing
-        .split(|&byte| byte == 0)
-        .filter(|name| !name.is_empty());
-    let (ours, others): (Vec<_>, Vec<_>) = names.map(path).partition(|file| is_own_output(file));
+    let names = (listing.split(|&byte| byte == 0)).filter(|name| !name.is_empty());
+    let (ours, others): (Vec<_>, Vec<_>) = names.map(path).partition(|file| own.contains(file));
     let other = others.iter().find(|file| !file.ends_with(DEFAULT_PAGE));
     Ok(match ours.is_empty() {
         true => Some(first.to_owned()),
@@ -112,10 +103,8 @@ fn changed_path(line: &str) -> Option<&str> {
 
 /// A changed file that git was told not to look at, by `assume-unchanged` or `skip-worktree`.
 fn hidden_change(dir: &Path) -> Result<Option<String>, NoAnswer> {
-    let listing = output(command(
-        dir,
-        &["ls-files", "-v", "--stage", "-z", "--", ":/"],
-    ))?;
+    let args = ["ls-files", "-v", "--stage", "-z", "--", ":/"];
+    let listing = output(command(dir, &args))?;
     let mut hidden = Vec::new();
     // A row is `H 100644 <hash> 0<tab><path>`. The first letter is small if the file is assumed
     // unchanged, and an S if it is skipped.
@@ -138,10 +127,9 @@ fn hidden_change(dir: &Path) -> Result<Option<String>, NoAnswer> {
             return Ok(Some(format!("{}/{inner}", spell(path(name).as_os_str()))));
         }
     }
-    if hidden.is_empty() {
-        Ok(None)
-    } else {
-        changed_when_unmarked(dir, &hidden)
+    match hidden.is_empty() {
+        true => Ok(None),
+        false => changed_when_unmarked(dir, &hidden),
     }
 }
 
@@ -152,18 +140,13 @@ fn changed_when_unmarked(dir: &Path, files: &[u8]) -> Result<Option<String>, NoA
     let copy = std::path::absolute(folder.path().join("index"))?;
     fs::copy(&index, &copy)?;
     // Git reads a file again if it is as new as the index.
-    fs::File::options()
-        .write(true)
-        .open(&copy)?
-        .set_modified(fs::metadata(&index)?.modified()?)?;
+    let time = fs::metadata(&index)?.modified()?;
+    (fs::File::options().write(true).open(&copy)?).set_modified(time)?;
     let with_copy = |args: &[&str]| command(dir, args).env("GIT_INDEX_FILE", &copy);
     for unmark in ["--no-assume-unchanged", "--no-skip-worktree"] {
         output(with_copy(&["update-index", unmark, "-z", "--stdin"]).stdin_bytes(files))?;
     }
-    let status = text(with_copy(&[
-        "status",
-        "--porcelain=v2",
-        "--untracked-files=no",
-    ]))?;
+    let args = ["status", "--porcelain=v2", "--untracked-files=no"];
+    let status = text(with_copy(&args))?;
     Ok(status.lines().find_map(changed_path).map(str::to_owned))
 }

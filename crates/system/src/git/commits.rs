@@ -14,13 +14,11 @@ pub struct Description {
 }
 
 pub fn is_hash(text: &str) -> bool {
-    !text.is_empty()
-        && text
-            .bytes()
-            .all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))
+    !text.is_empty() && (text.bytes()).all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))
 }
 
-/// By the hashes as they were given. A hash can come from a bundle, so all else is dropped.
+/// The object of this `kind` that each hash leads to. They can come from a bundle, so anything that
+/// is not a hash is dropped before git sees it.
 fn peel<'a>(hashes: impl IntoIterator<Item = &'a str>, kind: &str) -> HashMap<String, String> {
     let hashes = hashes.into_iter().filter(|hash| is_hash(hash));
     let input = String::from_iter(hashes.map(|hash| format!("{hash}^{{{kind}}} {hash}\n")));

@@ -31,14 +31,9 @@ fn update(verb: &str, refs: &Refs) -> Result<(), NoAnswer> {
     if refs.is_empty() {
         return Ok(());
     }
-    let lines = refs
-        .iter()
-        .map(|(name, object)| format!("{verb} {name} {object}\n"));
-    tell(
-        &["update-ref", "--no-deref", "--stdin"],
-        String::from_iter(lines),
-    )
-    .map(drop)
+    let lines = (refs.iter()).map(|(name, object)| format!("{verb} {name} {object}\n"));
+    let args = ["update-ref", "--no-deref", "--stdin"];
+    tell(&args, String::from_iter(lines)).map(drop)
 }
 
 /// Makes all of them, or none if one is there already.
@@ -74,7 +69,7 @@ pub fn fetch(remote: &str, refs: &Refs) -> Result<(), NoAnswer> {
     tell(&args, String::from_iter(objects)).map(drop)
 }
 
-/// Hooks are for the user's own commits.
+/// It runs no hook, since those are meant for the user's own commits.
 fn push_some(remote: &str, option: &str, refspecs: &[String]) -> Result<(), NoAnswer> {
     // A mirror would refuse to push single refs. A URL has no such setting.
     let name = Some(remote).filter(|name| !name.contains(['/', '\\', ':', '=']));

@@ -101,7 +101,7 @@ impl Repository {
             folder: folder.to_owned(),
             top: real(top)?,
             own: real(own)?,
-            objects: with_lenders(shared.join("objects").canonicalize().ok()?),
+            objects: with_alternates(shared.join("objects").canonicalize().ok()?),
             shared,
             prefix: String::from_utf8_lossy(prefix).into_owned(),
             hash: String::from_utf8_lossy(hash).into_owned(),
@@ -114,7 +114,7 @@ impl Repository {
         Self::of(folder).filter(|repository| repository.top == folder)
     }
 
-    /// All that it is made of.
+    /// Every folder that it is stored in.
     pub fn folders(&self) -> impl Iterator<Item = &PathBuf> {
         [&self.top, &self.own, &self.shared]
             .into_iter()
@@ -131,13 +131,13 @@ impl Repository {
     }
 }
 
-fn with_lenders(objects: PathBuf) -> Vec<PathBuf> {
+fn with_alternates(objects: PathBuf) -> Vec<PathBuf> {
     let (mut found, mut read) = (vec![objects], 0);
     while let Some(folder) = found.get(read).cloned() {
         let named = std::fs::read(folder.join("info/alternates")).unwrap_or_default();
-        for lender in lines(&named).flat_map(|line| folder.join(path(line)).canonicalize()) {
-            if !found.contains(&lender) {
-                found.push(lender);
+        for alternate in lines(&named).flat_map(|line| folder.join(path(line)).canonicalize()) {
+            if !found.contains(&alternate) {
+                found.push(alternate);
             }
         }
         read += 1;

@@ -1,13 +1,13 @@
 //! One socket to an agent. Every wait may be abandoned without losing part of a line.
 
 use super::line::{self, Endpoint, Event, Malformed};
+use crate::drivers::line_splitter::{LineSplitter, LineTooLong};
+use crate::drivers::transport::{self, Duplex};
 use crate::journal::Fault;
 use futures_util::FutureExt;
 use serde_json::{Value, json};
-use std::net::Ipv4Addr;
 use std::time::Duration;
-use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
-use tokio::net::TcpStream;
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
 /// An agent cuts a message at 4096 characters, which is 24 KiB if every one is escaped.
 const LINE_LIMIT: usize = 64 * 1024;
@@ -17,11 +17,11 @@ const EVENT_LIMIT: usize = 10_000;
 const CLOSE_WAIT: Duration = Duration::from_secs(2);
 
 pub struct Connection {
-    stream: BufReader<TcpStream>,
+    stream: Duplex,
+    lines: LineSplitter,
     port: u16,
     /// The greeting's `version` and `agent`.
     pub greeting: Value,
-    partial: Vec<u8>,
     /// Events that answered nothing, and that no step has reported yet.
     unreported: Vec<Event>,
 }
@@ -36,15 +36,12 @@ impl Connection {
     pub async fn open(endpoint: &Endpoint) -> Result<Self, Fault> {
         let port = endpoint.port;
         let refused = |error| Fault::unreachable(format!("no agent on 127.0.0.1:{port}: {error}"));
-        let stream = TcpStream::connect((Ipv4Addr::LOCALHOST, port))
-            .await
-            .map_err(refused)?;
-        stream.set_nodelay(true).map_err(refused)?;
+        let stream = transport::tcp(&format!("127.0.0.1:{port}")).await;
         let mut connection = Self {
-            stream: BufReader::new(stream),
+            stream: stream.map_err(refused)?,
+            lines: LineSplitter::new(LINE_LIMIT - "\n".len()),
             port,
             greeting: Value::Null,
-            partial: Vec::new(),
             unreported: Vec::new(),
         };
         let ungreeted = || {
@@ -54,10 +51,7 @@ impl Connection {
             ))
         };
         if let Some(token) = &endpoint.token {
-            connection
-                .send(&format!("AUTH {token}"))
-                .await
-                .map_err(|_| ungreeted())?;
+            (connection.send(&format!("AUTH {token}")).await).map_err(|_| ungreeted())?;
         }
         let event = connection.read().await?.ok_or_else(ungreeted)?;
         let (version, agent) = (event.other.get("version"), event.other.get("agent"));
@@ -72,10 +66,8 @@ impl Connection {
     }
 
     pub async fn send(&mut self, command: &str) -> Result<(), Fault> {
-        let sent = self
-            .stream
-            .write_all(format!("{command}\n").as_bytes())
-            .await;
+        let line = format!("{command}\n");
+        let sent = self.stream.to.write_all(line.as_bytes()).await;
         sent.map_err(|_| self.hung_up())
     }
 
@@ -111,35 +103,35 @@ impl Connection {
     }
 
     /// Waits for the agent to close too. It has then read every command, which a reset could have
-    /// discarded, and has freed one of its five seats for the next step.
+    /// discarded, and has freed one of its five client slots for the next step.
     pub async fn close(&mut self) {
-        if self.stream.shutdown().await.is_ok() {
+        if self.stream.to.shutdown().await.is_ok() {
             let mut discard = tokio::io::sink();
-            let rest = tokio::io::copy(&mut self.stream, &mut discard);
+            let rest = tokio::io::copy(&mut self.stream.from, &mut discard);
             let _ = tokio::time::timeout(CLOSE_WAIT, rest).await;
         }
     }
 
     /// None once the agent has closed or reset the socket.
     async fn read(&mut self) -> Result<Option<Event>, Fault> {
-        let room = LINE_LIMIT.saturating_sub(self.partial.len());
-        let mut bounded = (&mut self.stream).take(room as u64);
-        let read = bounded.read_until(b'\n', &mut self.partial).await;
-        if read.is_ok() && self.partial.ends_with(b"\n") {
-            return Ok(Some(line::parse_event(&std::mem::take(&mut self.partial))?));
+        let mut buffer = [0; 8 << 10];
+        loop {
+            if let Some(line) = self.lines.next() {
+                let long =
+                    |LineTooLong| format!("the agent sent a line of over {LINE_LIMIT} bytes");
+                return Ok(Some(line::parse_event(
+                    &line.map_err(long).map_err(Fault::broke)?,
+                )?));
+            }
+            match self.stream.from.read(&mut buffer).await {
+                Ok(count @ 1..) => self.lines.push(&buffer[..count]),
+                _ => return Ok(None),
+            }
         }
-        if self.partial.len() >= LINE_LIMIT {
-            return Err(Fault::broke(format!(
-                "the agent sent a line of over {LINE_LIMIT} bytes"
-            )));
-        }
-        Ok(None)
     }
 
     fn hung_up(&self) -> Fault {
-        Fault::broke(format!(
-            "the agent on port {} closed the connection",
-            self.port
-        ))
+        let port = self.port;
+        Fault::broke(format!("the agent on port {port} closed the connection"))
     }
 }

@@ -6,7 +6,7 @@ use crate::drivers::host::random_hex;
 use crate::journal::Fault;
 use crate::journal::replies::agent::Exchange;
 use crate::suite::actions::agent::Verb;
-use serde_json::{Map, Value, json};
+use serde_json::json;
 
 /// The exchange, apart from `events`.
 pub async fn perform(connection: &mut Connection, verb: &Verb) -> Result<Exchange, Fault> {
@@ -26,28 +26,19 @@ pub async fn perform(connection: &mut Connection, verb: &Verb) -> Result<Exchang
             answer: Some(answer),
             ..
         } => {
-            let matches =
-                |event: &Event| event.level != "HEARTBEAT" && answer.is_match(&event.message);
-            connection
-                .wait_for(|event| matches(event).then_some(()))
-                .await?
-                .0
+            let matches = |it: &Event| it.level != "HEARTBEAT" && answer.is_match(&it.message);
+            (connection.wait_for(|it| matches(it).then_some(())).await?).0
         }
         _ => {
             let ours = |event: &Event| {
                 line::parse_reply(event)
-                    .and_then(|(theirs, reply)| (theirs == token).then_some(reply))
+                    .filter(|it| it.0 == token)
+                    .map(|it| it.1)
             };
             let (event, reply) = connection.wait_for(ours).await?;
-            let answer = answer_to(verb, reply?).ok_or_else(|| {
-                Fault::broke(format!(
-                    "the agent answered {command:?} with {:?}",
-                    event.message
-                ))
-            })?;
-            match answer {
-                Answer::Accepted(accepted) => result.accepted = Some(accepted),
-                Answer::Report(data) => result.data = Some(data),
+            if !take_reply(verb, reply?, &mut result) {
+                let message = format!("the agent answered {command:?} with {:?}", event.message);
+                return Err(Fault::broke(message));
             }
             event
         }
@@ -61,11 +52,8 @@ fn command(verb: &Verb, token: &str) -> Option<String> {
         Verb::Connect | Verb::Disconnect => return None,
         Verb::Build(build) => {
             let owner = build.owner.as_ref().map(|owner| format!(" owner={owner}"));
-            format!(
-                "BUILD {} request={token}{}",
-                build.state.word(),
-                owner.unwrap_or_default()
-            )
+            let (state, owner) = (build.state.word(), owner.unwrap_or_default());
+            format!("BUILD {state} request={token}{owner}")
         }
         Verb::Doctor => format!("DOCTOR {token}"),
         Verb::Verify(verify) => format!("VERIFY {token} {} {}", verify.class, verify.sha256),
@@ -75,16 +63,8 @@ fn command(verb: &Verb, token: &str) -> Option<String> {
     })
 }
 
-enum Answer {
-    Accepted(bool),
-    Report(Value),
-}
-
-/// None if the reply has our token but answers another question.
-fn answer_to(verb: &Verb, reply: Reply) -> Option<Answer> {
-    let has = |report: &Map<String, Value>, key, text| {
-        report.get(key).and_then(Value::as_str) == Some(text)
-    };
+/// Puts what the reply says into `result`. False if it has our token but answers another question.
+fn take_reply(verb: &Verb, reply: Reply, result: &mut Exchange) -> bool {
     match (verb, reply) {
         (
             Verb::Build(sent),
@@ -94,19 +74,22 @@ fn answer_to(verb: &Verb, reply: Reply) -> Option<Answer> {
                 owner,
             },
         ) => {
-            let same = state == sent.state.word() && owner.as_deref() == sent.owner.as_deref();
-            same.then_some(Answer::Accepted(accepted))
+            result.accepted = Some(accepted);
+            state == sent.state.word() && owner.as_deref() == sent.owner.as_deref()
         }
-        (Verb::Doctor, Reply::Doctor(report)) => Some(Answer::Report(report.into())),
+        (Verb::Doctor, Reply::Doctor(report)) => {
+            result.data = Some(report.into());
+            true
+        }
         (Verb::Verify(sent), Reply::Verify(report)) => {
-            let same = has(&report, "className", &*sent.class)
-                && has(&report, "expectedSha256", &*sent.sha256);
-            same.then(|| Answer::Report(report.into()))
+            let report = result.data.insert(report.into());
+            report["className"] == *sent.class && report["expectedSha256"] == *sent.sha256
         }
         (Verb::Reload(sent), Reply::Reload(state)) => {
-            (state.action == sent.word()).then(|| Answer::Report(json!(state)))
+            result.data = Some(json!(state));
+            state.action == sent.word()
         }
-        _ => None,
+        _ => false,
     }
 }
 

@@ -14,10 +14,8 @@ pub struct Malformed {
 
 impl Malformed {
     fn new(problem: impl Into<String>, text: &str) -> Self {
-        Self {
-            problem: problem.into(),
-            quoted: text.to_owned(),
-        }
+        let (problem, quoted) = (problem.into(), text.to_owned());
+        Self { problem, quoted }
     }
 }
 
@@ -59,10 +57,8 @@ pub struct ReloadState {
 /// Parses a line, with or without its LF or CRLF.
 pub fn parse_event(line: &[u8]) -> Result<Event, Malformed> {
     serde_json::from_slice(line).map_err(|error| {
-        Malformed::new(
-            format!("not an event ({error})"),
-            String::from_utf8_lossy(line).trim_end(),
-        )
+        let text = String::from_utf8_lossy(line);
+        Malformed::new(format!("not an event ({error})"), text.trim_end())
     })
 }
 
@@ -83,17 +79,12 @@ pub fn parse_reply(event: &Event) -> Option<(&str, Result<Reply, Malformed>)> {
         "RELOAD_STATE" => reload_state(body).map(Reply::Reload),
         _ => return None,
     };
-    Some((
-        token,
-        reply.ok_or_else(|| Malformed::new(format!("a malformed {verb}"), &event.message)),
-    ))
+    let malformed = || Malformed::new(format!("a malformed {verb}"), &event.message);
+    Some((token, reply.ok_or_else(malformed)))
 }
 
 fn build(accepted: bool, body: &str) -> Option<Reply> {
-    let state = body
-        .split(' ')
-        .next()
-        .filter(|state| ["started", "ok", "failed"].contains(state))?;
+    let state = (body.split(' ').next()).filter(|it| ["started", "ok", "failed"].contains(it))?;
     let owner = field(body, "owner").map(str::to_owned);
     Some(Reply::Build {
         accepted,
@@ -135,11 +126,8 @@ pub fn parse_port_file(text: &str) -> Option<Endpoint> {
     let port = lines.next()?.parse().ok().filter(|port| *port != 0)?;
     let token = match lines.next() {
         None => None,
-        Some(line) => Some(
-            line.strip_prefix("token=")
-                .filter(|token| is_hash(token))?
-                .to_owned(),
-        ),
+        Some(line) => Some(line.strip_prefix("token=").filter(|it| is_hash(it))?),
     };
+    let token = token.map(str::to_owned);
     Some(Endpoint { port, token })
 }

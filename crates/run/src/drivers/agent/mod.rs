@@ -4,8 +4,7 @@ mod connection;
 mod exchange;
 pub mod line;
 
-use super::service::Services;
-use super::{Drivers, Host, Perform, Terms};
+use super::{Drivers, Perform, Terms};
 use crate::journal::Fault;
 use crate::journal::replies::agent::Exchange;
 use crate::suite::actions::agent::{AgentAction, Request, Target, Verb};
@@ -33,45 +32,32 @@ struct Open {
 
 impl Perform for AgentAction {
     async fn perform(drivers: &Drivers, request: Request, _: Terms<'_>) -> Result<Exchange, Fault> {
-        (drivers.agents)
-            .perform(&drivers.host, &drivers.services, request)
-            .await
-    }
-}
-
-impl Agents {
-    async fn perform(
-        &self,
-        host: &Host,
-        services: &Services,
-        request: Request,
-    ) -> Result<Exchange, Fault> {
         let slot = match &request.connection {
-            Some(name) => Rc::clone(self.named.borrow_mut().entry(name.clone()).or_default()),
+            Some(name) => Rc::clone(
+                drivers
+                    .agents
+                    .named
+                    .borrow_mut()
+                    .entry(name.clone())
+                    .or_default(),
+            ),
             None => Rc::default(),
         };
         let mut slot = slot.lock().await;
         let name = request.connection.as_deref().unwrap_or_default();
+        let misused = |how| Fault::invalid(format!("the connection `{name}` {how}"));
         let disconnect = matches!(request.verb, Verb::Disconnect);
         let open = match (&mut *slot, &request.target) {
             (Some(open), Some(target)) if open.target != *target => {
-                return Err(Fault::invalid(format!(
-                    "the connection `{name}` is open to another target"
-                )));
+                return Err(misused("is open to another target"));
             }
             (Some(open), _) => open,
             (vacant @ None, Some(target)) if !disconnect => {
-                let connection = connect(&locate(host, services, target)?, request.within).await?;
-                vacant.insert(Open {
-                    target: target.clone(),
-                    connection,
-                })
+                let connection = connect(&locate(drivers, target)?, request.within).await?;
+                let target = target.clone();
+                vacant.insert(Open { target, connection })
             }
-            (None, _) => {
-                return Err(Fault::invalid(format!(
-                    "the connection `{name}` is not open"
-                )));
-            }
+            (None, _) => return Err(misused("is not open")),
         };
         let result = ask(&mut open.connection, &request).await?;
         if (disconnect || request.connection.is_none())
@@ -83,12 +69,12 @@ impl Agents {
     }
 }
 
-fn locate(host: &Host, services: &Services, target: &Target) -> Result<Endpoint, Fault> {
+fn locate(Drivers { host, services, .. }: &Drivers, target: &Target) -> Result<Endpoint, Fault> {
     let bare = |port| Endpoint { port, token: None };
     match target {
         Target::Port(port) => Ok(bare(*port)),
         Target::PortFile(file) => read_port_file(&host.path(file)),
-        Target::Service(name) => match services.port_file(name) {
+        Target::Service(name) => match services.address(name).and_then(|it| it.port_file) {
             Some(file) => read_port_file(&file),
             None => services.port(name).map(bare),
         },
@@ -100,11 +86,9 @@ fn read_port_file(file: &Path) -> Result<Endpoint, Fault> {
     let bytes = crate::suite::user_files::read_file(file).map_err(|error| {
         Fault::unreachable(format!("cannot read the agent's port file {name}: {error}"))
     })?;
-    line::parse_port_file(&encoding_rs::UTF_8.decode(&bytes).0).ok_or_else(|| {
-        Fault::broke(format!(
-            "{name} does not hold a port, or a port and a `token=` line"
-        ))
-    })
+    let endpoint = line::parse_port_file(&encoding_rs::UTF_8.decode(&bytes).0);
+    let problem = "does not hold a port, or a port and a `token=` line";
+    endpoint.ok_or_else(|| Fault::broke(format!("{name} {problem}")))
 }
 
 async fn connect(endpoint: &Endpoint, within: Option<Duration>) -> Result<Connection, Fault> {
@@ -118,17 +102,9 @@ async fn ask(connection: &mut Connection, request: &Request) -> Result<Exchange,
         let why = exchange::unanswered(&request.verb);
         format!("the agent, release {release}, gave no answer within {waited}: {why}")
     };
-    let mut result = limited(
-        request.within,
-        exchange::perform(connection, &request.verb),
-        silent,
-    )
-    .await?;
-    result.events = connection
-        .take_events()
-        .iter()
-        .map(|event| json!(event))
-        .collect();
+    let exchange = exchange::perform(connection, &request.verb);
+    let mut result = limited(request.within, exchange, silent).await?;
+    result.events = Vec::from_iter(connection.take_events().iter().map(|event| json!(event)));
     Ok(result)
 }
 

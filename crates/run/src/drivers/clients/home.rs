@@ -3,9 +3,10 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use crate::drivers::Host;
+use crate::drivers::disk::make_parent;
+use crate::drivers::{Host, file_error as error};
 use crate::journal::Fault;
 use crate::temp_folder::remove_tree;
 
@@ -38,13 +39,13 @@ impl Drop for Home {
 impl Home {
     pub fn create(host: &Host) -> Result<Self, Fault> {
         let home = Self(host.temp_folder("proofmark-client-")?);
-        for (_, folder) in FOLDERS {
-            home.make_folder(folder)?;
-        }
         // Clients look for instructions and settings in every folder up to a repository's root, so
         // the working folder is an empty repository.
-        home.make_folder("project/.git/objects")?;
-        home.make_folder("project/.git/refs")?;
+        let repository = ["project/.git/objects", "project/.git/refs"];
+        for folder in FOLDERS.map(|(_, folder)| folder).iter().chain(&repository) {
+            let path = home.path(folder);
+            fs::create_dir_all(&path).map_err(error::io("create", &path))?;
+        }
         home.write("project/.git/HEAD", "ref: refs/heads/main\n")?;
         Ok(home)
     }
@@ -63,22 +64,12 @@ impl Home {
     }
 
     pub fn env(&self) -> BTreeMap<String, String> {
-        FOLDERS
-            .iter()
-            .map(|(name, folder)| ((*name).to_owned(), self.text(folder)))
-            .collect()
+        (FOLDERS.map(|(name, folder)| (name.to_owned(), self.text(folder)))).into()
     }
 
     pub fn write(&self, relative: &str, text: &str) -> Result<(), Fault> {
         let path = self.path(relative);
-        let folder = path.parent().unwrap_or(Path::new(""));
-        fs::create_dir_all(folder)
-            .and_then(|()| fs::write(&path, text))
-            .map_err(|error| Fault::io("write", &path, error))
-    }
-
-    fn make_folder(&self, relative: &str) -> Result<(), Fault> {
-        let path = self.path(relative);
-        fs::create_dir_all(&path).map_err(|error| Fault::io("create", &path, error))
+        let written = make_parent(&path).and_then(|()| fs::write(&path, text));
+        written.map_err(error::io("write", &path))
     }
 }

@@ -3,14 +3,13 @@
 mod home;
 mod model;
 
-use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::Duration;
 
 use super::file_name::safe_name;
 use super::gateway::Programme;
 use super::process::Launch;
-use super::wire::Endpoint;
+use super::wire::McpEndpoint;
 use super::{Drivers, Host, Perform, Terms};
 use crate::journal::replies::client::ClientRun;
 use crate::journal::{Fault, Tool};
@@ -47,10 +46,7 @@ async fn observe(drivers: &Drivers, request: Request, limit: Duration) -> Result
     let client = loaded.client;
     let mut run = ClientRun {
         title: client.title.clone(),
-        replaced_by: request
-            .command
-            .words(&request.name)
-            .map_err(Fault::invalid)?,
+        replaced_by: (request.command.words(&request.name)).map_err(Fault::invalid)?,
         prefixes_tools: client.prefixes_tools,
         ..ClientRun::default()
     };
@@ -61,10 +57,8 @@ async fn observe(drivers: &Drivers, request: Request, limit: Duration) -> Result
     let model = match Model::open(host, &request.gateway, programme).await {
         Ok(model) => model,
         Err(error) => {
-            return Ok(ClientRun {
-                gateway_error: Some(error.to_string()),
-                ..run
-            });
+            run.gateway_error = Some(error.to_string());
+            return Ok(run);
         }
     };
     let ran = run_client(drivers, &request, &client, model.url(), &mut run, limit).await;
@@ -73,15 +67,12 @@ async fn observe(drivers: &Drivers, request: Request, limit: Duration) -> Result
         Err(error) => run.gateway_error = Some(error.to_string()),
     }
     ran?;
-    for error in [&mut run.start_error, &mut run.gateway_error]
-        .into_iter()
-        .flatten()
-    {
+    for error in run.start_error.iter_mut().chain(&mut run.gateway_error) {
         host.redactor.borrow().message(error);
     }
     model::move_bodies_to_log(host, &request.name, &mut run.turns)?;
     drivers.recorders.await_servers(&request.actor).await;
-    drivers.recorders.flush().await?;
+    drivers.recorders.flush().await;
     Ok(run)
 }
 
@@ -107,36 +98,23 @@ async fn run_client(
         server: request.server.clone(),
         ..Places::default()
     };
-    let transport = match drivers
-        .recorders
-        .endpoint(&request.recorder, &request.actor)?
-    {
-        Endpoint::Http { url, headers } => {
+    let transport = match (drivers.recorders).mcp_endpoint(&request.recorder, &request.actor)? {
+        McpEndpoint::Http { url, headers } => {
             places.mcp_url = url;
-            places.mcp_headers = headers
-                .into_iter()
-                .map(|(name, value)| (name, value.0))
-                .collect();
+            (places.mcp_headers).extend(headers.into_iter().map(|(name, value)| (name, value.0)));
             Transport::Http
         }
-        Endpoint::Stdio { argv } => {
+        McpEndpoint::Stdio { argv } => {
             places.mcp_argv = argv;
             Transport::Stdio
-        }
-        Endpoint::Lines { .. } => {
-            return Err(Fault::invalid(format!(
-                "the recorder `{}` is not in front of an MCP server",
-                request.recorder
-            )));
         }
     };
 
     let values = places.values();
     let invalid =
         |error: &dyn std::fmt::Display| Fault::invalid(format!("{}: {error}", request.name));
-    let mut filled = client
-        .launch(transport, request.is_off(), &values)
-        .map_err(|e| invalid(&e))?;
+    let filled = client.launch(transport, request.is_off(), &values);
+    let mut filled = filled.map_err(|e| invalid(&e))?;
     home.write(PROMPT_FILE, &request.prompt)?;
     for (path, text) in &filled.files {
         home.write(path, text)?;
@@ -148,32 +126,14 @@ async fn run_client(
         env.append(&mut places.env());
     }
 
-    if let Err(error) = start(
-        host,
-        request,
-        client,
-        launch(request, filled.argv, env, &home),
-        run,
-        limit,
-    )
-    .await
-    {
-        run.start_error = Some(error.to_string());
-    }
-    Ok(())
-}
-
-fn launch(
-    request: &Request,
-    argv: Vec<String>,
-    env: BTreeMap<String, String>,
-    home: &Home,
-) -> Launch {
-    Launch {
+    let launch = Launch {
         cwd: Some(home.project()),
         env: env.into_iter().collect(),
-        ..Launch::new(&request.name, argv)
-    }
+        ..Launch::new(&request.name, filled.argv)
+    };
+    let started = start(host, client, launch, run, limit).await;
+    run.start_error = started.err().map(|error| error.to_string());
+    Ok(())
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -182,8 +142,8 @@ enum NotStarted {
     Empty,
     #[error("`{0}` is not an executable file, or not on PATH")]
     NotFound(String),
-    #[error("`{command}` gave no version: {output}")]
-    NoVersion { command: String, output: String },
+    #[error("`{0}` gave no version: {1}")]
+    NoVersion(String, String),
     #[error(transparent)]
     Process(#[from] Fault),
     #[error(transparent)]
@@ -193,7 +153,6 @@ enum NotStarted {
 /// Asks for the client's version and then runs it.
 async fn start(
     host: &Host,
-    request: &Request,
     client: &ClientFile,
     mut launch: Launch,
     run: &mut ClientRun,
@@ -206,24 +165,14 @@ async fn start(
     *program = path.to_string_lossy().into_owned();
     if is_client {
         let path = program.clone();
-        let argv = std::iter::once(&path)
-            .chain(&client.version)
-            .cloned()
-            .collect();
-        let name = format!("{}-version", request.name);
-        let version = version(
-            host,
-            Launch {
-                name,
-                argv,
-                ..launch.clone()
-            },
-        )
-        .await?;
+        let mut probe = launch.clone();
+        probe.name += "-version";
+        probe.argv.splice(1.., client.version.clone());
+        let version = version(host, probe).await?;
         run.version = Some(version.clone());
         if run.replaced_by.is_none() {
             host.add_tool(Tool {
-                name: request.name.clone(),
+                name: launch.name.clone(),
                 version,
                 path,
                 home: String::new(),
@@ -231,7 +180,7 @@ async fn start(
         }
     }
     let finished = host.output(launch, limit).await?;
-    (run.exit, run.timed_out) = (finished.exit, finished.timed_out);
+    (run.exit, run.timed_out) = (finished.exit, finished.exit.is_none());
     (run.stdout, run.stderr) = (finished.stdout, finished.stderr);
     Ok(())
 }
@@ -241,11 +190,7 @@ async fn version(host: &Host, launch: Launch) -> Result<String, NotStarted> {
     let finished = host.output(launch, VERSION_LIMIT).await?;
     let output = format!("{}\n{}", finished.stdout, finished.stderr);
     let pattern = regex::Regex::new(r"\d+(\.\d+)+(-[0-9A-Za-z.]*[0-9A-Za-z])?")?;
-    match pattern.find(&output).filter(|_| finished.exit == Some(0)) {
-        Some(found) => Ok(found.as_str().to_owned()),
-        None => Err(NotStarted::NoVersion {
-            command,
-            output: output.trim().to_owned(),
-        }),
-    }
+    let found = pattern.find(&output).filter(|_| finished.exit == Some(0));
+    let found = found.map(|found| found.as_str().to_owned());
+    found.ok_or_else(|| NotStarted::NoVersion(command, output.trim().to_owned()))
 }

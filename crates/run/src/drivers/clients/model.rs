@@ -1,6 +1,7 @@
 //! The gateway of one step: its own, or a session on one that is already running.
 
 use std::cell::RefCell;
+use std::fs::File;
 use std::io::Write;
 use std::rc::Rc;
 
@@ -32,9 +33,8 @@ impl Model {
     /// An empty `url` starts a gateway.
     pub async fn open(host: &Host, url: &str, programme: Programme) -> Result<Self, NoModel> {
         if !url.is_empty() {
-            return Ok(Self::Shared(
-                RemoteSession::open(host.http()?, url, &programme).await?,
-            ));
+            let session = RemoteSession::open(host.http()?, url, &programme).await?;
+            return Ok(Self::Shared(session));
         }
         let turns = Rc::new(RefCell::new(Vec::new()));
         let log = Rc::clone(&turns);
@@ -69,19 +69,10 @@ pub fn move_bodies_to_log(host: &Host, client: &str, turns: &mut [Turn]) -> Resu
         lines.push_str(&format!("{entry}\n"));
         turn.body = None;
     }
-    let path = host
-        .folders
-        .logs
-        .join(format!("gateway-{}.jsonl", safe_name(client)));
-    let full = |error| Fault::io("write", &path, error);
-    host.records
-        .room
-        .take(0, lines.len() as u64)
-        .map_err(full)?;
-    let file = std::fs::File::options()
-        .create(true)
-        .append(true)
-        .open(&path);
+    let path = (host.folders.logs).join(format!("gateway-{}.jsonl", safe_name(client)));
+    let room = host.records.room.take(0, lines.len() as u64);
+    room.map_err(|error| Fault::io("write", &path, error))?;
+    let file = File::options().create(true).append(true).open(&path);
     file.and_then(|mut file| file.write_all(lines.as_bytes()))
         .map_err(|error| Fault::io("write", &path, error))
 }

@@ -34,10 +34,8 @@ pub(super) fn difference(expected: &[u8], actual: &[u8]) -> Option<String> {
     }
     let named = (changes.iter().take(NAMED)).map(|((_, how), name)| format!("\n  {name} {how}"));
     let more = (changes.len() > NAMED).then(|| format!("\n  and {} more", changes.len() - NAMED));
-    Some(format!(
-        "differs in these entries:{}",
-        String::from_iter(named.chain(more))
-    ))
+    let listed = String::from_iter(named.chain(more));
+    Some(format!("differs in these entries:{listed}"))
 }
 
 fn entries(bytes: &[u8]) -> Option<Vec<PackedFile>> {
@@ -53,6 +51,7 @@ fn entries(bytes: &[u8]) -> Option<Vec<PackedFile>> {
 /// By the checksums in its index, so that no method of compression need be known.
 fn of_zip(bytes: &[u8]) -> Option<Vec<PackedFile>> {
     let mut archive = zip::ZipArchive::new(Cursor::new(bytes)).ok()?;
+    let count = archive.len();
     let entry = |index| {
         let file = archive.by_index_raw(index).ok()?;
         Some(PackedFile {
@@ -61,9 +60,7 @@ fn of_zip(bytes: &[u8]) -> Option<Vec<PackedFile>> {
             time: format!("{:?}", file.last_modified()),
         })
     };
-    (0..zip::ZipArchive::new(Cursor::new(bytes)).ok()?.len())
-        .map(entry)
-        .collect()
+    (0..count).map(entry).collect()
 }
 
 fn of_tar(input: impl Read) -> Option<Vec<PackedFile>> {

@@ -1,7 +1,7 @@
 //! Says how two files differ: the entries of an archive, the first lines of a text, or a byte.
 
 use super::archives;
-use crate::drivers::disk::Patience;
+use crate::drivers::disk::CancelFlag;
 use crate::journal::redact::Redactor;
 use std::io::Read;
 use std::path::PathBuf;
@@ -14,11 +14,8 @@ const WIDTH: usize = 100;
 const LEAD: usize = 30;
 
 /// Words that follow the file's name. `files` are the expected one and the actual one.
-pub(super) fn difference(files: &[PathBuf; 2], redactor: &Redactor, patience: &Patience) -> String {
-    if files
-        .iter()
-        .any(|file| file.is_symlink() || !file.is_file())
-    {
+pub(super) fn difference(files: &[PathBuf; 2], redactor: &Redactor, cancel: &CancelFlag) -> String {
+    if (files.iter()).any(|file| file.is_symlink() || !file.is_file()) {
         let [expected, actual] = files.each_ref().map(|file| match file.read_link() {
             Ok(target) => format!("a link to {}", target.display()),
             Err(_) => "no link".to_owned(),
@@ -27,7 +24,7 @@ pub(super) fn difference(files: &[PathBuf; 2], redactor: &Redactor, patience: &P
     }
     let read = |file: &PathBuf| {
         let mut bytes = Vec::new();
-        let mut input = patience.open(file).ok()?.take(LARGEST + 1);
+        let mut input = cancel.open(file).ok()?.take(LARGEST + 1);
         (input.read_to_end(&mut bytes).ok()? as u64 <= LARGEST).then_some(bytes)
     };
     let [Some(expected), Some(actual)] = files.each_ref().map(read) else {
@@ -39,12 +36,9 @@ pub(super) fn difference(files: &[PathBuf; 2], redactor: &Redactor, patience: &P
         // Redacted first, since a cut line could show half of a secret.
         .or_else(|| lines(&redactor.bytes(&expected), &redactor.bytes(&actual)))
         .unwrap_or_else(|| {
-            format!(
-                "differs from byte {}; it has {} bytes, and {} were expected",
-                common(&expected, &actual) + 1,
-                actual.len(),
-                expected.len()
-            )
+            let (at, found, wanted) =
+                (common(&expected, &actual) + 1, actual.len(), expected.len());
+            format!("differs from byte {at}; it has {found} bytes, and {wanted} were expected")
         })
 }
 
@@ -55,11 +49,7 @@ fn common<T: PartialEq>(a: impl IntoIterator<Item = T>, b: impl IntoIterator<Ite
 
 /// None unless both are text.
 fn lines(expected: &[u8], actual: &[u8]) -> Option<String> {
-    let text = |bytes| {
-        str::from_utf8(bytes)
-            .ok()
-            .filter(|text| !text.contains('\0'))
-    };
+    let text = |bytes| (str::from_utf8(bytes).ok()).filter(|text| !text.contains('\0'));
     let (expected, actual) = (text(expected)?, text(actual)?);
     if expected == actual {
         return Some("differs inside a secret".to_owned());
@@ -74,11 +64,8 @@ fn lines(expected: &[u8], actual: &[u8]) -> Option<String> {
         let [old, new] = [old, new].map(|line| show(line, equal.saturating_sub(LEAD)));
         format!("\n  expected: {old}\n  actual:   {new}")
     });
-    Some(format!(
-        "differs from line {}:{}",
-        same + 1,
-        String::from_iter(shown)
-    ))
+    let (line, shown) = (same + 1, String::from_iter(shown));
+    Some(format!("differs from line {line}:{shown}"))
 }
 
 /// In quotes, so that a space or a line ending can be seen.

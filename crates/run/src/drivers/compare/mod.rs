@@ -3,25 +3,25 @@
 mod archives;
 mod explain;
 
-use super::disk::Patience;
+use super::disk::{CancelFlag, if_present};
+use super::files::require_folder;
 use super::snapshot::key;
+use super::walk::walk;
 use super::{Drivers, Perform, Terms, file_error as error};
 use crate::journal::Fault;
 use crate::journal::redact::Redactor;
 use crate::journal::replies::Figure;
 use crate::journal::replies::file::Compared;
-use crate::suite::actions::files::looks_like_a_pattern;
+use crate::suite::actions::files::{LinkHandling, looks_like_a_pattern};
 use crate::suite::actions::trees::{Compare, CompareAction, Inner, SLOWEST};
 use crate::threads;
 use std::collections::{HashMap, HashSet};
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, Metadata};
-use std::io::ErrorKind::{NotADirectory, NotFound};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use walkdir::WalkDir;
 
-/// How many files get words of their own.
+/// How many differences are described one by one.
 const EXPLAINED: usize = 10;
 const CHUNK: u64 = 256 << 10;
 
@@ -29,7 +29,7 @@ const CHUNK: u64 = 256 << 10;
 type Listing = HashMap<OsString, Metadata>;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Disparity {
+enum Mismatch {
     Bytes,
     Mode,
     Time,
@@ -50,9 +50,7 @@ impl Perform for CompareAction {
             redactor: host.redactor.borrow().clone(),
             wants_slowest: terms.read.names(SLOWEST),
         };
-        host.disk
-            .work(move |patience| comparison.make(patience))
-            .await
+        host.disk.work(move |cancel| comparison.make(cancel)).await
     }
 }
 
@@ -69,16 +67,13 @@ fn name(path: &OsStr) -> String {
 }
 
 impl Comparison {
-    fn make(&self, patience: &Patience) -> Result<Compared, Fault> {
+    fn make(&self, cancel: &CancelFlag) -> Result<Compared, Fault> {
         let [first, second] = &self.roots;
-        if let Some(root) = self.roots.iter().find(|root| !root.is_dir()) {
-            let root = root.display();
-            return Err(Fault::unreachable(format!("there is no folder {root}")));
-        }
+        require_folder(first).and(require_folder(second))?;
         if file_id::get_file_id(first).ok() == file_id::get_file_id(second).ok() {
             return Err(Fault::invalid("`expected` and `actual` are one folder"));
         }
-        // Among other paths, such a one would be left out unnoticed.
+        // Among other paths, a pattern would match nothing and go unnoticed.
         let is_unexpanded = |Inner(path): &&Inner| {
             looks_like_a_pattern(&path.to_string_lossy())
                 && (self.roots.iter()).all(|root| fs::symlink_metadata(root.join(path)).is_err())
@@ -89,7 +84,7 @@ impl Comparison {
                 path.display()
             )));
         }
-        let listings = threads::map(&self.roots, 2, |(), root| self.list(root, patience));
+        let listings = threads::map(&self.roots, 2, |(), root| self.list(root, cancel));
         let mut listings = listings.map_err(Fault::could_not_run)?.into_iter();
         let mut next = || listings.next().unwrap_or_else(|| Ok(Listing::new()));
         let (expected, actual) = (next()?, next()?);
@@ -98,11 +93,11 @@ impl Comparison {
         let added = Vec::from_iter(
             added.filter(|(path, _)| !self.request.allow_added && !expected.contains_key(*path)),
         );
-        let mut changes = self.changes(&expected, &actual, patience)?;
-        changes.extend(added.iter().map(|(path, _)| (Disparity::Added, *path)));
-        changes.sort_by_key(|(change, path)| (*change.max(&Disparity::Time), *path));
+        let mut changes = self.changes(&expected, &actual, cancel)?;
+        changes.extend(added.iter().map(|(path, _)| (Mismatch::Added, *path)));
+        changes.sort_by_key(|(change, path)| (*change.max(&Mismatch::Time), *path));
 
-        let names = |wanted: &[Disparity]| {
+        let names = |wanted: &[Mismatch]| {
             let matching = changes.iter().filter(|(change, _)| wanted.contains(change));
             matching.map(|(_, path)| name(path)).collect()
         };
@@ -112,48 +107,34 @@ impl Comparison {
             .max_by_key(|(path, file)| (writing_time(file), *path));
         Ok(Compared {
             files: Figure::Plain(expected.len() + added.len()),
-            added: names(&[Disparity::Added]),
-            removed: names(&[Disparity::Removed]),
-            changed: names(&[Disparity::Bytes, Disparity::Mode, Disparity::Time]),
+            added: names(&[Mismatch::Added]),
+            removed: names(&[Mismatch::Removed]),
+            changed: names(&[Mismatch::Bytes, Mismatch::Mode, Mismatch::Time]),
             differences: explained
-                .map(|(change, path)| self.explain(*change, path, patience))
+                .map(|(change, path)| self.explain(*change, path, cancel))
                 .chain(more.map(|more| format!("and {more} more")))
                 .collect(),
             slowest: slowest.map(|(path, _)| name(path)),
         })
     }
 
-    fn list(&self, root: &Path, patience: &Patience) -> Result<Listing, Fault> {
+    fn list(&self, root: &Path, cancel: &CancelFlag) -> Result<Listing, Fault> {
         let (whole, mut listing) = ([Inner::default()], Listing::new());
         for Inner(path) in self.request.paths.as_deref().unwrap_or(&whole) {
             let start = root.join(path);
             // What cannot be read on either side must not pass for absent on both.
-            match fs::symlink_metadata(&start) {
-                Err(error) if matches!(error.kind(), NotFound | NotADirectory) => continue,
-                found => found.map_err(error::io("read", &start))?,
-            };
-            // A link to nowhere has nothing to follow.
-            let walk = WalkDir::new(&start).follow_root_links(start.exists());
+            let found = if_present(fs::symlink_metadata(&start));
+            if found.map_err(error::io("read", &start))?.is_none() {
+                continue;
+            }
             let ignore = &self.request.ignore;
-            for entry in walk
-                .into_iter()
-                .filter_entry(|entry| !ignore.covers(root, entry))
-            {
-                let entry = entry.map_err(error::walk(&start))?;
-                let is_named = entry.depth() == 0 && start.exists();
-                if entry.file_type().is_dir() || is_named && start.is_dir() {
-                    continue;
+            for entry in walk(&start, LinkHandling::Keep, cancel, |it| {
+                ignore.covers(root, it)
+            }) {
+                let entry = entry?;
+                if !entry.metadata.is_dir() {
+                    listing.insert(entry.below(root).into(), entry.metadata);
                 }
-                let look = if is_named {
-                    fs::metadata
-                } else {
-                    fs::symlink_metadata
-                };
-                let file = patience
-                    .check()
-                    .and_then(|()| look(entry.path().to_owned()));
-                let below = entry.path().strip_prefix(root).unwrap_or(entry.path());
-                listing.insert(below.into(), file.map_err(error::io("read", entry.path()))?);
             }
         }
         Ok(listing)
@@ -164,22 +145,22 @@ impl Comparison {
         &self,
         expected: &'a Listing,
         actual: &Listing,
-        patience: &Patience,
-    ) -> Result<Vec<(Disparity, &'a OsString)>, Fault> {
+        cancel: &CancelFlag,
+    ) -> Result<Vec<(Mismatch, &'a OsString)>, Fault> {
         let any_bytes: HashSet<&String> = self.request.any_bytes.iter().collect();
         let change = |buffers: &mut [Vec<u8>; 2], &(path, old): &(&'a OsString, &Metadata)| {
             let Some(new) = actual.get(path) else {
-                return Ok(Some((Disparity::Removed, path)));
+                return Ok(Some((Mismatch::Removed, path)));
             };
             let files = self.roots.each_ref().map(|root| root.join(path));
             let is_same = !any_bytes.is_empty() && any_bytes.contains(&name(path))
-                || is_same(&files, [old, new], buffers, patience)
+                || is_same(&files, [old, new], buffers, cancel)
                     .map_err(error::io("compare", &files[1]))?;
             let is_rewritten = self.request.times && old.modified().ok() != new.modified().ok();
             let changes = [
-                (!is_same, Disparity::Bytes),
-                (is_executable(old) != is_executable(new), Disparity::Mode),
-                (is_rewritten && old.is_file(), Disparity::Time),
+                (!is_same, Mismatch::Bytes),
+                (is_executable(old) != is_executable(new), Mismatch::Mode),
+                (is_rewritten && old.is_file(), Mismatch::Time),
             ];
             let found = changes.into_iter().find(|(applies, _)| *applies);
             Ok(found.map(|(_, change)| (change, path)))
@@ -189,15 +170,15 @@ impl Comparison {
         changes.filter_map(Result::transpose).collect()
     }
 
-    fn explain(&self, change: Disparity, path: &OsStr, patience: &Patience) -> String {
+    fn explain(&self, change: Mismatch, path: &OsStr, cancel: &CancelFlag) -> String {
         let how = match change {
-            Disparity::Added => "is there, and should not be".to_owned(),
-            Disparity::Removed => "is missing".to_owned(),
-            Disparity::Mode => "differs in its executable bit".to_owned(),
-            Disparity::Time => "was written again, with the same bytes".to_owned(),
-            Disparity::Bytes => {
+            Mismatch::Added => "is there, and should not be".to_owned(),
+            Mismatch::Removed => "is missing".to_owned(),
+            Mismatch::Mode => "differs in its executable bit".to_owned(),
+            Mismatch::Time => "was written again, with the same bytes".to_owned(),
+            Mismatch::Bytes => {
                 let files = self.roots.each_ref().map(|root| root.join(path));
-                explain::difference(&files, &self.redactor, patience)
+                explain::difference(&files, &self.redactor, cancel)
             }
         };
         format!("{} {how}", name(path))
@@ -208,7 +189,7 @@ fn is_same(
     [first, second]: &[PathBuf; 2],
     [old, new]: [&Metadata; 2],
     [left, right]: &mut [Vec<u8>; 2],
-    patience: &Patience,
+    cancel: &CancelFlag,
 ) -> io::Result<bool> {
     if old.file_type() != new.file_type() || old.len() != new.len() {
         return Ok(false);
@@ -220,7 +201,7 @@ fn is_same(
     if !old.is_file() {
         return Ok(true);
     }
-    let (mut first, mut second) = (patience.open(first)?, patience.open(second)?);
+    let (mut first, mut second) = (cancel.open(first)?, cancel.open(second)?);
     let mut rest = old.len();
     while rest > 0 {
         let length = rest.min(CHUNK);
@@ -243,7 +224,7 @@ fn is_executable(file: &Metadata) -> bool {
     return file.is_dir();
 }
 
-/// None where the file system keeps no time of making.
+/// How long a file took to write. None where the file system keeps no creation time.
 fn writing_time(file: &Metadata) -> Option<std::time::Duration> {
     let (made, written) = (file.created().ok()?, file.modified().ok()?);
     written.duration_since(made).ok()

@@ -1,9 +1,10 @@
 //! Cuts a stream of bytes into messages, and joins messages into one.
 
+use crate::drivers::line_splitter::LineSplitter;
 use crate::drivers::transport::Duplex;
 use crate::journal::MAX_MESSAGE;
 use crate::suite::actions::connection::Framing;
-use bytes::{Buf, BytesMut};
+use bytes::BytesMut;
 use futures_util::{Sink, Stream};
 use std::io;
 use std::pin::Pin;
@@ -20,20 +21,15 @@ pub(super) struct Channel {
 }
 
 pub(super) fn channel(stream: Duplex, framing: Framing) -> Channel {
-    let codec = || Codec {
-        framing,
-        searched: 0,
-    };
     Channel {
-        incoming: Box::pin(FramedRead::new(stream.from, codec())),
-        outgoing: Box::pin(FramedWrite::new(stream.to, codec())),
+        incoming: Box::pin(FramedRead::new(stream.from, Codec::new(framing))),
+        outgoing: Box::pin(FramedWrite::new(stream.to, Codec::new(framing))),
     }
 }
 
 struct Codec {
     framing: Framing,
-    /// How much of an unfinished line has been searched for its end.
-    searched: usize,
+    lines: LineSplitter,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -58,44 +54,28 @@ impl From<BadFrame> for io::Error {
     }
 }
 
-fn text(bytes: &[u8]) -> String {
+pub(super) fn text(bytes: &[u8]) -> String {
     String::from_utf8_lossy(bytes).into_owned()
 }
 
 impl Codec {
-    fn line(&mut self, buffer: &mut BytesMut) -> Result<Option<String>, BadFrame> {
-        let Some(found) = memchr::memchr(b'\n', &buffer[self.searched..]) else {
-            self.searched = buffer.len();
-            return if buffer.len() > MAX_MESSAGE {
-                Err(BadFrame::TooLong)
-            } else {
-                Ok(None)
-            };
-        };
-        let line = buffer.split_to(std::mem::take(&mut self.searched) + found);
-        buffer.advance(1);
-        Ok(Some(text(line.strip_suffix(b"\r").unwrap_or(&line))))
+    fn new(framing: Framing) -> Self {
+        let lines = LineSplitter::new(MAX_MESSAGE);
+        Self { framing, lines }
     }
 }
 
 /// The size of the headers with their blank line, and that of the body.
 fn measure(buffer: &[u8]) -> Result<Option<(usize, usize)>, BadFrame> {
+    let is_name = |name: &str| {
+        !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '-')
+    };
     let (mut used, mut length) = (0, None);
     while let Some(end) = memchr::memchr(b'\n', &buffer[used..]) {
         let line = text(&buffer[used..used + end]);
         used += end + 1;
-        let is_name = |name: &str| {
-            !name.is_empty()
-                && name
-                    .bytes()
-                    .all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
-        };
         match line.split_once(':').filter(|(name, _)| is_name(name)) {
-            None if line == "\r" => {
-                return length
-                    .map(|length| Some((used, length)))
-                    .ok_or(BadFrame::NoLength);
-            }
+            None if line == "\r" => return Ok(Some((used, length.ok_or(BadFrame::NoLength)?))),
             None => return Err(BadFrame::NoHeader(line.trim_end().to_owned())),
             Some(_) if !line.ends_with('\r') => return Err(BadFrame::BareLineFeed),
             Some((name, value)) if name.eq_ignore_ascii_case("content-length") => {
@@ -104,10 +84,9 @@ fn measure(buffer: &[u8]) -> Result<Option<(usize, usize)>, BadFrame> {
             Some(_) => {}
         }
     }
-    if buffer.len() > MAX_HEADERS {
-        Err(BadFrame::NoLength)
-    } else {
-        Ok(None)
+    match buffer.len() > MAX_HEADERS {
+        true => Err(BadFrame::NoLength),
+        false => Ok(None),
     }
 }
 
@@ -117,7 +96,9 @@ impl Decoder for Codec {
 
     fn decode(&mut self, buffer: &mut BytesMut) -> io::Result<Option<String>> {
         if matches!(self.framing, Framing::Lines) {
-            return Ok(self.line(buffer)?);
+            self.lines.push(&buffer.split());
+            let line = self.lines.next().transpose().or(Err(BadFrame::TooLong))?;
+            return Ok(line.as_deref().map(text));
         }
         match measure(buffer)? {
             Some((_, body)) if body > MAX_MESSAGE => Err(BadFrame::TooLong.into()),
@@ -130,10 +111,7 @@ impl Decoder for Codec {
 
     fn decode_eof(&mut self, buffer: &mut BytesMut) -> io::Result<Option<String>> {
         match (self.decode(buffer)?, self.framing) {
-            (None, Framing::Lines) if !buffer.is_empty() => {
-                self.searched = 0;
-                Ok(Some(text(&buffer.split())))
-            }
+            (None, Framing::Lines) => Ok(self.lines.finish().as_deref().map(text)),
             (None, _) if !buffer.is_empty() => Err(BadFrame::Cut.into()),
             (message, _) => Ok(message),
         }
@@ -161,14 +139,8 @@ mod tests {
     use proptest::test_runner::RngSeed;
 
     fn decode(framing: Framing, bytes: &[u8], size: usize) -> io::Result<Vec<String>> {
-        let (mut codec, mut buffer, mut messages) = (
-            Codec {
-                framing,
-                searched: 0,
-            },
-            BytesMut::new(),
-            Vec::new(),
-        );
+        let (mut codec, mut buffer, mut messages) =
+            (Codec::new(framing), BytesMut::new(), Vec::new());
         for chunk in bytes.chunks(size) {
             buffer.extend_from_slice(chunk);
             while let Some(message) = codec.decode(&mut buffer)? {
@@ -206,7 +178,7 @@ mod tests {
         fn messages_come_back_however_the_bytes_are_split(messages in prop::collection::vec("[a:é🔥 ]{0,20}", 0..6), size in 1..40_usize) {
             for framing in [Framing::Lines, Framing::ContentLength] {
                 let mut bytes = BytesMut::new();
-                messages.iter().try_for_each(|message| Codec { framing, searched: 0 }.encode(message.clone(), &mut bytes)).unwrap();
+                messages.iter().try_for_each(|message| Codec::new(framing).encode(message.clone(), &mut bytes)).unwrap();
                 prop_assert_eq!(&decode(framing, &bytes, size).unwrap(), &messages);
             }
         }

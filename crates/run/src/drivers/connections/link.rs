@@ -18,11 +18,11 @@ use tokio::sync::{Mutex, watch};
 use tokio::task::AbortHandle;
 use tokio::time::{Instant, timeout, timeout_at};
 
-/// A silence may look back over all that came, so all is held.
+/// Every message is kept, since a `silent` step may look back over all of them.
 const MAX_HELD: usize = 256 << 20;
 /// What a message costs beside its text.
 const ENTRY_SIZE: usize = 64;
-/// For the other side to take our goodbye.
+/// How long the other side gets to accept our close.
 const CLOSE_WAIT: Duration = Duration::from_secs(1);
 
 struct Held {
@@ -46,7 +46,7 @@ enum End {
     Broke(String),
 }
 
-pub(super) struct Link {
+pub struct Link {
     name: String,
     host: Rc<Host>,
     outgoing: Mutex<Option<Outgoing>>,
@@ -57,7 +57,7 @@ pub(super) struct Link {
 }
 
 impl Link {
-    pub fn open(
+    pub(super) fn open(
         host: &Rc<Host>,
         name: &str,
         channel: Channel,
@@ -93,9 +93,7 @@ impl Link {
 
     fn end(&self, end: End) {
         self.host.marks.stamp();
-        self.inbox.send_modify(|inbox| {
-            inbox.ended.get_or_insert(end);
-        });
+        (self.inbox).send_modify(|inbox| _ = inbox.ended.get_or_insert(end));
     }
 
     async fn read(&self, mut incoming: impl Stream<Item = io::Result<String>> + Unpin) -> End {
@@ -156,21 +154,18 @@ impl Link {
     async fn write(&self, outgoing: &mut Option<Outgoing>, text: String) -> Result<(), Fault> {
         let outgoing = outgoing.as_mut().ok_or_else(|| self.lost(End::Closed))?;
         self.log.log(&format!("> {text}\n"));
-        outgoing
-            .send(text)
-            .await
-            .map_err(|error| match error.kind() {
-                io::ErrorKind::InvalidData => Fault::invalid(error),
-                _ => self.lost(error),
-            })
+        (outgoing.send(text).await).map_err(|error| match error.kind() {
+            io::ErrorKind::InvalidData => Fault::invalid(error),
+            _ => self.lost(error),
+        })
     }
 
     pub async fn close(&self) {
-        let goodbye = async {
+        let closing = async {
             let outgoing = self.outgoing.lock().await.take();
             outgoing?.close().await.ok()
         };
-        let _ = timeout(CLOSE_WAIT, goodbye).await;
+        let _ = timeout(CLOSE_WAIT, closing).await;
         if let Some(answerer) = self.answerer.take() {
             answerer.abort();
         }
@@ -188,10 +183,10 @@ impl Link {
         loop {
             {
                 let inbox = changes.borrow_and_update();
-                if let Some(message) = inbox.messages[next..]
+                let mut untaken = inbox.messages[next..]
                     .iter()
-                    .find(|message| !message.is_taken.get() && accepts(message))
-                {
+                    .filter(|it| !it.is_taken.get());
+                if let Some(message) = untaken.find(|message| accepts(message)) {
                     message.is_taken.set(true);
                     return Ok(message.text.clone());
                 }
@@ -203,10 +198,7 @@ impl Link {
     }
 
     fn first_of(&self, period: u64) -> usize {
-        self.inbox
-            .borrow()
-            .messages
-            .partition_point(|message| message.period < period)
+        (self.inbox.borrow().messages).partition_point(|message| message.period < period)
     }
 
     pub async fn receive(
@@ -234,15 +226,9 @@ impl Link {
 
     pub async fn ending(&self, limit: Duration) -> Result<Ending, Fault> {
         // A write that the other side does not take holds the lock, and must not hold this step.
-        if self
-            .outgoing
-            .try_lock()
-            .is_ok_and(|outgoing| outgoing.is_none())
-        {
-            return Err(Fault::invalid(format!(
-                "the suite itself has closed `{}`",
-                self.name
-            )));
+        if (self.outgoing.try_lock()).is_ok_and(|outgoing| outgoing.is_none()) {
+            let message = format!("the suite itself has closed `{}`", self.name);
+            return Err(Fault::invalid(message));
         }
         let closed = match timeout(limit, self.take(0, |_| false)).await {
             Ok(Err(broke @ End::Broke(_))) => return Err(self.lost(broke)),
@@ -259,15 +245,11 @@ impl Link {
     /// Looks at all that has come, taken or not.
     pub fn look(&self, period: u64, wanted: &Wanted) -> Arrival {
         let inbox = self.inbox.borrow();
-        match inbox.messages[self.first_of(period)..]
-            .iter()
-            .find(|message| wanted.accepts(&message.text))
-        {
-            Some(message) => PassedOver::default().found(message.text.clone(), None),
-            None => PassedOver::default().none(
-                inbox.ended.as_ref().map(End::to_string),
-                &self.host.redactor.borrow(),
-            ),
+        let (ended, passed) = (inbox.ended.as_ref(), PassedOver::default());
+        let mut since = inbox.messages[self.first_of(period)..].iter();
+        match since.find(|message| wanted.accepts(&message.text)) {
+            Some(message) => passed.found(message.text.clone(), None),
+            None => passed.none(ended.map(End::to_string), &self.host.redactor.borrow()),
         }
     }
 
@@ -281,9 +263,7 @@ impl Link {
             response = serde_json::from_str(&message.text).unwrap_or_default();
             response.get("id") == request.get("id") && !response.contains_key("method")
         };
-        self.take(next, accepts)
-            .await
-            .map_err(|end| self.lost(end))?;
+        (self.take(next, accepts).await).map_err(|end| self.lost(end))?;
         Ok(response)
     }
 }

@@ -6,7 +6,6 @@ mod framing;
 mod link;
 
 use super::arrival::after_any_exit;
-use super::file_name::safe_name;
 use super::process::Capture;
 use super::{Drivers, Perform, Terms};
 use crate::journal::Fault;
@@ -32,17 +31,9 @@ pub struct Connections {
 }
 
 impl Connections {
-    fn link(&self, name: &str) -> Result<Rc<Link>, Fault> {
-        let link = self.links.borrow().get(name).cloned();
-        link.ok_or_else(|| {
-            Fault::invalid(format!(
-                "the connection `{name}` is not open; add `connect: {name}`"
-            ))
-        })
-    }
-
-    pub async fn send(&self, name: &str, text: String) -> Result<(), Fault> {
-        self.link(name)?.send(text).await
+    pub(super) fn link(&self, name: &str) -> Result<Rc<Link>, Fault> {
+        let missing = || format!("the connection `{name}` is not open; add `connect: {name}`");
+        (self.links.borrow().get(name).cloned()).ok_or_else(|| Fault::invalid(missing()))
     }
 
     pub(super) async fn close(&self) {
@@ -66,18 +57,11 @@ impl Perform for ConnectAction {
         let channel = match dial(drivers, &spec).await {
             Ok(channel) => channel,
             Err(NoChannel::Fault(fault)) => return Err(fault),
-            Err(NoChannel::Refused(refusal)) => {
-                return Ok(Connected {
-                    error: Some(refusal),
-                });
-            }
+            Err(NoChannel::Refused(why)) => return Ok(Connected { error: Some(why) }),
         };
         connections.opened.update(|count| count + 1);
-        let log = format!(
-            "connection-{:03}-{}.log",
-            connections.opened.get(),
-            safe_name(&host.redactor.borrow().text(&name))
-        );
+        let number = connections.opened.get();
+        let log = format!("connection-{number:03}-{}.log", host.log_name(&name));
         let link = Link::open(host, &name, channel, spec.answers, Capture::new(host, &log));
         connections.links.borrow_mut().insert(name, link);
         Ok(Connected { error: None })
@@ -107,10 +91,8 @@ impl Perform for ReceiveAction {
         request: Receive,
         terms: Terms<'_>,
     ) -> Result<Arrival, Fault> {
-        let (link, marks) = (
-            drivers.connections.link(&request.from)?,
-            &drivers.host.marks,
-        );
+        let link = drivers.connections.link(&request.from)?;
+        let marks = &drivers.host.marks;
         let period = marks.since(terms.since)?;
         if request.silent {
             marks.catch_up().await;
@@ -129,11 +111,9 @@ impl Perform for RpcAction {
             message["params"] = params;
         }
         let response = match request.notify {
-            true => link.send(message.to_string()).await.map(|()| None),
-            false => link.call(message).await.map(Some),
+            true => link.send(message.to_string()).await.map(|()| None)?,
+            false => Some(link.call(message).await?),
         };
-        Ok(Answered {
-            response: response?,
-        })
+        Ok(Answered { response })
     }
 }

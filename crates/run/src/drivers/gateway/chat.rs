@@ -2,9 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::conversation::{
-    Answer, Conversation, Format, Offer, Refusal, Say, ToolResult, halves, list, text_of, word,
-};
+use super::conversation::{Answer, Conversation, Format, Offer, Refusal, Say, halves, list, word};
 use super::rules::{self, Pairing};
 use crate::protocol::providers;
 
@@ -16,21 +14,11 @@ impl Format for Chat {
     }
 
     fn read(&self, body: &Value) -> Result<Conversation, Refusal> {
-        let mut talk = Conversation {
-            model: rules::required_text(body, "model")?,
-            stream: body["stream"] == true,
-            ..Conversation::default()
-        };
-        for tool in list(&body["tools"])
-            .iter()
-            .filter(|t| t["type"] == "function")
-        {
-            let name = word(&tool["function"]["name"]);
+        let mut talk = Conversation::named_in(body)?;
+        for tool in (list(&body["tools"]).iter()).filter(|tool| tool["type"] == "function") {
+            let (tool, name) = (&tool["function"], word(&tool["function"]["name"]));
             rules::of_tool(name, providers::tool_name(name, 64, "_-"))?;
-            rules::of_tool(
-                name,
-                providers::openai_schema(&tool["function"]["parameters"]),
-            )?;
+            rules::of_tool(name, providers::openai_schema(&tool["parameters"]))?;
             talk.tools.push(Offer::named(name));
         }
         rules::tool_count(&talk.tools, providers::MAX_OPENAI_TOOLS)?;
@@ -39,11 +27,7 @@ impl Format for Chat {
             if message["role"] == "tool" {
                 let id = word(&message["tool_call_id"]);
                 pairing.result(id)?;
-                let text = text_of(&message["content"]);
-                talk.results.push(ToolResult {
-                    id: Some(id.into()),
-                    text,
-                });
+                talk.add_result(id, &message["content"]);
                 continue;
             }
             pairing.settled()?;
@@ -58,12 +42,12 @@ impl Format for Chat {
     fn plain(&self, answer: &Answer) -> Value {
         let mut message = json!({"role": "assistant", "content": null, "refusal": null});
         match &answer.say {
-            Say::Call { id, tool, args } => {
+            Say::Call(id, tool, args) => {
                 let function = json!({"name": tool.name, "arguments": args.to_string()});
                 message["tool_calls"] =
                     json!([{"id": id, "type": "function", "function": function}]);
             }
-            Say::Text(text) | Say::Search { query: text, .. } => message["content"] = json!(text),
+            Say::Text(text) | Say::Search(_, text) => message["content"] = json!(text),
         }
         let choice = json!({
             "index": 0, "message": message, "logprobs": null, "finish_reason": finish(answer),
@@ -76,7 +60,7 @@ impl Format for Chat {
     fn stream(&self, answer: &Answer) -> String {
         let mut deltas = vec![json!({"role": "assistant"})];
         match &answer.say {
-            Say::Call { id, tool, args } => {
+            Say::Call(id, tool, args) => {
                 let function = json!({"name": tool.name, "arguments": ""});
                 deltas.push(json!({"tool_calls": [
                     {"index": 0, "id": id, "type": "function", "function": function},
@@ -85,7 +69,7 @@ impl Format for Chat {
                     |piece| json!({"tool_calls": [{"index": 0, "function": {"arguments": piece}}]}),
                 ));
             }
-            Say::Text(text) | Say::Search { query: text, .. } => {
+            Say::Text(text) | Say::Search(_, text) => {
                 deltas.extend(halves(text).map(|piece| json!({"content": piece})));
             }
         }
@@ -95,12 +79,9 @@ impl Format for Chat {
         };
         let mut last = chunk(json!({}), Some(finish(answer)));
         last["usage"] = usage();
-        let chunks = deltas
-            .into_iter()
-            .map(|delta| chunk(delta, None))
-            .chain([last]);
-        let events: Vec<String> = chunks.map(|chunk| format!("data: {chunk}\n\n")).collect();
-        events.concat() + "data: [DONE]\n\n"
+        let chunks = deltas.into_iter().map(|delta| chunk(delta, None));
+        let events = chunks.chain([last]).map(|it| format!("data: {it}\n\n"));
+        String::from_iter(events) + "data: [DONE]\n\n"
     }
 
     fn error(&self, refusal: &Refusal) -> Value {
@@ -120,7 +101,7 @@ fn envelope(answer: &Answer, object: &str, choice: Value) -> Value {
 
 fn finish(answer: &Answer) -> &'static str {
     match answer.say {
-        Say::Call { .. } => "tool_calls",
+        Say::Call(..) => "tool_calls",
         _ => "stop",
     }
 }

@@ -21,6 +21,10 @@ impl Refusal {
         }
     }
 
+    pub fn missing(problem: impl Into<String>) -> Self {
+        Self::new("required-field", problem)
+    }
+
     pub fn of_tool(rule: &'static str, tool: &str, problem: impl AsRef<str>) -> Self {
         Self {
             tool: Some(tool.to_owned()),
@@ -61,6 +65,25 @@ pub struct Conversation {
     pub continues: Option<String>,
 }
 
+impl Conversation {
+    /// For the formats that name the model and the choice of streaming in the body.
+    pub fn named_in(body: &Value) -> Result<Self, Refusal> {
+        match word(&body["model"]) {
+            "" => Err(Refusal::missing("`model` is required")),
+            model => Ok(Self {
+                model: model.to_owned(),
+                stream: body["stream"] == true,
+                ..Self::default()
+            }),
+        }
+    }
+
+    pub fn add_result(&mut self, id: &str, content: &Value) {
+        let (id, text) = (Some(id.to_owned()), text_of(content));
+        self.results.push(ToolResult { id, text });
+    }
+}
+
 /// A tool that the client offers to the model.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Offer {
@@ -70,11 +93,8 @@ pub struct Offer {
 
 impl Offer {
     pub fn named(name: &str) -> Self {
-        let name = name.to_owned();
-        Self {
-            namespace: None,
-            name,
-        }
+        let (namespace, name) = (None, name.to_owned());
+        Self { namespace, name }
     }
 
     pub fn full_name(&self) -> String {
@@ -96,16 +116,10 @@ pub struct ToolResult {
 #[derive(Debug, PartialEq)]
 pub enum Say {
     Text(String),
-    Call {
-        id: String,
-        tool: Offer,
-        args: Value,
-    },
-    /// A call of the Responses API's `tool_search`.
-    Search {
-        id: String,
-        query: String,
-    },
+    /// With the id of the call, and its arguments.
+    Call(String, Offer, Value),
+    /// A call of the Responses API's `tool_search`, with its id and its query.
+    Search(String, String),
 }
 
 #[derive(Debug)]
@@ -127,7 +141,7 @@ pub fn word(value: &Value) -> &str {
 }
 
 /// The text of a content field, which is a string or a list of parts.
-pub fn text_of(content: &Value) -> String {
+fn text_of(content: &Value) -> String {
     match content {
         Value::String(text) => text.clone(),
         Value::Array(parts) => {
@@ -141,8 +155,7 @@ pub fn text_of(content: &Value) -> String {
 
 /// Cuts a text in two, as real streams deliver text and arguments in pieces.
 pub fn halves(text: &str) -> [&str; 2] {
-    let (first, second) = text.split_at(text.floor_char_boundary(text.len() / 2));
-    [first, second]
+    (text.split_at(text.floor_char_boundary(text.len() / 2))).into()
 }
 
 /// One server-sent event, named by the `type` of its data.

@@ -6,6 +6,7 @@ use super::conversation::{
     Answer, Conversation, Format, Offer, Refusal, Say, ToolResult, list, word,
 };
 use super::rules::{self, Pairing};
+use crate::journal::json::stringify;
 use crate::protocol::providers;
 
 /// The model and the choice of streaming are in the path, not in the body.
@@ -26,11 +27,8 @@ impl Format for Gemini {
             ..Conversation::default()
         };
         for tool in list(&body["tools"]) {
-            for declared in list(either(
-                tool,
-                "functionDeclarations",
-                "function_declarations",
-            )) {
+            let declarations = either(tool, "functionDeclarations", "function_declarations");
+            for declared in list(declarations) {
                 check_declaration(declared)?;
                 talk.tools.push(Offer::named(word(&declared["name"])));
             }
@@ -60,10 +58,10 @@ impl Format for Gemini {
 
     fn plain(&self, answer: &Answer) -> Value {
         let part = match &answer.say {
-            Say::Call { tool, args, .. } => {
+            Say::Call(_, tool, args) => {
                 json!({"functionCall": {"name": tool.name, "args": args}})
             }
-            Say::Text(text) | Say::Search { query: text, .. } => json!({"text": text}),
+            Say::Text(text) | Say::Search(_, text) => json!({"text": text}),
         };
         json!({
             "candidates": [
@@ -93,14 +91,8 @@ fn either<'a>(value: &'a Value, camel: &str, snake: &str) -> &'a Value {
 }
 
 fn response_text(response: &Value) -> String {
-    match response
-        .get("output")
-        .or(response.get("error"))
-        .unwrap_or(response)
-    {
-        Value::String(text) => text.clone(),
-        other => other.to_string(),
-    }
+    let text = response.get("output").or(response.get("error"));
+    stringify(text.unwrap_or(response)).into_owned()
 }
 
 fn check_declaration(declared: &Value) -> Result<(), Refusal> {

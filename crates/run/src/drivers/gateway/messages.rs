@@ -3,8 +3,7 @@
 use serde_json::{Value, json};
 
 use super::conversation::{
-    Answer, Conversation, Format, Offer, Refusal, Say, ToolResult, halves, list, text_of,
-    typed_event, word,
+    Answer, Conversation, Format, Offer, Refusal, Say, halves, list, typed_event, word,
 };
 use super::rules::{self, Pairing};
 use crate::protocol::providers;
@@ -17,13 +16,9 @@ impl Format for Messages {
     }
 
     fn read(&self, body: &Value) -> Result<Conversation, Refusal> {
-        let mut talk = Conversation {
-            model: rules::required_text(body, "model")?,
-            stream: body["stream"] == true,
-            ..Conversation::default()
-        };
+        let mut talk = Conversation::named_in(body)?;
         if !body["max_tokens"].is_u64() {
-            return Err(Refusal::new("required-field", "`max_tokens` is required"));
+            return Err(Refusal::missing("`max_tokens` is required"));
         }
         // A tool with another `type` is one of the provider's own and has no schema.
         let custom = |tool: &&Value| tool["type"].is_null() || tool["type"] == "custom";
@@ -57,11 +52,7 @@ impl Format for Messages {
                 } else if block["type"] == "tool_result" {
                     let id = word(&block["tool_use_id"]);
                     pairing.result(id)?;
-                    let text = text_of(&block["content"]);
-                    talk.results.push(ToolResult {
-                        id: Some(id.into()),
-                        text,
-                    });
+                    talk.add_result(id, &block["content"]);
                 }
             }
         }
@@ -71,11 +62,11 @@ impl Format for Messages {
 
     fn plain(&self, answer: &Answer) -> Value {
         let (block, stop) = match &answer.say {
-            Say::Call { id, tool, args } => (
+            Say::Call(id, tool, args) => (
                 json!({"type": "tool_use", "id": id, "name": tool.name, "input": args}),
                 "tool_use",
             ),
-            Say::Text(text) | Say::Search { query: text, .. } => {
+            Say::Text(text) | Say::Search(_, text) => {
                 (json!({"type": "text", "text": text}), "end_turn")
             }
         };
@@ -92,12 +83,12 @@ impl Format for Messages {
         let stop = message["stop_reason"].take();
         message["content"] = json!([]);
         let deltas = match &answer.say {
-            Say::Call { args, .. } => {
+            Say::Call(.., args) => {
                 block["input"] = json!({});
                 halves(&args.to_string())
                     .map(|piece| json!({"type": "input_json_delta", "partial_json": piece}))
             }
-            Say::Text(text) | Say::Search { query: text, .. } => {
+            Say::Text(text) | Say::Search(_, text) => {
                 block["text"] = json!("");
                 halves(text).map(|piece| json!({"type": "text_delta", "text": piece}))
             }

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::conversation::{Answer, Conversation, Offer, Refusal, Say, ToolResult};
 use super::responses::response_id;
-use crate::journal::gateway::{Decision, Returned};
+use crate::journal::gateway::{Decision, Returned, Turn};
 use crate::suite::clients::names;
 use crate::suite::clients::script::{self, Call};
 
@@ -27,6 +27,7 @@ pub struct Programme {
     pub script: Vec<Call>,
 }
 
+#[derive(Default)]
 pub struct Player {
     programme: Programme,
     /// Whether a new conversation starts the script again.
@@ -38,31 +39,27 @@ pub struct Player {
     histories: HashMap<String, Vec<ToolResult>>,
 }
 
-pub struct Played {
-    pub answer: Answer,
-    pub decision: Decision,
-    pub returned: Option<Returned>,
-}
-
 impl Player {
     pub fn new(programme: Programme, repeat: bool) -> Self {
         Self {
             programme,
             repeat,
-            reached: 0,
-            answers: 0,
-            histories: HashMap::new(),
+            ..Self::default()
         }
     }
 
-    pub fn play(&mut self, talk: &Conversation, body: &Value) -> Result<Played, Refusal> {
+    /// Notes in `turn` what it decided.
+    pub fn play(
+        &mut self,
+        talk: &Conversation,
+        body: &Value,
+        turn: &mut Turn,
+    ) -> Result<Answer, Refusal> {
         let mut history = match &talk.continues {
             None => Vec::new(),
             Some(id) => self.histories.get(id).cloned().ok_or_else(|| {
-                Refusal::new(
-                    "previous-response",
-                    format!("no response has the id `{id}`"),
-                )
+                let problem = format!("no response has the id `{id}`");
+                Refusal::new("previous-response", problem)
             })?,
         };
         history.extend(talk.results.iter().cloned());
@@ -73,14 +70,13 @@ impl Player {
             .collect();
         let index = results.len();
         let has_tools = !talk.tools.is_empty() || talk.native_search;
-        let mut returned = None;
         let (say, decision) =
             if (!has_tools && index == 0) || (index < self.reached && !self.repeat) {
                 (Say::Text("Proofmark acceptance run".into()), Decision::Side)
             } else {
                 if index > self.reached || self.repeat {
                     self.reached = index;
-                    returned = results.last().map(|text| Returned {
+                    turn.returned = results.last().map(|text| Returned {
                         index: index - 1,
                         text: (*text).to_owned(),
                     });
@@ -91,16 +87,9 @@ impl Player {
         if body.get("input").is_some() && body["store"] != false {
             self.histories.insert(response_id(self.answers), history);
         }
-        let answer = Answer {
-            serial: self.answers,
-            model: talk.model.clone(),
-            say,
-        };
-        Ok(Played {
-            answer,
-            decision,
-            returned,
-        })
+        turn.decision = decision;
+        let (serial, model) = (self.answers, talk.model.clone());
+        Ok(Answer { serial, model, say })
     }
 
     fn decide(
@@ -119,10 +108,7 @@ impl Player {
         let found = names::resolve(&offered, server, &call.tool).and_then(|at| talk.tools.get(at));
         let Some(tool) = found else {
             let id = format!("{SEARCH_ID}{index}x");
-            let searched = history
-                .iter()
-                .flat_map(|r| &r.id)
-                .any(|seen| seen.contains(&id));
+            let searched = (history.iter().flat_map(|it| &it.id)).any(|seen| seen.contains(&id));
             return match search(talk, body, server, &call.tool, id).filter(|_| !searched) {
                 Some((say, query)) => (say, Decision::Search { index, query }),
                 None => {
@@ -133,27 +119,14 @@ impl Player {
         };
         match script::arguments(&self.programme.script, index, results) {
             Ok(args) => {
-                let decision = Decision::Call {
-                    index,
-                    name: tool.full_name(),
-                    args: args.clone(),
-                };
-                let id = format!("{CALL_ID}{index}x");
-                (
-                    Say::Call {
-                        id,
-                        tool: tool.clone(),
-                        args,
-                    },
-                    decision,
-                )
+                let call = Say::Call(format!("{CALL_ID}{index}x"), tool.clone(), args.clone());
+                let name = tool.full_name();
+                (call, Decision::Call { index, name, args })
             }
             Err(error) => {
                 let problem = error.problem.to_string();
-                (
-                    Say::Text(format!("Stopped: {problem}.")),
-                    Decision::Stuck { index, problem },
-                )
+                let text = format!("Stopped: {problem}.");
+                (Say::Text(text), Decision::Stuck { index, problem })
             }
         }
     }
@@ -169,13 +142,7 @@ fn search(
 ) -> Option<(Say, String)> {
     if talk.native_search {
         let query = names::plain(tool);
-        return Some((
-            Say::Search {
-                id,
-                query: query.clone(),
-            },
-            query,
-        ));
+        return Some((Say::Search(id, query.clone()), query));
     }
     let is_search = |offer: &&Offer| matches!(offer.name.as_str(), "ToolSearch" | "tool_search");
     let searcher = talk.tools.iter().find(is_search)?.clone();
@@ -188,15 +155,7 @@ fn search(
         Some(name) => format!("select:{name}"),
         None => tool.to_owned(),
     };
-    let args = json!({"query": query});
-    Some((
-        Say::Call {
-            id,
-            tool: searcher,
-            args,
-        },
-        query,
-    ))
+    Some((Say::Call(id, searcher, json!({"query": query})), query))
 }
 
 fn collect_words<'a>(value: &'a Value, words: &mut Vec<&'a str>) {

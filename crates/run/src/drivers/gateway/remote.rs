@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use reqwest::Method;
 use serde::de::DeserializeOwned;
 
 use super::player::Programme;
@@ -10,14 +11,10 @@ use crate::journal::gateway::Turn;
 
 #[derive(Debug, thiserror::Error)]
 pub enum RemoteError {
-    #[error("{url} did not answer: {source}")]
-    Unreachable { url: String, source: reqwest::Error },
-    #[error("{url} is not a `proofmark gateway`, or refused the script: status {status}: {body}")]
-    Refused {
-        url: String,
-        status: u16,
-        body: String,
-    },
+    #[error("{0} did not answer: {1}")]
+    Unreachable(String, reqwest::Error),
+    #[error("{0} is not a `proofmark gateway`, or refused the script: status {1}: {2}")]
+    Refused(String, u16, String),
 }
 
 /// A script of our own on a shared gateway.
@@ -39,11 +36,9 @@ impl RemoteSession {
     ) -> Result<Self, RemoteError> {
         let url = format!("{}{SESSIONS}", gateway.trim_end_matches('/'));
         let body = serde_json::json!(programme).to_string();
-        let Opened { id } = ask(http, reqwest::Method::POST, &url, body).await?;
-        Ok(Self {
-            http: http.clone(),
-            url: format!("{url}/{id}"),
-        })
+        let Opened { id } = ask(http, Method::POST, &url, body).await?;
+        let (http, url) = (http.clone(), format!("{url}/{id}"));
+        Ok(Self { http, url })
     }
 
     /// The base URL for the client.
@@ -53,19 +48,13 @@ impl RemoteSession {
 
     /// Ends the session and returns its log.
     pub async fn close(self) -> Result<Vec<Turn>, RemoteError> {
-        ask(
-            &self.http,
-            reqwest::Method::DELETE,
-            &self.url,
-            String::new(),
-        )
-        .await
+        ask(&self.http, Method::DELETE, &self.url, String::new()).await
     }
 }
 
 async fn ask<T: DeserializeOwned>(
     http: &reqwest::Client,
-    method: reqwest::Method,
+    method: Method,
     url: &str,
     body: String,
 ) -> Result<T, RemoteError> {
@@ -74,17 +63,8 @@ async fn ask<T: DeserializeOwned>(
         let response = request.body(body).send().await?;
         Ok((response.status(), response.text().await?))
     };
-    let url = url.to_owned();
-    let (status, body) = match exchange.await {
-        Ok(answer) => answer,
-        Err(source) => return Err(RemoteError::Unreachable { url, source }),
-    };
-    serde_json::from_str(&body)
-        .ok()
-        .filter(|_| status.is_success())
-        .ok_or_else(|| RemoteError::Refused {
-            url,
-            status: status.as_u16(),
-            body,
-        })
+    let unreachable = |cause| RemoteError::Unreachable(url.to_owned(), cause);
+    let (status, body) = exchange.await.map_err(unreachable)?;
+    let answer = (serde_json::from_str(&body).ok()).filter(|_| status.is_success());
+    answer.ok_or_else(|| RemoteError::Refused(url.to_owned(), status.as_u16(), body))
 }

@@ -4,8 +4,7 @@ use serde_json::{Value, json};
 
 use super::chat::Chat;
 use super::conversation::{
-    Answer, Conversation, Format, Offer, Refusal, Say, ToolResult, halves, list, text_of,
-    typed_event, word,
+    Answer, Conversation, Format, Offer, Refusal, Say, halves, list, typed_event, word,
 };
 use super::rules::{self, Pairing};
 use crate::protocol::providers;
@@ -23,12 +22,8 @@ impl Format for Responses {
     }
 
     fn read(&self, body: &Value) -> Result<Conversation, Refusal> {
-        let mut talk = Conversation {
-            model: rules::required_text(body, "model")?,
-            stream: body["stream"] == true,
-            continues: body["previous_response_id"].as_str().map(str::to_owned),
-            ..Conversation::default()
-        };
+        let mut talk = Conversation::named_in(body)?;
+        talk.continues = body["previous_response_id"].as_str().map(str::to_owned);
         read_tools(&body["tools"], None, &mut talk)?;
         if body["input"].is_string() {
             return Ok(talk);
@@ -43,11 +38,7 @@ impl Format for Responses {
                     if let (Err(refusal), None) = (pairing.result(id), &talk.continues) {
                         return Err(refusal);
                     }
-                    let text = text_of(&item["output"]);
-                    talk.results.push(ToolResult {
-                        id: Some(id.into()),
-                        text,
-                    });
+                    talk.add_result(id, &item["output"]);
                     read_tools(&item["tools"], None, &mut talk)?;
                 }
                 "additional_tools" => read_tools(&item["tools"], None, &mut talk)?,
@@ -79,17 +70,16 @@ impl Format for Responses {
             Say::Text(text) => {
                 empty["content"] = json!([]);
                 inner.push(("content_part.added", json!({"part": part("")})));
-                inner.extend(
-                    halves(text)
-                        .map(|d| ("output_text.delta", json!({"delta": d, "logprobs": []}))),
-                );
+                for delta in halves(text) {
+                    inner.push(("output_text.delta", json!({"delta": delta, "logprobs": []})));
+                }
                 inner.push(("output_text.done", json!({"text": text, "logprobs": []})));
                 inner.push(("content_part.done", json!({"part": part(text)})));
                 for (_, data) in &mut inner {
                     data["content_index"] = json!(0);
                 }
             }
-            Say::Call { tool, args, .. } => {
+            Say::Call(_, tool, args) => {
                 let args = args.to_string();
                 empty["arguments"] = json!("");
                 inner.extend(
@@ -98,34 +88,26 @@ impl Format for Responses {
                 let done = json!({"name": tool.name, "arguments": args});
                 inner.push(("function_call_arguments.done", done));
             }
-            Say::Search { .. } => {}
+            Say::Search(..) => {}
         }
         for (_, data) in &mut inner {
             data["item_id"] = whole["id"].clone();
             data["output_index"] = json!(0);
         }
+        let only_item = |item| json!({"output_index": 0, "item": item});
         let mut events = vec![
             ("created", json!({"response": opening(answer)})),
             ("in_progress", json!({"response": opening(answer)})),
-            (
-                "output_item.added",
-                json!({"output_index": 0, "item": empty}),
-            ),
+            ("output_item.added", only_item(empty)),
         ];
         events.extend(inner);
-        events.push((
-            "output_item.done",
-            json!({"output_index": 0, "item": whole}),
-        ));
+        events.push(("output_item.done", only_item(whole)));
         events.push(("completed", json!({"response": self.plain(answer)})));
-        let numbered = events
-            .into_iter()
-            .enumerate()
-            .map(|(number, (name, mut data))| {
-                data["type"] = json!(format!("response.{name}"));
-                data["sequence_number"] = json!(number);
-                typed_event(&data)
-            });
+        let numbered = (0..).zip(events).map(|(number, (name, mut data))| {
+            data["type"] = json!(format!("response.{name}"));
+            data["sequence_number"] = json!(number);
+            typed_event(&data)
+        });
         numbered.collect()
     }
 
@@ -181,7 +163,7 @@ fn item(answer: &Answer) -> Value {
             "msg",
             json!({"type": "message", "role": "assistant", "content": [part(text)]}),
         ),
-        Say::Call { id, tool, args } => {
+        Say::Call(id, tool, args) => {
             let mut call = json!({
                 "type": "function_call", "call_id": id, "name": tool.name,
                 "arguments": args.to_string(),
@@ -191,7 +173,7 @@ fn item(answer: &Answer) -> Value {
             }
             ("fc", call)
         }
-        Say::Search { id, query } => (
+        Say::Search(id, query) => (
             "tsc",
             json!({
                 "type": "tool_search_call", "call_id": id, "execution": "client",

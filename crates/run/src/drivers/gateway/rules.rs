@@ -9,22 +9,11 @@ use crate::protocol::providers;
 
 type Checked = Result<(), Refusal>;
 
-pub fn required_text(body: &Value, key: &str) -> Result<String, Refusal> {
-    match body[key].as_str() {
-        Some(text) if !text.is_empty() => Ok(text.to_owned()),
-        _ => Err(Refusal::new(
-            "required-field",
-            format!("`{key}` is required"),
-        )),
-    }
-}
-
 pub fn required_list<'a>(body: &'a Value, key: &str) -> Result<&'a [Value], Refusal> {
     match list(&body[key]) {
-        [] => {
-            let problem = format!("`{key}` must be a list that is not empty");
-            Err(Refusal::new("required-field", problem))
-        }
+        [] => Err(Refusal::missing(format!(
+            "`{key}` must be a list that is not empty"
+        ))),
         items => Ok(items),
     }
 }
@@ -44,14 +33,9 @@ pub fn tool_count(tools: &[Offer], most: usize) -> Checked {
 
 pub fn unique_names(tools: &[Offer]) -> Checked {
     let mut seen = HashSet::new();
-    match tools.iter().find(|tool| !seen.insert(&tool.name)) {
-        Some(tool) => Err(Refusal::of_tool(
-            "tool-repeated",
-            &tool.name,
-            "offered twice",
-        )),
-        None => Ok(()),
-    }
+    let refusal = |tool: &Offer| Refusal::of_tool("tool-repeated", &tool.name, "offered twice");
+    let repeated = tools.iter().find(|tool| !seen.insert(&tool.name));
+    repeated.map(refusal).map_or(Ok(()), Err)
 }
 
 /// Checks that each tool call in a history has one result, and each result a call.
@@ -60,22 +44,19 @@ pub struct Pairing<'a> {
     open: Vec<&'a str>,
 }
 
+fn unpaired(problem: String) -> Checked {
+    Err(Refusal::new("tool-pairing", problem))
+}
+
 impl<'a> Pairing<'a> {
     pub fn call(&mut self, id: &'a str) {
         self.open.push(id);
     }
 
     pub fn result(&mut self, id: &str) -> Checked {
-        let at = self
-            .open
-            .iter()
-            .position(|open| *open == id)
-            .ok_or_else(|| {
-                Refusal::new(
-                    "tool-pairing",
-                    format!("the result for `{id}` follows no such call"),
-                )
-            })?;
+        let Some(at) = self.open.iter().position(|open| *open == id) else {
+            return unpaired(format!("the result for `{id}` follows no such call"));
+        };
         self.open.remove(at);
         Ok(())
     }
@@ -83,10 +64,7 @@ impl<'a> Pairing<'a> {
     /// Called wherever the provider wants every call so far to be answered.
     pub fn settled(&self) -> Checked {
         match self.open.first() {
-            Some(id) => Err(Refusal::new(
-                "tool-pairing",
-                format!("the call `{id}` has no result"),
-            )),
+            Some(id) => unpaired(format!("the call `{id}` has no result")),
             None => Ok(()),
         }
     }

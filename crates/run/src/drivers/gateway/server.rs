@@ -2,7 +2,6 @@
 
 use std::cell::RefCell;
 use std::collections::HashMap;
-use std::convert::Infallible;
 use std::io;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::rc::Rc;
@@ -11,18 +10,20 @@ use std::time::Duration;
 use bytes::Bytes;
 use http_body_util::{BodyExt, Full, Limited};
 use hyper::body::Incoming;
-use hyper::header::{CONTENT_TYPE, HeaderValue, ORIGIN};
+use hyper::header::{CONTENT_TYPE, ORIGIN};
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
-use hyper::{Request, Response, StatusCode};
+use hyper::{Request, Response};
 use hyper_util::rt::TokioIo;
 use serde_json::json;
 use tokio::net::TcpListener;
 use tokio::task::{JoinHandle, JoinSet};
 
 use super::conversation::Refusal;
-use super::player::Programme;
-use super::session::{Asked, Reply, Session};
+use super::player::{Player, Programme};
+use super::session::{Asked, Reply, answer};
+use crate::drivers::host::random_hex;
+use crate::journal::Fault;
 use crate::journal::gateway::Turn;
 use crate::suite::clients::script;
 
@@ -38,8 +39,8 @@ pub struct Gateway {
 }
 
 struct State {
-    root: Session,
-    sessions: HashMap<String, (Session, Vec<Turn>)>,
+    root: Player,
+    sessions: HashMap<String, (Player, Vec<Turn>)>,
     log: Box<dyn FnMut(&Turn)>,
 }
 
@@ -56,7 +57,7 @@ impl Gateway {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await?;
         let address = listener.local_addr()?;
         let state = Rc::new(RefCell::new(State {
-            root: Session::new(programme, repeat),
+            root: Player::new(programme, repeat),
             sessions: HashMap::new(),
             log: Box::new(log),
         }));
@@ -94,12 +95,9 @@ async fn accept(listener: TcpListener, state: Rc<RefCell<State>>) {
 async fn handle(
     state: Rc<RefCell<State>>,
     request: Request<Incoming>,
-) -> Result<Response<Full<Bytes>>, Infallible> {
+) -> Result<Response<Full<Bytes>>, hyper::http::Error> {
     let (head, body) = request.into_parts();
-    let body = Limited::new(body, LARGEST_BODY)
-        .collect()
-        .await
-        .map(|all| all.to_bytes());
+    let body = (Limited::new(body, LARGEST_BODY).collect().await).map(|all| all.to_bytes());
     let asked = Asked {
         method: head.method.as_str(),
         path: head.uri.path(),
@@ -110,12 +108,8 @@ async fn handle(
         }),
     };
     let reply = state.borrow_mut().route(asked);
-    let mut response = Response::new(Full::new(Bytes::from(reply.body)));
-    *response.status_mut() = StatusCode::from_u16(reply.status).unwrap_or(StatusCode::BAD_REQUEST);
-    response
-        .headers_mut()
-        .insert(CONTENT_TYPE, HeaderValue::from_static(reply.content_type));
-    Ok(response)
+    let response = Response::builder().status(reply.status);
+    (response.header(CONTENT_TYPE, reply.content_type)).body(reply.body.into())
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -126,14 +120,14 @@ enum NoSession {
     Json(#[from] serde_json::Error),
     #[error(transparent)]
     Script(#[from] script::ScriptError),
-    #[error("{0}")]
-    Random(getrandom::Error),
+    #[error(transparent)]
+    Random(#[from] Fault),
 }
 
 impl State {
     fn route(&mut self, asked: Asked) -> Reply {
         let Some(rest) = asked.path.strip_prefix(SESSIONS) else {
-            let (reply, turn) = self.root.answer(asked);
+            let (reply, turn) = answer(&mut self.root, asked);
             (self.log)(&turn);
             return reply;
         };
@@ -141,9 +135,8 @@ impl State {
             return Reply::problem(403, "web pages may not use sessions");
         }
         if (asked.method, rest) == ("POST", "") {
-            return self
-                .open(asked.body)
-                .unwrap_or_else(|problem| Reply::problem(400, &problem.to_string()));
+            let refused = |problem: NoSession| Reply::problem(400, &problem.to_string());
+            return self.open(asked.body).unwrap_or_else(refused);
         }
         let rest = rest.strip_prefix('/').unwrap_or_default();
         let (id, path) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
@@ -155,7 +148,7 @@ impl State {
             self.sessions.remove(id);
             return reply;
         }
-        let (reply, turn) = session.answer(Asked { path, ..asked });
+        let (reply, turn) = answer(session, Asked { path, ..asked });
         // A session's contents go to its owner alone, who knows which secrets to redact.
         (self.log)(&turn.without_contents());
         turns.push(turn);
@@ -166,12 +159,10 @@ impl State {
         let body = body.map_err(|refusal| NoSession::Body(refusal.problem))?;
         let programme: Programme = serde_json::from_slice(body)?;
         script::validate(&programme.script)?;
-        let mut id = [0; 16];
-        getrandom::fill(&mut id).map_err(NoSession::Random)?;
-        let id = hex::encode(id);
+        let id = random_hex(16)?;
         let reply = Reply::json(201, &json!({"id": id}));
         self.sessions
-            .insert(id, (Session::new(programme, false), Vec::new()));
+            .insert(id, (Player::new(programme, false), Vec::new()));
         Ok(reply)
     }
 }

@@ -7,7 +7,7 @@ use super::chat::Chat;
 use super::conversation::{Format, Offer, Refusal};
 use super::gemini::Gemini;
 use super::messages::Messages;
-use super::player::{Player, Programme};
+use super::player::Player;
 use super::responses::Responses;
 use crate::journal::gateway::{Decision, Turn};
 use crate::journal::json::parse;
@@ -45,89 +45,68 @@ impl Reply {
     }
 }
 
-pub struct Session {
-    player: Player,
+/// Answers a request with the player's script, and says what it did for the log.
+pub fn answer(player: &mut Player, asked: Asked) -> (Reply, Turn) {
+    let mut turn = Turn {
+        method: asked.method.into(),
+        path: asked.path.into(),
+        status: 0,
+        format: None,
+        model: None,
+        stream: false,
+        offered: Vec::new(),
+        returned: None,
+        decision: Decision::Side,
+        body: None,
+    };
+    let reply = if let Some(format) = format_of(&asked) {
+        turn.format = Some(format.name().into());
+        generate(player, &*format, asked, &mut turn).unwrap_or_else(|refusal| {
+            let reply = Reply::json(refusal.status, &format.error(&refusal));
+            turn.decision = Decision::Refused {
+                rule: refusal.rule.into(),
+                problem: refusal.problem,
+                tool: refusal.tool,
+            };
+            reply
+        })
+    } else if let Some(body) = side_answer(&asked) {
+        Reply::json(200, &body)
+    } else {
+        turn.decision = Decision::Unknown;
+        Reply::problem(404, "the gateway has no such endpoint")
+    };
+    turn.status = reply.status;
+    (reply, turn)
 }
 
-impl Session {
-    pub fn new(programme: Programme, repeat: bool) -> Self {
-        Self {
-            player: Player::new(programme, repeat),
-        }
-    }
-
-    pub fn answer(&mut self, asked: Asked) -> (Reply, Turn) {
-        let mut turn = Turn {
-            method: asked.method.into(),
-            path: asked.path.into(),
-            status: 0,
-            format: None,
-            model: None,
-            stream: false,
-            offered: Vec::new(),
-            returned: None,
-            decision: Decision::Side,
-            body: None,
-        };
-        let reply = if let Some(format) = format_of(&asked) {
-            turn.format = Some(format.name().into());
-            self.generate(&*format, asked, &mut turn)
-                .unwrap_or_else(|refusal| {
-                    let reply = Reply::json(refusal.status, &format.error(&refusal));
-                    let Refusal {
-                        rule,
-                        problem,
-                        tool,
-                        ..
-                    } = refusal;
-                    turn.decision = Decision::Refused {
-                        rule: rule.into(),
-                        problem,
-                        tool,
-                    };
-                    reply
-                })
-        } else if let Some(body) = side_answer(&asked) {
-            Reply::json(200, &body)
-        } else {
-            turn.decision = Decision::Unknown;
-            Reply::problem(404, "the gateway has no such endpoint")
-        };
-        turn.status = reply.status;
-        (reply, turn)
-    }
-
-    fn generate(
-        &mut self,
-        format: &dyn Format,
-        asked: Asked,
-        turn: &mut Turn,
-    ) -> Result<Reply, Refusal> {
-        let credentials = check_headers(format, &asked);
-        let body = parse(asked.body?, Precision::Exact)
-            .map_err(|error| Refusal::new("json", format!("the body is not JSON: {error}")))?;
-        let body = turn.body.insert(body);
-        credentials?;
-        let talk = format.read(body)?;
-        turn.model = Some(talk.model.clone());
-        turn.stream = talk.stream;
+fn generate(
+    player: &mut Player,
+    format: &dyn Format,
+    asked: Asked,
+    turn: &mut Turn,
+) -> Result<Reply, Refusal> {
+    let credentials = check_headers(format, &asked);
+    let body = parse(asked.body?, Precision::Exact)
+        .map_err(|error| Refusal::new("json", format!("the body is not JSON: {error}")))?;
+    let answer = credentials.and_then(|()| {
+        let talk = format.read(&body)?;
+        (turn.model, turn.stream) = (Some(talk.model.clone()), talk.stream);
         turn.offered = talk.tools.iter().map(Offer::full_name).collect();
-        let played = self.player.play(&talk, body)?;
-        turn.decision = played.decision;
-        turn.returned = played.returned;
-        let answer = played.answer;
-        Ok(if !talk.stream {
-            Reply::json(200, &format.plain(&answer))
-        } else if format.name() == "gemini" && !has_pair(asked.query, "alt=sse") {
-            Reply::json(200, &json!([format.plain(&answer)]))
-        } else {
-            Reply {
-                status: 200,
-                content_type: "text/event-stream",
-                body: format.stream(&answer),
-            }
-        })
-    }
+        player.play(&talk, &body, turn)
+    });
+    turn.body = Some(body);
+    Ok(if !turn.stream {
+        Reply::json(200, &format.plain(&answer?))
+    } else if format.name() == "gemini" && !has_pair(asked.query, "alt=sse") {
+        Reply::json(200, &json!([format.plain(&answer?)]))
+    } else {
+        Reply {
+            status: 200,
+            content_type: "text/event-stream",
+            body: format.stream(&answer?),
+        }
+    })
 }
 
 fn has_pair(query: &str, start: &str) -> bool {
@@ -136,9 +115,8 @@ fn has_pair(query: &str, start: &str) -> bool {
 
 /// The part of a Gemini path after `models`.
 fn gemini_models(path: &str) -> Option<&str> {
-    ["/v1beta/models", "/v1alpha/models", "/v1/models"]
-        .iter()
-        .find_map(|root| path.strip_prefix(root))
+    let roots = ["/v1beta/models", "/v1alpha/models", "/v1/models"];
+    roots.iter().find_map(|root| path.strip_prefix(root))
 }
 
 fn format_of(asked: &Asked) -> Option<Box<dyn Format>> {
@@ -153,10 +131,8 @@ fn format_of(asked: &Asked) -> Option<Box<dyn Format>> {
                 "streamGenerateContent" => true,
                 _ => return None,
             };
-            Some(Box::new(Gemini {
-                model: model.into(),
-                stream,
-            }))
+            let model = model.to_owned();
+            Some(Box::new(Gemini { model, stream }))
         }
         _ => None,
     }
@@ -164,12 +140,7 @@ fn format_of(asked: &Asked) -> Option<Box<dyn Format>> {
 
 /// Any key will do, but as with the real provider there must be one, in that provider's header.
 fn check_headers(format: &dyn Format, asked: &Asked) -> Result<(), Refusal> {
-    let has = |name: &str| {
-        asked
-            .headers
-            .get(name)
-            .is_some_and(|value| !value.is_empty())
-    };
+    let has = |name: &str| asked.headers.get(name).is_some_and(|it| !it.is_empty());
     let own_key = match format.name() {
         "messages" => has("x-api-key"),
         "gemini" => has("x-goog-api-key") || has_pair(asked.query, "key="),
@@ -179,8 +150,7 @@ fn check_headers(format: &dyn Format, asked: &Asked) -> Result<(), Refusal> {
         return Err(Refusal::new("api-key", "the request has no API key").status(401));
     }
     if format.name() == "messages" && !has("anthropic-version") {
-        return Err(Refusal::new(
-            "required-field",
+        return Err(Refusal::missing(
             "the `anthropic-version` header is required",
         ));
     }
@@ -215,10 +185,8 @@ fn side_answer(asked: &Asked) -> Option<Value> {
         let model = json!({
             "type": "model", "id": id, "display_name": id, "created_at": "1970-01-01T00:00:01Z",
         });
-        (
-            model.clone(),
-            json!({"data": [model], "has_more": false, "first_id": id, "last_id": id}),
-        )
+        let list = json!({"data": [model], "has_more": false, "first_id": id, "last_id": id});
+        (model, list)
     } else {
         let model = json!({"object": "model", "id": id, "created": 1, "owned_by": "proofmark"});
         (model.clone(), json!({"object": "list", "data": [model]}))

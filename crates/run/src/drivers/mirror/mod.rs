@@ -5,19 +5,17 @@ mod project;
 mod python;
 mod sources;
 
-use super::copy::{copy_file, link};
-use super::disk::Patience;
-use super::files::make_parent;
-use super::host::cache_dir;
+use super::copier::{Copier, link};
+use super::disk::{CancelFlag, if_present, make_parent, unlink};
 use super::originals::Original;
-use super::{Drivers, Perform, Terms, file_error as error};
+use super::{Drivers, Folders, Perform, Terms, file_error as error};
 use crate::journal::Fault;
 use crate::journal::replies::file::Mirrored;
 use crate::suite::actions::files::Times;
 use crate::suite::actions::trees::{Inner, Mirror, MirrorAction};
 use crate::suite::real_paths::{place_of, resolved};
 use crate::temp_folder::{open_to_owner, remove_tree};
-use project::{LinkFate, Ours, Project};
+use project::{LinkCopy, Project};
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::fs::{self, Metadata};
@@ -31,25 +29,15 @@ impl Perform for MirrorAction {
     async fn perform(drivers: &Drivers, request: Mirror, _: Terms<'_>) -> Result<Mirrored, Fault> {
         let host = &drivers.host;
         let (from, to) = (host.path(&*request.from), host.path(&*request.to));
-        let (folders, cache) = (host.folders.clone(), cache_dir());
-        let ours = [Some(&folders.root), folders.run.as_ref(), Some(&cache)];
-        let ours = Ours {
-            objects: folders.git_objects(),
-            folders: ours
-                .into_iter()
-                .flatten()
-                .flat_map(|path| resolved(path))
-                .collect(),
+        let folders = host.folders.clone();
+        let job = move |cancel: &CancelFlag| {
+            let original = mirror(&from, &to, &folders, &request, cancel)?;
+            original.map(|original| original.guard(cancel)).transpose()
         };
-        let job = move |patience: &Patience| {
-            let original = mirror(&from, &to, &folders.work, &ours, &request, patience)?;
-            let taken = original.map(|original| original.take(&ours.folders, patience));
-            taken.transpose()
-        };
-        let taken = host.disk.work(job).await?;
-        let guard = taken.as_ref().map(|taken| taken.guard);
-        if let Some(taken) = taken {
-            host.guard(taken);
+        let guarded = host.disk.work(job).await?;
+        let guard = guarded.as_ref().map(|guarded| guarded.guard);
+        if let Some(guarded) = guarded {
+            host.guard(guarded);
         }
         Ok(Mirrored { guard })
     }
@@ -59,16 +47,15 @@ impl Perform for MirrorAction {
 fn mirror(
     from: &Path,
     to: &Path,
-    work: &Path,
-    ours: &Ours,
+    folders: &Folders,
     request: &Mirror,
-    patience: &Patience,
+    cancel: &CancelFlag,
 ) -> Result<Option<Original>, Fault> {
     let refused = |cause: &str| {
         let (from, to) = (from.display(), to.display());
         Fault::invalid(format!("cannot mirror {from} to {to}: {cause}"))
     };
-    let work = work.canonicalize().map_err(error::io("read", work))?;
+    let work = (folders.work.canonicalize()).map_err(error::io("read", &folders.work))?;
     let from = (from.canonicalize().ok().filter(|from| from.is_dir()))
         .ok_or_else(|| refused("there is no such folder"))?;
     let to = (resolved(to).filter(|to| to.starts_with(&work) && *to != work))
@@ -77,10 +64,10 @@ fn mirror(
         return Err(refused("one is inside the other"));
     }
     let rules = request.sources.as_ref();
+    let times = request.times.unwrap_or(Times::Keep);
     let mut walk = Mirroring {
-        project: rules.map(|rules| Project::new(rules, &from, &to, ours)),
-        times: request.times.unwrap_or(Times::Keep),
-        patience,
+        project: rules.map(|rules| Project::new(rules, &from, &to, folders)),
+        copier: Copier { times, cancel },
     };
     let commit = rules.and_then(|rules| rules.commit.as_ref());
     if let Some((project, commit)) = walk.project.as_mut().zip(commit) {
@@ -106,7 +93,7 @@ fn mirror(
     Ok(project.map(Project::into_original))
 }
 
-/// As when a file has become a folder, a file may stand where a folder of `path` must.
+/// Makes the folders above `path`. A file that is in the way, left from an earlier copy, is removed.
 fn make_folders(path: &Path) -> io::Result<()> {
     if let Some(file) = path.ancestors().skip(1).find(|folder| folder.is_file()) {
         fs::remove_file(file)?;
@@ -115,20 +102,14 @@ fn make_folders(path: &Path) -> io::Result<()> {
 }
 
 fn look(path: &Path) -> io::Result<Option<Metadata>> {
-    match fs::symlink_metadata(path) {
-        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
-            Ok(None)
-        }
-        other => other.map(Some),
-    }
+    if_present(fs::symlink_metadata(path))
 }
 
 fn remove(path: &Path, there: Option<&Metadata>) -> io::Result<()> {
     match there {
         None => Ok(()),
         Some(there) if there.is_dir() => remove_tree(path),
-        // On Windows a link to a folder is removed as a folder.
-        Some(_) => fs::remove_file(path).or_else(|error| fs::remove_dir(path).map_err(|_| error)),
+        Some(_) => unlink(path),
     }
 }
 
@@ -140,14 +121,13 @@ fn names(folder: &Path) -> io::Result<BTreeSet<OsString>> {
 
 struct Mirroring<'a> {
     project: Option<Project<'a>>,
-    times: Times,
-    patience: &'a Patience,
+    copier: Copier<'a>,
 }
 
 impl Mirroring<'_> {
     fn entry(&mut self, from: &Path, to: &Path, depth: usize) -> Result<(), Fault> {
         let failed = |error| Fault::io("mirror", from, error);
-        self.patience.check().map_err(failed)?;
+        self.copier.cancel.check().map_err(failed)?;
         if depth > DEEPEST {
             return Err(Fault::io("mirror", from, "its folders nest too deeply"));
         }
@@ -160,37 +140,34 @@ impl Mirroring<'_> {
             return clear().map_err(failed);
         };
         if source.is_symlink() {
-            let text = fs::read_link(from).map_err(failed)?;
-            return self.link(from, to, text, depth);
-        } else if source.is_dir() {
-            if !there.as_ref().is_some_and(Metadata::is_dir) {
-                clear().and_then(|()| fs::create_dir(to)).map_err(failed)?;
-            }
-            return self.folder(from, to, &source, depth);
-        } else if !source.is_file() {
-            // A socket or a pipe is of no use without its process.
-            clear()
-        } else if there.as_ref().is_some_and(|there| is_same(&source, there)) {
-            Ok(())
-        } else {
-            // Removed first, since it may be a hard link to another file.
-            clear().and_then(|()| copy_file(from, to, self.times, self.patience))
+            return self.link(from, to, fs::read_link(from).map_err(failed)?, depth);
         }
-        .map_err(failed)
+        if !there.as_ref().is_some_and(|there| can_stay(&source, there)) {
+            // Removed first, since it may be a hard link to another file.
+            clear().map_err(failed)?;
+            // A socket or a pipe is of no use without its process.
+            if source.is_dir() || source.is_file() {
+                self.copier.copy(from, &source, to).map_err(failed)?;
+            }
+        }
+        match source.is_dir() {
+            true => self.folder(from, to, &source, depth),
+            false => Ok(()),
+        }
     }
 
     /// `text` is what the link at `from` says.
     fn link(&mut self, from: &Path, to: &Path, text: PathBuf, depth: usize) -> Result<(), Fault> {
         let fate = match &mut self.project {
-            None => LinkFate::Text(text),
+            None => LinkCopy::Text(text),
             Some(project) => project.link(from, to, text)?,
         };
         let clear = || remove(to, look(to)?.as_ref());
         match fate {
-            LinkFate::Copy(real) => return self.entry(&real, to, depth + 1),
-            LinkFate::Nothing => clear(),
-            LinkFate::Text(text) if fs::read_link(to).is_ok_and(|old| old == text) => Ok(()),
-            LinkFate::Text(text) => clear().and_then(|()| link(&text, to, from.is_dir())),
+            LinkCopy::Copy(real) => return self.entry(&real, to, depth + 1),
+            LinkCopy::Nothing => clear(),
+            LinkCopy::Text(text) if fs::read_link(to).is_ok_and(|old| old == text) => Ok(()),
+            LinkCopy::Text(text) => clear().and_then(|()| link(&text, to, from.is_dir())),
         }
         .map_err(error::io("mirror", from))
     }
@@ -202,19 +179,16 @@ impl Mirroring<'_> {
         source: &Metadata,
         depth: usize,
     ) -> Result<(), Fault> {
-        // A read-only folder could not be filled, nor built in.
+        // The folder may be left from an earlier copy, with another mode.
         fs::set_permissions(to, open_to_owner(source.permissions()))
             .map_err(error::io("write", to))?;
         if let Some(project) = &mut self.project {
             project.enter(from, to)?;
         }
+        let may_be_closed = self.project.is_some() && depth > 0;
         let theirs = match names(from) {
-            // As a container's volume is. The subject could not read the original either.
-            Err(error)
-                if error.kind() == ErrorKind::PermissionDenied
-                    && self.project.is_some()
-                    && depth > 0 =>
-            {
+            // Such as a container's volume. The subject could not read the original either.
+            Err(error) if may_be_closed && error.kind() == ErrorKind::PermissionDenied => {
                 BTreeSet::new()
             }
             listed => listed.map_err(error::io("read", from))?,
@@ -223,18 +197,21 @@ impl Mirroring<'_> {
             self.entry(&from.join(name), &to.join(name), depth + 1)?;
         }
         if let Some(project) = &mut self.project {
-            project.leave(from, to, self.patience)?;
+            project.leave(from, to, self.copier.cancel)?;
         }
         let time = filetime::FileTime::from_last_modification_time(source);
-        match self.times {
+        match self.copier.times {
             Times::Keep => filetime::set_file_mtime(to, time).map_err(error::io("write", to)),
             Times::Now => Ok(()),
         }
     }
 }
 
-fn is_same(source: &Metadata, there: &Metadata) -> bool {
-    there.is_file()
-        && (source.len(), source.permissions()) == (there.len(), there.permissions())
-        && (source.modified()).is_ok_and(|time| there.modified().is_ok_and(|old| old == time))
+/// Whether what is `there` already needs no new copy of `source`.
+fn can_stay(source: &Metadata, there: &Metadata) -> bool {
+    let file = |it: &Metadata| {
+        let time = it.modified().ok().filter(|_| it.is_file());
+        time.map(|time| (time, it.len(), it.permissions()))
+    };
+    source.is_dir() && there.is_dir() || file(source).is_some() && file(source) == file(there)
 }

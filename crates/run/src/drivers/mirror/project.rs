@@ -2,30 +2,25 @@
 
 use super::python;
 use super::sources::Selection;
-use crate::drivers::disk::Patience;
+use crate::drivers::Folders;
+use crate::drivers::disk::CancelFlag;
+use crate::drivers::host::cache_dir;
 use crate::drivers::originals::Original;
 use crate::drivers::twin::Twin;
 use crate::git::repository::Repository;
 use crate::journal::Fault;
 use crate::suite::actions::trees::Sources;
 use crate::suite::real_paths::resolved;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::fs::Metadata;
 use std::path::{Component, Path, PathBuf};
-
-/// Folders of Proofmark's own, by their real paths.
-pub(super) struct Ours {
-    /// Where the copies' repositories keep their objects.
-    pub objects: PathBuf,
-    /// Those that may lie inside a project, and are no part of it.
-    pub folders: BTreeSet<PathBuf>,
-}
 
 pub(super) struct Project<'a> {
     rules: &'a Sources,
     root: &'a Path,
     copy: &'a Path,
-    ours: &'a Ours,
+    /// Where the copies' repositories keep their objects.
+    objects: PathBuf,
     selection: Selection<'a>,
     /// Each place that is being copied, with its copy: the project, and what its links lead to.
     copies: HashMap<PathBuf, PathBuf>,
@@ -36,8 +31,9 @@ pub(super) struct Project<'a> {
     original: Original,
 }
 
-/// What becomes of a link.
-pub(super) enum LinkFate {
+/// What the copy has in the place of a link.
+pub(super) enum LinkCopy {
+    /// A link with this text.
     Text(PathBuf),
     /// A copy of this takes its place.
     Copy(PathBuf),
@@ -45,19 +41,24 @@ pub(super) enum LinkFate {
 }
 
 impl<'a> Project<'a> {
-    pub fn new(rules: &'a Sources, root: &'a Path, copy: &'a Path, ours: &'a Ours) -> Self {
+    pub fn new(rules: &'a Sources, root: &'a Path, copy: &'a Path, folders: &Folders) -> Self {
+        let ours = [&folders.root, &cache_dir()].map(|folder| resolved(folder));
+        let ours = ours.into_iter().chain(folders.run.as_deref().map(resolved));
         let around = Repository::of(root);
         let git = around.as_ref().map(|repository| &*repository.shared);
         Self {
             rules,
             root,
             copy,
-            ours,
+            objects: folders.git_objects(),
             selection: Selection::new(rules, root, git),
             copies: [(root.to_owned(), copy.to_owned())].into(),
             around,
             entered: Vec::new(),
-            original: Original::default(),
+            original: Original {
+                ours: ours.flatten().collect(),
+                ..Original::default()
+            },
         }
     }
 
@@ -74,7 +75,7 @@ impl<'a> Project<'a> {
 
     pub fn takes(&self, from: &Path, to: &Path, source: &Metadata) -> bool {
         to == self.copy
-            || !self.ours.folders.contains(from) && self.selection.takes(self.below(to), source)
+            || !self.original.ours.contains(from) && self.selection.takes(self.below(to), source)
     }
 
     pub fn enter(&mut self, from: &Path, to: &Path) -> Result<(), Fault> {
@@ -93,8 +94,8 @@ impl<'a> Project<'a> {
         Ok(())
     }
 
-    /// Cuts the ties that the folder has as a whole, as a repository or a virtual environment.
-    pub fn leave(&mut self, from: &Path, to: &Path, patience: &Patience) -> Result<(), Fault> {
+    /// Once a folder is copied: if it is a repository or a virtual environment, it stops naming the original.
+    pub fn leave(&mut self, from: &Path, to: &Path, cancel: &CancelFlag) -> Result<(), Fault> {
         self.selection.leave();
         if python::is_environment(to) {
             python::rehome([from, to], [self.root, self.copy])
@@ -111,8 +112,8 @@ impl<'a> Project<'a> {
         if is_its_own && !self.selection.refuses(&below.join(".git"), true) {
             let except = self.rules.except.iter();
             let except = except.flat_map(|path| path.0.strip_prefix(below).map(Path::to_owned));
-            let (store, unlisted) = (&self.ours.objects, Vec::from_iter(except));
-            (Twin(to).make(&repository, &staged, store, &unlisted, patience))
+            let (store, unlisted) = (&self.objects, Vec::from_iter(except));
+            (Twin(to).make(&repository, &staged, store, &unlisted, cancel))
                 .map_err(|cause| Fault::io("copy the repository of", from, cause))?;
         }
         self.original.repositories.push(repository);
@@ -128,24 +129,24 @@ impl<'a> Project<'a> {
                 "cannot check out {commit}: the copy of {root} has no repository"
             )));
         };
-        (twin.check_out(repository, commit))
+        (twin.check_out(commit, &repository.prefix))
             .map_err(|cause| Fault::io(&format!("check out {commit} of"), self.root, cause))
     }
 
     /// A link to something that is copied leads to that copy. Any other is replaced by a copy.
-    pub fn link(&mut self, from: &Path, to: &Path, text: PathBuf) -> Result<LinkFate, Fault> {
+    pub fn link(&mut self, from: &Path, to: &Path, text: PathBuf) -> Result<LinkCopy, Fault> {
         let folder = from.parent().unwrap_or(from);
         if self.stays_inside(folder, &text) {
-            return Ok(LinkFate::Text(text));
+            return Ok(LinkCopy::Text(text));
         }
         let Some(real) = resolved(&folder.join(text)) else {
-            return Ok(LinkFate::Nothing);
+            return Ok(LinkCopy::Nothing);
         };
         if let Some((copy, rest)) = self.copy_of(&real) {
             let up = self.below(to).iter().skip(1).map(|_| Path::new(".."));
             let parts = [Path::new(".")].into_iter().chain(up);
             let parts = parts.chain([self.below(copy), rest]);
-            return Ok(LinkFate::Text(parts.flat_map(Path::components).collect()));
+            return Ok(LinkCopy::Text(parts.flat_map(Path::components).collect()));
         }
         if self.root.starts_with(&real) || self.copy.starts_with(&real) {
             return Err(Fault::invalid(format!(
@@ -153,16 +154,14 @@ impl<'a> Project<'a> {
                 from.display()
             )));
         }
-        // A device holds nobody's work, and Python finds its libraries from where it really is.
+        // These links stay: /dev/null cannot be harmed, and Python finds its libraries by its real path.
         let is_interpreter = real.is_file() && folder.parent().is_some_and(python::is_environment);
         if is_interpreter || real == Path::new("/dev/null") {
-            self.original
-                .places
-                .extend(is_interpreter.then(|| real.clone()));
-            return Ok(LinkFate::Text(real));
+            (self.original.places).extend(is_interpreter.then(|| real.clone()));
+            return Ok(LinkCopy::Text(real));
         }
         self.copies.insert(real.clone(), to.to_owned());
-        Ok(LinkFate::Copy(real))
+        Ok(LinkCopy::Copy(real))
     }
 
     /// The copy of the nearest place around `real` that is copied, and the way from there.
@@ -171,17 +170,13 @@ impl<'a> Project<'a> {
         places.find_map(|place| Some((&**self.copies.get(place)?, real.strip_prefix(place).ok()?)))
     }
 
-    /// A `..` after a name could climb from wherever that name leads.
+    /// Whether the link surely leads into the copy. After a name, which may be a link, `..` may not.
     fn stays_inside(&self, folder: &Path, text: &Path) -> bool {
         let parts = Vec::from_iter(text.components().filter(|part| *part != Component::CurDir));
-        let climbs = parts
-            .iter()
-            .take_while(|part| **part == Component::ParentDir);
-        let (climbs, names) = parts.split_at(climbs.count());
+        let is_up = |part: &&Component<'_>| **part == Component::ParentDir;
+        let (climbs, names) = parts.split_at(parts.iter().take_while(is_up).count());
         let depth = self.copy_of(folder).map(|(_, rest)| rest.iter().count());
-        names
-            .iter()
-            .all(|part| matches!(part, Component::Normal(_)))
+        (names.iter()).all(|part| matches!(part, Component::Normal(_)))
             && depth.is_some_and(|depth| climbs.len() <= depth)
     }
 }

@@ -4,6 +4,7 @@
 use regex::{Captures, Regex};
 use std::path::Path;
 use std::{fs, io};
+use walkdir::WalkDir;
 
 /// Larger than any launcher, or any file that names a package's folder.
 const LARGEST: u64 = 256 << 10;
@@ -12,7 +13,7 @@ pub(super) fn is_environment(folder: &Path) -> bool {
     folder.join("pyvenv.cfg").is_file()
 }
 
-/// Each is an original and its copy.
+/// Rewrites the paths in the copy of an environment. Each pair is an original and its copy.
 pub(super) fn rehome(environment: [&Path; 2], project: [&Path; 2]) -> io::Result<()> {
     let [old, new] = environment.map(Path::to_string_lossy);
     let [old_root, new_root] = project.map(Path::to_string_lossy);
@@ -31,9 +32,7 @@ pub(super) fn rehome(environment: [&Path; 2], project: [&Path; 2]) -> io::Result
         folder.replace_all(text, moved).into_owned()
     };
     // As deep as lib/python3.X/site-packages/NAME.
-    let files = walkdir::WalkDir::new(environment[1])
-        .max_depth(4)
-        .into_iter();
+    let files = WalkDir::new(environment[1]).max_depth(4).into_iter();
     for file in files.flatten().filter(|file| file.file_type().is_file()) {
         match file.path().parent().and_then(Path::file_name) {
             Some(name) if name == "bin" => rewrite(file.path(), in_script)?,
@@ -46,15 +45,11 @@ pub(super) fn rehome(environment: [&Path; 2], project: [&Path; 2]) -> io::Result
 
 /// The kernel takes no quoted path after `#!`. To Python, the lines for the shell are a string.
 fn through_a_shell(script: &str) -> String {
-    match script
-        .strip_prefix("#!'")
-        .and_then(|rest| rest.split_once('\n'))
-    {
-        Some((program, body)) => {
-            format!("#!/bin/sh\n'''exec' '{program} \"$0\" \"$@\"\n' '''\n{body}")
-        }
-        None => script.to_owned(),
-    }
+    let Some((program, body)) = (script.strip_prefix("#!'")).and_then(|rest| rest.split_once('\n'))
+    else {
+        return script.to_owned();
+    };
+    format!("#!/bin/sh\n'''exec' '{program} \"$0\" \"$@\"\n' '''\n{body}")
 }
 
 fn rewrite(file: &Path, change: impl Fn(&str) -> String) -> io::Result<()> {

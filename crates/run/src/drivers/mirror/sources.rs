@@ -8,11 +8,11 @@ use std::fs::Metadata;
 use std::path::{Path, PathBuf};
 
 /// What holds for the entries of one folder.
-enum Folder {
+enum FolderRule {
     Kept,
     /// It is entered only for the tracked files in it.
     Ignored,
-    Rules(Gitignore),
+    Gitignore(Gitignore),
 }
 
 /// Paths start at the project's folder.
@@ -20,16 +20,16 @@ pub(super) struct Selection<'a> {
     rules: &'a Sources,
     root: &'a Path,
     /// Each folder on the way here, the nearest last.
-    way: Vec<Folder>,
+    way: Vec<FolderRule>,
     tracked: HashSet<PathBuf>,
     above_tracked: HashSet<PathBuf>,
 }
 
 /// As git does, this passes over a line that it cannot read.
-fn rules_in(folder: &Path, file: &Path) -> Folder {
+fn rules_in(folder: &Path, file: &Path) -> FolderRule {
     let mut builder = ignore::gitignore::GitignoreBuilder::new(folder);
     builder.add(file);
-    Folder::Rules(builder.build().unwrap_or_else(|_| Gitignore::empty()))
+    FolderRule::Gitignore(builder.build().unwrap_or_else(|_| Gitignore::empty()))
 }
 
 impl<'a> Selection<'a> {
@@ -83,15 +83,15 @@ impl<'a> Selection<'a> {
     }
 
     fn is_kept(&self, path: &Path, is_dir: bool) -> bool {
-        matches!(self.way.last(), Some(Folder::Kept)) || self.rules.keep.matches(path, is_dir)
+        matches!(self.way.last(), Some(FolderRule::Kept)) || self.rules.keep.matches(path, is_dir)
     }
 
     fn is_ignored(&self, path: &Path, is_dir: bool) -> bool {
         let whole = self.root.join(path);
         let verdict = self.way.iter().rev().find_map(|folder| match folder {
-            Folder::Kept => Some(false),
-            Folder::Ignored => Some(true),
-            Folder::Rules(rules) => {
+            FolderRule::Kept => Some(false),
+            FolderRule::Ignored => Some(true),
+            FolderRule::Gitignore(rules) => {
                 let matched = rules.matched(&whole, is_dir);
                 (!matched.is_none()).then(|| matched.is_ignore())
             }
@@ -103,9 +103,9 @@ impl<'a> Selection<'a> {
     pub fn enter(&mut self, from: &Path, path: &Path) {
         let is_root = path.as_os_str().is_empty();
         self.way.push(if !is_root && self.is_kept(path, true) {
-            Folder::Kept
+            FolderRule::Kept
         } else if !is_root && self.is_ignored(path, true) {
-            Folder::Ignored
+            FolderRule::Ignored
         } else {
             rules_in(&self.root.join(path), &from.join(".gitignore"))
         });

@@ -1,5 +1,5 @@
 //! The user's own files that a lane has copied. A subject may still hold their absolute paths, so
-//! it is kept from writing to them, and what cannot be prevented is noticed.
+//! it is state from writing to them, and what cannot be prevented is noticed.
 
 #[cfg(target_os = "linux")]
 mod confinement;
@@ -12,7 +12,7 @@ mod survey;
 #[cfg(target_os = "linux")]
 pub use confinement::Confinement;
 
-use super::disk::Patience;
+use super::disk::CancelFlag;
 use crate::git::repository::Repository;
 use crate::journal::Fault;
 use crate::journal::replies::file::Guard;
@@ -36,10 +36,12 @@ pub struct Original {
     pub repositories: Vec<Repository>,
     /// Each folder of programs that work on the original, with its copy.
     pub programs: Vec<(PathBuf, PathBuf)>,
+    /// The folders that Proofmark itself writes to. They may lie inside the project, but are no part of it.
+    pub ours: BTreeSet<PathBuf>,
 }
 
-/// An original as it was when it was copied.
-pub struct Taken {
+/// What is needed to guard an original, with its state when it was copied.
+pub struct Guarded {
     pub guard: Guard,
     closed: Vec<PathBuf>,
     programs: Vec<(PathBuf, PathBuf)>,
@@ -47,25 +49,22 @@ pub struct Taken {
 }
 
 impl Original {
-    /// `ours` are the folders that Proofmark itself writes to.
-    pub fn take(self, ours: &BTreeSet<PathBuf>, patience: &Patience) -> Result<Taken, Fault> {
+    pub fn guard(self, cancel: &CancelFlag) -> Result<Guarded, Fault> {
         let folders = self.repositories.iter().flat_map(Repository::folders);
         let closed = self.places.iter().chain(folders).cloned().collect();
-        let (guard, programs) = (guard()?, self.programs.clone());
-        let survey = (guard != Guard::Mounts)
-            .then(|| Survey::of(self, guard, ours.clone(), patience))
-            .transpose();
-        Ok(Taken {
+        let (guard, programs) = (strongest_guard()?, self.programs.clone());
+        let survey = (guard != Guard::Mounts).then(|| Survey::of(self, guard, cancel));
+        Ok(Guarded {
             guard,
             closed,
             programs,
-            survey: survey.map_err(Fault::could_not_run)?,
+            survey: survey.transpose().map_err(Fault::could_not_run)?,
         })
     }
 }
 
 /// The strongest that this system allows.
-fn guard() -> Result<Guard, Fault> {
+fn strongest_guard() -> Result<Guard, Fault> {
     static GUARD: OnceLock<Result<Guard, Fault>> = OnceLock::new();
     let find = || {
         let strongest = match std::env::var(VARIABLE).unwrap_or_default().as_str() {
@@ -86,10 +85,10 @@ fn guard() -> Result<Guard, Fault> {
 
 /// All that one lane has copied.
 #[derive(Default)]
-pub struct Originals(RefCell<Kept>);
+pub struct Originals(RefCell<Guarding>);
 
 #[derive(Default)]
-struct Kept {
+struct Guarding {
     closed: BTreeSet<PathBuf>,
     /// The lane's own folders, which may lie inside a closed one.
     open: BTreeSet<PathBuf>,
@@ -102,24 +101,24 @@ struct Kept {
 }
 
 impl Originals {
-    pub fn add(&self, taken: Taken) {
-        self.change(|kept| {
-            kept.closed.extend(taken.closed);
-            kept.programs.extend(taken.programs);
-            kept.surveys.extend(taken.survey);
+    pub fn add(&self, guarded: Guarded) {
+        self.change(|state| {
+            state.closed.extend(guarded.closed);
+            state.programs.extend(guarded.programs);
+            state.surveys.extend(guarded.survey);
         });
     }
 
     /// Lets commands write to a folder of the lane's, wherever it lies.
     pub fn open(&self, folder: &Path) {
-        self.change(|kept| kept.open.extend(folder.canonicalize()));
+        self.change(|state| state.open.extend(folder.canonicalize()));
     }
 
-    fn change(&self, change: impl FnOnce(&mut Kept)) {
-        let mut kept = self.0.borrow_mut();
-        change(&mut kept);
+    fn change(&self, change: impl FnOnce(&mut Guarding)) {
+        let mut state = self.0.borrow_mut();
+        change(&mut state);
         #[cfg(target_os = "linux")]
-        kept.confinement.take();
+        state.confinement.take();
     }
 
     /// A `PATH` in which an active virtual environment of the original is that of the copy.
@@ -142,26 +141,26 @@ impl Originals {
     /// What a command must start under; none until something has been copied.
     #[cfg(target_os = "linux")]
     pub fn confinement(&self) -> Result<Option<Confinement>, Fault> {
-        let kept = &mut *self.0.borrow_mut();
-        if kept.confinement.is_none() && !kept.closed.is_empty() {
-            kept.confinement =
-                Confinement::new(guard()?, &kept.closed, &kept.open).map_err(|cause| {
+        let state = &mut *self.0.borrow_mut();
+        if state.confinement.is_none() && !state.closed.is_empty() {
+            state.confinement = Confinement::new(strongest_guard()?, &state.closed, &state.open)
+                .map_err(|cause| {
                     Fault::could_not_run(format!("cannot guard the project: {cause}"))
                 })?;
         }
-        Ok(kept.confinement.clone())
+        Ok(state.confinement.clone())
     }
 
     /// Gives the work of comparing, whose result says what has changed, if anything.
     pub fn comparison(
         &self,
-    ) -> Option<impl FnOnce(&Patience) -> Result<Option<String>, Fault> + use<>> {
-        let mut kept = self.0.borrow_mut();
-        let (surveys, written) = (std::mem::take(&mut kept.surveys), kept.written.clone());
-        (!surveys.is_empty()).then_some(move |patience: &Patience| {
+    ) -> Option<impl FnOnce(&CancelFlag) -> Result<Option<String>, Fault> + use<>> {
+        let mut state = self.0.borrow_mut();
+        let (surveys, written) = (std::mem::take(&mut state.surveys), state.written.clone());
+        (!surveys.is_empty()).then_some(move |cancel: &CancelFlag| {
             let mut changes = BTreeSet::new();
             for survey in surveys {
-                changes.extend(survey.changes(patience).map_err(Fault::could_not_run)?);
+                changes.extend(survey.changes(cancel).map_err(Fault::could_not_run)?);
             }
             changes.retain(|(path, _)| !written.iter().any(|own| path.starts_with(own)));
             let more = (changes.len() > NAMED).then(|| format!("{} more", changes.len() - NAMED));

@@ -24,12 +24,8 @@ impl Mounts {
     ) -> io::Result<Self> {
         let closed = closed.into_iter().map(|path| (path, true));
         let paths = closed.chain(open.into_iter().map(|path| (path, false)));
-        let paths = paths.map(|(path, is_closed)| {
-            Ok((
-                CString::new(path.as_os_str().as_encoded_bytes())?,
-                is_closed,
-            ))
-        });
+        let c_string = |path: &PathBuf| CString::new(path.as_os_str().as_encoded_bytes());
+        let paths = paths.map(|(path, is_closed)| Ok((c_string(path)?, is_closed)));
         // SAFETY: neither call can fail.
         let (user, group) = unsafe { (libc::geteuid(), libc::getegid()) };
         let maps = [
@@ -52,10 +48,8 @@ impl Mounts {
         // SAFETY: it takes no pointer.
         Errno::result(unsafe { libc::unshare(libc::CLONE_NEWNS | user) })?;
         for (file, text) in &self.maps {
-            nix::unistd::write(
-                open(*file, OFlag::O_WRONLY, Mode::empty())?,
-                text.as_bytes(),
-            )?;
+            let file = open(*file, OFlag::O_WRONLY, Mode::empty())?;
+            nix::unistd::write(file, text.as_bytes())?;
         }
         // Or what is mounted here would show outside too.
         mount(c"/", libc::MS_SLAVE)?;
@@ -65,7 +59,7 @@ impl Mounts {
                 mounted => mounted.and_then(|()| set_read_only(path, *is_closed))?,
             }
         }
-        // The folder that it is in already belongs to the old mount.
+        // The working directory still refers to the old, writable mount.
         Ok(nix::unistd::chdir(folder)?)
     }
 }

@@ -1,20 +1,22 @@
 //! What an original looked like, to tell afterwards what has changed in it.
 
 use super::Original;
-use crate::drivers::disk::Patience;
+use crate::drivers::disk::CancelFlag;
+use crate::drivers::walk::{WalkEntry, walk};
 use crate::journal::replies::file::Guard;
 use crate::journal::sha256_hex;
-use crate::own_output::is_own_output;
+use crate::own_output::OutputFiles;
+use crate::suite::actions::files::LinkHandling;
 use crate::suite::user_files::is_litter;
 use std::collections::{BTreeSet, HashMap};
 use std::fs::Permissions;
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::SystemTime;
 
 /// What an editor's `git status` or `git fetch`, or `proofmark store`, rewrites in a repository.
 /// What the index says is compared in another way.
-const RESTLESS: [&str; 8] = [
+const VOLATILE: [&str; 8] = [
     "objects",
     "logs",
     "index",
@@ -50,30 +52,23 @@ type Entries = HashMap<PathBuf, (Content, Option<Permissions>)>;
 pub(super) struct Survey {
     original: Original,
     guard: Guard,
-    ours: BTreeSet<PathBuf>,
     before: Entries,
 }
 
 impl Survey {
-    pub fn of(
-        original: Original,
-        guard: Guard,
-        ours: BTreeSet<PathBuf>,
-        patience: &Patience,
-    ) -> io::Result<Self> {
+    pub fn of(original: Original, guard: Guard, cancel: &CancelFlag) -> io::Result<Self> {
         let mut survey = Self {
             original,
             guard,
-            ours,
             before: Entries::new(),
         };
-        survey.before = survey.look(patience)?;
+        survey.before = survey.look(cancel)?;
         Ok(survey)
     }
 
-    pub fn changes(mut self, patience: &Patience) -> io::Result<Vec<(PathBuf, Change)>> {
+    pub fn changes(mut self, cancel: &CancelFlag) -> io::Result<Vec<(PathBuf, Change)>> {
         let mut changes = Vec::new();
-        for (path, (content, mode)) in self.look(patience)? {
+        for (path, (content, mode)) in self.look(cancel)? {
             let change = match self.before.remove(&path) {
                 None => Some(Change::Made),
                 Some((old, _)) if old != content => Some(Change::Written),
@@ -84,48 +79,47 @@ impl Survey {
         changes.extend(self.before.into_keys().map(|path| (path, Change::Removed)));
         // Landlock lets a mode be changed, and nothing else: the rest was the user's own doing.
         changes.retain(|(_, change)| self.guard == Guard::Comparison || *change == Change::Mode);
-        changes.retain(|(path, _)| !is_own_output(path));
+        let output = OutputFiles::find();
+        changes.retain(|(path, _)| !output.contains(path));
         Ok(changes)
     }
 
-    fn look(&self, patience: &Patience) -> io::Result<Entries> {
+    fn look(&self, cancel: &CancelFlag) -> io::Result<Entries> {
         let mut entries = Entries::new();
         let repositories = &self.original.repositories;
         let stores = BTreeSet::from_iter(repositories.iter().map(|one| &one.shared));
-        let is_left_out = |path: &Path| {
+        let is_left_out = |entry: &walkdir::DirEntry| {
+            let path = entry.path();
             let name = path.file_name().unwrap_or_default().to_string_lossy();
-            let is_restless = || {
+            let is_volatile = || {
                 name.ends_with(".lock")
                     || name.starts_with("sharedindex.")
-                    || RESTLESS.iter().any(|own| path.ends_with(own))
+                    || VOLATILE.iter().any(|own| path.ends_with(own))
             };
             is_litter(&name)
                 || name == "proofmark-runs"
-                || self.ours.contains(path)
-                || is_restless() && stores.iter().any(|store| path.starts_with(store))
+                || self.original.ours.contains(path)
+                || is_volatile() && stores.iter().any(|store| path.starts_with(store))
         };
         for root in self.original.places.iter().chain(stores.iter().copied()) {
             if entries.contains_key(root) {
                 continue;
             }
-            let walk = walkdir::WalkDir::new(root).into_iter();
-            // What cannot be read on both occasions has not been seen to change.
-            for entry in walk
-                .filter_entry(|entry| !is_left_out(entry.path()))
-                .flatten()
-            {
-                patience.check()?;
-                let Ok(metadata) = entry.path().symlink_metadata() else {
+            for entry in walk(root, LinkHandling::Keep, cancel, is_left_out) {
+                cancel.check()?;
+                // What cannot be read on both occasions has not been seen to change.
+                let Ok(WalkEntry { path, metadata }) = entry else {
                     continue;
                 };
                 let content = match metadata.is_dir() {
                     true => Content::Folder,
                     false => Content::File(metadata.len(), metadata.modified().ok()),
                 };
-                entries.insert(entry.into_path(), (content, Some(metadata.permissions())));
+                entries.insert(path, (content, Some(metadata.permissions())));
             }
         }
-        for repository in repositories {
+        // Under Landlock only modes are compared, so reading each index would be wasted.
+        for repository in (repositories.iter()).filter(|_| self.guard == Guard::Comparison) {
             let staged = Content::Staged(repository.staged().ok().map(sha256_hex));
             entries.insert(repository.own.join("index"), (staged, None));
         }

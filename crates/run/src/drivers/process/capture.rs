@@ -1,7 +1,7 @@
 //! Keeps a process's output for checks and writes it, redacted, to its log. Both are bounded.
 
 use crate::drivers::marks::Marks;
-use crate::drivers::surroundings::{Records, Surroundings};
+use crate::drivers::{Host, Records};
 use crate::journal::redact::Redactor;
 use crate::journal::{Fault, ending};
 use bytes::Bytes;
@@ -17,7 +17,7 @@ use tokio::io::{AsyncRead, AsyncReadExt, ReadBuf};
 use tokio::sync::{mpsc, watch};
 
 /// How much of one stream is kept, in memory and in its log.
-const LIMIT: usize = 20 << 20;
+pub const MAX_OUTPUT: usize = 20 << 20;
 /// How much of the end is kept once a stream is past the limit.
 const WINDOW: usize = 256 << 10;
 /// Further logs are opened for each write, so that hundreds of processes need few descriptors.
@@ -43,6 +43,7 @@ struct Received {
     ended: bool,
 }
 
+#[derive(Default)]
 struct Log {
     path: PathBuf,
     /// Opened at the first byte, so that silent streams leave no file.
@@ -56,35 +57,35 @@ struct Log {
 
 impl Capture {
     /// `name` is that of its log.
-    pub fn new(around: &Surroundings, name: &str) -> Rc<Self> {
-        let path = around.folders.logs.join(name);
+    pub fn new(host: &Host, name: &str) -> Rc<Self> {
+        let path = host.folders.logs.join(name);
         Rc::new(Self {
             seen: watch::Sender::default(),
             log: RefCell::new(Log {
                 path,
-                file: None,
-                pending: Vec::new(),
-                end: Vec::new(),
-                written: 0,
+                ..Log::default()
             }),
-            redactor: around.redactor.clone(),
-            records: around.records.clone(),
-            marks: around.marks.clone(),
+            redactor: host.redactor.clone(),
+            records: host.records.clone(),
+            marks: host.marks.clone(),
             listener: RefCell::default(),
         })
     }
 
     fn push(&self, bytes: &[u8]) {
         self.write_log(bytes, false);
-        self.listener
-            .borrow_mut()
-            .take_if(|listener| listener.send(Bytes::copy_from_slice(bytes)).is_err());
+        let send = |to: &mut mpsc::UnboundedSender<Bytes>| to.send(Bytes::copy_from_slice(bytes));
+        self.listener.borrow_mut().take_if(|to| send(to).is_err());
         let period = self.marks.stamp();
         self.seen.send_modify(|seen| {
             if seen.periods.last().is_none_or(|(last, _)| *last != period) {
                 seen.periods.push((period, seen.dropped + seen.bytes.len()));
             }
-            let limit = if seen.dropped == 0 { LIMIT } else { 4 * WINDOW };
+            let limit = if seen.dropped == 0 {
+                MAX_OUTPUT
+            } else {
+                4 * WINDOW
+            };
             if seen.bytes.len() + bytes.len() > limit {
                 let excess = seen.bytes.len().saturating_sub(WINDOW);
                 seen.bytes = seen.bytes.split_off(excess);
@@ -115,9 +116,8 @@ impl Capture {
         let redactor = self.redactor.borrow();
         let mut clean = Vec::new();
         if last {
-            clean = redactor
-                .bytes(&std::mem::take(&mut log.pending))
-                .into_owned();
+            let rest = std::mem::take(&mut log.pending);
+            clean = redactor.bytes(&rest).into_owned();
         } else {
             redactor.stream(&mut log.pending, &mut clean);
         }
@@ -125,24 +125,21 @@ impl Capture {
         if log.end.len() > 2 * WINDOW {
             log.end.drain(..log.end.len() - WINDOW);
         }
-        if log.written > LIMIT || clean.is_empty() {
+        if log.written > MAX_OUTPUT || clean.is_empty() {
             return;
         }
         let is_new = log.written == 0;
         log.written += clean.len();
-        if log.written > LIMIT {
-            let mark = format!(
-                "\n[cut by Proofmark: this log is longer than {} MiB]\n",
-                LIMIT >> 20
-            );
+        if log.written > MAX_OUTPUT {
+            let most = MAX_OUTPUT >> 20;
+            let mark = format!("\n[cut by Proofmark: this log is longer than {most} MiB]\n");
             clean.extend_from_slice(mark.as_bytes());
         }
-        let written = (self
-            .records
-            .room
-            .take(u64::from(is_new), clean.len() as u64)
-            .map_err(io::Error::other))
-        .and_then(|()| log.append(&clean, &self.records.open_logs));
+        let Records {
+            room, open_logs, ..
+        } = &*self.records;
+        let room = room.take(u64::from(is_new), clean.len() as u64);
+        let written = (room.map_err(io::Error::other)).and_then(|()| log.append(&clean, open_logs));
         if let Err(error) = written {
             self.records.spoil(Fault::io("write", &log.path, error));
         }
@@ -191,7 +188,7 @@ impl Capture {
         self.seen.borrow().ended
     }
 
-    /// Is ready once more has come than now, or the stream has ended.
+    /// Waits until more bytes have come, or the stream ends.
     pub async fn grown(&self) {
         let (before, had_ended) = (self.position(), self.has_ended());
         let has_grown =
@@ -199,21 +196,13 @@ impl Capture {
         let _ = self.seen.subscribe().wait_for(has_grown).await;
     }
 
-    /// Where the output of this period and of later ones begins, and where that line does.
+    /// The position at which the output of this period begins, and that of the start of its line.
     pub fn start_of(&self, period: u64) -> (usize, usize) {
         let seen = self.seen.borrow();
-        let first = seen
-            .periods
-            .get(seen.periods.partition_point(|(own, _)| *own < period));
-        let start = first.map_or(self.position(), |(_, position)| *position);
-        let before = seen
-            .bytes
-            .get(..start.saturating_sub(seen.dropped))
-            .unwrap_or_default();
-        let line = before
-            .iter()
-            .rposition(|&byte| byte == b'\n')
-            .map_or(0, |end| end + 1);
+        let earlier = seen.periods.partition_point(|(own, _)| *own < period);
+        let start = (seen.periods.get(earlier)).map_or(self.position(), |(_, position)| *position);
+        let before = seen.bytes.get(..start.saturating_sub(seen.dropped));
+        let line = memchr::memrchr(b'\n', before.unwrap_or_default()).map_or(0, |end| end + 1);
         (start, (seen.dropped + line).min(start))
     }
 
@@ -223,36 +212,10 @@ impl Capture {
         Some(look(seen.bytes.get(position.checked_sub(seen.dropped)?..)?))
     }
 
-    /// The next whole line from `position`, which it moves on; none if the stream ended or overran.
-    pub async fn next_line(&self, position: &mut usize) -> Option<String> {
-        let mut changes = self.seen.subscribe();
-        let mut searched = 0;
-        loop {
-            {
-                let seen = changes.borrow_and_update();
-                let rest = seen.bytes.get(position.checked_sub(seen.dropped)?..)?;
-                if let Some(found) = rest[searched..].iter().position(|&byte| byte == b'\n') {
-                    let line = &rest[..searched + found];
-                    *position += line.len() + 1;
-                    let line = line.strip_suffix(b"\r").unwrap_or(line);
-                    return Some(String::from_utf8_lossy(line).into_owned());
-                }
-                if seen.ended {
-                    return None;
-                }
-                searched = rest.len();
-            }
-            changes.changed().await.ok()?;
-        }
-    }
-
     /// The last lines, indented, for a message.
     pub(super) fn tail(&self) -> String {
         let end = self.redacted_end();
-        let lines: Vec<_> = ending(&end)
-            .iter()
-            .map(|line| format!("  {line}"))
-            .collect();
+        let lines = Vec::from_iter(ending(&end).iter().map(|line| format!("  {line}")));
         let mut tail = lines.join("\n");
         self.redactor.borrow().message(&mut tail);
         tail
@@ -279,10 +242,8 @@ pub struct Tee {
 
 impl Tee {
     pub(super) fn new(stream: impl AsyncRead + Unpin + 'static, capture: Rc<Capture>) -> Self {
-        Self {
-            stream: Box::new(stream),
-            capture,
-        }
+        let stream = Box::new(stream);
+        Self { stream, capture }
     }
 
     pub(super) async fn discard(mut self) {

@@ -1,11 +1,11 @@
-//! Our hold on a keeper. One that is killed or stopped proves nothing about its tree, so on Linux
+//! Starts and ends keepers. One that is killed or stopped may leave its processes running, so on Linux
 //! Proofmark is a subreaper too: the orphans of a lost keeper become its children, and it kills them.
 
+use super::family::pid;
 use nix::fcntl::{FcntlArg, FdFlag, fcntl};
 use nix::sys::resource::{Resource, getrlimit, rlim_t, setrlimit};
 use nix::sys::signal::{Signal, kill};
 use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
-use nix::unistd::Pid;
 use std::collections::BTreeSet;
 use std::io;
 use std::os::fd::{AsRawFd, BorrowedFd};
@@ -41,12 +41,8 @@ fn prepare() -> Option<(rlim_t, rlim_t)> {
         #[cfg(target_os = "linux")]
         let _ = nix::sys::prctl::set_child_subreaper(true);
         let (soft, hard) = getrlimit(Resource::RLIMIT_NOFILE).ok()?;
-        setrlimit(
-            Resource::RLIMIT_NOFILE,
-            DESCRIPTORS.max(soft).min(hard),
-            hard,
-        )
-        .ok()?;
+        let raised = DESCRIPTORS.max(soft).min(hard);
+        setrlimit(Resource::RLIMIT_NOFILE, raised, hard).ok()?;
         Some((soft, hard))
     })
 }
@@ -87,10 +83,8 @@ impl Keeper {
             command.pre_exec(move || {
                 // A session of its own keeps Ctrl-C, and a kill of our group, away from the keeper.
                 nix::unistd::setsid()?;
-                fcntl(
-                    BorrowedFd::borrow_raw(socket),
-                    FcntlArg::F_SETFD(FdFlag::empty()),
-                )?;
+                let socket = BorrowedFd::borrow_raw(socket);
+                fcntl(socket, FcntlArg::F_SETFD(FdFlag::empty()))?;
                 Ok(limit.map_or(Ok(()), |(soft, hard)| {
                     setrlimit(Resource::RLIMIT_NOFILE, soft, hard)
                 })?)
@@ -109,18 +103,12 @@ impl Keeper {
         Ok((keeper, ours))
     }
 
-    fn pid(&self) -> Pid {
-        Pid::from_raw(self.child.id().cast_signed())
-    }
-
     pub fn is_stopped(&mut self) -> bool {
         if self.is_reaped {
             return false;
         }
-        let status = waitpid(
-            self.pid(),
-            Some(WaitPidFlag::WUNTRACED | WaitPidFlag::WNOHANG),
-        );
+        let flags = WaitPidFlag::WUNTRACED | WaitPidFlag::WNOHANG;
+        let status = waitpid(pid(self.child.id()), Some(flags));
         self.is_reaped = matches!(
             status,
             Ok(WaitStatus::Exited(..) | WaitStatus::Signaled(..))
@@ -128,11 +116,11 @@ impl Keeper {
         matches!(status, Ok(WaitStatus::Stopped(..)))
     }
 
-    /// For a keeper whose tree is gone.
+    /// Ends and reaps a keeper whose processes are all gone.
     pub fn dismiss(&mut self) {
         if !std::mem::replace(&mut self.is_reaped, true) {
             // It is about to exit, unless it is stopped first.
-            let _ = kill(self.pid(), Signal::SIGKILL);
+            let _ = kill(pid(self.child.id()), Signal::SIGKILL);
             let _ = self.child.wait();
         }
         keepers().remove(&self.child.id());
@@ -143,7 +131,7 @@ impl Keeper {
     #[cfg(not(target_os = "linux"))]
     pub fn kill_with_orphans(&mut self, first: Option<u32>) {
         if let Some(first) = first {
-            let _ = nix::sys::signal::killpg(Pid::from_raw(first.cast_signed()), Signal::SIGKILL);
+            let _ = nix::sys::signal::killpg(pid(first), Signal::SIGKILL);
         }
         self.dismiss();
     }
@@ -169,14 +157,9 @@ impl Keeper {
             if orphans.is_empty() {
                 return;
             }
-            for orphan in orphans
-                .into_iter()
-                .map(|pid| Pid::from_raw(pid.cast_signed()))
-            {
-                let _ = (
-                    kill(orphan, Signal::SIGKILL),
-                    waitpid(orphan, Some(WaitPidFlag::WNOHANG)),
-                );
+            for orphan in orphans.into_iter().map(pid) {
+                let _ = kill(orphan, Signal::SIGKILL);
+                let _ = waitpid(orphan, Some(WaitPidFlag::WNOHANG));
             }
             drop(keepers);
             std::thread::sleep(Duration::from_millis(1));

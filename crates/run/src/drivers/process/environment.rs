@@ -1,7 +1,7 @@
 //! Finds a command's program and builds its environment from an allowlist.
 
 use super::{Command, Input, Launch};
-use crate::drivers::surroundings::Surroundings;
+use crate::drivers::host::{Host, variable};
 use crate::journal::Fault;
 use std::collections::BTreeMap;
 use std::ffi::OsString;
@@ -47,20 +47,17 @@ const INHERITED_ON_WINDOWS: &[&str] = &[
     "COMPUTERNAME",
 ];
 
-pub(super) fn command(around: &Surroundings, launch: &Launch) -> Result<Command, Fault> {
-    let Some((name, args)) = launch
-        .argv
-        .split_first()
-        .filter(|(name, _)| !name.is_empty())
+pub(super) fn command(host: &Host, launch: &Launch) -> Result<Command, Fault> {
+    let Some((name, args)) = (launch.argv.split_first()).filter(|(name, _)| !name.is_empty())
     else {
         return Err(Fault::invalid("the command is empty"));
     };
-    let cwd = around.path(launch.cwd.as_deref().unwrap_or(Path::new("")));
+    let cwd = host.path(launch.cwd.as_deref().unwrap_or(Path::new("")));
     if !cwd.is_dir() {
         return Err(Fault::io("start a command in", &cwd, "no such folder"));
     }
-    let env = environment(around, launch);
-    let program = match around.tool(name) {
+    let env = environment(host, launch);
+    let program = match host.tool(name) {
         Some(tool) => PathBuf::from(tool.path),
         None => which::which_in(name, env.get("PATH"), &cwd).map_err(|_| not_found(name, &cwd))?,
     };
@@ -68,27 +65,23 @@ pub(super) fn command(around: &Surroundings, launch: &Launch) -> Result<Command,
         program,
         args: args.to_vec(),
         cwd,
-        env: env
-            .into_iter()
-            .map(|(key, value)| (key.into(), value))
-            .collect(),
+        env,
         pipe_stdin: launch.stdin != Input::Closed,
         pty: launch.pty,
         #[cfg(target_os = "linux")]
-        confinement: around.originals.confinement()?,
+        confinement: host.originals.confinement()?,
     })
 }
 
 fn not_found(name: &str, cwd: &Path) -> Fault {
     let cause = if Path::new(name).components().count() == 1 {
-        "it is not on PATH".to_owned()
+        "it is not on PATH"
     } else if cwd.join(name).is_file() {
-        "the file is not executable".to_owned()
+        "the file is not executable"
     } else if Path::new(name).is_relative() {
         "commands start in `work`; for a file beside the suite, write ${{ suite.dir }}/NAME"
-            .to_owned()
     } else {
-        "there is no such file".to_owned()
+        "there is no such file"
     };
     Fault::could_not_run(format!("cannot start `{name}`: {cause}"))
 }
@@ -110,51 +103,42 @@ pub fn base_environment(home: &Path, temp: &Path) -> BTreeMap<String, OsString> 
         set("LANG", "C.UTF-8".into());
     }
     // rustup looks for its toolchains below the home folder, which we replace.
-    if let Some(rustup) = std::env::home_dir()
-        .map(|home| home.join(".rustup"))
-        .filter(|dir| dir.is_dir())
-    {
+    let rustup = std::env::home_dir().map(|home| home.join(".rustup"));
+    if let Some(rustup) = rustup.filter(|dir| dir.is_dir()) {
         set("RUSTUP_HOME", rustup.into());
     }
     let windows = INHERITED_ON_WINDOWS.iter().filter(|_| cfg!(windows));
     for name in INHERITED.iter().chain(windows) {
-        if let Some(value) = std::env::var_os(name).filter(|value| !value.is_empty()) {
+        if let Some(value) = variable(name) {
             set(name, value);
         }
     }
     env
 }
 
-fn environment(around: &Surroundings, launch: &Launch) -> BTreeMap<String, OsString> {
-    let mut env = base_environment(&around.folders.home, &around.folders.temp);
-    let path = (env.get("PATH")).and_then(|path| around.originals.search_path(path));
+fn environment(host: &Host, launch: &Launch) -> BTreeMap<String, OsString> {
+    let mut env = base_environment(&host.folders.home, &host.folders.temp);
+    let path = (env.get("PATH")).and_then(|path| host.originals.search_path(path));
     env.extend(path.map(|path| ("PATH".to_owned(), path)));
     // Children must meet the very tools that the evidence names.
-    let required = around.required.borrow();
+    let required = host.required.borrow();
     let chosen = required.iter().filter(|choice| choice.needs_path);
-    let jdk = around.jdk();
+    let jdk = host.jdk();
     for tool in chosen.map(|choice| &choice.tool).chain(&jdk) {
         let path = env.remove("PATH").unwrap_or_default();
         let bin = Path::new(&tool.home).join("bin");
         let folders = std::iter::once(bin).chain(std::env::split_paths(&path));
-        env.insert(
-            "PATH".to_owned(),
-            std::env::join_paths(folders).unwrap_or(path),
-        );
+        let path = std::env::join_paths(folders).unwrap_or(path);
+        env.insert("PATH".to_owned(), path);
     }
     env.extend(jdk.map(|jdk| ("JAVA_HOME".to_owned(), jdk.home.into())));
-    env.extend(around.shared_env.borrow().clone());
-    env.extend(
-        launch
-            .pty
-            .then(|| ("TERM".to_owned(), "xterm-256color".into())),
-    );
+    env.extend(host.shared_env.borrow().clone());
+    env.extend((launch.pty).then(|| ("TERM".to_owned(), "xterm-256color".into())));
     for (name, value) in &launch.env {
         // Windows ignores the letter case of names, so `Path` in a suite must replace our `PATH`.
-        let name = if cfg!(windows) {
-            name.to_uppercase()
-        } else {
-            name.clone()
+        let name = match cfg!(windows) {
+            true => name.to_uppercase(),
+            false => name.clone(),
         };
         env.insert(name, value.into());
     }

@@ -14,7 +14,7 @@ pub(super) struct Family {
     is_daemon: bool,
 }
 
-fn pid(number: u32) -> Pid {
+pub(super) fn pid(number: u32) -> Pid {
     Pid::from_raw(number.cast_signed())
 }
 
@@ -45,14 +45,14 @@ impl Family {
     /// Whether an end may come with no signal to us: that of a daemon which is not our own child,
     /// or of any orphan where there is no subreaper.
     pub fn needs_polling(&self) -> bool {
-        if self.has_ended {
-            !cfg!(target_os = "linux")
-        } else {
-            self.is_daemon
+        match self.has_ended {
+            true => !cfg!(target_os = "linux"),
+            false => self.is_daemon,
         }
     }
 
-    /// Collects the dead. Gives the first process's exit if it came now, and whether any lives.
+    /// Reaps the processes that have ended. Gives the first one's exit if it is among them, and whether
+    /// any process still lives.
     pub fn reap(&mut self) -> (Option<Exit>, bool) {
         // Asked first: if it is gone and no status follows, then its own parent took that.
         let is_missing =
@@ -60,22 +60,15 @@ impl Family {
         let mut exit = is_missing.then_some(Exit::Unknown);
         loop {
             self.has_ended |= exit.is_some();
+            let is_first = |pid| pid == self.first && !self.has_ended;
             match waitpid(None, Some(WaitPidFlag::WNOHANG)) {
-                Ok(WaitStatus::Exited(pid, code)) if pid == self.first && !self.has_ended => {
-                    exit = Some(Exit::Code(code))
-                }
-                Ok(WaitStatus::Signaled(pid, signal, _))
-                    if pid == self.first && !self.has_ended =>
-                {
+                Ok(WaitStatus::Exited(pid, code)) if is_first(pid) => exit = Some(Exit::Code(code)),
+                Ok(WaitStatus::Signaled(pid, signal, _)) if is_first(pid) => {
                     exit = Some(Exit::Signal(signal as i32));
                 }
                 Ok(WaitStatus::StillAlive) => return (exit, true),
-                Err(Errno::ECHILD) => {
-                    return (
-                        exit,
-                        !cfg!(target_os = "linux") && killpg(self.first, None).is_ok(),
-                    );
-                }
+                Err(Errno::ECHILD) if cfg!(target_os = "linux") => return (exit, false),
+                Err(Errno::ECHILD) => return (exit, killpg(self.first, None).is_ok()),
                 _ => {}
             }
         }
@@ -129,17 +122,11 @@ impl Family {
         }
     }
 
-    /// None if it is no member.
+    /// Makes a daemon the first process. None if it is not one of these processes.
     pub fn follow(&mut self, daemon: u32) -> Option<Member> {
-        let member = self
-            .members()
-            .into_iter()
-            .find(|member| member.pid == daemon)?;
+        let member = (self.members().into_iter()).find(|member| member.pid == daemon)?;
         if pid(daemon) != self.first {
-            *self = Self {
-                is_daemon: true,
-                ..Self::new(daemon)
-            };
+            (self.first, self.has_ended, self.is_daemon) = (pid(daemon), false, true);
         }
         Some(member)
     }

@@ -5,7 +5,7 @@
 //! its socket closes, which the kernel does even after `kill -9` of Proofmark, it kills them all.
 
 use super::family::Family;
-use super::orders::{Order, Report};
+use super::orders::{Order, Report, line_of};
 use nix::errno::Errno;
 use nix::fcntl::{FcntlArg, FdFlag, fcntl};
 use nix::sys::signal::{SigHandler, Signal};
@@ -93,13 +93,10 @@ fn obey(order: Order, family: &mut Family) -> Vec<Report> {
             family.terminate();
             Vec::new()
         }
-        Order::Kill => vec![Report::Killed(
-            family
-                .members()
-                .into_iter()
-                .map(|member| member.description)
-                .collect(),
-        )],
+        Order::Kill => {
+            let living = family.members().into_iter().map(|it| it.description);
+            vec![Report::Killed(living.collect())]
+        }
         Order::Signal(name, to) => vec![Report::Answer(family.signal(name, to))],
         Order::List => vec![Report::Answer(family.members())],
         Order::Follow(pid) => match family.follow(pid) {
@@ -110,10 +107,7 @@ fn obey(order: Order, family: &mut Family) -> Vec<Report> {
 }
 
 fn start(program: &OsString, args: &[OsString]) -> io::Result<u32> {
-    let null = std::fs::File::options()
-        .read(true)
-        .write(true)
-        .open("/dev/null")?;
+    let null = (std::fs::File::options().read(true).write(true)).open("/dev/null")?;
     let mut command = std::process::Command::new(program);
     let has_terminal = io::stdout().is_terminal();
     #[cfg(target_os = "linux")]
@@ -143,7 +137,6 @@ fn start(program: &OsString, args: &[OsString]) -> io::Result<u32> {
 }
 
 async fn send(socket: &mut OwnedWriteHalf, report: &Report) {
-    let line = serde_json::to_string(report).unwrap_or_default() + "\n";
     // If Proofmark is gone, the next read says so.
-    let _ = socket.write_all(line.as_bytes()).await;
+    let _ = socket.write_all(&line_of(report)).await;
 }

@@ -19,7 +19,7 @@ mod tree;
 #[path = "windows.rs"]
 mod tree;
 
-pub use capture::{Capture, Tee};
+pub use capture::{Capture, MAX_OUTPUT, Tee};
 pub use environment::base_environment;
 pub use orders::{Exit, Member};
 use orders::{Order, Report};
@@ -28,12 +28,12 @@ pub use owner::{Finished, Foreground, Processes};
 pub use tree::is_wine;
 pub use tree::probe;
 
-use super::surroundings::Surroundings;
+use super::Host;
 use crate::suite::actions::process::{Recipients, SignalName};
 use crate::suite::rules::PROCESS_LEAK;
 use crate::suite::values::Env;
 use std::cell::RefCell;
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::path::PathBuf;
 use std::process::Stdio;
 use std::rc::Rc;
@@ -89,7 +89,7 @@ impl Launch {
     }
 
     pub fn with_env(mut self, env: &Env) -> Self {
-        self.env.extend(
+        (self.env).extend(
             env.iter()
                 .map(|(key, value)| (key.clone(), value.0.clone())),
         );
@@ -109,7 +109,7 @@ struct Command {
     program: PathBuf,
     args: Vec<String>,
     cwd: PathBuf,
-    env: Vec<(std::ffi::OsString, std::ffi::OsString)>,
+    env: BTreeMap<String, std::ffi::OsString>,
     pipe_stdin: bool,
     pty: bool,
     #[cfg(target_os = "linux")]
@@ -119,16 +119,15 @@ struct Command {
 impl Command {
     /// Gives a process our arguments, folder, environment, pipes and confinement.
     fn apply(&self, process: &mut std::process::Command) {
-        let stdin = if self.pipe_stdin {
-            Stdio::piped()
-        } else {
-            Stdio::null()
+        let stdin = match self.pipe_stdin {
+            true => Stdio::piped(),
+            false => Stdio::null(),
         };
         process
             .args(&self.args)
             .current_dir(&self.cwd)
             .env_clear()
-            .envs(self.env.iter().cloned())
+            .envs(&self.env)
             .stdin(stdin)
             .stdout(Stdio::piped())
             .stderr(Stdio::piped());
@@ -156,6 +155,7 @@ struct State {
     /// Who waits for an answer, in the order of asking.
     asking: VecDeque<oneshot::Sender<Vec<Member>>>,
     exit: Option<Exit>,
+    /// Whether other processes of the tree lived on when the first one exited.
     others: bool,
     killed: Vec<String>,
     gone: bool,
@@ -194,6 +194,10 @@ impl Process {
         self.raw_stdout.take()
     }
 
+    pub fn streams(&self) -> [(&'static str, &Capture); 2] {
+        [("stdout", &self.stdout), ("stderr", &self.stderr)]
+    }
+
     /// Of the first process.
     pub fn pid(&self) -> u32 {
         self.state.borrow().pid
@@ -206,8 +210,7 @@ impl Process {
     async fn ask(&self, order: Order) -> Vec<Member> {
         let (answer, answered) = oneshot::channel();
         if !self.is_gone() && self.orders.send(order).is_ok() {
-            self.state
-                .send_modify(|state| state.asking.push_back(answer));
+            (self.state).send_modify(|state| state.asking.push_back(answer));
             return answered.await.unwrap_or_default();
         }
         Vec::new()
@@ -250,11 +253,8 @@ impl Process {
                 self.stdout.ended().await;
             }
         };
-        if self.state.borrow().others {
-            let _ = timeout(DRAIN, read).await;
-        } else {
-            let _ = timeout(KILL_WAIT, read).await;
-        }
+        let others = self.state.borrow().others;
+        let _ = timeout(if others { DRAIN } else { KILL_WAIT }, read).await;
         exit
     }
 
@@ -265,46 +265,38 @@ impl Process {
     /// Kills the whole tree; false if some of it is still there.
     pub async fn kill(&self) -> bool {
         let _ = self.orders.send(Order::Kill);
-        timeout(KILL_WAIT, self.reach(|state| state.gone))
-            .await
-            .is_ok()
+        self.await_all(KILL_WAIT).await
     }
 
-    /// Waits for the whole tree to end by itself, at most for `limit`.
-    pub async fn await_all(&self, limit: Duration) {
-        let _ = timeout(limit, self.reach(|state| state.gone)).await;
+    /// Waits for the whole tree to end by itself, at most for `limit`. False if it has not.
+    pub async fn await_all(&self, limit: Duration) -> bool {
+        (timeout(limit, self.reach(|state| state.gone)).await).is_ok()
     }
 
     /// Kills and names whatever of the tree does not end by itself within `grace`.
     pub async fn survivors(&self, grace: Duration) -> Vec<String> {
-        if timeout(grace, self.reach(|state| state.gone)).await.is_ok() {
+        if self.await_all(grace).await {
             return Vec::new();
         }
         self.kill().await;
         self.state.borrow().killed.clone()
     }
 
-    pub async fn report_leaks(&self, around: &Surroundings) {
-        if timeout(LEAK_GRACE, self.reach(|state| state.gone))
-            .await
-            .is_err()
-        {
+    pub async fn report_leaks(&self, host: &Host) {
+        if !self.await_all(LEAK_GRACE).await {
             let left = self.survivors(Duration::ZERO).await.join(", ");
             let detail = format!("`{}` left a process running, now killed: {left}", self.name);
-            around.sink.anomaly(PROCESS_LEAK, &self.name, detail);
+            host.sink.anomaly(PROCESS_LEAK, &self.name, detail);
         }
     }
 
     /// The last lines of its output, for a message.
     pub fn tail(&self) -> String {
-        let streams = [("stdout", &self.stdout), ("stderr", &self.stderr)];
-        let tails = streams.map(|(name, capture)| (name, capture.tail()));
+        let tails = self.streams().map(|(name, capture)| (name, capture.tail()));
         // The stdout of a duplex process is its protocol, whose reader reports what is wrong there.
         let tails = tails.iter().skip(self.duplex.into());
         let tails = tails.filter(|(_, tail)| !tail.is_empty());
-        tails
-            .map(|(name, tail)| format!("\nits {name} ends:\n{tail}"))
-            .collect()
+        String::from_iter(tails.map(|(name, tail)| format!("\nits {name} ends:\n{tail}")))
     }
 
     /// False if a listener on `port` is known to belong to no process of this tree.

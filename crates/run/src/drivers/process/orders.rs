@@ -15,6 +15,12 @@ pub(super) enum Order {
     Follow(u32),
 }
 
+/// An order or a report as it goes over a keeper's socket.
+#[cfg(unix)]
+pub(super) fn line_of(message: &impl Serialize) -> Vec<u8> {
+    (serde_json::to_string(message).unwrap_or_default() + "\n").into_bytes()
+}
+
 /// A living process of a tree.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Member {
@@ -36,7 +42,7 @@ pub(super) enum Report {
     /// The processes that an order to kill found alive.
     Killed(Vec<String>),
     Answer(Vec<Member>),
-    /// No process of the tree is left. A keeper's silence does not say that.
+    /// No process of the tree is left. If a keeper ends without this, some may be.
     Gone,
 }
 

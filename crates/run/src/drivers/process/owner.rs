@@ -4,11 +4,11 @@ use super::{
     Capture, Exit, Inner, Input, Launch, LostKeeper, Order, Process, Report, State, Tee,
     environment, tree,
 };
-use crate::drivers::surroundings::{Records, Surroundings};
-use crate::drivers::{file_error, file_name};
+use crate::drivers::{Host, Records, file_error};
 use crate::journal::Fault;
 use crate::journal::replies::Figure;
 use crate::journal::replies::command::Output;
+use futures_util::future::join_all;
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::time::Duration;
@@ -22,12 +22,11 @@ use tokio::time::timeout;
 pub struct Finished {
     /// None when it timed out.
     pub exit: Option<i32>,
-    pub timed_out: bool,
     /// When a stream was longer than we keep, only its end; see `cut`.
     pub stdout: String,
     pub stderr: String,
     /// The streams that are not whole.
-    pub cut: Vec<&'static str>,
+    pub cut: Vec<String>,
     process: String,
     tail: String,
 }
@@ -40,12 +39,12 @@ impl Finished {
             let message = format!("`{}` did not end within {limit}{}", self.process, self.tail);
             return Err(Fault::timed_out(message));
         };
-        let whole = |name, text| (!self.cut.contains(&name)).then_some(text);
+        let whole = |name: &str, text| (!self.cut.iter().any(|cut| cut == name)).then_some(text);
         Ok(Output {
             exit: Figure::Plain(exit),
             stdout: whole("stdout", self.stdout),
             stderr: whole("stderr", self.stderr),
-            cut: self.cut.iter().map(ToString::to_string).collect(),
+            cut: self.cut,
         })
     }
 }
@@ -87,34 +86,26 @@ impl Foreground {
             process.kill().await;
             process.wait().await;
         }
-        let streams = [("stdout", &process.stdout), ("stderr", &process.stderr)];
+        let cut = (process.streams().into_iter()).filter(|(_, stream)| stream.is_cut());
         Finished {
             exit: exit.map(Exit::code),
-            timed_out: exit.is_none(),
             stdout: process.stdout.kept(),
             stderr: process.stderr.kept(),
-            cut: streams
-                .iter()
-                .filter(|(_, c)| c.is_cut())
-                .map(|(name, _)| *name)
-                .collect(),
+            cut: cut.map(|(name, _)| name.to_owned()).collect(),
             process: process.name.clone(),
             tail: process.tail(),
         }
     }
 }
 
-impl Processes {
+impl Host {
     /// Starts a process. Its output goes, redacted, to `logs/`.
-    pub async fn spawn(&self, around: &Surroundings, launch: Launch) -> Result<Process, Fault> {
-        let command = environment::command(around, &launch)?;
-        let number = self.started.get() + 1;
-        self.started.set(number);
-        let stem = format!(
-            "{number:03}-{}",
-            file_name::safe_name(&around.redactor.borrow().text(&launch.name))
-        );
-        let capture = |stream| Capture::new(around, &format!("{stem}.{stream}.log"));
+    pub async fn spawn(&self, launch: Launch) -> Result<Process, Fault> {
+        let command = environment::command(self, &launch)?;
+        let Processes { started, living } = &self.processes;
+        started.update(|count| count + 1);
+        let stem = format!("{:03}-{}", started.get(), self.log_name(&launch.name));
+        let capture = |stream| Capture::new(self, &format!("{stem}.{stream}.log"));
         let (stdout, stderr) = (capture("stdout"), capture("stderr"));
         // No `await` from here until the tree is among the living: a step can be dropped at any one.
         let mut spawned =
@@ -140,13 +131,8 @@ impl Processes {
 
         let (orders, inbox) = mpsc::unbounded_channel();
         let state = watch::Sender::new(State::default());
-        spawn_local(follow(
-            spawned.tree,
-            inbox,
-            state.clone(),
-            launch.name.clone(),
-            around.records.clone(),
-        ));
+        let (name, records) = (launch.name.clone(), self.records.clone());
+        spawn_local(follow(spawned.tree, inbox, state.clone(), name, records));
         let process = Process(Rc::new(Inner {
             name: launch.name,
             stdout,
@@ -157,8 +143,8 @@ impl Processes {
             orders,
             state,
         }));
-        self.living.borrow_mut().retain(|other| !other.is_gone());
-        self.living.borrow_mut().push(process.clone());
+        living.borrow_mut().retain(|other| !other.is_gone());
+        living.borrow_mut().push(process.clone());
 
         let mut starting = Starting(Some(&process));
         process.reach(|state| state.pid != 0 || state.gone).await;
@@ -173,39 +159,30 @@ impl Processes {
     }
 
     /// Runs a command to its end, or kills its tree at `limit`.
-    pub async fn output(
-        &self,
-        around: &Surroundings,
-        launch: Launch,
-        limit: Duration,
-    ) -> Result<Finished, Fault> {
-        Ok(Foreground(self.spawn(around, launch).await?)
-            .finish(limit)
-            .await)
+    pub async fn output(&self, launch: Launch, limit: Duration) -> Result<Finished, Fault> {
+        Ok(Foreground(self.spawn(launch).await?).finish(limit).await)
     }
+}
 
-    pub async fn report_leaks(&self, around: &Surroundings) {
+impl Processes {
+    pub async fn report_leaks(&self, host: &Host) {
         let living = self.living.borrow().clone();
-        let reports = living.iter().map(|process| process.report_leaks(around));
-        futures_util::future::join_all(reports).await;
+        let reports = living.iter().map(|process| process.report_leaks(host));
+        join_all(reports).await;
     }
 
     /// Kills every tree of the lane and completes the logs.
     pub async fn kill_all(&self) -> Result<(), Fault> {
         let living = self.living.take();
         let ended = living.iter().map(|process| async {
-            let gone = process.kill().await;
-            if gone {
-                process.wait().await;
+            if !process.kill().await {
+                let message = format!("a process of `{}` cannot be killed", process.name);
+                return Err(Fault::could_not_run(message));
             }
-            gone.then_some(()).ok_or_else(|| {
-                Fault::could_not_run(format!("a process of `{}` cannot be killed", process.name))
-            })
+            process.wait().await;
+            Ok(())
         });
-        futures_util::future::join_all(ended)
-            .await
-            .into_iter()
-            .collect()
+        join_all(ended).await.into_iter().collect()
     }
 }
 

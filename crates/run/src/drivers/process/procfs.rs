@@ -1,6 +1,7 @@
 //! What Linux's `/proc` says about a process tree.
 
 use std::fs;
+use std::path::PathBuf;
 
 pub(super) struct Stat {
     parent: u32,
@@ -33,11 +34,8 @@ fn table() -> Vec<(u32, u32)> {
 }
 
 pub(super) fn children(of: u32) -> Vec<u32> {
-    table()
-        .into_iter()
-        .filter(|&(_, parent)| parent == of)
-        .map(|(pid, _)| pid)
-        .collect()
+    let children = table().into_iter().filter(|&(_, parent)| parent == of);
+    children.map(|(pid, _)| pid).collect()
 }
 
 pub(super) fn descendants(of: u32) -> Vec<u32> {
@@ -45,11 +43,8 @@ pub(super) fn descendants(of: u32) -> Vec<u32> {
     let mut found = vec![of];
     let mut next = 0;
     while let Some(&current) = found.get(next) {
-        found.extend(
-            table
-                .extract_if(.., |&mut (_, parent)| parent == current)
-                .map(|(pid, _)| pid),
-        );
+        let children = table.extract_if(.., |&mut (_, parent)| parent == current);
+        found.extend(children.map(|(pid, _)| pid));
         next += 1;
     }
     found.split_off(1)
@@ -59,10 +54,7 @@ pub(super) fn describe(pid: u32) -> String {
     let words = fs::read(format!("/proc/{pid}/cmdline")).unwrap_or_default();
     let words = String::from_utf8_lossy(&words);
     // Whole words only: a secret that was cut in two would escape redaction.
-    let words = words
-        .split('\0')
-        .take(6)
-        .take_while(|word| word.len() < 300);
+    let words = (words.split('\0').take(6)).take_while(|word| word.len() < 300);
     format!("pid {pid} ({})", words.collect::<Vec<_>>().join(" ").trim())
 }
 
@@ -72,30 +64,20 @@ pub(super) fn tree_listens(pid: u32, port: u16) -> Option<bool> {
     let tables = fs::read_to_string("/proc/net/tcp").ok()?
         + &fs::read_to_string("/proc/net/tcp6").unwrap_or_default();
     let local = format!(":{port:04X}");
-    let sockets: Vec<String> = tables
-        .lines()
-        .filter_map(
-            |line| match line.split_whitespace().collect::<Vec<_>>()[..] {
-                [_, address, _, LISTEN, _, _, _, _, _, inode, ..] if address.ends_with(&local) => {
-                    Some(format!("socket:[{inode}]"))
-                }
-                _ => None,
-            },
-        )
-        .collect();
+    let listener = |line: &str| match Vec::from_iter(line.split_whitespace())[..] {
+        [_, address, _, LISTEN, _, _, _, _, _, inode, ..] if address.ends_with(&local) => {
+            Some(PathBuf::from(format!("socket:[{inode}]")))
+        }
+        _ => None,
+    };
+    let sockets = Vec::from_iter(tables.lines().filter_map(listener));
     for member in descendants(parent(pid)?) {
         let descriptors = match fs::read_dir(format!("/proc/{member}/fd")) {
             Err(error) if error.kind() == std::io::ErrorKind::NotFound => continue,
             other => other.ok()?,
         };
-        let mut targets = descriptors
-            .flatten()
-            .filter_map(|entry| fs::read_link(entry.path()).ok());
-        if targets.any(|target| {
-            sockets
-                .iter()
-                .any(|socket| target.as_os_str() == socket.as_str())
-        }) {
+        let mut targets = (descriptors.flatten()).flat_map(|entry| fs::read_link(entry.path()));
+        if targets.any(|target| sockets.contains(&target)) {
             return Some(true);
         }
     }

@@ -1,6 +1,7 @@
 //! On Unix each command runs below a keeper: this binary again, steered over a socket.
 
 use super::custody::{Keeper, WATCH, without_forks};
+use super::orders::line_of;
 use super::{Command, Exit, Order, Report, Spawned};
 use std::io::{self, BufRead, ErrorKind, Write};
 use std::os::fd::OwnedFd;
@@ -17,10 +18,6 @@ pub(super) struct Tree {
     first: Option<u32>,
     reports: Lines<BufReader<OwnedReadHalf>>,
     orders: OwnedWriteHalf,
-}
-
-fn line_of(order: Order) -> Vec<u8> {
-    (serde_json::to_string(&order).unwrap_or_default() + "\n").into_bytes()
 }
 
 /// Our end of a new pseudo-terminal, and the program's. It has no echo, or what a step sends could
@@ -49,27 +46,21 @@ pub fn probe(
 ) -> io::Result<Option<Exit>> {
     let (mut keeper, socket) = Keeper::start(program, set_up)?;
     socket.set_read_timeout(Some(WATCH))?;
-    let (deadline, mut reports, mut line) = (
-        Instant::now() + limit,
-        io::BufReader::new(&socket),
-        String::new(),
-    );
+    let deadline = Instant::now() + limit;
+    let (mut reports, mut line) = (io::BufReader::new(&socket), String::new());
     let (mut first, mut ended, mut is_killing) = (None, Ok(None), false);
     loop {
         let is_late = Instant::now() > deadline;
         if !is_killing && (is_late || matches!(ended, Ok(Some(_)))) {
             // A keeper that is already gone shows as the end of its reports.
-            let _ = (&socket).write_all(&line_of(Order::Kill));
+            let _ = (&socket).write_all(&line_of(&Order::Kill));
             is_killing = true;
         }
         let is_stuck = Instant::now() > deadline + super::KILL_WAIT;
-        match reports.read_line(&mut line).map_err(|error| error.kind()) {
-            Err(ErrorKind::WouldBlock | ErrorKind::TimedOut)
-                if !is_stuck && !keeper.is_stopped() =>
-            {
-                continue;
-            }
-            _ => {}
+        let read = reports.read_line(&mut line).map_err(|error| error.kind());
+        let is_quiet = matches!(read, Err(ErrorKind::WouldBlock | ErrorKind::TimedOut));
+        if is_quiet && !is_stuck && !keeper.is_stopped() {
+            continue;
         }
         match serde_json::from_str(&std::mem::take(&mut line)) {
             Ok(Report::Started(pid)) => first = Some(pid),
@@ -89,32 +80,24 @@ pub fn probe(
 }
 
 pub(super) fn spawn(command: &Command) -> io::Result<Spawned> {
-    let (ours, theirs) = command
-        .pty
-        .then(|| without_forks(open_terminal))
-        .transpose()?
-        .unzip();
-    let theirs = theirs
-        .map(|end| io::Result::Ok((end.try_clone()?, end.try_clone()?, end)))
-        .transpose()?;
+    let terminal = command.pty.then(|| without_forks(open_terminal));
+    let (ours, theirs) = terminal.transpose()?.unzip();
+    let theirs = theirs.map(|end| io::Result::Ok((end.try_clone()?, end.try_clone()?, end)));
+    let theirs = theirs.transpose()?;
     let (mut keeper, socket) = Keeper::start(&command.program, |keeper| {
         command.apply(keeper);
         if let Some((stdin, stdout, stderr)) = theirs {
             keeper.stdin(stdin).stdout(stdout).stderr(stderr);
         }
     })?;
-    let pipes = match ours {
+    let child = &mut keeper.child;
+    let (stdin, stdout, stderr) = match ours {
         Some(end) => (Some(end.try_clone()?.into()), Some(end.into()), None),
-        None => (
-            keeper.child.stdin.take(),
-            keeper.child.stdout.take(),
-            keeper.child.stderr.take(),
-        ),
+        None => (child.stdin.take(), child.stdout.take(), child.stderr.take()),
     };
     socket.set_nonblocking(true)?;
     let (reports, orders) = UnixStream::from_std(socket)?.into_split();
     let reports = BufReader::new(reports).lines();
-    let (stdin, stdout, stderr) = pipes;
     Ok(Spawned {
         stdin: stdin.map(ChildStdin::from_std).transpose()?,
         stdout: ChildStdout::from_std(stdout.ok_or(ErrorKind::BrokenPipe)?)?,
@@ -167,7 +150,7 @@ impl Tree {
                 },
                 Some(order) = orders.recv() => {
                     // A keeper that is already gone shows as the end of its reports.
-                    let _ = self.orders.write_all(&line_of(order)).await;
+                    let _ = self.orders.write_all(&line_of(&order)).await;
                 }
             }
         }

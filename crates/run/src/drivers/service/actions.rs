@@ -1,7 +1,7 @@
 //! The actions on a service.
 
 use crate::drivers::arrival::after_any_exit;
-use crate::drivers::lines::Reader;
+use crate::drivers::lines::LogReader;
 use crate::drivers::process::{Exit, LEAK_GRACE, Member};
 use crate::drivers::{Drivers, Perform, Terms};
 use crate::journal::Fault;
@@ -25,10 +25,8 @@ impl Perform for StartAction {
         request: Start,
         terms: Terms<'_>,
     ) -> Result<Started, Fault> {
-        drivers
-            .services
-            .start(&drivers.host, request, terms.limit)
-            .await
+        let Drivers { host, services, .. } = drivers;
+        services.start(host, request, terms.limit).await
     }
 }
 
@@ -44,11 +42,8 @@ impl Perform for SendAction {
             Send::Line(request) => drivers.services.send(&drivers.host, request).await,
             Send::Message(SendMessage { to, text, json }) => {
                 let text = json.map_or_else(|| text.unwrap_or_default().0, |json| json.to_string());
-                drivers
-                    .connections
-                    .send(&to, text)
-                    .await
-                    .map(|()| Line { text: None })
+                drivers.connections.link(&to)?.send(text).await?;
+                Ok(Line { text: None })
             }
         }
     }
@@ -67,13 +62,11 @@ impl Perform for LogAction {
             ShortOr::Short(name) => return services.log(&name).map(Logged::Whole),
             ShortOr::Full(request) => request,
         };
-        let (process, period) = (
-            services.process(&request.service)?,
-            host.marks.since(terms.since)?,
-        );
+        let process = services.process(&request.service)?;
+        let period = host.marks.since(terms.since)?;
         let earlier = services.readers.borrow_mut().remove(&terms.step);
         let earlier = earlier.filter(|reader| Rc::ptr_eq(&reader.process.stdout, &process.stdout));
-        let mut reader = earlier.unwrap_or_else(|| Reader::new(process, period));
+        let mut reader = earlier.unwrap_or_else(|| LogReader::new(process, period));
         if request.silent {
             host.marks.catch_up().await;
         }
@@ -86,36 +79,30 @@ impl Perform for LogAction {
 
 impl Perform for StopAction {
     async fn perform(drivers: &Drivers, request: Stop, terms: Terms<'_>) -> Result<Stopped, Fault> {
-        let reads_how = terms.read.names("how");
-        drivers
-            .services
-            .stop(&drivers.host, request, reads_how)
-            .await
+        let Drivers { host, services, .. } = drivers;
+        services.stop(host, request, terms.read.names("how")).await
     }
 }
 
 fn listed(members: Vec<Member>) -> Members {
-    let (pids, commands) = members
-        .into_iter()
-        .map(|member| (Figure::Plain(member.pid), member.description))
-        .unzip();
+    let row = |member: Member| (Figure::Plain(member.pid), member.description);
+    let (pids, commands) = members.into_iter().map(row).unzip();
     Members { pids, commands }
 }
 
 impl Perform for SignalAction {
     async fn perform(drivers: &Drivers, request: Signal, _: Terms<'_>) -> Result<Members, Fault> {
-        let process = drivers.services.process(&request.service)?;
+        let name = &request.service;
+        let process = drivers.services.process(name)?;
         let reached = process.signal(request.name, request.to).await;
         match (reached.is_empty(), process.exit()) {
             (false, _) => Ok(listed(reached)),
             (true, Some(exit)) => Err(Fault::broke(format!(
-                "`{}` {exit} before it was signalled{}",
-                request.service,
+                "`{name}` {exit} before it was signalled{}",
                 process.tail()
             ))),
             (true, None) => Err(Fault::could_not_run(format!(
-                "the signal reached no process of `{}`",
-                request.service
+                "the signal reached no process of `{name}`"
             ))),
         }
     }
@@ -135,14 +122,8 @@ impl Perform for WaitAction {
         request: ShortOr<Wait>,
         terms: Terms<'_>,
     ) -> Result<Waited, Fault> {
-        let (
-            services,
-            Wait {
-                service: name,
-                grace,
-                ..
-            },
-        ) = (&drivers.services, request.full());
+        let (services, request) = (&drivers.services, request.full());
+        let name = request.service;
         let (service, process) = (services.running(&name)?, services.process(&name)?);
         let Ok(exit) = timeout(terms.limit, process.ended()).await else {
             return Ok(Waited {
@@ -153,14 +134,10 @@ impl Perform for WaitAction {
             });
         };
         service.stopping.set(true);
-        let survivors = process
-            .survivors(grace.map_or(LEAK_GRACE, |grace| grace.0))
-            .await;
+        let grace = request.grace.map_or(LEAK_GRACE, |grace| grace.0);
+        let survivors = process.survivors(grace).await;
         process.wait().await;
-        services
-            .running
-            .borrow_mut()
-            .retain(|other| other.name != name);
+        services.remove(&name);
         services.expected.borrow_mut().remove(&name);
         // Ends its MCP sessions, and with them a bridge.
         service.stop(&drivers.host, false, false).await;
@@ -168,10 +145,9 @@ impl Perform for WaitAction {
             ended: true,
             exit: (exit != Exit::Unknown).then_some(Figure::Plain(exit.code())),
             survivors,
-            last_words: if exit.code() == 0 {
-                String::new()
-            } else {
-                process.tail()
+            last_words: match exit.code() {
+                0 => String::new(),
+                _ => process.tail(),
             },
         })
     }

@@ -5,6 +5,7 @@ mod address;
 mod daemon;
 mod ending;
 mod mcp_side;
+mod published;
 mod ready;
 mod running;
 
@@ -12,7 +13,7 @@ pub use address::Address;
 pub use ending::end_after_input;
 
 use super::Host;
-use super::lines::Reader;
+use super::lines::{LineCursor, LogReader, log_was_cut};
 use super::process::Process;
 use super::transport::Duplex;
 use crate::journal::Fault;
@@ -25,7 +26,6 @@ use crate::suite::rules::SERVICE_EXIT;
 use running::{Running, open};
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
 use std::rc::Rc;
 use std::time::Duration;
 use tokio::io::AsyncWriteExt;
@@ -39,54 +39,40 @@ pub struct Services {
     /// Those whose exit a `wait` step is going to look at.
     expected: RefCell<BTreeSet<String>>,
     /// How far each `log` step of this phase has read, by its index.
-    readers: RefCell<BTreeMap<usize, Reader>>,
+    readers: RefCell<BTreeMap<usize, LogReader>>,
 }
 
 impl Services {
     fn running(&self, name: &str) -> Result<Rc<Running>, Fault> {
-        let found = self
-            .running
-            .borrow()
-            .iter()
-            .find(|service| service.name == name)
-            .cloned();
-        found.ok_or_else(|| {
-            Fault::invalid(format!(
-                "the service `{name}` is not running; add `start: {name}`"
-            ))
-        })
+        let running = self.running.borrow();
+        let found = running.iter().find(|service| service.name == name).cloned();
+        let missing = || format!("the service `{name}` is not running; add `start: {name}`");
+        found.ok_or_else(|| Fault::invalid(missing()))
+    }
+
+    fn remove(&self, name: &str) {
+        self.running.borrow_mut().retain(|other| other.name != name);
     }
 
     pub fn address(&self, name: &str) -> Option<Address> {
-        self.known
-            .borrow()
-            .get(name)
-            .map(|(address, _)| address.clone())
+        Some(self.known.borrow().get(name)?.0.clone())
     }
 
     pub fn port(&self, name: &str) -> Result<u16, Fault> {
         let port = self.address(name).and_then(|address| address.port);
-        port.ok_or_else(|| {
-            Fault::invalid(format!(
-                "the service `{name}` has not started, or has no `port`"
-            ))
-        })
-    }
-
-    pub fn port_file(&self, name: &str) -> Option<PathBuf> {
-        self.address(name)?.port_file
+        let missing = || format!("the service `{name}` has not started, or has no `port`");
+        port.ok_or_else(|| Fault::invalid(missing()))
     }
 
     pub fn expect_exits(&self, names: &[String]) {
         self.expected.borrow_mut().extend(names.iter().cloned());
     }
 
-    /// A `wait` that a failure kept from running expects nothing any more.
+    /// Forgets the exits that were expected, since a failure may have kept their `wait` from running.
     pub fn end_phase(&self) {
         self.readers.take();
         let expected = self.expected.take();
-        self.running
-            .borrow_mut()
+        (self.running.borrow_mut())
             .retain(|service| !(expected.contains(&service.name) && service.has_exited()));
     }
 
@@ -105,33 +91,20 @@ impl Services {
 
     /// The process of its latest start, which may have ended.
     fn process(&self, name: &str) -> Result<Process, Fault> {
-        let process = self
-            .known
-            .borrow()
-            .get(name)
-            .and_then(|(_, process)| process.clone());
-        process.ok_or_else(|| {
-            Fault::invalid(format!(
-                "the service `{name}` has not been started by this lane"
-            ))
-        })
+        let process = (self.known.borrow().get(name)).and_then(|(_, process)| process.clone());
+        let missing = || format!("the service `{name}` has not been started by this lane");
+        process.ok_or_else(|| Fault::invalid(missing()))
     }
 
     /// Its standard input and output, for a connection.
     pub(super) async fn pipes(&self, name: &str) -> Result<Duplex, Fault> {
         let service = self.running(name)?;
-        let pipes = service
-            .process
-            .as_ref()
-            .zip(service.stdin.lock().await.take());
-        let taken = || {
-            Fault::invalid(format!(
+        match (&service.process, service.stdin.lock().await.take()) {
+            (Some(process), Some(stdin)) => Ok(Duplex::new((process.stdout.listen(), stdin))),
+            _ => Err(Fault::invalid(format!(
                 "the pipes of `{name}` can be connected once after each start, and not if it is a stdio MCP server"
-            ))
-        };
-        pipes
-            .map(|(process, stdin)| Duplex::new((process.stdout.listen(), stdin)))
-            .ok_or_else(taken)
+            ))),
+        }
     }
 
     async fn start(
@@ -147,16 +120,8 @@ impl Services {
                 "the service `{name}` is already running; stop it first, or give it `start: manual`"
             )));
         }
-        let mut started = Vec::new();
-        let opened = open(
-            host,
-            &name,
-            &spec,
-            stdin,
-            Instant::now() + limit,
-            &mut started,
-        )
-        .await;
+        let (mut started, deadline) = (Vec::new(), Instant::now() + limit);
+        let opened = open(host, &name, &spec, stdin, deadline, &mut started).await;
         let (running, address) = match opened {
             Ok(opened) => opened,
             Err(mut fault) => {
@@ -169,11 +134,8 @@ impl Services {
         };
         let running = Rc::new(running);
         for process in running.processes() {
-            tokio::task::spawn_local(self.clone().watch(
-                host.clone(),
-                running.clone(),
-                process.clone(),
-            ));
+            let watch = (self.clone()).watch(host.clone(), running.clone(), process.clone());
+            tokio::task::spawn_local(watch);
         }
         let process = running.processes().next().cloned();
         let reply = Started {
@@ -207,37 +169,31 @@ impl Services {
         }
         // Only what is printed after the question can be its answer.
         host.marks.catch_up().await;
-        let mut position = process.stdout.position();
-        if stdin
-            .write_all(format!("{}\n", request.line).as_bytes())
-            .await
-            .is_ok()
-        {
-            while let Some(line) = process.stdout.next_line(&mut position).await {
-                if pattern.is_match(&line) {
-                    return Ok(Line { text: Some(line) });
+        let (stdout, question) = (&process.stdout, format!("{}\n", request.line));
+        let mut cursor = LineCursor::at(stdout.position(), 0);
+        if stdin.write_all(question.as_bytes()).await.is_ok() {
+            while let Ok(line) = cursor.next_line(stdout) {
+                match line.map(|line| String::from_utf8_lossy(&line).into_owned()) {
+                    Some(line) if pattern.is_match(&line) => return Ok(Line { text: Some(line) }),
+                    Some(_) => {}
+                    None if stdout.has_ended() => break,
+                    None => stdout.grown().await,
                 }
             }
         }
         let _ = timeout(Duration::from_secs(1), process.wait()).await;
-        let fate = process
-            .exit()
-            .map_or("closed or flooded its pipes".to_owned(), |exit| {
-                exit.to_string()
-            });
+        let fate =
+            (process.exit()).map_or("closed or flooded its pipes".into(), |it| it.to_string());
+        let (name, tail) = (&service.name, process.tail());
         Err(Fault::broke(format!(
-            "`{}` {fate} before it answered{}",
-            service.name,
-            process.tail()
+            "`{name}` {fate} before it answered{tail}"
         )))
     }
 
     fn log(&self, name: &str) -> Result<Printed, Fault> {
         let process = self.process(name)?;
         if process.stdout.is_cut() || process.stderr.is_cut() {
-            return Err(Fault::broke(format!(
-                "the log of `{name}` was cut, so no check can rely on it"
-            )));
+            return Err(log_was_cut(name));
         }
         Ok(Printed {
             stdout: process.stdout.kept(),
@@ -260,7 +216,7 @@ impl Services {
             }
             service => service?,
         };
-        self.running.borrow_mut().retain(|other| other.name != name);
+        self.remove(&name);
         let stopped = service.stop(host, kill, false).await;
         if !kill && !reads_how {
             service.report_ignored_eof(host, &stopped);

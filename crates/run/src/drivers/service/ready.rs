@@ -1,16 +1,19 @@
 //! Finds a service's port and waits until the service answers.
 
-use crate::drivers::process::Process;
+use super::published::{PublishedFile, Unpublished};
+use crate::drivers::process::{Exit, Process};
 use crate::drivers::{Host, http, transport};
 use crate::journal::Fault;
-use crate::suite::actions::service::{FoundPort, PortSource, Ready, ServiceSpec};
+use crate::suite::actions::service::{PortSource, Ready, ServiceSpec};
+use anstream::adapter::strip_str;
+use futures_util::future::OptionFuture;
 use regex::Regex;
-use serde_json::Value;
+use std::fmt::Display;
 use std::io::ErrorKind;
-use std::net::TcpListener;
+use std::net::{IpAddr, TcpListener};
 use std::path::Path;
 use std::time::{Duration, SystemTime};
-use tokio::time::{Instant, sleep, timeout_at};
+use tokio::time::{Instant, sleep, sleep_until};
 
 pub(super) const POLL: Duration = Duration::from_millis(10);
 
@@ -26,6 +29,14 @@ pub(super) fn with_port(text: &str, port: Option<u16>) -> String {
     })
 }
 
+pub(super) fn exited_early(name: &str, exit: Exit) -> Fault {
+    Fault::broke(format!("`{name}` {exit} before it was ready"))
+}
+
+pub(super) fn not_ready_in_time(name: &str, cause: impl Display) -> Fault {
+    Fault::timed_out(format!("`{name}` was not ready in time: {cause}"))
+}
+
 /// What a service still lacks.
 #[derive(Debug, thiserror::Error)]
 enum NotReady {
@@ -33,8 +44,8 @@ enum NotReady {
     Silent,
     #[error("its log does not hold `{0}`")]
     NotInLog(String),
-    #[error("{0} does not exist")]
-    NoFile(String),
+    #[error(transparent)]
+    File(#[from] Unpublished),
     #[error("it names port {0}, but does not listen there")]
     NotListening(u16),
     #[error(transparent)]
@@ -49,23 +60,10 @@ enum NotReady {
     NoPortInLog(String),
     #[error("`port` needs `file`, `registry` or `log`")]
     NoSource,
-    #[error("{0} is stale: it was there before the start and has not changed")]
-    Stale(String),
     #[error("{0} holds no port")]
     NoPortInFile(String),
-    #[error("{0} is not whole JSON: {1}")]
-    NotJson(String, serde_json::Error),
     #[error("{0} has no port in `{1}`")]
     NoPortInField(String, String),
-}
-
-pub(super) type FileState = (Option<SystemTime>, Vec<u8>);
-
-pub(super) fn file_state(path: &Path) -> Option<FileState> {
-    let metadata = std::fs::metadata(path)
-        .ok()
-        .filter(|metadata| metadata.is_file() && metadata.len() < 1 << 20)?;
-    Some((metadata.modified().ok(), std::fs::read(path).ok()?))
 }
 
 /// Changes when a file or folder is written, touched or made anew, even with its old time.
@@ -98,11 +96,11 @@ pub(super) struct Readiness<'a> {
     ready: Ready,
     url: Option<&'a str>,
     fixed: Option<u16>,
-    found: Option<&'a FoundPort>,
+    /// Whether the port is to be found in a file or the log.
+    finds_port: bool,
+    port_file: Option<PublishedFile<'a>>,
     port_pattern: Option<Regex>,
-    /// The port file as it was before the start; until it changes, it is an earlier run's.
-    stale: Option<FileState>,
-    /// The same for the file in `ready`.
+    /// The file in `ready` as it was before the start. Until it changes, it is an earlier run's.
     stale_ready: Option<Stamp>,
 }
 
@@ -128,58 +126,51 @@ impl<'a> Readiness<'a> {
                 (stated.or(ready.tcp.as_deref().and_then(port_in)), None)
             }
         };
-        let file = found.and_then(|found| found.file.as_deref().or(found.registry.as_deref()));
-        let stale = file
-            .filter(|_| spec.command.is_some())
-            .and_then(|file| file_state(&host.path(file)));
-        let port_pattern = found
-            .and_then(|found| found.log.as_deref())
-            .map(pattern)
-            .transpose()?;
+        let port_file = found.and_then(|found| {
+            let file = found.file.as_deref().or(found.registry.as_deref())?;
+            let field = (found.registry.as_ref()).map(|_| found.field.as_deref().unwrap_or("port"));
+            Some(PublishedFile::new(
+                host,
+                file,
+                field,
+                spec.command.is_some(),
+            ))
+        });
+        let port_pattern = found.and_then(|found| found.log.as_deref()).map(pattern);
         Ok(Self {
             host,
             name,
             ready,
             url,
             fixed,
-            found,
-            port_pattern,
-            stale,
+            finds_port: found.is_some(),
+            port_file,
+            port_pattern: port_pattern.transpose()?,
             stale_ready,
         })
     }
 
-    /// Whoever holds the port would answer in the service's place.
-    pub(super) fn refuse_taken_port(&self) -> Result<(), Fault> {
-        let Some(port) = self.fixed else {
-            return Ok(());
+    /// Whoever holds the port or the socket would answer in the service's place. A socket's file
+    /// that nobody listens on does no harm.
+    pub(super) async fn refuse_taken_address(&self) -> Result<(), Fault> {
+        let is_taken = |address: (IpAddr, u16)| {
+            TcpListener::bind(address).is_err_and(|error| error.kind() == ErrorKind::AddrInUse)
+                && std::net::TcpStream::connect(address).is_ok()
         };
-        let is_taken = |address| {
-            TcpListener::bind((address, port))
-                .is_err_and(|error| error.kind() == ErrorKind::AddrInUse)
-                && std::net::TcpStream::connect((address, port)).is_ok()
-        };
-        if http::LOOPBACK.into_iter().any(is_taken) {
-            let message = format!(
-                "port {port}, meant for `{}`, is taken by another process",
-                self.name
-            );
-            return Err(Fault::could_not_run(message));
-        }
-        Ok(())
-    }
-
-    /// The same for a Unix socket. A file that nobody listens on does no harm.
-    pub(super) async fn refuse_taken_socket(&self) -> Result<(), Fault> {
-        match self.ready.unix.as_deref() {
-            Some(socket) if transport::unix(&self.host.path(socket)).await.is_ok() => {
-                Err(Fault::could_not_run(format!(
-                    "the socket {socket}, meant for `{}`, is taken by another process",
-                    self.name
-                )))
+        let taken = match (self.fixed, self.ready.unix.as_deref()) {
+            (Some(port), _) if http::LOOPBACK.iter().any(|ip| is_taken((*ip, port))) => {
+                format!("port {port}")
             }
-            _ => Ok(()),
-        }
+            (_, Some(socket)) if transport::unix(&self.host.path(socket)).await.is_ok() => {
+                format!("the socket {socket}")
+            }
+            _ => return Ok(()),
+        };
+        let message = format!(
+            "{taken}, meant for `{}`, is taken by another process",
+            self.name
+        );
+        Err(Fault::could_not_run(message))
     }
 
     /// Polls until every condition holds at once, and gives the port.
@@ -198,145 +189,83 @@ impl<'a> Readiness<'a> {
                 sleep(POLL).await;
             }
         };
-        let death = async {
-            match process {
-                Some(process) => process.wait().await,
-                None => std::future::pending().await,
-            }
-        };
-        let raced = async {
-            tokio::select! {
-                biased;
-                port = poll => Ok(port),
-                exit = death => Err(Fault::broke(format!("`{}` {exit} before it was ready", self.name))),
-            }
-        };
-        let outcome = timeout_at(deadline, raced).await;
-        outcome.unwrap_or_else(|_| {
-            Err(Fault::timed_out(format!(
-                "`{}` was not ready in time: {lacking}",
-                self.name
-            )))
-        })
+        tokio::select! {
+            biased;
+            port = poll => return Ok(port),
+            Some(exit) = OptionFuture::from(process.map(Process::wait)) => return Err(exited_early(self.name, exit)),
+            () = sleep_until(deadline) => {}
+        }
+        Err(not_ready_in_time(self.name, lacking))
     }
 
     async fn probe(&self, process: Option<&Process>) -> Result<Option<u16>, NotReady> {
         let logs = || {
-            process
-                .map(|process| process.stdout.kept() + "\n" + &process.stderr.kept())
-                .unwrap_or_default()
+            process.map_or(String::new(), |it| {
+                it.stdout.kept() + "\n" + &it.stderr.kept()
+            })
         };
-        if let Some(text) = self.ready.log.as_deref().filter(|text| {
-            !logs().contains(text)
-                && !anstream::adapter::strip_str(&logs())
-                    .to_string()
-                    .contains(text)
-        }) {
-            return Err(NotReady::NotInLog(text.to_owned()));
+        if let Some(text) = &self.ready.log
+            && !logs().contains(text)
+            && !strip_str(&logs()).to_string().contains(text)
+        {
+            return Err(NotReady::NotInLog(text.clone()));
         }
         if let Some(file) = &self.ready.file {
-            let now = stamp(&self.host.path(file)).ok_or_else(|| NotReady::NoFile(file.clone()))?;
-            if self.stale_ready == Some(now) {
-                return Err(NotReady::Stale(file.clone()));
+            match stamp(&self.host.path(file)) {
+                None => Err(Unpublished::NoFile(file.clone()))?,
+                now if now == self.stale_ready => Err(Unpublished::Stale(file.clone()))?,
+                _ => {}
             }
         }
         if let Some(socket) = self.ready.unix.as_deref() {
             let stream = transport::unix(&self.host.path(socket)).await;
             stream.map_err(|error| NotReady::Tcp(socket.to_owned(), error))?;
         }
-        let port = match self.found {
-            Some(found) => Some(self.discover(found, logs)?),
-            None => self.fixed,
-        };
+        let found = self.finds_port.then(|| self.find_port(logs)).transpose()?;
         // A half-written or stale number may well be the port of some other program.
-        if let (Some(_), Some(port), Some(process)) = (self.found, port, process)
-            && !process.may_own_port(port)
-        {
+        if let Some(port) = found.filter(|port| process.is_some_and(|it| !it.may_own_port(*port))) {
             return Err(NotReady::NotListening(port));
         }
+        let port = found.or(self.fixed);
         if let Some(url) = &self.ready.http {
-            let client = self.host.http()?;
-            let response = client
-                .get(with_port(url, port))
-                .send()
-                .await
-                .map_err(|error| NotReady::Http(http::describe(error, Some(url))))?;
+            let sent = self.host.http()?.get(with_port(url, port)).send().await;
+            let response =
+                sent.map_err(|error| NotReady::Http(http::describe(error, Some(url))))?;
             if !response.status().is_success() {
                 return Err(NotReady::Status(url.clone(), response.status()));
             }
         }
-        let remote = self
-            .url
-            .and_then(|url| http::url(&with_port(url, port)).ok());
-        let remote = remote.and_then(|url| {
-            Some(format!(
-                "{}:{}",
-                url.host_str()?,
-                url.port_or_known_default()?
-            ))
-        });
-        let target = self.ready.tcp.as_deref().map(|tcp| with_port(tcp, port));
-        let implied = || {
-            remote
-                .or(port.map(|port| port.to_string()))
-                .filter(|_| self.ready.http.is_none())
+        let of_url = |url| {
+            let url = http::url(&with_port(url, port)).ok()?;
+            let (host, port) = url.host_str().zip(url.port_or_known_default())?;
+            Some(format!("{host}:{port}"))
         };
-        if let Some(target) = target.or_else(implied) {
+        let implied = (self.url.and_then(of_url)).or(port.map(|port| port.to_string()));
+        let target = self.ready.tcp.as_deref().map(|tcp| with_port(tcp, port));
+        if let Some(target) = target.or(implied.filter(|_| self.ready.http.is_none())) {
             let stream = transport::tcp(&target).await;
             stream.map_err(|error| NotReady::Tcp(target, error))?;
         }
         Ok(port)
     }
 
-    fn discover(&self, found: &FoundPort, logs: impl Fn() -> String) -> Result<u16, NotReady> {
+    fn find_port(&self, logs: impl Fn() -> String) -> Result<u16, NotReady> {
         if let Some(pattern) = &self.port_pattern {
             let logs = logs();
             let last = pattern.captures_iter(&logs).last();
             let port = last.and_then(|groups| port_in(groups.get(1).or(groups.get(0))?.as_str()));
             return port.ok_or_else(|| NotReady::NoPortInLog(pattern.to_string()));
         }
-        let file = found
-            .file
-            .as_deref()
-            .or(found.registry.as_deref())
-            .ok_or(NotReady::NoSource)?;
-        let now =
-            file_state(&self.host.path(file)).ok_or_else(|| NotReady::NoFile(file.to_owned()))?;
-        if self.stale.as_ref() == Some(&now) {
-            return Err(NotReady::Stale(file.to_owned()));
-        }
-        let (text, ..) = encoding_rs::UTF_8.decode(&now.1);
-        if found.registry.is_none() {
-            return text
-                .lines()
-                .next()
-                .and_then(port_in)
-                .ok_or_else(|| NotReady::NoPortInFile(file.to_owned()));
-        }
-        let field = found.field.as_deref().unwrap_or("port");
-        let json: Value = serde_json::from_str(&text)
-            .map_err(|error| NotReady::NotJson(file.to_owned(), error))?;
-        let value = field
-            .split('.')
-            .try_fold(&json, |value, key| value.get(key));
-        let port = value.and_then(|value| {
-            port_in(
-                &value
-                    .as_str()
-                    .map_or_else(|| value.to_string(), str::to_owned),
-            )
-        });
-        port.ok_or_else(|| NotReady::NoPortInField(file.to_owned(), field.to_owned()))
+        let file = self.port_file.as_ref().ok_or(NotReady::NoSource)?;
+        port_in(&file.read()?).ok_or_else(|| match file.field {
+            Some(field) => NotReady::NoPortInField(file.name.to_owned(), field.to_owned()),
+            None => NotReady::NoPortInFile(file.name.to_owned()),
+        })
     }
 }
 
 /// The port in `8080`, `127.0.0.1:8080` or `http://[::1]:8080/mcp`.
 fn port_in(text: &str) -> Option<u16> {
-    let after_host = text.trim().rsplit(':').next()?;
-    after_host
-        .split('/')
-        .next()?
-        .parse()
-        .ok()
-        .filter(|&port| port != 0)
+    let number = text.trim().rsplit(':').next()?.split('/').next()?;
+    number.parse().ok().filter(|&port| port != 0)
 }

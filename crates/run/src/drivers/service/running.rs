@@ -1,13 +1,14 @@
 //! One service's life: its start and its stop.
 
 use super::address::Address;
-use super::daemon::Daemon;
 use super::ending::{STOP_WAIT, terminate};
 use super::mcp_side::{self, McpSide};
-use super::ready;
+use super::published::PublishedFile;
+use super::{daemon, ready};
 use crate::drivers::Host;
 use crate::drivers::process::{Input, Launch, Process};
 use crate::journal::replies::Figure;
+use crate::journal::replies::command::Output;
 use crate::journal::replies::service::{How, Stopped};
 use crate::journal::{Anomaly, Event, Fault};
 use crate::suite::actions::service::{PortSource, ServiceSpec, Stdin};
@@ -27,7 +28,7 @@ pub(super) struct Running {
     pub process: Option<Process>,
     pub mcp: Option<McpSide>,
     pub stdin: Mutex<Option<ChildStdin>>,
-    /// Its exit needs no report, or has had one.
+    /// Set once its exit is expected or has been reported.
     pub stopping: Cell<bool>,
     pub is_a_daemon: bool,
     stop_command: Option<Launch>,
@@ -54,38 +55,29 @@ pub(super) async fn open(
     let is_stdio = mcp_side::is_stdio(spec);
     let url = mcp_side::url(spec).or(spec.url.as_deref());
     if launch.argv.is_empty() && url.is_none() {
-        return Err(Fault::invalid(format!(
-            "the service `{name}` needs a `command` or a URL"
-        )));
+        let message = format!("the service `{name}` needs a `command` or a URL");
+        return Err(Fault::invalid(message));
     }
-
     if is_stdio && (spec.pty || spec.pid.is_some()) {
-        return Err(Fault::invalid(format!(
-            "`{name}` is a stdio MCP server, so it can have no `pty` and no `pid`"
-        )));
+        let message =
+            format!("`{name}` is a stdio MCP server, so it can have no `pty` and no `pid`");
+        return Err(Fault::invalid(message));
     }
 
     let readiness = ready::Readiness::new(host, name, spec, url)?;
     let mut process = None;
     if !launch.argv.is_empty() && !is_stdio {
-        readiness.refuse_taken_port()?;
-        readiness.refuse_taken_socket().await?;
-        let daemon = spec.pid.as_ref().map(|file| Daemon::expect(host, file));
-        let stdin = if stdin || spec.stdin == Some(Stdin::Open) {
-            Input::Pipe
-        } else {
-            Input::Closed
-        };
-        process = Some(
-            host.spawn(Launch {
-                stdin,
-                ..launch.clone()
-            })
-            .await?,
-        );
-        started.extend(process.clone());
-        if let Some((daemon, process)) = daemon.zip(process.as_ref()) {
-            daemon.follow(process, deadline).await?;
+        readiness.refuse_taken_address().await?;
+        let pid_file = (spec.pid.as_ref())
+            .map(|pid| PublishedFile::new(host, &pid.file, pid.field.as_deref(), true));
+        let mut launch = launch.clone();
+        if stdin || spec.stdin == Some(Stdin::Open) {
+            launch.stdin = Input::Pipe;
+        }
+        let process = process.insert(host.spawn(launch).await?);
+        started.push(process.clone());
+        if let Some(file) = pid_file {
+            daemon::follow(&file, process, deadline).await?;
         }
     }
     let port = match is_stdio {
@@ -111,20 +103,16 @@ pub(super) async fn open(
     if is_stdio {
         address.port = readiness.wait(behind_client, deadline).await?;
     }
-    let stdin = Mutex::new(process.as_ref().and_then(Process::take_stdin));
-    let name = name.to_owned();
-    Ok((
-        Running {
-            name,
-            process,
-            mcp,
-            stdin,
-            stopping: Cell::new(false),
-            is_a_daemon: spec.pid.is_some(),
-            stop_command,
-        },
-        address,
-    ))
+    let running = Running {
+        name: name.to_owned(),
+        stdin: Mutex::new(process.as_ref().and_then(Process::take_stdin)),
+        process,
+        mcp,
+        stopping: Cell::new(false),
+        is_a_daemon: spec.pid.is_some(),
+        stop_command,
+    };
+    Ok((running, address))
 }
 
 impl Running {
@@ -147,8 +135,7 @@ impl Running {
     /// `at_end` says that it lived until the lane's end stopped it.
     pub fn report_exit(&self, host: &Host, detail: String, at_end: bool) {
         let anomaly = Anomaly::new(SERVICE_EXIT, detail).at(&self.name);
-        host.sink
-            .record(Event::Anomaly(Anomaly { at_end, ..anomaly }));
+        (host.sink).record(Event::Anomaly(Anomaly { at_end, ..anomaly }));
     }
 
     /// Runs its own command for stopping. None if it has none, or that did not end it.
@@ -158,27 +145,22 @@ impl Running {
         process: &Process,
         at_end: bool,
     ) -> Option<(i32, How)> {
-        let command = self
-            .stop_command
-            .clone()
-            .filter(|_| process.exit().is_none())?;
+        let command = (self.stop_command.clone()).filter(|_| process.exit().is_none())?;
         let words = command.argv.join(" ");
-        let output = host
-            .output(command, STOP_COMMAND_WAIT)
-            .await
-            .and_then(|finished| finished.reply(STOP_COMMAND_WAIT));
-        let trouble = match output {
+        let finished = host.output(command, STOP_COMMAND_WAIT).await;
+        let trouble = match finished.and_then(|finished| finished.reply(STOP_COMMAND_WAIT)) {
             Ok(output) if output.exit == Figure::Plain(0) => {
                 match timeout(STOP_WAIT, process.wait()).await {
                     Ok(exit) => return Some((exit.code(), How::Command)),
                     Err(_) => "succeeded, but the service kept running".to_owned(),
                 }
             }
-            Ok(output) => format!(
-                "exited with status {}: {}",
-                output.exit,
-                output.stderr.unwrap_or_default().trim()
-            ),
+            Ok(Output { exit, stderr, .. }) => {
+                format!(
+                    "exited with status {exit}: {}",
+                    stderr.unwrap_or_default().trim()
+                )
+            }
             Err(fault) => format!("did not work: {fault}"),
         };
         let detail = format!("`{words}`, which is to stop `{}`, {trouble}", self.name);

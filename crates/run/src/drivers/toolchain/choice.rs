@@ -2,6 +2,7 @@
 
 use super::installed;
 use super::probe::{NoTool, find, home_variable, in_home, is_same_home};
+use crate::drivers::host::variable;
 use crate::journal::Tool;
 use crate::suite::plan::Requirement;
 use crate::suite::probe::{Choice, JDK_PROGRAMS};
@@ -34,9 +35,7 @@ pub fn choose(requires: &[Requirement]) -> Vec<Found> {
 
 /// Tools that must come from one folder.
 fn together(group: &[&Requirement]) -> Vec<Found> {
-    let named = group
-        .iter()
-        .find(|required| required.probe.command.is_some());
+    let named = group.iter().find(|it| it.probe.command.is_some());
     let Some(first) = named.or(group.first()) else {
         return Vec::new();
     };
@@ -48,25 +47,19 @@ fn together(group: &[&Requirement]) -> Vec<Found> {
         let tool = own.map_or_else(|| beside(home.as_deref(), required), |own| Ok(own?))?;
         admit(tool, required, false)
     }));
-    // With none at hand, only a suite that asks for certain versions wants one sought. To any
-    // other, a tool that is kept off PATH is missing.
+    // If the tool is not found in the usual places, others are searched only when the suite pins
+    // a version. Otherwise a tool that is kept off PATH counts as missing.
     let is_pinned = |required: &&Requirement| required.range.as_ref().is_some_and(Range::has_top);
     // The same goes for a tool that the user picked: whoever sets `MAVEN_HOME` to try an old Maven
     // must not get a pass from a newer one.
-    let picked = home_variable(&first.name).and_then(std::env::var_os);
-    let is_by_chance = home.is_some() && picked.is_none_or(|folder| folder.is_empty());
-    let may_search = named.is_none() && (is_by_chance || group.iter().any(is_pinned));
+    let picked = home_variable(&first.name).and_then(variable);
+    let is_unpicked = home.is_some() && picked.is_none();
+    let may_search = named.is_none() && (is_unpicked || group.iter().any(is_pinned));
     if found.iter().all(Result::is_ok) || !may_search {
         return found;
     }
     let all_in = |home: &PathBuf| {
-        let one = |required: &&Requirement| {
-            admit(
-                in_home(home, &required.name, &required.probe)?,
-                required,
-                true,
-            )
-        };
+        let one = |it: &&Requirement| admit(in_home(home, &it.name, &it.probe)?, it, true);
         group.iter().map(one).collect::<Result<Vec<_>, _>>().ok()
     };
     match installed::homes(&first.name).iter().find_map(all_in) {
@@ -100,9 +93,7 @@ fn admit(tool: Tool, required: &Requirement, was_sought: bool) -> Found {
 /// For a Maven or a Gradle that a home variable or `command` named. The JDK is always put first.
 fn is_off_path(tool: &Tool) -> bool {
     let program = Path::new(&tool.path).file_name().unwrap_or_default();
+    let on_path = || which::which(program).ok()?.canonicalize().ok();
     home_variable(&tool.name).is_some_and(|variable| variable != "JAVA_HOME")
-        && which::which(program)
-            .ok()
-            .and_then(|path| path.canonicalize().ok())
-            != Path::new(&tool.path).canonicalize().ok()
+        && on_path() != Path::new(&tool.path).canonicalize().ok()
 }

@@ -2,11 +2,12 @@
 
 use super::choice::choose;
 use super::probe::{home_variable, in_home, on_path};
+use crate::drivers::host;
 use crate::suite::plan::Requirement;
 use crate::suite::probe::{JDK_PROGRAMS, Probe};
 use std::collections::{BTreeMap, BTreeSet};
 
-/// For no suite in particular.
+/// The warning when no suite is at hand, as in `doctor`.
 pub fn disagreement(name: &str) -> Option<String> {
     let (facts, variable) = (facts(name)?, home_variable(name)?);
     Some(format!(
@@ -14,7 +15,7 @@ pub fn disagreement(name: &str) -> Option<String> {
     ))
 }
 
-/// With the versions that lanes of these requirements take.
+/// The same warning, with the versions that lanes with these requirements will use.
 pub fn disagreement_for(name: &str, lanes: &[&[Requirement]]) -> Option<String> {
     let facts = facts(name)?;
     // Most lanes ask the same, and each choice may start programs.
@@ -48,8 +49,8 @@ fn deciding(name: &str, requires: &[Requirement]) -> Vec<Requirement> {
 
 fn facts(name: &str) -> Option<String> {
     let variable = home_variable(name)?;
-    let home = std::env::var_os(variable).filter(|home| !home.is_empty())?;
-    let on_path = on_path(name).ok()?;
+    let home = host::variable(variable)?;
+    let on_path = on_path(name)?;
     let (version, path) = (&on_path.version, &on_path.path);
     let said = format!("{variable} is {}", home.display());
     match in_home(home.as_ref(), name, &Probe::default()) {

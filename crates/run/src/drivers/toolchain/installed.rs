@@ -1,7 +1,8 @@
 //! Where other versions of a tool are installed.
 
-use super::probe::home_variable;
+use super::probe::{above_bin, home_variable};
 use crate::suite::probe::JDK_PROGRAMS;
+use std::collections::BTreeMap;
 use std::env;
 use std::path::{Path, PathBuf};
 use wildmatch::WildMatch;
@@ -52,23 +53,11 @@ pub(super) fn homes(name: &str) -> Vec<PathBuf> {
     let mut homes = Vec::new();
     if let Some(variable) = home_variable(name) {
         let on_path = which::which_all(program).into_iter().flatten();
-        homes.extend(on_path.filter_map(|program| {
-            Some(
-                program
-                    .canonicalize()
-                    .ok()
-                    .filter(|_| cfg!(unix))
-                    .unwrap_or(program),
-            )
-            .and_then(|real| Some(real.parent()?.parent()?.to_owned()))
-        }));
+        homes.extend(on_path.filter_map(|program| above_bin(&program)));
         // As in JAVA_HOME_17_X64.
         let prefix = format!("{variable}_");
-        let mut named = Vec::from_iter(
-            env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with(&prefix)),
-        );
-        named.sort();
-        homes.extend(named.into_iter().map(|(_, home)| PathBuf::from(home)));
+        let named = env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with(&prefix));
+        homes.extend(BTreeMap::from_iter(named).into_values().map(PathBuf::from));
     }
     for manager in MANAGERS {
         // Some keep the archive's own top folder, or one for each architecture.

@@ -1,15 +1,19 @@
 //! Finds one tool and reads its version.
 
+use crate::drivers::host::variable;
 use crate::drivers::process;
 use crate::journal::Tool;
 use crate::suite::probe::{JDK_PROGRAMS, Probe};
 use crate::suite::version;
 use std::path::{Path, PathBuf};
+use std::process::Stdio;
 use std::time::Duration;
+use which::which;
 
 /// A cold Gradle on a busy machine is the slowest tool to state its version.
 const PROBE_LIMIT: Duration = Duration::from_secs(60);
 
+#[derive(Clone, Copy)]
 struct Known {
     program: &'static str,
     home_variable: &'static str,
@@ -20,40 +24,33 @@ struct Known {
     hint: &'static str,
 }
 
+const MAVEN: Known = Known {
+    program: "mvn",
+    home_variable: "MAVEN_HOME",
+    jar: "maven-core-",
+    label: "Apache Maven ",
+    hint: "install Maven (https://maven.apache.org) and put `mvn` on PATH, or set MAVEN_HOME",
+};
+const GRADLE: Known = Known {
+    program: "gradle",
+    home_variable: "GRADLE_HOME",
+    jar: "gradle-launcher-",
+    label: "\nGradle ",
+    hint: "install Gradle (https://gradle.org/install) and put it on PATH, or set GRADLE_HOME",
+};
+
 fn known(name: &str) -> Option<Known> {
-    let (program, home_variable, jar, label, hint) = match name {
-        "maven" | "mvn" => (
-            "mvn",
-            "MAVEN_HOME",
-            "maven-core-",
-            "Apache Maven ",
-            "install Maven (https://maven.apache.org) and put `mvn` on PATH, or set MAVEN_HOME",
-        ),
-        "gradle" => (
-            "gradle",
-            "GRADLE_HOME",
-            "gradle-launcher-",
-            "\nGradle ",
-            "install Gradle (https://gradle.org/install) and put it on PATH, or set GRADLE_HOME",
-        ),
-        _ => {
-            let program = JDK_PROGRAMS.into_iter().find(|program| *program == name)?;
-            (
-                program,
-                "JAVA_HOME",
-                "",
-                "",
-                "install a JDK (https://adoptium.net) and set JAVA_HOME, or put its `bin` on PATH",
-            )
-        }
-    };
-    Some(Known {
-        program,
-        home_variable,
-        jar,
-        label,
-        hint,
-    })
+    match name {
+        "maven" | "mvn" => Some(MAVEN),
+        "gradle" => Some(GRADLE),
+        _ => Some(Known {
+            program: JDK_PROGRAMS.into_iter().find(|program| *program == name)?,
+            home_variable: "JAVA_HOME",
+            jar: "",
+            label: "",
+            hint: "install a JDK (https://adoptium.net) and set JAVA_HOME, or put its `bin` on PATH",
+        }),
+    }
 }
 
 /// The variable that names a tool's folder, such as `JAVA_HOME`.
@@ -63,26 +60,18 @@ pub fn home_variable(name: &str) -> Option<&'static str> {
 
 /// How to get a tool.
 pub fn hint(name: &str, probe: &Probe) -> String {
-    let usual = || known(name).map(|known| known.hint.to_owned());
-    probe
-        .hint
-        .clone()
-        .or_else(usual)
-        .unwrap_or_else(|| "install it and put it on PATH".to_owned())
+    let usual = known(name).map_or("install it and put it on PATH", |known| known.hint);
+    probe.hint.as_deref().unwrap_or(usual).to_owned()
 }
 
 #[derive(Debug, thiserror::Error)]
 pub enum NoTool {
     #[error("`{0}` is not on PATH")]
     NotOnPath(String),
-    #[error("`{program}` is neither in {variable} ({}) nor on PATH", home.display())]
-    NotInHome {
-        program: String,
-        variable: &'static str,
-        home: PathBuf,
-    },
-    #[error("{} has no `{program}`", home.display())]
-    NotThere { program: String, home: PathBuf },
+    #[error("`{0}` is neither in {1} ({home}) nor on PATH", home = .2.display())]
+    NotInHome(String, &'static str, PathBuf),
+    #[error("{home} has no `{0}`", home = .1.display())]
+    NotThere(String, PathBuf),
     #[error("`{command}` {cause}")]
     NoVersion { command: String, cause: BadProbe },
 }
@@ -107,46 +96,26 @@ fn program<'a>(name: &'a str, probe: &'a Probe) -> &'a str {
 /// Looks in the tool's home variable, then on PATH.
 pub fn find(name: &str, probe: &Probe) -> Result<Tool, NoTool> {
     let program = program(name, probe);
-    let variable = home_variable(name).filter(|_| probe.command.is_none());
-    let home = variable.and_then(|variable| {
-        Some((
-            variable,
-            std::env::var_os(variable).filter(|home| !home.is_empty())?,
-        ))
-    });
-    let in_home = |home| which::which(Path::new(home).join("bin").join(program));
-    let path = home
-        .as_ref()
-        .and_then(|(_, home)| in_home(home).ok())
-        .or_else(|| which::which(program).ok());
-    let path = path.ok_or_else(|| match &home {
-        Some((variable, home)) => NoTool::NotInHome {
-            program: program.to_owned(),
-            variable,
-            home: home.into(),
-        },
-        None => NoTool::NotOnPath(program.to_owned()),
-    })?;
-    at(path, name, probe)
+    let named = home_variable(name).filter(|_| probe.command.is_none());
+    let home = named.and_then(|named| Some((named, PathBuf::from(variable(named)?))));
+    let in_home = (home.as_ref()).and_then(|(_, home)| which(home.join("bin").join(program)).ok());
+    match (in_home.or_else(|| which(program).ok()), home) {
+        (Some(path), _) => at(path, name, probe),
+        (None, Some((named, home))) => Err(NoTool::NotInHome(program.to_owned(), named, home)),
+        (None, None) => Err(NoTool::NotOnPath(program.to_owned())),
+    }
 }
 
-pub fn on_path(name: &str) -> Result<Tool, NoTool> {
+pub fn on_path(name: &str) -> Option<Tool> {
     let probe = &Probe::default();
-    let path = which::which(program(name, probe));
-    at(
-        path.map_err(|_| NoTool::NotOnPath(name.to_owned()))?,
-        name,
-        probe,
-    )
+    at(which(program(name, probe)).ok()?, name, probe).ok()
 }
 
 /// Looks in the `bin` of this folder alone.
 pub fn in_home(home: &Path, name: &str, probe: &Probe) -> Result<Tool, NoTool> {
     let program = program(name, probe);
-    let path = which::which(home.join("bin").join(program)).map_err(|_| NoTool::NotThere {
-        program: program.to_owned(),
-        home: home.to_owned(),
-    })?;
+    let missing = |_| NoTool::NotThere(program.to_owned(), home.to_owned());
+    let path = which(home.join("bin").join(program)).map_err(missing)?;
     at(path, name, probe)
 }
 
@@ -154,13 +123,10 @@ fn at(path: PathBuf, name: &str, probe: &Probe) -> Result<Tool, NoTool> {
     let path = std::path::absolute(&path).unwrap_or(path);
     let home = home_of(&path, name);
     let known = known(name).filter(|_| probe.command.is_none() || JDK_PROGRAMS.contains(&name));
-    let version = match known
-        .as_ref()
-        .and_then(|known| stated_version(&home, known))
-    {
+    let version = match known.and_then(|known| stated_version(&home, known)) {
         Some(version) if probe.args.is_none() => version,
         _ if probe.args.as_ref().is_some_and(Vec::is_empty) => String::new(),
-        _ => ask(&path, name, probe, known.as_ref())?,
+        _ => ask(&path, name, probe, known)?,
     };
     let text = |path: PathBuf| path.to_string_lossy().into_owned();
     Ok(Tool {
@@ -174,9 +140,7 @@ fn at(path: PathBuf, name: &str, probe: &Probe) -> Result<Tool, NoTool> {
 /// JDK 8 runs from a `jre` inside it.
 fn whole_jdk(home: &Path) -> &Path {
     let around = home.parent().filter(|_| home.ends_with("jre"));
-    around
-        .filter(|jdk| jdk.join("release").is_file())
-        .unwrap_or(home)
+    (around.filter(|jdk| jdk.join("release").is_file())).unwrap_or(home)
 }
 
 pub fn is_same_home(a: &Path, b: &Path) -> bool {
@@ -186,26 +150,25 @@ pub fn is_same_home(a: &Path, b: &Path) -> bool {
 
 pub fn jdk_version(home: &Path) -> Option<String> {
     let release = std::fs::read_to_string(whole_jdk(home).join("release")).ok()?;
-    let version = release
-        .lines()
-        .find_map(|line| line.strip_prefix("JAVA_VERSION="))?;
+    let version = (release.lines()).find_map(|line| line.strip_prefix("JAVA_VERSION="))?;
     Some(version.trim_matches('"').to_owned())
 }
 
-fn home_of(program: &Path, name: &str) -> PathBuf {
+/// The folder above the `bin` in which the program really lies.
+pub(super) fn above_bin(program: &Path) -> Option<PathBuf> {
     // On Windows a canonical path starts with `\\?\`, which tools do not take.
-    let real = if cfg!(windows) {
-        None
-    } else {
-        program.canonicalize().ok()
-    };
-    let home = real
-        .as_deref()
-        .unwrap_or(program)
-        .ancestors()
-        .nth(2)
-        .unwrap_or(program)
-        .to_owned();
+    let real = program.canonicalize().ok().filter(|_| cfg!(unix));
+    Some(
+        real.as_deref()
+            .unwrap_or(program)
+            .parent()?
+            .parent()?
+            .to_owned(),
+    )
+}
+
+fn home_of(program: &Path, name: &str) -> PathBuf {
+    let home = above_bin(program).unwrap_or(program.to_owned());
     if !JDK_PROGRAMS.contains(&name) || jdk_version(&home).is_some() {
         return whole_jdk(&home).to_owned();
     }
@@ -214,36 +177,25 @@ fn home_of(program: &Path, name: &str) -> PathBuf {
         "java" => program.to_owned(),
         _ => program.with_file_name("java"),
     };
-    let settings = output(
-        &java,
-        &[
-            "-XshowSettings:properties".to_owned(),
-            "-version".to_owned(),
-        ],
-    )
-    .unwrap_or_default();
-    let stated = settings
-        .lines()
-        .find_map(|line| line.trim().strip_prefix("java.home = "));
+    let args = ["-XshowSettings:properties", "-version"].map(str::to_owned);
+    let settings = output(&java, &args).unwrap_or_default();
+    let stated = (settings.lines()).find_map(|line| line.trim().strip_prefix("java.home = "));
     stated.map_or(home, |stated| whole_jdk(stated.as_ref()).to_owned())
 }
 
-fn stated_version(home: &Path, known: &Known) -> Option<String> {
+fn stated_version(home: &Path, known: Known) -> Option<String> {
     if known.jar.is_empty() {
         return jdk_version(home);
     }
-    std::fs::read_dir(home.join("lib"))
-        .ok()?
-        .flatten()
-        .find_map(|entry| {
-            let name = entry.file_name().into_string().ok()?;
-            let stated = name.strip_prefix(known.jar)?.strip_suffix(".jar")?;
-            (version::find(stated) == Some(stated) && !stated.ends_with('x'))
-                .then(|| stated.to_owned())
-        })
+    let mut jars = home.join("lib").read_dir().ok()?.flatten();
+    jars.find_map(|entry| {
+        let name = entry.file_name().into_string().ok()?;
+        let stated = name.strip_prefix(known.jar)?.strip_suffix(".jar")?;
+        (version::find(stated) == Some(stated) && !stated.ends_with('x')).then(|| stated.to_owned())
+    })
 }
 
-fn ask(path: &Path, name: &str, probe: &Probe, known: Option<&Known>) -> Result<String, NoTool> {
+fn ask(path: &Path, name: &str, probe: &Probe, known: Option<Known>) -> Result<String, NoTool> {
     let usual = match name {
         "java" | "javac" => "-version",
         "go" => "version",
@@ -258,9 +210,7 @@ fn ask(path: &Path, name: &str, probe: &Probe, known: Option<&Known>) -> Result<
     let label = known.map_or("", |known| known.label);
     let after_label = text.split_once(label).map_or(&*text, |(_, rest)| rest);
     // The JVM echoes JAVA_TOOL_OPTIONS first, numbers and all.
-    let mut lines = after_label
-        .lines()
-        .filter(|line| !line.contains("Picked up "));
+    let mut lines = (after_label.lines()).filter(|line| !line.contains("Picked up "));
     let found = lines.find_map(version::find).map(str::to_owned);
     found.ok_or_else(|| no_version(BadProbe::NoVersion))
 }
@@ -273,13 +223,8 @@ pub fn output(program: &Path, args: &[String]) -> Result<String, BadProbe> {
     let stdout = std::fs::File::create(&log)?;
     let stderr = stdout.try_clone()?;
     let set_up = |command: &mut std::process::Command| {
-        command
-            .args(args)
-            .env_clear()
-            .envs(env)
-            .stdin(std::process::Stdio::null())
-            .stdout(stdout)
-            .stderr(stderr);
+        command.args(args).env_clear().envs(env);
+        command.stdin(Stdio::null()).stdout(stdout).stderr(stderr);
     };
     let exit = process::probe(program, set_up, PROBE_LIMIT)?;
     let exit = exit.ok_or(BadProbe::Silent)?;

@@ -1,6 +1,6 @@
 //! Relays HTTP/1.1, passing bodies on as they arrive.
 
-use super::tap::{Framing, Messages, Tap};
+use super::tap::{Boundary, Messages, Tap, is_down};
 use crate::drivers::http::{causes, headers};
 use crate::drivers::websocket;
 use crate::journal::{Direction, Fault, Traffic};
@@ -28,11 +28,7 @@ pub(super) async fn serve(stream: TcpStream, tap: Tap) {
     let service = hyper::service::service_fn(|request| {
         let tap = tap.clone();
         let answer = forward(request, tap.clone());
-        async move {
-            answer
-                .await
-                .inspect_err(|fault| tap.note(Direction::Failed, &fault.message))
-        }
+        async move { answer.await.inspect_err(|fault| tap.fail(&fault.message)) }
     });
     let stream = hyper_util::rt::TokioIo::new(stream);
     let served = hyper::server::conn::http1::Builder::new()
@@ -41,10 +37,9 @@ pub(super) async fn serve(stream: TcpStream, tap: Tap) {
         .with_upgrades()
         .await;
     if let Some(error) = served.err().filter(hyper::Error::is_parse) {
-        tap.note(
-            Direction::Failed,
-            &format!("the actor sent something that is not HTTP/1.1: {error}"),
-        );
+        tap.fail(&format!(
+            "the actor sent something that is not HTTP/1.1: {error}"
+        ));
     }
 }
 
@@ -63,37 +58,27 @@ fn forward(
         headers: headers(&head.headers),
         ..tap.row(Direction::Request)
     };
-    let messages = Messages::new(&tap, row, Framing::Body(body.size_hint().exact()));
+    let messages = Messages::new(&tap, row, Boundary::Body(body.size_hint().exact()));
     let body = (!body.is_end_stream()).then(|| tee(body.into_data_stream(), messages));
     async move {
         // Only the path and query are the actor's; the host is always the service's.
         let mut url = tap.actor.upstream_url()?;
         url.set_path(head.uri.path());
         url.set_query(head.uri.query());
-        let mut request = tap
-            .actor
-            .host
-            .http()?
-            .request(head.method, url)
-            .headers(end_to_end(head.headers));
+        let request = tap.actor.host.http()?.request(head.method, url);
+        let mut request = request.headers(end_to_end(head.headers));
         if upgrade.is_some() {
             request = request.header(header::CONNECTION, "Upgrade");
         }
         if let Some(body) = body {
             request = request.body(body);
         }
-        let reply = request.send().await.map_err(|error| {
-            Fault::unreachable(format!(
-                "the service is down: {}",
-                causes(&error.without_url())
-            ))
-        })?;
-        Ok(
-            match upgrade.filter(|_| reply.status() == StatusCode::SWITCHING_PROTOCOLS) {
-                Some(upgrade) => super::sockets::accept(upgrade, reply, tap),
-                None => answer(reply, &tap),
-            },
-        )
+        let reply = (request.send().await).map_err(|it| is_down(causes(&it.without_url())))?;
+        let upgrade = upgrade.filter(|_| reply.status() == StatusCode::SWITCHING_PROTOCOLS);
+        Ok(match upgrade {
+            Some(upgrade) => super::sockets::accept(upgrade, reply, tap),
+            None => answer(reply, &tap),
+        })
     }
 }
 
@@ -107,14 +92,13 @@ fn answer(reply: reqwest::Response, tap: &Tap) -> Response<reqwest::Body> {
         headers: headers(&reply_headers),
         ..bare.clone()
     };
-    let content_type = reply_headers
-        .get(header::CONTENT_TYPE)
-        .map(|value| value.as_bytes().to_ascii_lowercase());
+    let content_type = reply_headers.get(header::CONTENT_TYPE);
+    let content_type = content_type.map(|value| value.as_bytes().to_ascii_lowercase());
     let messages = if content_type.is_some_and(|value| value.starts_with(b"text/event-stream")) {
         tap.record(row, b"");
-        Messages::new(tap, bare, Framing::Events)
+        Messages::new(tap, bare, Boundary::Events)
     } else {
-        Messages::new(tap, row, Framing::Body(reply.content_length()))
+        Messages::new(tap, row, Boundary::Body(reply.content_length()))
     };
     let mut response = Response::new(match reply.content_length() {
         Some(0) => reqwest::Body::default(),
@@ -158,7 +142,6 @@ fn tee<E: std::fmt::Display>(
             }
         }
     });
-    reqwest::Body::wrap_stream(futures_util::stream::poll_fn(move |context| {
-        receiver.poll_recv(context)
-    }))
+    let chunks = futures_util::stream::poll_fn(move |context| receiver.poll_recv(context));
+    reqwest::Body::wrap_stream(chunks)
 }

@@ -1,6 +1,6 @@
 //! Relays a line protocol: to a service's socket, or to a fresh copy of a stdio server.
 
-use super::tap::{Framing, Messages, Tap};
+use super::tap::{Boundary, Messages, Tap, is_down};
 use crate::drivers::service::end_after_input;
 use crate::drivers::transport;
 use crate::journal::replies::service::How;
@@ -15,12 +15,10 @@ const LAST_WORDS: Duration = Duration::from_millis(50);
 pub(super) async fn to_socket(actor: TcpStream, tap: Tap) {
     let service = async {
         let port = tap.actor.services.port(&tap.actor.spec.service)?;
-        transport::local(port)
-            .await
-            .map_err(|error| Fault::unreachable(format!("the service is down: {error}")))
+        transport::tcp(&port.to_string()).await.map_err(is_down)
     };
-    match service.await.map(TcpStream::into_split) {
-        Ok((from_service, to_service)) => relay(actor, from_service, to_service, &tap).await,
+    match service.await {
+        Ok(service) => relay(actor, service.from, service.to, &tap).await,
         Err(fault) => refuse(actor, &tap, &fault).await,
     }
 }
@@ -35,29 +33,21 @@ pub(super) async fn to_process(actor: TcpStream, tap: Tap) {
         Ok(server) => server,
         Err(fault) => return refuse(actor, &tap, &fault).await,
     };
-    tap.actor
-        .shared
-        .servers
-        .borrow_mut()
-        .push((tap.actor.name.clone(), server.clone()));
+    let servers = &tap.actor.shared.servers;
+    (servers.borrow_mut()).push((tap.actor.name.clone(), server.clone()));
     if let Some((from_server, to_server)) = server.take_stdout().zip(server.take_stdin()) {
         relay(actor, from_server, to_server, &tap).await;
     }
     if let (exit @ 1.., How::Closed) = end_after_input(&server).await {
-        tap.note(
-            Direction::Failed,
-            &format!("the server exited with status {exit}{}", server.tail()),
-        );
+        let tail = server.tail();
+        tap.fail(&format!("the server exited with status {exit}{tail}"));
     }
 }
 
 async fn refuse(actor: TcpStream, tap: &Tap, fault: &Fault) {
-    tap.note(Direction::Failed, &fault.message);
-    let _ = tokio::time::timeout(
-        LAST_WORDS,
-        copy(actor, tokio::io::sink(), tap, Direction::Request),
-    )
-    .await;
+    tap.fail(&fault.message);
+    let listening = copy(actor, tokio::io::sink(), tap, Direction::Request);
+    let _ = tokio::time::timeout(LAST_WORDS, listening).await;
 }
 
 /// Ends when the service does. The end of the actor's side is passed on, as a half-close.
@@ -85,7 +75,7 @@ async fn copy(
     tap: &Tap,
     direction: Direction,
 ) {
-    let mut messages = Messages::new(tap, tap.row(direction), Framing::Lines);
+    let mut messages = Messages::new(tap, tap.row(direction), Boundary::Lines);
     let mut buffer = vec![0; 16 << 10];
     while let Ok(length @ 1..) = from.read(&mut buffer).await {
         if !messages.push(&buffer[..length]) {

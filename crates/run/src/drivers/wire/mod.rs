@@ -9,10 +9,11 @@ mod tap;
 
 use super::service::Services;
 use super::{Drivers, Host, Perform, Terms};
+use crate::journal::Fault;
 use crate::journal::replies::Done;
-use crate::journal::{Direction, Fault};
-use crate::suite::actions::wire::{Coverage, CoverageAction, Wire, WireAction};
-use crate::suite::actions::wire::{Protocol, RecorderSpec};
+use crate::suite::actions::wire::{
+    Coverage, CoverageAction, Protocol, RecorderSpec, Wire, WireAction,
+};
 use crate::suite::values::Env;
 use serde_json::{Map, Value, json};
 use std::cell::RefCell;
@@ -23,13 +24,12 @@ use std::time::Duration;
 use tap::{Actor, Shared, Tap};
 use tokio::net::TcpListener;
 use tokio::task::{JoinSet, yield_now};
+use url::Position;
 
-/// What an actor is pointed at in place of the service.
-#[derive(Debug, Clone)]
-pub enum Endpoint {
+/// How an MCP client reaches the recorder that stands in for its server.
+pub(super) enum McpEndpoint {
     Http { url: String, headers: Env },
     Stdio { argv: Vec<String> },
-    Lines { port: u16 },
 }
 
 #[derive(Default)]
@@ -74,9 +74,7 @@ impl Recorders {
                     unfinished: Default::default(),
                 });
                 self.actors.borrow_mut().push(actor.clone());
-                self.listeners
-                    .borrow_mut()
-                    .spawn_local(accept(listener, actor));
+                (self.listeners.borrow_mut()).spawn_local(accept(listener, actor));
             }
             context.insert(recorder.clone(), endpoints.into());
         }
@@ -84,40 +82,30 @@ impl Recorders {
     }
 
     fn actor(&self, recorder: &str, name: &str) -> Result<Rc<Actor>, Fault> {
-        let found = self
-            .actors
-            .borrow()
-            .iter()
-            .find(|actor| actor.recorder == recorder && actor.name == name)
-            .cloned();
-        found.ok_or_else(|| {
-            Fault::invalid(format!("the recorder `{recorder}` has no actor `{name}`"))
-        })
+        let actors = self.actors.borrow();
+        let found = (actors.iter()).find(|actor| actor.recorder == recorder && actor.name == name);
+        let missing = || Fault::invalid(format!("the recorder `{recorder}` has no actor `{name}`"));
+        found.cloned().ok_or_else(missing)
     }
 
-    pub fn endpoint(&self, recorder: &str, actor: &str) -> Result<Endpoint, Fault> {
+    pub(super) fn mcp_endpoint(&self, recorder: &str, actor: &str) -> Result<McpEndpoint, Fault> {
         let actor = self.actor(recorder, actor)?;
-        Ok(match actor.spec.protocol {
-            Protocol::Stdio => Endpoint::Stdio {
-                argv: shim::command(actor.port)?,
-            },
-            Protocol::Lines => Endpoint::Lines { port: actor.port },
+        match actor.spec.protocol {
+            Protocol::Stdio => shim::command(actor.port).map(|argv| McpEndpoint::Stdio { argv }),
             Protocol::Http => {
                 let (url, headers) = (actor.upstream_url()?, actor.address()?.headers);
-                let query = url
-                    .query()
-                    .map(|query| format!("?{query}"))
-                    .unwrap_or_default();
-                Endpoint::Http {
-                    url: format!("http://127.0.0.1:{}{}{query}", actor.port, url.path()),
-                    headers,
-                }
+                let target = &url[Position::BeforePath..Position::AfterQuery];
+                let url = format!("http://127.0.0.1:{}{target}", actor.port);
+                Ok(McpEndpoint::Http { url, headers })
             }
-        })
+            Protocol::Lines => Err(Fault::invalid(format!(
+                "the recorder `{recorder}` is not in front of an MCP server"
+            ))),
+        }
     }
 
     /// Journals what the kernel has already received. A busy actor ends this after a bounded time.
-    pub async fn flush(&self) -> Result<(), Fault> {
+    pub async fn flush(&self) {
         for _ in 0..20 {
             let before = self.shared.bytes.get();
             // The sleep makes the runtime poll its sockets; the yield lets the woken tasks run.
@@ -129,21 +117,6 @@ impl Recorders {
                 break;
             }
         }
-        Ok(())
-    }
-
-    /// Brings the journal up to date. The judge reads the traffic from there.
-    async fn observe(&self, request: Wire) -> Result<Done, Fault> {
-        let actor = self.actor(&request.recorder, &request.actor)?;
-        self.flush().await?;
-        if actor.unfinished.get() > 0 {
-            Tap {
-                actor,
-                connection: 0,
-            }
-            .note(Direction::Failed, "a request has begun and is not finished");
-        }
-        Ok(Done {})
     }
 
     /// Waits for the stdio servers of an actor that has gone. One may store its data only as it ends.
@@ -156,7 +129,7 @@ impl Recorders {
 
     pub(super) async fn close(&self) {
         if !self.actors.borrow().is_empty() {
-            let _ = self.flush().await;
+            self.flush().await;
         }
         self.listeners.take().shutdown().await;
         for (_, server) in self.shared.servers.take() {
@@ -165,9 +138,16 @@ impl Recorders {
     }
 }
 
+/// Brings the journal up to date. The judge reads the traffic from there.
 impl Perform for WireAction {
     async fn perform(drivers: &Drivers, request: Wire, _: Terms<'_>) -> Result<Done, Fault> {
-        drivers.recorders.observe(request).await
+        let actor = drivers.recorders.actor(&request.recorder, &request.actor)?;
+        drivers.recorders.flush().await;
+        if actor.unfinished.get() > 0 {
+            let connection = 0;
+            Tap { actor, connection }.fail("a request has begun and is not finished");
+        }
+        Ok(Done {})
     }
 }
 

@@ -11,19 +11,14 @@ pub const COMMAND: &str = "__shim";
 pub(super) fn command(port: u16) -> Result<Vec<String>, Fault> {
     let exe = std::env::current_exe()
         .map_err(|error| Fault::could_not_run(format!("cannot find our own program: {error}")))?;
-    Ok(vec![
-        exe.to_string_lossy().into_owned(),
-        COMMAND.to_owned(),
-        port.to_string(),
-    ])
+    let exe = exe.to_string_lossy().into_owned();
+    Ok(vec![exe, COMMAND.to_owned(), port.to_string()])
 }
 
 pub fn main(args: &[std::ffi::OsString]) -> io::Result<()> {
     let port: Option<u16> = args.first().and_then(|port| port.to_str()?.parse().ok());
-    let socket = TcpStream::connect((
-        Ipv4Addr::LOCALHOST,
-        port.ok_or(io::ErrorKind::InvalidInput)?,
-    ))?;
+    let port = port.ok_or(io::ErrorKind::InvalidInput)?;
+    let socket = TcpStream::connect((Ipv4Addr::LOCALHOST, port))?;
     socket.set_nodelay(true)?;
     let upward = socket.try_clone()?;
     std::thread::spawn(move || {

@@ -12,7 +12,7 @@ use tokio_tungstenite::tungstenite::error::ProtocolError;
 use tokio_tungstenite::tungstenite::protocol::Role;
 use tokio_tungstenite::tungstenite::{Error, Message};
 
-/// Passes on the service's consent. The relay begins once the actor has it.
+/// Passes on the service's 101 response. The relay begins once the actor has that.
 pub(super) fn accept(
     actor: OnUpgrade,
     reply: reqwest::Response,
@@ -28,11 +28,10 @@ pub(super) fn accept(
     tap.record(row, b"");
     tokio::task::spawn_local(async move {
         let (Ok(actor), Ok(service)) = (actor.await, reply.upgrade().await) else {
-            return tap.note(Direction::Failed, "the WebSocket was lost in its handshake");
+            return tap.fail("the WebSocket was lost in its handshake");
         };
-        let (to_actor, from_actor) = websocket::wrap(TokioIo::new(actor), Role::Server)
-            .await
-            .split();
+        let actor = websocket::wrap(TokioIo::new(actor), Role::Server).await;
+        let (to_actor, from_actor) = actor.split();
         let (to_service, from_service) = websocket::wrap(service, Role::Client).await.split();
         tokio::select! {
             () = pass(from_actor, to_service, &tap, Direction::Request) => {}
@@ -55,9 +54,7 @@ async fn pass(
             Err(Error::Io(_) | Error::Protocol(ProtocolError::ResetWithoutClosingHandshake)) => {
                 return;
             }
-            Err(error) => {
-                return tap.note(Direction::Failed, &format!("the WebSocket broke: {error}"));
-            }
+            Err(error) => return tap.fail(&format!("the WebSocket broke: {error}")),
         };
         let payload = websocket::payload(&message);
         payload

@@ -2,6 +2,7 @@
 
 use crate::drivers::Host;
 use crate::drivers::host::unix_ms;
+use crate::drivers::line_splitter::LineSplitter;
 use crate::drivers::process::Process;
 use crate::drivers::service::{Address, Services};
 use crate::journal::{Direction, Event, Fault, MAX_MESSAGE, Traffic};
@@ -39,19 +40,24 @@ impl Actor {
     /// Looked up for each use, since a restart can move the service.
     pub fn address(&self) -> Result<Address, Fault> {
         let service = &self.spec.service;
-        self.services
-            .address(service)
-            .ok_or_else(|| Fault::unreachable(format!("the service `{service}` has not started")))
+        let missing = || Fault::unreachable(format!("the service `{service}` has not started"));
+        self.services.address(service).ok_or_else(missing)
     }
 
     pub fn upstream_url(&self) -> Result<reqwest::Url, Fault> {
-        let local = || {
-            self.services
-                .port(&self.spec.service)
-                .map(|port| format!("http://localhost:{port}"))
+        let url = match self.address()?.url {
+            Some(url) => url,
+            None => format!(
+                "http://localhost:{}",
+                self.services.port(&self.spec.service)?
+            ),
         };
-        crate::drivers::http::url(&self.address()?.url.map_or_else(local, Ok)?)
+        crate::drivers::http::url(&url)
     }
+}
+
+pub(super) fn is_down(cause: impl std::fmt::Display) -> Fault {
+    Fault::unreachable(format!("the service is down: {cause}"))
 }
 
 #[derive(Clone)]
@@ -67,7 +73,7 @@ impl Tap {
             actor: actor.clone(),
             connection: actor.shared.connections.get(),
         };
-        tap.note(Direction::Connect, "");
+        tap.record(tap.row(Direction::Connect), b"");
         tap
     }
 
@@ -86,43 +92,33 @@ impl Tap {
         }
     }
 
-    pub fn note(&self, direction: Direction, text: &str) {
-        self.record(self.row(direction), text.as_bytes());
+    pub fn fail(&self, text: &str) {
+        self.record(self.row(Direction::Failed), text.as_bytes());
     }
 
-    pub fn record(&self, row: Traffic, body: &[u8]) {
+    pub fn record(&self, mut row: Traffic, body: &[u8]) {
         let total = &self.actor.shared.bytes;
         let before = total.replace(total.get() + body.len() + ENTRY_SIZE);
         if total.get() <= MAX_TRAFFIC {
-            let (text, unix_ms) = (
-                String::from_utf8_lossy(body).into_owned(),
-                unix_ms(std::time::SystemTime::now()),
-            );
-            self.actor.host.sink.record(Event::Wire(Traffic {
-                text,
-                unix_ms,
-                ..row
-            }));
+            row.text = String::from_utf8_lossy(body).into_owned();
+            row.unix_ms = unix_ms(std::time::SystemTime::now());
+            self.actor.host.sink.record(Event::Wire(row));
         } else if before <= MAX_TRAFFIC {
-            self.overflow(&format!(
-                "the lane has more than {} MiB of traffic",
-                MAX_TRAFFIC >> 20
-            ));
+            let most = MAX_TRAFFIC >> 20;
+            self.overflow(&format!("the lane has more than {most} MiB of traffic"));
         }
     }
 
     pub fn overflow(&self, cause: &str) {
         let detail = format!("traffic of `{}` was lost: {cause}", self.actor.name);
-        self.actor
-            .host
-            .sink
-            .anomaly(WIRE_OVERFLOW, &self.actor.recorder, detail);
+        (self.actor.host.sink).anomaly(WIRE_OVERFLOW, &self.actor.recorder, detail);
     }
 }
 
+/// Where one message of a stream ends.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Framing {
-    /// One message, of this length if that is stated.
+pub(super) enum Boundary {
+    /// The stream is one message, of this length if that is stated.
     Body(Option<u64>),
     Lines,
     /// Server-sent events.
@@ -133,26 +129,29 @@ pub(super) enum Framing {
 pub(super) struct Messages {
     tap: Tap,
     row: Traffic,
-    framing: Framing,
-    pending: Vec<u8>,
+    boundary: Boundary,
+    /// What is not recorded yet. A body only collects here, and is never split.
+    pending: LineSplitter,
+    /// The data of the event that is being read.
     event: Vec<u8>,
-    after_cr: bool,
+    /// Whether a message has begun and is not recorded yet.
     is_open: bool,
 }
 
 impl Messages {
-    pub fn new(tap: &Tap, row: Traffic, framing: Framing) -> Self {
-        let (pending, event) = Default::default();
+    pub fn new(tap: &Tap, row: Traffic, boundary: Boundary) -> Self {
         let mut messages = Self {
             tap: tap.clone(),
             row,
-            framing,
-            pending,
-            event,
-            after_cr: false,
+            boundary,
+            pending: match boundary {
+                Boundary::Events => LineSplitter::for_events(MAX_MESSAGE),
+                _ => LineSplitter::new(MAX_MESSAGE),
+            },
+            event: Vec::new(),
             is_open: false,
         };
-        messages.set_open(matches!(framing, Framing::Body(_)));
+        messages.set_open(matches!(boundary, Boundary::Body(_)));
         messages
     }
 
@@ -161,69 +160,53 @@ impl Messages {
     }
 
     fn set_open(&mut self, is_open: bool) {
+        let was_open = std::mem::replace(&mut self.is_open, is_open);
         if self.is_request() {
-            self.tap
-                .actor
-                .unfinished
-                .update(|count| count + usize::from(is_open) - usize::from(self.is_open));
+            let unfinished = &self.tap.actor.unfinished;
+            unfinished.update(|count| count + usize::from(is_open) - usize::from(was_open));
         }
-        self.is_open = is_open;
     }
 
     /// Called before `bytes` are passed on, so that the journal is never behind the wire.
     /// False if the message is too long, and the connection must end.
     pub fn push(&mut self, bytes: &[u8]) -> bool {
-        if let Framing::Body(length) = self.framing {
-            self.pending.extend_from_slice(bytes);
-            if length == Some(self.pending.len() as u64) {
+        self.pending.push(bytes);
+        let mut fits = true;
+        if let Boundary::Body(length) = self.boundary {
+            if length == Some(self.pending.unfinished().len() as u64) {
                 self.finish();
             }
         } else {
-            let is_events = self.framing == Framing::Events;
-            for part in bytes.split_inclusive(|&byte| byte == b'\n' || (is_events && byte == b'\r'))
-            {
-                let follows_cr =
-                    std::mem::replace(&mut self.after_cr, is_events && part.ends_with(b"\r"));
-                match part.split_last() {
-                    Some((b'\n', [])) if follows_cr => {}
-                    Some((end, line)) if *end == b'\n' || self.after_cr => self.line(line),
-                    _ => self.pending.extend_from_slice(part),
-                }
+            while fits && let Some(line) = self.pending.next() {
+                fits = line.map(|line| self.line(&line)).is_ok();
             }
-            self.set_open(!self.pending.is_empty());
+            self.set_open(!fits || !self.pending.unfinished().is_empty());
         }
-        let fits = self.pending.len() + self.event.len() <= MAX_MESSAGE;
+        fits &= self.pending.unfinished().len() + self.event.len() <= MAX_MESSAGE;
         if !fits {
             (self.pending, self.event) = Default::default();
-            self.tap.overflow(&format!(
-                "a message is longer than {} MiB",
-                MAX_MESSAGE >> 20
-            ));
+            let cause = format!("a message is longer than {} MiB", MAX_MESSAGE >> 20);
+            self.tap.overflow(&cause);
         }
         fits
     }
 
-    fn line(&mut self, end: &[u8]) {
-        self.pending.extend_from_slice(end);
-        let line = std::mem::take(&mut self.pending);
-        if self.framing == Framing::Lines {
-            self.tap
-                .record(self.row.clone(), line.strip_suffix(b"\r").unwrap_or(&line));
+    fn line(&mut self, line: &[u8]) {
+        if self.boundary == Boundary::Lines {
+            self.tap.record(self.row.clone(), line);
         } else if let Some(data) = line.strip_prefix(b"data:") {
-            self.event
-                .extend_from_slice(data.strip_prefix(b" ").unwrap_or(data));
+            self.event.extend(data.strip_prefix(b" ").unwrap_or(data));
             self.event.push(b'\n');
         } else if line.is_empty() && self.event.pop().is_some() {
-            self.tap
-                .record(self.row.clone(), &std::mem::take(&mut self.event));
+            (self.tap).record(self.row.clone(), &std::mem::take(&mut self.event));
         }
     }
 
     fn finish(&mut self) {
         if self.is_open {
             self.set_open(false);
-            self.tap
-                .record(self.row.clone(), &std::mem::take(&mut self.pending));
+            let rest = self.pending.finish().unwrap_or_default();
+            self.tap.record(self.row.clone(), &rest);
         }
     }
 }

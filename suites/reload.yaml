@@ -89,7 +89,7 @@ services:
       transport: stdio
       revision: "${{ matrix.client == 'sdk' ? '2025-06-18' : matrix.client }}"
       bridge: "${{ matrix.client == 'sdk' ? ['node', suite.dir + '/../fixtures/sdk-client/bridge.mjs', path(cwd, vars.sdk)] : [] }}"
-  # The application again, with the agent's options in launch.args.
+  # The application again, which each start gives its agent and its main class.
   spare:
     cwd: spare
     command:
@@ -98,10 +98,8 @@ services:
       - -Dproofmark.fault=${{ vars.fault }}
       - -Dproofmark.protocol=${{ vars.protocol }}
       - -Dproofmark.release=${{ vars.release }}
-      - "@launch.args"
       - -cp
       - classes${{ pathsep }}a,b=c
-      - app.Main
     start: manual
   bare:
     cwd: bare

@@ -182,8 +182,8 @@ groups:
     args: { options: }
     steps:
       - copy: { from: pristine/app, to: spare/classes/app }
-      - write: { path: spare/launch.args, text: "${{ toJson('-javaagent:' + work + '/installed jars/agent.jar=' + args.options) }}" }
-      - { id: start, start: spare }
+      - id: start
+        start: { service: spare, args: ["-javaagent:${{ work }}/installed jars/agent.jar=${{ args.options }}", app.Main] }
       - name: the application runs
         send: { service: spare, line: probe, match: '^\{"pid"' }
         expect: { json: { value: original } }

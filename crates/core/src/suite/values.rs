@@ -212,13 +212,13 @@ impl Ignored {
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(try_from = "Text")]
 #[schemars(with = "Text")]
-pub struct Pattern(pub Rc<Regex>);
+pub struct UserRegex(pub Rc<Regex>);
 
 #[derive(Debug, thiserror::Error)]
 #[error("`{0}` is not a regular expression: {1}")]
 pub struct BadPattern(Text, regex::Error);
 
-impl TryFrom<Text> for Pattern {
+impl TryFrom<Text> for UserRegex {
     type Error = BadPattern;
 
     fn try_from(text: Text) -> Result<Self, BadPattern> {

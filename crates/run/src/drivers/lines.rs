@@ -6,7 +6,7 @@ use super::process::{Capture, MAX_OUTPUT, Process};
 use crate::journal::Fault;
 use crate::journal::redact::Redactor;
 use crate::journal::replies::arrival::Arrival;
-use crate::suite::actions::arrival::Wanted;
+use crate::suite::actions::arrival::MatchFilter;
 use bytes::BytesMut;
 use std::cell::RefCell;
 use std::time::Duration;
@@ -62,7 +62,7 @@ impl LineCursor {
     fn next_match(
         &mut self,
         stream: &Capture,
-        wanted: &Wanted,
+        wanted: &MatchFilter,
         takes_unfinished: bool,
         passed: &mut PassedOver,
     ) -> Result<Option<String>, Cut> {
@@ -103,7 +103,7 @@ impl LogReader {
     /// With no `deadline` it only looks at what has come.
     pub async fn next(
         &mut self,
-        wanted: &Wanted,
+        wanted: &MatchFilter,
         deadline: Option<Instant>,
         redactor: &RefCell<Redactor>,
     ) -> Result<Arrival, Fault> {

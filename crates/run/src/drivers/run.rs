@@ -6,7 +6,7 @@ use super::snapshot::{Roots, Snapshot};
 use super::{Drivers, Host, Perform, Terms};
 use crate::journal::Fault;
 use crate::journal::replies::command::{Ran, RunReply};
-use crate::suite::actions::arrival::Wanted;
+use crate::suite::actions::arrival::MatchFilter;
 use crate::suite::actions::command::{Interruption, Run, RunAction, RunOptions};
 use crate::suite::actions::process::Recipients;
 use futures_util::future::OptionFuture;
@@ -94,7 +94,7 @@ async fn interrupt(
 ) {
     if let Some(pattern) = &when.log {
         let (mut reader, deadline) = (LogReader::new(process.clone(), 0), Instant::now() + limit);
-        let wanted = Wanted::Text(pattern.clone());
+        let wanted = MatchFilter::Text(pattern.clone());
         let line = reader.next(&wanted, Some(deadline), &host.redactor).await;
         if !line.is_ok_and(|line| line.text.is_some()) {
             return;

@@ -10,7 +10,7 @@ use crate::journal::json::read;
 use crate::journal::replies::arrival::Arrival;
 use crate::judge::causes::OffPlan;
 use crate::judge::failure::{Cause, Failure};
-use crate::suite::actions::arrival::Wanted;
+use crate::suite::actions::arrival::MatchFilter;
 use crate::suite::actions::{Action, Source, asks_for};
 use crate::suite::error::Problem;
 use crate::suite::plan::{Plan, Repeat, Step};
@@ -67,7 +67,7 @@ impl Cause for Unmet {
     }
 }
 
-pub(super) fn result(seen: Seen<'_>, wanted: &Wanted, reply: Arrival) -> Value {
+pub(super) fn result(seen: Seen<'_>, wanted: &MatchFilter, reply: Arrival) -> Value {
     let mut fields = Map::new();
     if let Some(text) = reply.text {
         fields.extend(seen.json_of(&text).map(|json| ("json".to_owned(), json)));
@@ -78,7 +78,7 @@ pub(super) fn result(seen: Seen<'_>, wanted: &Wanted, reply: Arrival) -> Value {
     fields.into()
 }
 
-pub(super) fn verify(seen: Seen<'_>, from: String, wanted: &Wanted) -> Result<(), Failure> {
+pub(super) fn verify(seen: Seen<'_>, from: String, wanted: &MatchFilter) -> Result<(), Failure> {
     let reply: Arrival = read(seen.reply).map_err(|error| OffPlan(error.into()))?;
     let unmet = match (is_silence(seen.step), reply.text, reply.ended) {
         (true, None, None) => return Ok(()),

@@ -1,7 +1,7 @@
 //! The `agent` action: one exchange on a reload agent's socket.
 
 use super::definition::{About, DefaultCheck, Definition, Links, ServiceUse, Source, Wanted};
-use crate::journal::replies::agent::Exchange;
+use crate::journal::replies::agent::AgentReply;
 use crate::suite::rules;
 use crate::suite::values::{Period, Text};
 use schemars::JsonSchema;
@@ -13,7 +13,7 @@ pub struct AgentAction;
 
 impl Definition for AgentAction {
     type Request = Request;
-    type Reply = Exchange;
+    type Reply = AgentReply;
     const ABOUT: About = About {
         name: "agent",
         help: "Sends one command to a reload agent's socket and reads its reply.",

@@ -3,7 +3,7 @@
 use crate::journal::json::{is_like, parse};
 use crate::journal::numbers::Precision;
 use crate::suite::template::Template;
-use crate::suite::values::{BadPattern, Pattern, Text};
+use crate::suite::values::{BadPattern, Text, UserRegex};
 use regex::Regex;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -24,10 +24,10 @@ pub const OPERATORS: [&str; 6] = [
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
 #[serde(try_from = "Value")]
 #[schemars(with = "Value")]
-pub enum Wanted {
+pub enum MatchFilter {
     #[default]
     Anything,
-    Text(Pattern),
+    Text(UserRegex),
     Json(Value),
 }
 
@@ -52,7 +52,7 @@ fn operator(value: &Value) -> Option<&String> {
     }
 }
 
-impl TryFrom<Value> for Wanted {
+impl TryFrom<Value> for MatchFilter {
     type Error = BadMatch;
 
     fn try_from(value: Value) -> Result<Self, BadMatch> {
@@ -68,11 +68,11 @@ impl TryFrom<Value> for Wanted {
     }
 }
 
-impl Wanted {
+impl MatchFilter {
     pub fn accepts(&self, text: &str) -> bool {
         match self {
             Self::Anything => true,
-            Self::Text(Pattern(regex)) => regex.is_match(text),
+            Self::Text(UserRegex(regex)) => regex.is_match(text),
             Self::Json(pattern) => {
                 parse(text, Precision::Exact).is_ok_and(|json| is_like(pattern, &json))
             }
@@ -81,7 +81,7 @@ impl Wanted {
 
     /// Each named group, which is null if it took no part in the match.
     pub fn captures(&self, text: &str) -> Vec<(String, Value)> {
-        let Self::Text(Pattern(regex)) = self else {
+        let Self::Text(UserRegex(regex)) = self else {
             return Vec::new();
         };
         let Some(found) = regex.captures(text) else {
@@ -99,11 +99,11 @@ impl Wanted {
     }
 }
 
-impl std::fmt::Display for Wanted {
+impl std::fmt::Display for MatchFilter {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
             Self::Anything => f.write_str("anything"),
-            Self::Text(Pattern(regex)) => write!(f, "`{regex}`"),
+            Self::Text(UserRegex(regex)) => write!(f, "`{regex}`"),
             Self::Json(pattern) => pattern.fmt(f),
         }
     }

@@ -8,7 +8,7 @@ use crate::journal::json::read;
 use crate::journal::replies::command::RunReply;
 use crate::suite::rules;
 use crate::suite::template::Template;
-use crate::suite::values::{Argv, Env, Pattern, Period, Text};
+use crate::suite::values::{Argv, Env, Period, Text, UserRegex};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
@@ -99,7 +99,7 @@ pub struct RunOptions {
 #[serde(deny_unknown_fields)]
 pub struct Interruption {
     /// It has printed a line that matches.
-    pub log: Option<Pattern>,
+    pub log: Option<UserRegex>,
     /// This file exists; relative to `work`.
     pub file: Option<Text>,
     /// This long after the others.

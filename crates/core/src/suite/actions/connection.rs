@@ -1,6 +1,6 @@
 //! A connection as a suite describes it, and the `connect`, `disconnect`, `closed`, `receive` and `rpc` actions.
 
-use super::arrival::{Wanted, group_names};
+use super::arrival::{MatchFilter, group_names};
 use super::definition::{
     self, About, ConnectionUse, DefaultCheck, Definition, Links, Objection, Source,
 };
@@ -188,7 +188,7 @@ pub struct Receive {
     /// The id of a step. Only what came after its start counts.
     pub since: Option<String>,
     #[serde(default, rename = "match")]
-    pub wanted: Wanted,
+    pub wanted: MatchFilter,
     /// No such message may come. Needs `since`, `holds` and a control.
     #[serde(default)]
     pub silent: bool,

@@ -1,6 +1,6 @@
 //! A service as a suite describes it, and the `start`, `send`, `log` and `stop` actions.
 
-use super::arrival::{Wanted, group_names};
+use super::arrival::{MatchFilter, group_names};
 use super::command::lacks_pty;
 use super::definition::{
     About, ConnectionUse, Definition, Links, Objection, ServiceUse, Source, asks_for,
@@ -309,7 +309,7 @@ pub struct AwaitLine {
     pub since: Option<String>,
     /// Each named group is a field of the result.
     #[serde(default, rename = "match")]
-    pub wanted: Wanted,
+    pub wanted: MatchFilter,
     /// No such line may come. Needs `since`, `holds` and a control.
     #[serde(default)]
     pub silent: bool,

@@ -8,7 +8,7 @@ use crate::suite::schema::dynamic;
 use crate::suite::typed::{
     Dynamic, FromNode, HasShortForm, KeyedMap, OneOrMore, OrShort, Spelled, keys,
 };
-use crate::suite::values::{Pattern, Period, Text};
+use crate::suite::values::{Period, Text, UserRegex};
 use crate::suite::yaml::{Node, Pair};
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde_json::{Map, Value};
@@ -83,7 +83,7 @@ keys! {
         /// Fields whose values do not count, such as `id` or `items.createdAt`.
         mask: Option<Dynamic<Vec<String>>>,
         /// Regular expressions for parts of texts that do not count.
-        mask_text: Option<Dynamic<Vec<Pattern>>>,
+        mask_text: Option<Dynamic<Vec<UserRegex>>>,
     }
 }
 

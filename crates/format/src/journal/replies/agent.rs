@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct Exchange {
+pub struct AgentReply {
     pub greeting: Value,
     /// Only a build signal is accepted or refused.
     #[serde(skip_serializing_if = "Option::is_none")]

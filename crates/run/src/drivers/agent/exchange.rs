@@ -4,15 +4,15 @@ use super::connection::Connection;
 use super::line::{self, Event, Reply};
 use crate::drivers::host::random_hex;
 use crate::journal::Fault;
-use crate::journal::replies::agent::Exchange;
+use crate::journal::replies::agent::AgentReply;
 use crate::suite::actions::agent::Verb;
 use serde_json::json;
 
 /// The exchange, apart from `events`.
-pub async fn perform(connection: &mut Connection, verb: &Verb) -> Result<Exchange, Fault> {
-    let mut result = Exchange {
+pub async fn perform(connection: &mut Connection, verb: &Verb) -> Result<AgentReply, Fault> {
+    let mut result = AgentReply {
         greeting: connection.greeting.clone(),
-        ..Exchange::default()
+        ..AgentReply::default()
     };
     connection.catch_up().await?;
     let token = random_hex(8)?;
@@ -64,7 +64,7 @@ fn command(verb: &Verb, token: &str) -> Option<String> {
 }
 
 /// Puts what the reply says into `result`. False if it has our token but answers another question.
-fn take_reply(verb: &Verb, reply: Reply, result: &mut Exchange) -> bool {
+fn take_reply(verb: &Verb, reply: Reply, result: &mut AgentReply) -> bool {
     match (verb, reply) {
         (
             Verb::Build(sent),

@@ -6,7 +6,7 @@ pub mod line;
 
 use super::{Drivers, Perform, Terms};
 use crate::journal::Fault;
-use crate::journal::replies::agent::Exchange;
+use crate::journal::replies::agent::AgentReply;
 use crate::suite::actions::agent::{AgentAction, Request, Target, Verb};
 use connection::Connection;
 use line::Endpoint;
@@ -31,7 +31,11 @@ struct Open {
 }
 
 impl Perform for AgentAction {
-    async fn perform(drivers: &Drivers, request: Request, _: Terms<'_>) -> Result<Exchange, Fault> {
+    async fn perform(
+        drivers: &Drivers,
+        request: Request,
+        _: Terms<'_>,
+    ) -> Result<AgentReply, Fault> {
         let slot = match &request.connection {
             Some(name) => Rc::clone(
                 drivers
@@ -96,7 +100,7 @@ async fn connect(endpoint: &Endpoint, within: Option<Duration>) -> Result<Connec
     limited(within, Connection::open(endpoint), silent).await
 }
 
-async fn ask(connection: &mut Connection, request: &Request) -> Result<Exchange, Fault> {
+async fn ask(connection: &mut Connection, request: &Request) -> Result<AgentReply, Fault> {
     let release = connection.greeting["agent"].to_string();
     let silent = |waited| {
         let why = exchange::unanswered(&request.verb);

@@ -7,7 +7,7 @@ use crate::drivers::process::Capture;
 use crate::journal::Fault;
 use crate::journal::replies::arrival::Arrival;
 use crate::journal::replies::connection::Ending;
-use crate::suite::actions::arrival::Wanted;
+use crate::suite::actions::arrival::MatchFilter;
 use futures_util::{SinkExt, Stream, StreamExt};
 use serde_json::{Map, Value, json};
 use std::cell::Cell;
@@ -204,7 +204,7 @@ impl Link {
     pub async fn receive(
         &self,
         period: u64,
-        wanted: &Wanted,
+        wanted: &MatchFilter,
         deadline: Instant,
     ) -> Result<Arrival, Fault> {
         let mut passed = PassedOver::default();
@@ -243,7 +243,7 @@ impl Link {
     }
 
     /// Looks at all that has come, taken or not.
-    pub fn look(&self, period: u64, wanted: &Wanted) -> Arrival {
+    pub fn look(&self, period: u64, wanted: &MatchFilter) -> Arrival {
         let inbox = self.inbox.borrow();
         let (ended, passed) = (inbox.ended.as_ref(), PassedOver::default());
         let mut since = inbox.messages[self.first_of(period)..].iter();

@@ -1,8 +1,8 @@
 //! JSON-RPC framing: a stream's lines, and the messages in each.
 #![no_main]
 
-use proofmark_run::drivers::mcp::frame::{Line, Lines, Message, Origin, decode};
-use proofmark_format::journal::Anomaly;
+use proofmark_run::drivers::line_splitter::LineSplitter;
+use proofmark_run::drivers::mcp::frame::{Message, Origin, decode};
 use proofmark_format::journal::json::parse;
 use proofmark_format::journal::numbers::Precision;
 use serde_json::Value;
@@ -21,17 +21,13 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     check(bytes, Origin::Http);
 });
 
-fn lines(bytes: &[u8], size: usize) -> (Vec<Option<Vec<u8>>>, Option<Anomaly>) {
-    let (mut splitter, mut all) = (Lines::new(LIMIT), Vec::new());
+fn lines(bytes: &[u8], size: usize) -> (Vec<Option<Vec<u8>>>, Vec<u8>) {
+    let (mut splitter, mut all) = (LineSplitter::new(LIMIT), Vec::new());
     for chunk in bytes.chunks(size) {
-        splitter.push(chunk, |line| {
-            all.push(match line {
-                Line::Whole(bytes) => Some(bytes.to_vec()),
-                Line::Oversized => None,
-            });
-        });
+        splitter.push(chunk);
+        all.extend(splitter.by_ref().map(|line| Some(line.ok()?.to_vec())));
     }
-    (all, splitter.finish())
+    (all, splitter.unfinished().to_vec())
 }
 
 /// Nothing is dropped in silence, and what raises no anomaly is valid JSON-RPC.

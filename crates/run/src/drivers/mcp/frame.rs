@@ -192,64 +192,6 @@ pub fn quote(text: &str) -> String {
     shown + "`"
 }
 
-/// A line that [`Lines`] completed.
-#[derive(Debug, PartialEq, Eq)]
-pub enum Line<'a> {
-    /// Without its LF or CRLF.
-    Whole(&'a [u8]),
-    /// Given once for a line over the limit, whose bytes are dropped.
-    Oversized,
-}
-
-/// Splits a byte stream into lines, in bounded memory.
-#[derive(Debug)]
-pub struct Lines {
-    partial: Vec<u8>,
-    skipping: bool,
-    limit: usize,
-}
-
-impl Lines {
-    pub fn new(limit: usize) -> Self {
-        Self {
-            partial: Vec::new(),
-            skipping: false,
-            limit,
-        }
-    }
-
-    pub fn push(&mut self, chunk: &[u8], mut each: impl FnMut(Line<'_>)) {
-        for piece in chunk.split_inclusive(|&byte| byte == b'\n') {
-            let ended = piece.strip_suffix(b"\n");
-            let piece = ended.unwrap_or(piece);
-            if !self.skipping && self.partial.len() + piece.len() > self.limit {
-                self.skipping = true;
-                self.partial = Vec::new();
-                each(Line::Oversized);
-            }
-            if self.skipping {
-                self.skipping = ended.is_none();
-                continue;
-            }
-            self.partial.extend_from_slice(piece);
-            if ended.is_some() {
-                let line = self.partial.as_slice();
-                each(Line::Whole(line.strip_suffix(b"\r").unwrap_or(line)));
-                self.partial.clear();
-            }
-        }
-    }
-
-    /// What the stream left without a line ending.
-    pub fn finish(self) -> Option<Anomaly> {
-        (!self.partial.is_empty()).then(|| {
-            let rest = quote(&String::from_utf8_lossy(&self.partial));
-            let detail = format!("stdout ended in the middle of a line: {rest}");
-            Anomaly::new(rules::STDOUT_NOISE, detail)
-        })
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
@@ -265,19 +207,6 @@ mod tests {
             .into_iter()
             .map(|anomaly| anomaly.rule)
             .collect()
-    }
-
-    fn lines<'a>(limit: usize, chunks: impl Iterator<Item = &'a [u8]>) -> Vec<Option<Vec<u8>>> {
-        let (mut splitter, mut all) = (Lines::new(limit), Vec::new());
-        for chunk in chunks {
-            splitter.push(chunk, |line| {
-                all.push(match line {
-                    Line::Whole(bytes) => Some(bytes.to_vec()),
-                    Line::Oversized => None,
-                });
-            });
-        }
-        all
     }
 
     #[test]
@@ -337,12 +266,6 @@ mod tests {
     }
 
     #[test]
-    fn an_oversized_line_costs_only_itself() {
-        let found = lines(3, [b"abcd".as_slice(), b"ef\nab\r\n"].into_iter());
-        assert_eq!(found, [None, Some(b"ab".to_vec())]);
-    }
-
-    #[test]
     fn a_quote_is_whole_and_spells_out_control_characters() {
         let text = "x".repeat(5000);
         assert_eq!(quote(&text), format!("`{text}`"));
@@ -355,12 +278,6 @@ mod tests {
             failure_persistence: None,
             ..ProptestConfig::default()
         })]
-
-        #[test]
-        fn chunking_never_changes_the_lines(text in "[ab\r\né]{0,60}", size in 1..9usize) {
-            let bytes = text.as_bytes();
-            prop_assert_eq!(lines(6, bytes.chunks(size)), lines(6, [bytes].into_iter()));
-        }
 
         #[test]
         fn no_frame_passes_unnoticed(at in 0..60usize, junk in any::<Vec<u8>>(), cut in 0..4usize) {

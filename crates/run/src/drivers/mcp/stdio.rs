@@ -7,10 +7,11 @@ use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 use tokio::sync::mpsc;
 
 use super::error::Error;
-use super::frame::{self, Line, Lines, MAX_FRAME, Origin};
+use super::frame::{self, MAX_FRAME, Origin};
 use super::inbox::Inbox;
 use super::reporter::Reporter;
 use super::task::Task;
+use crate::drivers::line_splitter::{LineSplitter, LineTooLong};
 use crate::suite::rules;
 
 pub type Stdin = Box<dyn AsyncWrite + Unpin>;
@@ -93,13 +94,14 @@ impl Writer {
 /// Hands each line of `stdout` to `each`, up to the end of the stream, then closes the inbox.
 pub fn read(mut stdout: Stdout, inbox: Rc<Inbox>, each: impl Fn(&Inbox, &[u8]) + 'static) -> Task {
     Task::spawn(async move {
-        let mut tail = Tail(Lines::new(MAX_FRAME), inbox);
+        let mut tail = Tail(LineSplitter::new(MAX_FRAME), inbox);
         let Tail(lines, inbox) = &mut tail;
         let mut buffer = vec![0; 64 * 1024];
         while let Ok(count @ 1..) = stdout.read(&mut buffer).await {
-            lines.push(buffer.get(..count).unwrap_or_default(), |line| match line {
-                Line::Whole(bytes) => each(inbox, bytes),
-                Line::Oversized => inbox.reporter.report(frame::oversized()),
+            lines.push(buffer.get(..count).unwrap_or_default());
+            lines.for_each(|line| match line {
+                Ok(bytes) => each(inbox, &bytes),
+                Err(LineTooLong) => inbox.reporter.report(frame::oversized()),
             });
             // A flood keeps the pipe ready for ever, and timeouts need their turn on this thread.
             if count > BUSY {
@@ -110,12 +112,14 @@ pub fn read(mut stdout: Stdout, inbox: Rc<Inbox>, each: impl Fn(&Inbox, &[u8]) +
 }
 
 /// Reports an unfinished last line, also when the reader is aborted.
-struct Tail(Lines, Rc<Inbox>);
+struct Tail(LineSplitter, Rc<Inbox>);
 
 impl Drop for Tail {
     fn drop(&mut self) {
-        if let Some(anomaly) = std::mem::replace(&mut self.0, Lines::new(0)).finish() {
-            self.1.reporter.report(anomaly);
+        if let Some(rest) = self.0.finish() {
+            let rest = frame::quote(&String::from_utf8_lossy(&rest));
+            let detail = format!("stdout ended in the middle of a line: {rest}");
+            self.1.reporter.broken(rules::STDOUT_NOISE, detail);
         }
         self.1.close(&Error::Closed);
     }

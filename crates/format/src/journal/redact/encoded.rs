@@ -1,13 +1,13 @@
 //! Finds secrets in base64 and in hexadecimal. Tools wrap both into lines, and loggers put words
 //! before each line, so any stretch that is too long to be there by chance counts.
 
-use super::escapes::{DEEPEST, Text, may_open_a_terminal_code, may_open_an_escape};
-use super::found::{Found, Span, WIDEST_GAP};
+use super::escapes::{DEEPEST, EscapedText, may_open_a_terminal_code, may_open_an_escape};
+use super::found::{FoundSecrets, SecretSpan, WIDEST_GAP};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
 use rustc_hash::FxHashMap;
 
-/// A secret with fewer bytes has no such stretch.
+/// A secret with fewer bytes gives too few digits to be told from chance.
 pub const SHORTEST: usize = 8;
 
 #[derive(Debug, Clone, Copy)]
@@ -65,12 +65,12 @@ impl Encoding {
 #[derive(Debug, Clone)]
 pub struct Stretches {
     encoding: Encoding,
-    /// Each stretch as the number that its digits make, with its secret.
+    /// Maps each run of digits, read as a number, to its secret.
     known: FxHashMap<u64, u32>,
 }
 
-/// Visits each stretch of a text, read through `depth` escapes, with its start and end. Gives the
-/// start of the digits that more of the text could make one with.
+/// Visits each run of digits in a text, with its start and end, undoing up to `depth` escapes. Returns
+/// where the last, unfinished run starts.
 fn each_stretch(
     encoding: Encoding,
     bytes: &[u8],
@@ -79,7 +79,7 @@ fn each_stretch(
 ) -> usize {
     let (bits, length) = encoding.measures();
     let mask = u64::MAX >> (64 - bits * length as u32);
-    let (text, mut starts) = (Text::new(bytes), [0; 16]);
+    let (text, mut starts) = (EscapedText::new(bytes), [0; 16]);
     let (mut at, mut number, mut digits, mut gap) = (0, 0_u64, 0, 0);
     let mut open_from = None;
     let run_start = |starts: &[usize; 16], digits: usize, at| match digits {
@@ -132,7 +132,7 @@ impl Stretches {
         }
     }
 
-    pub fn search(&self, bytes: &[u8], found: &mut Found) {
+    pub fn search(&self, bytes: &[u8], found: &mut FoundSecrets) {
         if self.known.is_empty() {
             return;
         }
@@ -141,7 +141,7 @@ impl Stretches {
         for depth in [0].into_iter().chain(has_escapes.then_some(DEEPEST)) {
             let open_from = each_stretch(self.encoding, bytes, depth, |number, start, end| {
                 if let Some(&secret) = self.known.get(&number) {
-                    found.add(Span { start, end, secret });
+                    found.add(SecretSpan { start, end, secret });
                 }
             });
             found.open_from = found.open_from.min(open_from);

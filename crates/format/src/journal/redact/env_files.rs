@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 const LARGEST: u64 = 1 << 20;
 const TEMPLATES: &str = "example examples sample template tpl dist schema";
-/// What tools fetch or make. These are large, and have no settings of the user's.
+/// Folders that tools fetch or generate. They are large, and hold none of the user's settings.
 const GENERATED: &str = "node_modules target vendor venv __pycache__ site-packages proofmark-runs";
 
 /// How many entries of a tree are looked at, the shallowest first.
@@ -20,7 +20,8 @@ pub enum Reach {
     Whole = 1_000_000,
 }
 
-/// Those in and below `folder`, and above it as far as its repository goes. Lanes share the search.
+/// The credentials in and below `folder`, and above it up to the root of its repository. The result is
+/// cached for all lanes.
 pub fn around(folder: &Path, reach: Reach) -> Arc<[Credential]> {
     type Searched = BTreeMap<(PathBuf, Reach), Arc<[Credential]>>;
     static SEARCHED: Mutex<Searched> = Mutex::new(BTreeMap::new());
@@ -34,9 +35,9 @@ pub fn around(folder: &Path, reach: Reach) -> Arc<[Credential]> {
             (file.metadata()).is_ok_and(|facts| facts.is_file() && facts.len() <= LARGEST)
         };
         let texts = (files.iter().filter(is_small)).filter_map(|file| std::fs::read(file).ok());
-        // By its byte order mark, since PowerShell writes UTF-16.
+        // A byte order mark decides the encoding, since PowerShell writes UTF-16.
         let texts = texts.map(|bytes| encoding_rs::UTF_8.decode(&bytes).0.into_owned());
-        // A key that is commented out is printed with the rest.
+        // A key that is commented out still leaks when the file is printed.
         let all = texts.flat_map(|text| variables(&format!("\n{text}").replace("\n#", "\n")));
         all.flat_map(|(name, value)| places::in_variable(&name, &value))
             .collect()
@@ -58,7 +59,7 @@ fn below(root: &Path, mut allowance: usize, descends: bool) -> Vec<PathBuf> {
     if is_env_file(&root.file_name().unwrap_or_default().to_string_lossy()) && root.is_file() {
         return vec![root.to_owned()];
     }
-    // By name too, so that it is found in a folder that is too large to list.
+    // `.env` is also tried by name, in case the folder is too large to list.
     let mut files = vec![root.join(".env")];
     let mut folders = VecDeque::from([root.to_owned()]);
     while let Some(folder) = folders.pop_front().filter(|_| allowance > 0) {

@@ -7,7 +7,7 @@ use std::cell::Cell;
 pub const DEEPEST: u8 = 3;
 /// The longest name of an HTML entity.
 const LONGEST_ENTITY: usize = 32;
-/// The longest terminal code. That of a link has an address in it.
+/// The longest terminal code. A hyperlink's code contains its URL.
 const LONGEST_CODE: usize = 2048;
 const ESC: u8 = 0x1b;
 
@@ -41,7 +41,7 @@ pub fn may_open_an_escape(byte: u8) -> bool {
     matches!(byte, b'%' | b'&' | b'\\')
 }
 
-/// The first bytes of those that colour, link or shift a terminal's text, and are no part of it.
+/// Whether the byte can begin a code that colours, links or shifts a terminal's text.
 pub fn may_open_a_terminal_code(byte: u8) -> bool {
     matches!(byte, ESC | 0x0e | 0x0f | 0xc2)
 }
@@ -50,7 +50,7 @@ pub fn without_terminal_codes(text: &str) -> Cow<'_, str> {
     if memchr::memchr(ESC, text.as_bytes()).is_none() {
         return Cow::Borrowed(text);
     }
-    let (read, mut at, mut plain) = (Text::new(text.as_bytes()), 0, Vec::new());
+    let (read, mut at, mut plain) = (EscapedText::new(text.as_bytes()), 0, Vec::new());
     while let Some(&byte) = read.bytes.get(at) {
         let end = read.past_terminal_code(Meaning::Byte(byte), at + 1, 0);
         plain.extend(end.is_none().then_some(byte));
@@ -59,13 +59,13 @@ pub fn without_terminal_codes(text: &str) -> Cow<'_, str> {
     Cow::Owned(String::from_utf8_lossy(&plain).into_owned())
 }
 
-pub struct Text<'a> {
+pub struct EscapedText<'a> {
     pub bytes: &'a [u8],
-    /// Set by a read past the end, whose outcome more of the stream could change.
+    /// Set when a read went past the end, so that later bytes could change its result.
     pub ran_out: Cell<bool>,
 }
 
-impl<'a> Text<'a> {
+impl<'a> EscapedText<'a> {
     pub fn new(bytes: &'a [u8]) -> Self {
         Self {
             bytes,
@@ -118,7 +118,7 @@ impl<'a> Text<'a> {
 
 /// What follows the character that opens an escape.
 struct Rest<'t> {
-    text: &'t Text<'t>,
+    text: &'t EscapedText<'t>,
     at: usize,
     depth: u8,
 }

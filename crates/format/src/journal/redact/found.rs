@@ -4,21 +4,21 @@
 pub const WIDEST_GAP: usize = 200;
 
 #[derive(Debug, Clone, Copy)]
-pub struct Span {
+pub struct SecretSpan {
     pub start: usize,
     pub end: usize,
-    /// Which replacement it gets.
+    /// The index of its placeholder.
     pub secret: u32,
 }
 
-pub struct Found {
-    pub spans: Vec<Span>,
-    /// From here on, more of the stream could show a secret, or a longer one.
+pub struct FoundSecrets {
+    pub spans: Vec<SecretSpan>,
+    /// From this offset on, bytes that have yet to arrive could complete or lengthen a secret.
     pub open_from: usize,
 }
 
-impl Found {
-    pub fn add(&mut self, span: Span) {
+impl FoundSecrets {
+    pub fn add(&mut self, span: SecretSpan) {
         match self.spans.last_mut() {
             Some(last)
                 if (last.start..last.end).contains(&span.start) && last.start < span.start =>

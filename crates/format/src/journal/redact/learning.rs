@@ -8,7 +8,7 @@ use serde_json::Value;
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
-/// The text without the credentials that it shows to be such, for where no lane's redactor is at hand.
+/// Hides the credentials that the text itself identifies. For code that has no lane's redactor.
 pub fn masked(text: &str) -> Cow<'_, str> {
     let found = places::in_text(text, Author::Subject);
     if found.is_empty() {
@@ -34,14 +34,14 @@ impl Redactor {
         }
     }
 
-    /// For what a `.env` file has, which may be any ordinary text too.
+    /// Hides a value from a `.env` file. It may be ordinary text too, so finding it proves no leak.
     pub fn guess(&mut self, credential: &Credential) {
         let before = self.len() as u32;
         self.learn_all([credential]);
         self.guesses.extend(before..self.len() as u32);
     }
 
-    /// Whether all of it is hidden already, wherever it stands.
+    /// Whether this text is already hidden completely, wherever it occurs.
     pub fn knows(&self, secret: &str) -> bool {
         let is_covered = || {
             let mut found = self.search_distinct(secret.as_bytes());
@@ -63,7 +63,7 @@ impl Redactor {
         }
     }
 
-    /// Hides it only after its label.
+    /// Hides the value only where it follows its label.
     pub fn learn_in_place(&mut self, Credential { name, label, value }: &Credential) {
         if !label.is_empty() && !self.known.contains(value) {
             let number = self.words.number(value);
@@ -84,7 +84,7 @@ impl Redactor {
         self.login_states.push(state.to_owned());
     }
 
-    /// Learns the code of each login that `value` speaks of.
+    /// Learns the authorization code of each awaited login that `value` mentions.
     pub fn learn_codes(&mut self, value: &Value) {
         static CODE: LazyLock<Option<Regex>> =
             LazyLock::new(|| Regex::new(r#"(?:[?&#;]|u0026)code=([^&#\s"'<>\\]+)"#).ok());

@@ -2,7 +2,7 @@
 
 use super::names::is_among;
 
-/// What stands under the name of a credential in tests, schemas and messages, and guards nothing.
+/// Harmless values that tests, schemas and messages put under the name of a credential.
 const EVERYDAY: &str = "true false null none nil undefined yes off enabled disabled auto default \
     required optional string text number boolean include omit same-origin valid invalid expired \
     missing wrong right correct incorrect good empty unknown test testing dummy fake example \
@@ -55,7 +55,7 @@ pub fn is_unlike_words(text: &str) -> bool {
     is_random(text) || is_made_up && !is_code(text)
 }
 
-/// Whether it is also unlike `address1`, `argon2id`, `x86_64` and a file, which follow any word.
+/// Whether it is also unlike names such as `address1`, `argon2id`, `x86_64` or a file's.
 pub fn is_unlike_a_name(text: &str) -> bool {
     let numbers = || (text.split(|c: char| !c.is_ascii_digit())).filter(|it| !it.is_empty());
     let is_mixed = text.bytes().all(|byte| byte.is_ascii_alphanumeric())
@@ -64,12 +64,12 @@ pub fn is_unlike_a_name(text: &str) -> bool {
     is_unlike_words(text) && !is_file && (is_mixed || is_random(text) || is_like_a_password(text))
 }
 
-/// Whether it speaks of a credential, as a form's error does: `must have 8 characters`.
+/// Whether it is a message about a credential, such as `must have 8 characters`.
 pub fn is_message(text: &str) -> bool {
     text.contains(' ') && runs(text).any(|run| is_among(run, COMPLAINTS))
 }
 
-/// As people make up passwords: letters, digits and a sign that no name or number has.
+/// Whether it has letters, digits and a symbol that no name or number has.
 pub fn is_like_a_password(text: &str) -> bool {
     text.len() >= 8 && has_letter_and_digit(text) && text.contains(['!', '#', '$', '%', '&'])
 }

@@ -17,13 +17,13 @@ mod words;
 pub use learning::masked;
 
 use encoded::{Encoding, Stretches};
-use found::Found;
+use found::FoundSecrets;
 use plain::{Gaps, Trie};
 use serde_json::Value;
 use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 use std::io::{self, Read};
-use words::Words;
+use words::LabelledWords;
 
 /// Every placeholder starts with this. It is plain in YAML, JSON, URLs and file names.
 pub const MARK: &str = "__REDACTED_";
@@ -46,14 +46,15 @@ pub fn placeholder(name: &str) -> String {
 
 #[derive(Debug, Clone)]
 pub struct Redactor {
-    /// What stands in for each secret, by its number.
+    /// Each secret's placeholder, by the secret's number.
     replacements: Vec<String>,
     known: HashSet<String>,
     exact: Trie,
     wrapped: Trie,
     encoded: [Stretches; 2],
-    words: Words,
-    /// No spelling of a distinct secret is shorter. Most keys and numbers are.
+    words: LabelledWords,
+    /// The length of the shortest spelling of any secret. Most keys and numbers are shorter, and need
+    /// no search.
     shortest: usize,
     /// How many placeholders have each name.
     names: HashMap<String, usize>,
@@ -70,7 +71,7 @@ impl Default for Redactor {
             exact: Trie::new(Gaps::None),
             wrapped: Trie::new(Gaps::Blanks),
             encoded: [Encoding::Base64, Encoding::Hex].map(Stretches::new),
-            words: Words::default(),
+            words: LabelledWords::default(),
             shortest: encoded::SHORTEST,
             names: HashMap::new(),
             guesses: HashSet::new(),
@@ -132,7 +133,7 @@ impl Redactor {
         if solid >= MIN_WRAPPED {
             self.wrapped.add(text, number);
         }
-        // That search would leave the blanks at its ends.
+        // The search across blanks would not cover the blanks at a secret's ends.
         if solid < MIN_WRAPPED || text != text.trim() {
             self.exact.add(text, number);
         }
@@ -148,15 +149,15 @@ impl Redactor {
         }
     }
 
-    fn search(&self, bytes: &[u8]) -> Found {
+    fn search(&self, bytes: &[u8]) -> FoundSecrets {
         let mut found = self.search_distinct(bytes);
         self.words.search(bytes, &mut found);
         found.merge();
         found
     }
 
-    fn search_distinct(&self, bytes: &[u8]) -> Found {
-        let mut found = Found {
+    fn search_distinct(&self, bytes: &[u8]) -> FoundSecrets {
+        let mut found = FoundSecrets {
             spans: Vec::new(),
             open_from: bytes.len(),
         };
@@ -168,8 +169,8 @@ impl Redactor {
         found
     }
 
-    /// Where secrets stand in a text that does not go on.
-    fn search_whole(&self, bytes: &[u8]) -> Option<Found> {
+    /// Finds the secrets in a complete text, as opposed to a stream.
+    fn search_whole(&self, bytes: &[u8]) -> Option<FoundSecrets> {
         let may_hold_one = bytes.len() >= self.shortest || !self.words.is_empty();
         let found = may_hold_one.then(|| self.search(bytes));
         found.filter(|found| !found.spans.is_empty())
@@ -179,7 +180,7 @@ impl Redactor {
         self.search_whole(bytes).is_some()
     }
 
-    /// Whether a file, which is not held in memory, has what can only be a secret.
+    /// Whether a stream contains a secret. Values that may be ordinary text do not count.
     pub fn finds_in(&self, mut input: impl Read) -> io::Result<bool> {
         let mut pending = Vec::new();
         loop {
@@ -254,7 +255,7 @@ impl Redactor {
         }
     }
 
-    /// Hides a value that is an everyday word which it knows as a credential.
+    /// Hides a whole value if it is a known credential that is also an everyday word.
     pub fn word(&self, value: &mut Value) {
         if (value.is_string() || value.is_number())
             && let Some(number) = self.words.number(&super::json::stringify(value))
@@ -306,7 +307,7 @@ impl Redactor {
     /// Moves `pending`, redacted, to `clean`, but for a tail that may be the start of a secret.
     pub fn stream(&self, pending: &mut Vec<u8>, clean: &mut Vec<u8>) {
         let found = self.search(pending);
-        let is_cut = |span: &&found::Span| (span.start..span.end).contains(&found.open_from);
+        let is_cut = |span: &&found::SecretSpan| (span.start..span.end).contains(&found.open_from);
         let settled = match found.spans.iter().find(is_cut) {
             Some(span) if span.end - span.start > MAX_PENDING => span.end,
             Some(span) => span.start,
@@ -317,7 +318,7 @@ impl Redactor {
     }
 
     /// `bytes` may be only the start of what was searched.
-    fn replace(&self, bytes: &[u8], found: &Found, clean: &mut Vec<u8>) {
+    fn replace(&self, bytes: &[u8], found: &FoundSecrets, clean: &mut Vec<u8>) {
         let mut used = 0;
         for span in found
             .spans

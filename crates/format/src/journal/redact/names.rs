@@ -2,10 +2,10 @@
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Hint {
-    /// It may have blanks in it.
+    /// A password may contain spaces.
     Password,
     Token,
-    /// As `key`, which is as often that of a map. The value must look the part.
+    /// An ambiguous name such as `key`. The value must also look like a credential.
     Maybe,
     /// `user:password`.
     Login,
@@ -18,7 +18,7 @@ const LONGEST: usize = 80;
 
 /// These end a name without changing what it names, as in `API_KEY_PROD`.
 const QUALIFIERS: &str = "value base b prod production dev test staging live local ci";
-/// These make a name one of something about a credential, as in `TOKEN_FILE`.
+/// With one of these, the name is about a credential but does not hold it, as in `TOKEN_FILE`.
 const ASPECTS: &str = "id ids sha hash fingerprint file path dir url uri endpoint name";
 const OTHER_TOKENS: &str = "page next continuation progress sync cancel cancellation resume \
                             idempotency max eos bos pad stop start end";
@@ -26,10 +26,10 @@ const SECRET_KEYS: &str = "api access secret private signing encryption license 
                            client subscription service session admin account functions role";
 const OTHER_KEYS: &str = "public primary foreign sort partition cache idempotency routing object \
                           project issue websocket";
-/// What a token, a key or a secret is for, if it is certain to be a credential.
+/// Before `token`, `key` or `secret`, these leave no doubt that it is a credential.
 const PURPOSES: &str = "api access refresh auth bearer client secret private signing encryption \
                         master jwt webhook db";
-/// These make a name that of a test, a page or a flag, as in `wrong-password`.
+/// With one of these, the name belongs to a test, a page or a flag, as in `wrong-password`.
 const OCCASIONS: &str = "wrong bad invalid missing empty weak short no without forgot reset \
                          change show hide has is";
 
@@ -37,7 +37,7 @@ pub fn is_among(word: &str, list: &str) -> bool {
     list.split(' ').any(|one| one.eq_ignore_ascii_case(word))
 }
 
-/// Of `X-API-Key`, `apiKey` or `--api_key2`, the last first.
+/// The words of a name such as `X-API-Key`, `apiKey` or `--api_key2`, the last first.
 pub fn words_backwards(name: &str) -> impl Iterator<Item = &str> {
     let mut rest = name;
     std::iter::from_fn(move || {
@@ -54,7 +54,7 @@ pub fn words_backwards(name: &str) -> impl Iterator<Item = &str> {
     })
 }
 
-/// What a word says alone. Some are written in one with others, as in `PGPASSWORD`.
+/// The hint that one word gives. It may be joined to others, as in `PGPASSWORD`.
 fn of_word(word: &str) -> Option<Hint> {
     let mut lower = [0; LONGEST];
     let lower = lower.get_mut(..word.len())?;
@@ -84,7 +84,7 @@ pub fn hint(name: &str) -> Option<Hint> {
     ) {
         return Some(Hint::Login);
     }
-    // Nearly every name ends here, and each key of each reply comes by.
+    // A fast path: this runs for every key of every reply, and nearly all return here.
     if name.len() > LONGEST || words_backwards(name).all(|word| of_word(word).is_none()) {
         return None;
     }
@@ -106,7 +106,7 @@ pub fn hint(name: &str) -> Option<Hint> {
     }
 }
 
-/// Whether it names nothing but a credential. A lexer has tokens too, and a cluster has secrets.
+/// Whether the name can only mean a credential. `token` alone could be a lexer's.
 pub fn is_unmistakable(name: &str) -> bool {
     let mut words = words_backwards(name).skip_while(|word| is_among(word, QUALIFIERS));
     let (last, before) = (words.next().unwrap_or_default(), words.next());
@@ -118,7 +118,7 @@ pub fn is_unmistakable(name: &str) -> bool {
     }
 }
 
-/// As an environment variable or a placeholder has it: `x-apiKey` gives `X_API_KEY`.
+/// The name in the style of an environment variable: `x-apiKey` gives `X_API_KEY`.
 pub fn shouted(name: &str) -> String {
     if name.starts_with(|c: char| c.is_ascii_uppercase())
         && (name.bytes()).all(|byte| matches!(byte, b'A'..=b'Z' | b'0'..=b'9' | b'_'))

@@ -15,52 +15,53 @@ use serde_json::{Map, Value};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Credential {
-    /// For its placeholder, or for the variable that is to hold it.
+    /// Names its placeholder, or the variable that is to hold it.
     pub name: String,
-    /// What stands before it.
+    /// The text that comes just before the value.
     pub label: String,
     pub value: String,
 }
 
-/// Who wrote what is searched.
+/// Who wrote the text that is searched.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Author {
-    /// A name is taken at its word.
+    /// A name such as `token` is enough to mark its value as a credential.
     User,
-    /// Output is full of `token: comma` and `key=3`, so the value must look the part too.
+    /// Output is full of `token: comma` and `key=3`, so the value must also look like a credential.
     Subject,
 }
 
-/// A subject's examples in these are part of what it offers, which a baseline holds it to.
+/// Example values under these keys describe a server and are compared with baselines, so they stay
+/// readable.
 const DESCRIPTIONS: [&str; 4] = ["tools", "prompts", "baseline", "cases"];
 
-/// The attributes of a cookie, and the parameters of a scheme that say how it works.
+/// Cookie attributes and parameters of an authorization scheme, which are never secret.
 const NO_CREDENTIALS: &str = "path domain expires uri realm algorithm signedheaders headers \
                               error scope username oauth_signature_method";
 
 pub fn in_text(text: &str, author: Author) -> Vec<Credential> {
-    Search::run(author, |search| search.text(text))
+    CredentialSearch::run(author, |search| search.text(text))
 }
 
 /// `label` is the key or the option that the value stands under, if any.
 pub fn in_value(label: &str, value: &Value, author: Author) -> Vec<Credential> {
-    Search::run(author, |search| search.value(label, value))
+    CredentialSearch::run(author, |search| search.value(label, value))
 }
 
 pub fn in_map(map: &Map<String, Value>, author: Author) -> Vec<Credential> {
-    Search::run(author, |search| search.map(map))
+    CredentialSearch::run(author, |search| search.map(map))
 }
 
-/// Variables and headers are where keys are kept, so here the value alone can tell.
+/// Keys are usually kept in variables and headers, so here a random-looking value is enough.
 pub fn in_variable(name: &str, value: &str) -> Vec<Credential> {
-    Search::run(Author::User, |search| {
+    CredentialSearch::run(Author::User, |search| {
         search.string(name, value);
         let last = names::words_backwards(name).next().unwrap_or_default();
         if names::is_among(last, "sha commit version revision rev digest hash checksum") {
             return;
         }
         if let Some((_, address)) = value.split_once("://") {
-            // That of a webhook has its key in the path.
+            // A webhook's URL has its key in the path.
             let parts = address.split(['/', '?', '&', '=']).skip(1);
             for part in parts.filter(|part| part.len() >= 16 && looks::is_random(part)) {
                 search.take(name, name, part);
@@ -83,7 +84,7 @@ fn looks_the_part(hint: Option<Hint>, value: &str) -> bool {
     }
 }
 
-/// What names the value under `key`. Some formats list variables as `{name, value}`.
+/// The name of the value under `key`. Some formats list variables as `{name, value}`.
 pub fn label<'a>(map: &'a Map<String, Value>, key: &'a str) -> &'a str {
     if !records::is_value_key(key) {
         return key;
@@ -99,23 +100,23 @@ pub fn passwords_of_tools<'a>(words: &[&'a str]) -> Vec<(usize, &'a str)> {
     found.map(|found| (found.word, found.value)).collect()
 }
 
-/// The option that the word after this one belongs to.
+/// The word, if it is an option whose value can be the next word.
 pub fn option(word: &str) -> Option<&str> {
     (word.starts_with('-') && !word.contains(['=', ' '])).then_some(word)
 }
 
-/// Whether text that is made with these words could have a credential in it.
+/// Whether a text that contains this one could have a credential in it.
 pub fn may_introduce_one(text: &str) -> bool {
     text.contains(':') && text.contains('@')
         || (text.split(|c| !extent::is_in_name(c))).any(|word| hint(word).is_some())
 }
 
-struct Search {
+struct CredentialSearch {
     author: Author,
     found: Vec<Credential>,
 }
 
-impl Search {
+impl CredentialSearch {
     fn run(author: Author, search: impl FnOnce(&mut Self)) -> Vec<Credential> {
         let found = Vec::new();
         let mut this = Self { author, found };
@@ -189,7 +190,7 @@ impl Search {
         self.text(text);
     }
 
-    /// A value whose ends are marked, as by quotes. A name that leaves no doubt is then believed.
+    /// A value in quotes or tags. An unmistakable name is then enough to mark it as a credential.
     fn enclosed(&mut self, name: &str, hint: Hint, value: &str, author: Author) {
         let has_scheme = (value.split_once(' ')).is_some_and(|it| extent::is_known_scheme(it.0));
         match names::is_unmistakable(name) && !has_scheme && !looks::is_message(value) {
@@ -198,7 +199,7 @@ impl Search {
         }
     }
 
-    /// A value that only stands next to the name, as the next name of a list does too.
+    /// A value that merely follows the name. It could as well be the next name in a list.
     fn beside(&mut self, name: &str, hint: Hint, value: &str) {
         let fits = match hint {
             Hint::Password | Hint::Token => looks::is_unlike_a_name(value),
@@ -217,14 +218,14 @@ impl Search {
             (Hint::Authorization, _) => return self.authorization(name, value, author),
             (Hint::Cookies, _) => return self.pairs(value, &[';', ',']),
             (Hint::Login, _) => return self.login(value),
-            // An address is searched for its own.
+            // A URL is searched separately for the credentials in it.
             _ if value.len() < MIN_SECRET || looks::is_path(value) || value.contains("://") => {
                 false
             }
             (Hint::Maybe, Author::User) if name.ends_with("auth") && value.contains(':') => {
                 return self.login(value);
             }
-            // An option or a variable is seldom the key of a map.
+            // As an option or a variable, `key` seldom means the key of a map.
             (Hint::Maybe, Author::User)
                 if name.starts_with('-') || names::shouted(name) == name =>
             {

@@ -2,17 +2,17 @@
 //!
 //! The secrets are in a trie, so adding one does not rebuild the rest. A lane can learn thousands.
 
-use super::escapes::{DEEPEST, Meaning, Text, may_open_an_escape};
-use super::found::{Found, Span, WIDEST_GAP};
+use super::escapes::{DEEPEST, EscapedText, Meaning, may_open_an_escape};
+use super::found::{FoundSecrets, SecretSpan, WIDEST_GAP};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-/// What is passed over in a text, beside terminal codes.
+/// What may lie between two characters of a secret, beside terminal codes.
 #[derive(Debug, Clone, Copy)]
 pub enum Gaps {
     None,
-    /// As where a long line was wrapped.
+    /// White space, as in a long line that was wrapped.
     Blanks,
-    /// Also what formats put between a name and its value.
+    /// White space, and the punctuation that formats put between a name and its value.
     Signs,
 }
 
@@ -68,16 +68,17 @@ impl Trie {
         self.ends[node as usize].get_or_insert(secret);
     }
 
-    pub fn search(&self, bytes: &[u8], found: &mut Found) {
+    pub fn search(&self, bytes: &[u8], found: &mut FoundSecrets) {
         if self.edges.is_empty() {
             return;
         }
-        let (text, mut walks, mut tried) = (Text::new(bytes), Vec::new(), FxHashSet::default());
+        let (text, mut walks, mut tried) =
+            (EscapedText::new(bytes), Vec::new(), FxHashSet::default());
         for (start, &byte) in bytes.iter().enumerate() {
             if !self.starts[usize::from(byte)] {
                 continue;
             }
-            let mut longest: Option<Span> = None;
+            let mut longest: Option<SecretSpan> = None;
             walks.push(Candidate {
                 node: 0,
                 at: start,
@@ -89,7 +90,7 @@ impl Trie {
                     && walk.gap == 0
                     && longest.is_none_or(|span| span.end < walk.at)
                 {
-                    longest = Some(Span {
+                    longest = Some(SecretSpan {
                         start,
                         end: walk.at,
                         secret,
@@ -132,7 +133,7 @@ impl Trie {
             node.map(|node| Candidate { node, at, gap: 0 })
         };
         walks.extend(follow(meaning.bytes(&mut [0; 4])));
-        // A form in a URL has `+` for a space.
+        // Form encoding writes a space as `+`.
         let byte = meaning.ascii().unwrap_or_default();
         let blank = if byte == b'+' { b' ' } else { byte };
         if self.gaps.has(blank) && from.node != 0 && from.gap < WIDEST_GAP {

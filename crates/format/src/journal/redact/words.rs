@@ -1,18 +1,18 @@
 //! Credentials that are everyday words, such as the password `postgres`. Each is hidden only
 //! after its label, whatever quotes and signs a format puts between the two.
 
-use super::found::{Found, Span};
+use super::found::{FoundSecrets, SecretSpan};
 use super::plain::{Gaps, Trie};
 use std::collections::HashMap;
 
 #[derive(Debug, Clone)]
-pub struct Words {
+pub struct LabelledWords {
     numbers: HashMap<String, u32>,
     by_number: HashMap<u32, String>,
     labelled: Trie,
 }
 
-impl Default for Words {
+impl Default for LabelledWords {
     fn default() -> Self {
         Self {
             numbers: HashMap::new(),
@@ -22,7 +22,7 @@ impl Default for Words {
     }
 }
 
-impl Words {
+impl LabelledWords {
     pub fn number(&self, word: &str) -> Option<u32> {
         self.numbers.get(word).copied()
     }
@@ -41,9 +41,9 @@ impl Words {
         self.labelled.add(&format!("{label} {word}"), number);
     }
 
-    /// Comes after the other searches, since a stream must not part a word from its label.
-    pub fn search(&self, bytes: &[u8], found: &mut Found) {
-        let mut labelled = Found {
+    /// Runs after the other searches, since a stream must not be cut between a word and its label.
+    pub fn search(&self, bytes: &[u8], found: &mut FoundSecrets) {
+        let mut labelled = FoundSecrets {
             spans: Vec::new(),
             open_from: found.open_from,
         };
@@ -67,7 +67,7 @@ impl Words {
             let is_apart = is_option || label.contains(&0x1b) || !label.last().is_some_and(goes_on);
             if is_apart && !bytes.get(span.end).is_some_and(goes_on) {
                 let start = span.start + label.len();
-                found.spans.push(Span { start, ..span });
+                found.spans.push(SecretSpan { start, ..span });
             }
         }
     }

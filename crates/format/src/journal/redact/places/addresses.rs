@@ -1,16 +1,16 @@
 //! Logins that go with a host: in a URL, in a data source's name, in `.netrc` and `.pgpass`.
 
-use super::Search;
+use super::CredentialSearch;
 use super::extent::{LONGEST_ADDRESS, end_of, first_name, is_in_name, quoted, start_of, until};
 use crate::journal::redact::names::is_among;
 use crate::journal::redact::{MIN_SECRET, looks};
 
 const LONGEST_LOGIN: usize = 256;
-/// These stand before a mail address or a package as a user does before a password.
+/// Words that look like the user in `user:password@host`, as in `mailto:ann@example.org`.
 const NO_USERS: &str = "mailto to from cc email author sip npm jsr pkg";
 
-impl Search {
-    /// What stands before the host. People leave `@` and `/` unescaped in passwords.
+impl CredentialSearch {
+    /// Finds the login before a URL's host. People leave `@` and `/` unescaped in passwords.
     pub(super) fn address(&mut self, rest: &str, is_quoted: bool) {
         let rest = start_of(rest, LONGEST_ADDRESS);
         let ends = |c: char, _: &str| c == ' ' || "\"<>`".contains(c) || is_quoted && c == '\'';
@@ -65,7 +65,7 @@ impl Search {
         let fits = match port {
             _ if has_database || is_oracle => true,
             Some(_) => looks::is_unlike_words(password),
-            // As often a tag and a version, or a label and a mail address.
+            // This shape is just as often a tag and a version, or a label and a mail address.
             None => {
                 host.starts_with(char::is_alphabetic)
                     && password.contains(|c: char| c.is_ascii_uppercase())
@@ -118,7 +118,7 @@ impl Search {
                 _ => return,
             }
         }
-        // A sentence such as "the default password must be changed" goes on.
+        // In a sentence such as "the default password must be changed", more words follow.
         let (password, rest) = next();
         let following = first_name(rest.trim_start_matches([' ', '\t'])).0;
         let is_whole = following.is_empty() || is_among(following, "login account port machine");

@@ -3,7 +3,7 @@
 use crate::journal::redact::looks;
 use crate::journal::redact::names::{Hint, is_among};
 
-/// How far a value or an address is followed. That keeps the search linear.
+/// The most that is read of a value or an address. The limit keeps the search linear.
 pub(super) const LONGEST_VALUE: usize = 16 << 10;
 pub(super) const LONGEST_ADDRESS: usize = 1024;
 const LONGEST_NAME: usize = 100;
@@ -48,7 +48,7 @@ pub(super) fn first_name(text: &str) -> (&str, &str) {
     text.split_at(start.find(|c| !is_in_name(c)).unwrap_or(start.len()))
 }
 
-/// Up to where `ends` says so, or to the line's end, which may be spelled as in JSON.
+/// The text up to the first character that `ends` accepts, or up to a line break or a JSON `\n`.
 pub(super) fn until(text: &str, ends: impl Fn(char, &str) -> bool) -> &str {
     let text = start_of(text, LONGEST_VALUE);
     let end = text.char_indices().find(|&(at, c)| {
@@ -58,7 +58,7 @@ pub(super) fn until(text: &str, ends: impl Fn(char, &str) -> bool) -> &str {
     &text[..end.map_or(text.len(), |(at, _)| at)]
 }
 
-/// A value without quotes. A sign belongs to it unless it ends it or begins the next pair.
+/// A value without quotes. Punctuation belongs to it, unless that comes last or begins the next pair.
 pub(super) fn bare(text: &str) -> &str {
     let value = until(text, |c, next| {
         let after_name =

@@ -1,18 +1,19 @@
-//! What formats and debug dumps put between a name and its value, and how much that proves.
+//! The separators that formats and debug dumps put between a name and its value, and how sure a sign of
+//! a credential each one is.
 
 use super::extent::{
     LONGEST_VALUE, bare, end_of, first_name, has_parameters, header, is_in_name, quoted, start_of,
     unquoted, until,
 };
-use super::{Author, Search};
+use super::{Author, CredentialSearch};
 use crate::journal::redact::looks;
 use crate::journal::redact::names::{self, Hint, is_among};
 
 const BLANKS: [char; 2] = [' ', '\t'];
-/// How far an element's attributes, or the types round a value, are followed.
+/// The most that is read of an element's attributes, or of the type names around a value.
 const LONGEST_TAG: usize = 256;
 const LONGEST_WRAPPER: usize = 48;
-/// These only hold a value. Any other word may be a function that fetches one by its name.
+/// These words only wrap a value. Any other may be a function that fetches one by its name.
 const HOLDERS: &str = "b u r s some just ok optional option secret secretstr secretstring str \
                        string len from";
 
@@ -42,7 +43,7 @@ pub(super) struct Joint<'a> {
     word: &'a str,
     /// All that follows the word.
     after: &'a str,
-    /// The same from the value on, with the quotes and brackets that it is in.
+    /// The text from the value on, including its quotes and brackets.
     pub rest: &'a str,
 }
 
@@ -61,7 +62,7 @@ impl<'a> Joint<'a> {
         })
     }
 
-    /// The value, if nothing but quotes or tags is round it.
+    /// The value, if only quotes or tags surround it.
     pub fn plain_value(self) -> &'a str {
         match self.bond {
             Bond::Element => element_text(self.rest).unwrap_or_default(),
@@ -74,7 +75,7 @@ impl<'a> Joint<'a> {
         Self { rest, ..self }
     }
 
-    /// All that leads up to the value with which `rest` begins.
+    /// The name and separator before the value with which `rest` begins.
     fn label(self, rest: &str) -> String {
         let between = &self.after[..self.after.len() - rest.len()];
         let is_sign = |c: char| c.is_whitespace() || "\\\"'=:,".contains(c);
@@ -88,7 +89,7 @@ fn opens_tag(before: &str) -> bool {
     (before.strip_suffix(':').map_or(before, prefix)).ends_with('<')
 }
 
-/// What follows the tag that this is the rest of.
+/// The text after a tag, given the text from inside that tag on.
 pub(super) fn content(tag: &str) -> Option<&str> {
     let end = start_of(tag, LONGEST_TAG).find(['>', '<'])?;
     let is_open = !tag[..end].ends_with('/') && (end == 0 || tag.starts_with([' ', '\n']));
@@ -147,7 +148,7 @@ fn signs<'a>(before: &str, word: &str, after: &'a str) -> Option<(Bond, &'a str)
         (None, b'(') if gap.len() == after.len() => (Bond::Loose, gap),
         _ if gap.len() == closed.len() => return None,
         (None, b'"' | b'\'') if quote.is_none() => (Bond::Spaced, gap),
-        // Nearly every word of prose ends here.
+        // Nearly every word of ordinary text takes this branch.
         _ => {
             let next = gap.bytes().take(32).take_while(u8::is_ascii_graphic);
             let (length, has_digit) = next.fold((0, false), |(n, has), it| {
@@ -158,8 +159,8 @@ fn signs<'a>(before: &str, word: &str, after: &'a str) -> Option<(Bond, &'a str)
     })
 }
 
-/// Passes over the types and brackets before a value, such as `Some(`, `[]string{`, `b`,
-/// `string(8) ` and `str = `. Also says whether all of them only hold it.
+/// Skips the types and brackets before a value, such as `Some(`, `[]string{`, `b`, `string(8) ` and
+/// `str = `. Also says whether all of them are mere wrappers.
 fn unwrapped(text: &str) -> Option<(&str, bool)> {
     let (mut rest, mut only_holds, mut is_open) = (text, true, false);
     while text.len() - rest.len() <= LONGEST_WRAPPER {
@@ -194,8 +195,9 @@ fn is_literal(value: &str, after: Option<&str>) -> bool {
         && after.is_some_and(|it| !it.starts_with(|c: char| c.is_alphanumeric() || c == ':'))
 }
 
-impl Search {
-    /// Takes the value at a joint for what `name` says it is. Gives how much of the rest that was.
+impl CredentialSearch {
+    /// Records the value after a separator as the kind of credential that `name` suggests. Returns how
+    /// many bytes it used.
     pub(super) fn joined(&mut self, name: &str, hint: Hint, joint: Joint<'_>) -> usize {
         let length = self.labelled(name, joint, joint.rest, |search| {
             search.direct(name, hint, joint)
@@ -211,7 +213,8 @@ impl Search {
         length
     }
 
-    /// An everyday word is hidden only after its label, which must therefore reach up to it.
+    /// A password that is an everyday word is hidden only after its label, so the label must extend
+    /// right up to the value.
     fn labelled<T>(
         &mut self,
         name: &str,
@@ -287,7 +290,7 @@ impl Search {
                 _ => self.named(name, hint, value, Author::Subject),
             };
         };
-        // A list under such a name is as often one of errors or of scopes.
+        // A list under such a name is just as likely to hold errors or scopes.
         let is_list = joint.rest.starts_with(['[', '{']);
         match joint.bond {
             _ if !is_literal(value, after) => {}

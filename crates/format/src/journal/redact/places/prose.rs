@@ -1,6 +1,6 @@
 //! Credentials in running text: a command line, a URL, a log, a file of any format.
 
-use super::Search;
+use super::CredentialSearch;
 use super::extent::{LONGEST_VALUE, bare, is_in_name, start_of};
 use super::joints::{Bond, Joint};
 use crate::journal::redact::escapes::without_terminal_codes;
@@ -30,7 +30,7 @@ const ISSUED: [&str; 16] = [
     "AIza",
 ];
 
-impl Search {
+impl CredentialSearch {
     pub(super) fn text(&mut self, text: &str) {
         let text = &*without_terminal_codes(text);
         let (bytes, mut at) = (text.as_bytes(), 0);
@@ -49,7 +49,7 @@ impl Search {
         }
     }
 
-    /// Gives how much of what comes after the word is dealt with.
+    /// Returns how many bytes of `after` it used.
     fn word(&mut self, before: &str, word: &str, after: &str) -> usize {
         if word.len() >= 20 {
             let token = word.trim_end_matches('.');
@@ -74,7 +74,7 @@ impl Search {
             return 0;
         };
         self.record(before, word, joint);
-        // That is how test runners report.
+        // Test runners print `PASS` for a test, not for a password.
         let is_verdict = word == "PASS" && joint.bond != Bond::Assigned;
         let Some(hint) = hint(word).filter(|_| !is_verdict) else {
             return 0;
@@ -86,7 +86,7 @@ impl Search {
         }
     }
 
-    /// The word is also one of prose, and begins the challenge of a server.
+    /// "Bearer" is also an ordinary word, and it begins a server's challenge too.
     fn bearer(&mut self, before: &str, word: &str, rest: &str) {
         let token = bare(rest);
         let begins = before.trim_end_matches([' ', '"', '\'']);

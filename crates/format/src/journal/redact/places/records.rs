@@ -3,7 +3,7 @@
 
 use super::extent::{end_of, first_name, is_in_name, start_of, unquoted};
 use super::joints::{Bond, Joint, content, element_text};
-use super::{Author, Search};
+use super::{Author, CredentialSearch};
 use crate::journal::redact::names::{Hint, hint, is_among};
 
 /// How far apart the two fields may be.
@@ -35,7 +35,8 @@ fn is_border(before: &str, rest: &str, is_in_tags: bool) -> bool {
     }
 }
 
-/// The first field in `text[..reach]` that holds a value. None past another called `key`.
+/// The first field in `text[..reach]` that holds a value. The search stops at another field called
+/// `key`.
 fn value_field<'a>(text: &'a str, reach: usize, key: &str) -> Option<Joint<'a>> {
     let mut at = 0;
     while let Some(start) = text.get(at..reach).and_then(|rest| rest.find(is_in_name)) {
@@ -74,7 +75,7 @@ fn value_behind<'a>(text: &'a str, key: &str) -> Option<Joint<'a>> {
     value_field(record, record.len(), key)
 }
 
-impl Search {
+impl CredentialSearch {
     /// `joint` follows `key`, and may lead to the name of a credential.
     pub(super) fn record(&mut self, before: &str, key: &str, joint: Joint<'_>) {
         let is_input = joint.bond == Bond::Assigned && is_among(key, "type");

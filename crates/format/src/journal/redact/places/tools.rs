@@ -1,6 +1,6 @@
 //! Options that take a password only in certain tools. `-p` is a port or "parents" in most.
 
-use super::Search;
+use super::CredentialSearch;
 use super::extent::{LONGEST_ADDRESS, end_of, quoted, start_of};
 use crate::journal::redact::{MIN_SECRET, looks};
 
@@ -8,15 +8,15 @@ use crate::journal::redact::{MIN_SECRET, looks};
 const MOST_WORDS: usize = 48;
 
 #[derive(Clone, Copy)]
-struct Tool {
+struct PasswordOption {
     /// The word that must come before the option, if any.
     subcommand: &'static str,
     option: &'static str,
-    /// The next word is something else: `mysql -p app` asks for the password.
+    /// The password must be attached to the option: in `mysql -p app`, `app` is a database.
     is_attached: bool,
 }
 
-fn tool(name: &str) -> Option<Tool> {
+fn tool(name: &str) -> Option<PasswordOption> {
     let (subcommand, option, is_attached) = match name.strip_suffix(".exe").unwrap_or(name) {
         "mysql" | "mysqldump" | "mysqladmin" | "mysqlimport" | "mysqlcheck" | "mysqlsh"
         | "mariadb" | "mariadb-dump" | "mariadb-admin" | "7z" | "7za" | "rar" | "unrar" => {
@@ -38,7 +38,7 @@ fn tool(name: &str) -> Option<Tool> {
         "signtool" => ("sign", "/p", false),
         _ => return None,
     };
-    Some(Tool {
+    Some(PasswordOption {
         subcommand,
         option,
         is_attached,
@@ -46,13 +46,13 @@ fn tool(name: &str) -> Option<Tool> {
 }
 
 pub(super) struct Password<'a> {
-    /// Which word has it.
+    /// The index of the word that contains it.
     pub word: usize,
     option: &'static str,
     pub value: &'a str,
 }
 
-/// The password that `words[at]` gets, if that is such a tool.
+/// The password among the arguments, if `words[at]` is one of these tools.
 fn password<'a>(words: &[&'a str], at: usize) -> Option<Password<'a>> {
     let name = words[at].rsplit(['/', '\\']).next()?;
     let tool = tool(name)?;
@@ -66,7 +66,7 @@ fn password<'a>(words: &[&'a str], at: usize) -> Option<Password<'a>> {
         "" if tool.is_attached => return None,
         "" => (arguments.next().map(|(at, word)| (at, *word)))
             .filter(|(_, word)| !word.starts_with('-'))?,
-        // As `-key` is another option than `-k`.
+        // `-key` is another option, not `-k` with a value.
         attached if !tool.is_attached && attached.bytes().all(|it| it.is_ascii_lowercase()) => {
             return None;
         }
@@ -130,7 +130,7 @@ fn split(line: &str) -> Vec<&str> {
     words
 }
 
-impl Search {
+impl CredentialSearch {
     pub(super) fn arguments(&mut self, words: &[&str]) {
         for found in in_command(words) {
             self.take("password", found.option, found.value);

@@ -13,7 +13,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Command;
 
 /// A status for each `SUITE/LANE`. A lane that ran several times has all of its own, sorted.
@@ -104,8 +104,8 @@ impl Corpus {
 
     /// Runs a command that seals nothing. `Sandbox::run` would search the whole corpus for new
     /// evidence afterwards, which takes longer than most of these commands.
-    pub fn read_with(&self, binary: impl AsRef<Path>, args: &[&str]) -> Ran {
-        let mut command = Command::new(binary.as_ref());
+    fn read(&self, args: &[&str]) -> Ran {
+        let mut command = Command::new(PROOFMARK);
         command.args(args).current_dir(self.sandbox.dir());
         command.env_remove("GITHUB_ACTIONS");
         let output = command.env_remove("GITHUB_STEP_SUMMARY").output().unwrap();
@@ -117,15 +117,11 @@ impl Corpus {
         }
     }
 
-    fn read(&self, args: &[&str]) -> Ran {
-        self.read_with(PROOFMARK, args)
-    }
-
-    /// Audits one run with any build of Proofmark, and returns the JSON that it printed. Panics
+    /// Audits one run, and returns the JSON that it printed. Panics
     /// unless the lanes' statuses and the exit status are those of the release.
     #[track_caller]
-    pub fn audit_with(&self, binary: impl AsRef<Path>, name: &str) -> Value {
-        let ran = self.read_with(binary, &["audit", name, "--json"]);
+    pub fn audit(&self, name: &str) -> Value {
+        let ran = self.read(&["audit", name, "--json"]);
         let run = &self.expected.runs[name];
         let audit = printed(&ran);
         assert_eq!(statuses(&audit), run.lanes, "{name}: {}", ran.text());

@@ -2,6 +2,7 @@
 #![cfg_attr(not(test), warn(clippy::unwrap_used, clippy::expect_used))]
 
 pub mod bundle;
+pub mod editions;
 pub mod judge;
 pub mod memory;
 pub mod protocol;

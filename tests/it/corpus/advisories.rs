@@ -4,7 +4,7 @@
 //!     SNAPSHOTS=overwrite scripts/test corpus::advisories
 
 use super::{corpora, items, printed, text};
-use crate::common::{PROOFMARK, repo};
+use crate::common::repo;
 use snapbox::{Assert, Data};
 
 #[test]
@@ -13,7 +13,7 @@ fn every_run_audits_as_it_did_at_its_release_and_gets_its_advisories() {
     for corpus in corpora() {
         assert!(corpus.runs().count() > 90);
         for (name, _) in corpus.runs() {
-            let audit = corpus.audit_with(PROOFMARK, name);
+            let audit = corpus.audit(name);
             let mut codes = Vec::new();
             for lane in items(&audit["lanes"]) {
                 assert_eq!(lane["edition"], corpus.edition, "{name}");

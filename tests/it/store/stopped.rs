@@ -129,6 +129,65 @@ fn a_kill_that_edition_2_journaled_as_a_crash_counts_only_if_the_interrupt_does_
 }
 
 #[test]
+fn a_kill_is_known_by_its_signal_and_not_by_its_words() {
+    let project = with_a_service();
+    let job = project.at("author");
+    let path = job
+        .stop("", Signal::SIGTERM)
+        .join("s-default/journal.jsonl");
+    let journal = fs::read_to_string(&path).unwrap();
+    let event = |line| serde_json::from_str::<Value>(line).unwrap()["event"].take();
+    let mut events = Vec::from_iter(journal.lines().map(event));
+    let end = events.pop().unwrap();
+    events.truncate(
+        events
+            .iter()
+            .position(|event| event["enter"]["step"] == 1)
+            .unwrap()
+            + 1,
+    );
+    for (signal, detail, status) in [
+        (json!(15), "it is gone", "interrupted"),
+        (json!(11), "it is gone", "failed"),
+        (
+            Value::Null,
+            "`web` was killed by signal 9 at last",
+            "failed",
+        ),
+    ] {
+        let crash = json!({ "anomaly": { "rule": "service-exit", "service": "web", "detail": detail, "signal": signal } });
+        let line =
+            |(seq, event)| format!("{}\n", json!({ "seq": seq, "ms": 100_000, "event": event }));
+        let all = events.iter().chain([&crash, &end]).enumerate();
+        fs::write(&path, String::from_iter(all.map(line))).unwrap();
+        assert_eq!(
+            statuses(&job.json("audit ../SIGTERM", 1)["lanes"]),
+            [status],
+            "{signal}"
+        );
+    }
+}
+
+#[test]
+fn the_journal_has_the_signal_that_killed_a_service() {
+    let project = Project::with(json!({
+        "name": "s",
+        "services": { "web": { "command": ["sh", "-c", "read go; kill -TERM $$"] } },
+        "scenarios": [{ "name": "a", "steps": [
+            { "send": { "service": "web", "line": "go" }, "expect": { "text": "never" } },
+        ] }],
+    }));
+    let job = project.at("author");
+    job.run("run --out ../out").exits(1);
+    let run = fs::read_dir(job.dir.join("../out"))
+        .unwrap()
+        .next()
+        .unwrap();
+    let journal = fs::read_to_string(run.unwrap().path().join("s-default/journal.jsonl"));
+    assert!(journal.unwrap().contains(r#""signal":15"#));
+}
+
+#[test]
 fn a_teardown_that_failed_before_the_interrupt_is_a_failure() {
     let project = Project::with(json!({
         "scenarios": [{ "name": "a", "steps": [{ "run": ["true"] }] }],

@@ -1,10 +1,11 @@
 //! What today's judge would object to in evidence of an older edition. It fails no audit.
 
 use super::folder::Folder;
+use super::lane::Facts;
 use super::replay::{Replay, Replayed, Replayer};
-use crate::journal::replies::subject::SubjectFile;
-use crate::journal::{Anomaly, FailureKind};
-use crate::judge::{self, Failure, Missed};
+use super::witnesses::caught;
+use crate::journal::FailureKind;
+use crate::judge::{Failure, Missed};
 use crate::suite::plan::Witness;
 use crate::suite::rules::{self, Rulebook};
 use serde::Serialize;
@@ -25,28 +26,16 @@ impl Advisory {
     }
 }
 
-/// A lane whose evidence holds by its own edition.
-pub(super) struct Accepted<'a> {
-    pub witnesses: &'a [Witness],
-    pub subject: &'a [SubjectFile],
-    pub warnings: &'a [Anomaly],
-}
-
+/// For a lane whose evidence holds by its own edition. `witnesses` are those that it ran.
 pub(super) fn of(
-    lane: &Accepted<'_>,
+    lane: &Facts,
+    witnesses: &[Witness],
     folder: &mut Folder,
     replayer: &mut Replayer,
 ) -> Vec<Advisory> {
-    let mut again = |witness| {
-        replayer.replay(
-            folder,
-            Replay {
-                witness,
-                rules: Rulebook::today_on,
-            },
-        )
-    };
-    let today = match again(None) {
+    let rules = Rulebook::today_on;
+    let mut again = |folder: &mut _, witness| replayer.replay(folder, Replay { witness, rules });
+    let today = match again(folder, None) {
         Ok(today) => today,
         Err(flaw) => return vec![Advisory::new("plan", flaw)],
     };
@@ -71,23 +60,23 @@ pub(super) fn of(
         .verdict
         .warnings
         .iter()
-        .filter(|warning| !lane.warnings.contains(warning));
+        .filter(|warning| !lane.evaluation.warnings.contains(warning));
     advisories.extend(warnings.map(|warning| {
         Advisory::new(
             &warning.rule,
             format!("{}: {}", warning.service, warning.detail),
         )
     }));
-    for witness in lane.witnesses {
+    for witness in witnesses {
         let missed = |code, reason: &dyn std::fmt::Display| {
             Advisory::new(
                 code,
                 format!("the witness `{}` is not caught: {reason}", witness.name),
             )
         };
-        advisories.extend(match again(Some(witness)) {
+        advisories.extend(match again(folder, Some(witness)) {
             Err(flaw) => Some(missed("plan", &flaw)),
-            Ok(run) => match judge::catches(witness, lane.subject, &run.verdict) {
+            Ok(run) => match caught(folder, witness, lane, &run.verdict) {
                 // Today's judge would have ended that run earlier, so the journal cannot tell.
                 Ok(_) | Err(Missed::NoVerdict(_)) => None,
                 Err(reason @ Missed::OwnError(..)) => {
@@ -100,8 +89,8 @@ pub(super) fn of(
     advisories
 }
 
-/// The run went on where today's would have stopped or tried again, so its journal then departs
-/// from the plan. That, and whatever follows in a lane that stops at a failure, is no objection.
+/// The failures that today's judge finds. The old run went on where today's would have stopped or
+/// tried again, so failures of the journal's order are left out, as is all after a stopping failure.
 fn objections(today: &Replayed) -> impl Iterator<Item = &Failure> {
     let verdict = &today.verdict;
     let failures = verdict

@@ -1,84 +1,64 @@
-//! Holds a stored file against the one that its journal gives: facts must agree, and prose need not.
+//! Compares a stored file with the one that its journal gives. Facts must agree; prose need not.
 
 use super::contradiction::Contradiction;
 use super::folder::{self, Flaw};
+use crate::editions;
+use crate::evidence::{Evaluation, Evidence};
 use crate::journal::numbers::Precision;
-use crate::journal::{Difference, differences};
-use crate::journal::{Edition, excerpt};
-use crate::suite::rules::{FAILURE_CODES, Rulebook};
+use crate::journal::{Edition, ProseFields, differences, excerpt};
+use crate::judge::stored_results;
 use serde::Serialize;
 use serde_json::Value;
+use std::sync::LazyLock;
 
-/// The fields that are not compared; `*` is each element of a list. All but `work`, which no
-/// journal holds, are our words or a dependency's. Digests and signatures cover them.
-const NOT_COMPARED: &[&[&str]] = &[
-    &["reason"],
-    &["failures", "*", "message"],
-    &["failures", "*", "expected"],
-    &["failures", "*", "actual"],
-    &["failures", "*", "detail"],
-    &["warnings", "*", "detail"],
-    &["waivers", "*", "seen", "*", "detail"],
-    &["witnesses", "*", "message"],
-    &["work"],
-];
+/// A file that `audit` makes again from the journal.
+pub trait Derived: Serialize {
+    /// Removes from its JSON all that a journal cannot vouch for. Digests and signatures cover that.
+    fn keep_facts(file: &mut Value);
+}
 
-/// The folder that the user named the suite by is not in the journal, so only its file's name counts.
-const SUITE_FILE: &[&str] = &["failures", "*", "places", "*", "file"];
-
-fn each_at(value: &mut Value, path: &[&str], change: &impl Fn(&mut Value)) {
-    match (path, value) {
-        ([], value) => change(value),
-        (["*", rest @ ..], Value::Array(items)) => items
-            .iter_mut()
-            .for_each(|item| each_at(item, rest, change)),
-        ([key, rest @ ..], value) => value
-            .get_mut(*key)
-            .into_iter()
-            .for_each(|inner| each_at(inner, rest, change)),
+impl Derived for Evidence {
+    fn keep_facts(file: &mut Value) {
+        static PROSE: LazyLock<ProseFields> = LazyLock::new(ProseFields::of::<Evidence>);
+        PROSE.remove_from(file);
+        let results = items(file, "results").filter_map(|step| step.get_mut("result"));
+        results.for_each(stored_results::keep_facts);
     }
 }
 
-fn facts(name: &str, bytes: &[u8]) -> Result<Value, Flaw> {
+impl Derived for Evaluation {
+    fn keep_facts(file: &mut Value) {
+        static PROSE: LazyLock<ProseFields> = LazyLock::new(ProseFields::of::<Evaluation>);
+        PROSE.remove_from(file);
+        // No journal says whether the work folder was kept, or by which folder the suite was named.
+        if let Some(work) = file.get_mut("work").filter(|work| work.is_string()) {
+            work.take();
+        }
+        let places = items(file, "failures").flat_map(|failure| items(failure, "places"));
+        for path in places.filter_map(|place| place.get_mut("file")) {
+            *path = (path.as_str().and_then(|path| path.rsplit('/').next())).into();
+        }
+    }
+}
+
+fn items<'a>(value: &'a mut Value, key: &str) -> impl Iterator<Item = &'a mut Value> + use<'a> {
+    let list = value.get_mut(key).and_then(Value::as_array_mut);
+    list.into_iter().flatten()
+}
+
+fn facts<T: Derived>(name: &str, bytes: &[u8]) -> Result<Value, Flaw> {
     let mut file: Value = folder::parse(name, bytes)?;
     Precision::Exact
         .settle(&mut file)
         .map_err(|error| Flaw::unreadable(name, error))?;
-    // Only text is let off, so that the file still has the shape that its readers expect.
-    let blank = |prose: &mut Value| {
-        if prose.is_string() {
-            *prose = Value::Null;
-        }
-    };
-    NOT_COMPARED
-        .iter()
-        .for_each(|path| each_at(&mut file, path, &blank));
-    each_at(&mut file, SUITE_FILE, &|file| {
-        *file = file
-            .as_str()
-            .and_then(|path| path.rsplit('/').next())
-            .into();
-    });
+    T::keep_facts(&mut file);
     Ok(file)
 }
 
-/// Whether it is only that the first edition need not name itself, and stored no codes.
-fn is_allowed(difference: &Difference<'_>, edition: Edition) -> bool {
-    let Difference {
-        path, left: stored, ..
-    } = difference;
-    let is_code = path.ends_with("].code")
-        && (path.starts_with("failures[") || path.starts_with("witnesses["));
-    match stored {
-        None => is_code && !Rulebook::of(edition).has(FAILURE_CODES),
-        Some(stored) => path == "edition" && edition.is_first() && **stored == 1,
-    }
-}
-
-pub fn require(
+pub fn require<T: Derived>(
     name: &str,
     stored: &[u8],
-    derived: &impl Serialize,
+    derived: &T,
     edition: Edition,
 ) -> Result<(), Flaw> {
     let mut written = Vec::with_capacity(stored.len());
@@ -87,21 +67,18 @@ pub fn require(
     if stored.trim_ascii_end() == written {
         return Ok(());
     }
-    let (stored, derived) = (facts(name, stored)?, facts(name, &written)?);
+    let (stored, derived) = (facts::<T>(name, stored)?, facts::<T>(name, &written)?);
     let show = |value: Option<&Value>| {
         value.map_or("nothing".to_owned(), |value| {
             excerpt(&value.to_string(), 120)
         })
     };
-    let differences = differences(&stored, &derived);
-    match differences
-        .iter()
-        .find(|difference| !is_allowed(difference, edition))
-    {
+    let mut differences = differences(&stored, &derived).into_iter();
+    match differences.find(|one| !(edition.is_first() && editions::one::allows(one))) {
         None => Ok(()),
         Some(first) => Err(Flaw::Contradiction(Contradiction::OtherFact {
             file: name.to_owned(),
-            field: first.path.to_string(),
+            field: first.path,
             stored: show(first.left),
             derived: show(first.right),
         })),

@@ -11,7 +11,7 @@ use wildmatch::WildMatch;
 
 /// A line that is of no use for any key.
 #[derive(Debug, PartialEq, thiserror::Error)]
-pub enum BadLine {
+pub enum BadSignerLine {
     #[error("the signer's name must come before the key")]
     NoName,
     #[error("this line has no SSH public key")]
@@ -59,7 +59,7 @@ pub fn read(
     line: &str,
     now: Timestamp,
     zone: &TimeZone,
-) -> Result<(KeyData, Result<String, Barred>), BadLine> {
+) -> Result<(KeyData, Result<String, Barred>), BadSignerLine> {
     let words = split(line, char::is_whitespace);
     let key_at = |index: usize| {
         let key = PublicKey::from_openssh(&words.get(index..index + 2)?.join(" ")).ok()?;
@@ -68,8 +68,8 @@ pub fn read(
     let (key, options) = match (key_at(1), key_at(2)) {
         (Some(key), _) => (key, ""),
         (None, Some(key)) => (key, words[1]),
-        _ if key_at(0).is_some() => return Err(BadLine::NoName),
-        _ => return Err(BadLine::NoKey),
+        _ if key_at(0).is_some() => return Err(BadSignerLine::NoName),
+        _ => return Err(BadSignerLine::NoKey),
     };
     let principals = words[0].replace('"', "");
     let mut bars = Vec::from_iter(
@@ -97,7 +97,7 @@ pub fn read(
                 .iter()
                 .any(|time| now > *time)
                 .then_some(Barred::Expired),
-            _ => return Err(BadLine::Option(name.to_owned())),
+            _ => return Err(BadSignerLine::Option(name.to_owned())),
         };
         let inner = quoted
             .strip_prefix('"')
@@ -134,8 +134,8 @@ fn matches(patterns: &str, name: &str) -> bool {
             .any(matches)
 }
 
-/// `ssh-keygen` is told the signer's name and we are not, so any name will do. The best try for a
-/// pattern fills its wildcards with what no other pattern spells out.
+/// `ssh-keygen` is told the signer's name and we are not, so any name that the list allows will do. To
+/// find one, each pattern's wildcards are filled with text that no other pattern has.
 fn admits_someone(principals: &str) -> bool {
     let mut tries = principals.split(',').filter(|pattern| !pattern.is_empty());
     tries.any(|pattern| {
@@ -149,7 +149,7 @@ fn admits_someone(principals: &str) -> bool {
 /// Each moment that `YYYYMMDD[HHMM[SS]][Z]` can mean. Without `Z`, `ssh-keygen` reads local time,
 /// and some of its releases leave out summer time. UTC stays one reading, so that no machine accepts
 /// what a machine on UTC refuses.
-fn readings(text: &str, zone: &TimeZone) -> Result<Vec<Timestamp>, BadLine> {
+fn readings(text: &str, zone: &TimeZone) -> Result<Vec<Timestamp>, BadSignerLine> {
     let upper = text.to_uppercase();
     let in_utc = upper.strip_suffix('Z').or(upper.strip_suffix("UTC"));
     let digits = in_utc.unwrap_or(&upper);
@@ -158,7 +158,7 @@ fn readings(text: &str, zone: &TimeZone) -> Result<Vec<Timestamp>, BadLine> {
     let time = is_time.then(|| DateTime::strptime("%Y%m%d%H%M%S", format!("{digits:0<14}")).ok());
     let time = time
         .flatten()
-        .ok_or_else(|| BadLine::Time(text.to_owned()))?;
+        .ok_or_else(|| BadSignerLine::Time(text.to_owned()))?;
     // The last day of the year 9999 is past the last timestamp.
     let at = |offset: Offset| offset.to_timestamp(time).unwrap_or(Timestamp::MAX);
     let mut readings = vec![at(Offset::UTC)];
@@ -187,7 +187,7 @@ mod tests {
     const KEY: &str =
         "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAABAgMEBQYHCAkKCwwNDg8QERITFBUWFxgZGhscHR4f";
 
-    fn read_in(zone: &str, line: &str) -> Result<Result<String, Barred>, BadLine> {
+    fn read_in(zone: &str, line: &str) -> Result<Result<String, Barred>, BadSignerLine> {
         let now = "2027-06-15T00:00:00Z".parse().unwrap();
         read(line, now, &TimeZone::posix(zone).unwrap()).map(|(_, principals)| principals)
     }

@@ -1,4 +1,4 @@
-//! The ways in which the files of a bundle, each of them whole, fail to say the same.
+//! The ways in which the undamaged files of a bundle can contradict each other.
 
 use crate::evidence::SUMMARY;
 

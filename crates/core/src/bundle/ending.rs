@@ -1,71 +1,86 @@
-//! What a journal shows of how its lane was stopped, so that Proofmark's own doing is not held
-//! against the commit.
+//! What a journal shows of how its lane was stopped. Damage that the stop itself caused is not
+//! counted as a failure of the commit.
 
 use super::folder::Flaw;
-use crate::evidence::Failure;
-use crate::journal::{Anomaly, Entry, Event, Halt};
+use crate::editions;
+use crate::journal::{Anomaly, Begin, Entry, Event, Halt};
 use crate::judge::{Judge, Progress};
 use crate::suite::plan::Plan;
-use crate::suite::rules::{HANDSHAKE, SERVICE_EXIT};
-use std::collections::{HashSet, VecDeque};
+use crate::suite::rules::STOPPED_LANE;
+use std::collections::HashSet;
 
-/// From the kill of a lane's processes to its last entry.
+/// The most time from the kill of a lane's processes to its last entry.
 const CLOSING_MS: u64 = 1000;
-/// More anomalies than any closing gives.
-const KEPT: usize = 4096;
-/// How a process ends that we kill, or that gets the signal which stops us. Windows has no signals.
-const KILLS: [&str; 4] = [
-    "was killed by signal 9",
-    "was killed by signal 15",
-    "was killed by signal 2",
-    "was killed by signal 1",
-];
-const KILL_ON_WINDOWS: &str = "exited with status 137";
+/// HUP, INT, KILL and TERM. Whoever stops a run may send these to its services too.
+const STOP_SIGNALS: [i32; 4] = [1, 2, 9, 15];
+
+/// An anomaly that failed the lane.
+struct Breach {
+    ms: u64,
+    service: String,
+    is_kill: bool,
+    /// Its index among the lane's failures.
+    failure: usize,
+}
 
 #[derive(Default)]
-pub struct Ending {
+pub struct JournalEnd {
     pub has_end: bool,
-    /// Why the journal cannot be read on.
+    /// Why the rest of the journal cannot be read.
     pub unreadable: Option<Flaw>,
-    /// That is only since its last line is not whole.
+    /// The only reason for that is a last line that was cut short.
     pub is_torn: bool,
     /// The teardowns that failed before the lane was stopped, by name.
     pub failed_teardowns: HashSet<String>,
-    is_on_windows: bool,
-    /// The anomalies since the latest entry of a step. A crash that a step sees is followed by one.
-    latest: VecDeque<(u64, Anomaly)>,
-    /// Those with which an interrupted lane closed.
-    closing: Vec<Anomaly>,
+    /// The indexes of the failures that came of killing a service as an interrupted lane closed.
+    pub kills: HashSet<usize>,
+    /// Those since the latest entry of a step. A crash that a step noticed is followed by one.
+    latest: Vec<Breach>,
 }
 
-impl Ending {
-    pub fn observe(&mut self, entry: &Entry) {
+impl JournalEnd {
+    /// Passes an entry on to the judge.
+    pub fn observe(&mut self, entry: Entry, judge: &mut Judge, plan: &Plan, begin: &Begin) {
+        let (ms, failure) = (entry.ms, judge.failures().len());
+        let is_kill = |anomaly: &Anomaly| match plan.rules.has(STOPPED_LANE) {
+            true => (anomaly.signal).is_some_and(|signal| STOP_SIGNALS.contains(&signal)),
+            false => editions::two::is_kill(anomaly, &begin.platform.os),
+        };
+        let mut breach = None;
         match &entry.event {
-            Event::Begin(begin) => {
-                self.is_on_windows = ["windows", "wine"].contains(&&*begin.platform.os);
-            }
             Event::Enter { .. } | Event::Attempt(_) => self.latest.clear(),
             Event::Anomaly(anomaly) => {
-                if self.latest.len() == KEPT {
-                    self.latest.pop_front();
-                }
-                self.latest.push_back((entry.ms, anomaly.clone()));
+                breach = Some(Breach {
+                    ms,
+                    service: anomaly.service.clone(),
+                    is_kill: is_kill(anomaly),
+                    failure,
+                });
             }
             Event::End(end) => {
                 self.has_end = true;
-                let is_closing = |(ms, _): &(u64, _)| {
-                    end.halt == Some(Halt::Interrupted)
-                        && entry.ms.saturating_sub(*ms) <= CLOSING_MS
-                };
-                let closing = self.latest.drain(..).filter(is_closing);
-                self.closing = closing.map(|(_, anomaly)| anomaly).collect();
+                if end.halt == Some(Halt::Interrupted) {
+                    self.find_kills(ms);
+                }
             }
             _ => {}
         }
+        judge.observe(entry);
+        let has_failed = judge.failures().len() > failure;
+        self.latest.extend(breach.filter(|_| has_failed));
     }
 
-    /// After the last entry. The lane was stopped in the first step that never ended.
-    pub fn review(&mut self, plan: &Plan, judge: &Judge) {
+    fn find_kills(&mut self, end_ms: u64) {
+        (self.latest).retain(|breach| end_ms.saturating_sub(breach.ms) <= CLOSING_MS);
+        let killed = self.latest.iter().filter(|breach| breach.is_kill);
+        let killed: HashSet<&String> = killed.map(|breach| &breach.service).collect();
+        // A kill also cuts the line that the service was writing, which breaks another rule.
+        let of_killed = (self.latest.iter()).filter(|breach| killed.contains(&breach.service));
+        self.kills = of_killed.map(|breach| breach.failure).collect();
+    }
+
+    /// Call it after the last entry. The lane was stopped in the first step that never ended.
+    pub fn find_failed_teardowns(&mut self, plan: &Plan, judge: &Judge) {
         let steps = plan
             .steps
             .iter()
@@ -74,36 +89,5 @@ impl Ending {
         let failed =
             before.filter(|(progress, phase)| *progress == Progress::Failed && phase.is_teardown());
         self.failed_teardowns = failed.map(|(_, phase)| phase.name.clone()).collect();
-    }
-
-    fn is_kill(&self, anomaly: &Anomaly) -> bool {
-        let said = anomaly.detail.split_once("` ").map_or("", |(_, said)| said);
-        let says = |words: &str| {
-            said.strip_prefix(words)
-                .is_some_and(|rest| rest.starts_with([' ', ',']))
-        };
-        [SERVICE_EXIT.name, HANDSHAKE.name].contains(&&*anomaly.rule)
-            && match self.is_on_windows {
-                true => says(KILL_ON_WINDOWS),
-                false => KILLS.into_iter().any(says),
-            }
-    }
-
-    /// The failures but for those of services that were killed as an interrupted lane closed.
-    pub fn without_kills<'a>(&self, failures: &'a [Failure]) -> &'a [Failure] {
-        let killed = self.closing.iter().filter(|anomaly| self.is_kill(anomaly));
-        let killed: HashSet<&String> = killed.map(|anomaly| &anomaly.service).collect();
-        let mut left = failures;
-        // A kill also cuts the line that the service was writing, which breaks another rule.
-        for anomaly in self.closing.iter().rev() {
-            if let [earlier @ .., last] = left
-                && killed.contains(&anomaly.service)
-                && last.code.as_ref() == Some(&anomaly.rule)
-                && last.message.ends_with(&anomaly.detail)
-            {
-                left = earlier;
-            }
-        }
-        left
     }
 }

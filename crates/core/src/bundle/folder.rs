@@ -76,7 +76,7 @@ pub fn is_inside(path: &str) -> bool {
             .all(|part| !matches!(part, "" | "." | ".."))
 }
 
-/// What a file says of itself. It is read first, since a newer file may have any shape.
+/// A file's format and edition. They are read first, since a newer file may have any shape.
 #[derive(serde::Deserialize)]
 pub struct Version {
     format: u64,
@@ -177,7 +177,7 @@ impl Folder {
         self.files.contains_key(name)
     }
 
-    /// Every file but what operating systems drop into folders, unless that was hashed by name.
+    /// Every file but litter such as `.DS_Store`, which counts only once it has been hashed by name.
     pub fn names(&self) -> impl Iterator<Item = &str> {
         let counts = |(name, stored): &(&String, &Stored)| {
             stored.sha256.is_some() || !name.split('/').any(is_litter)
@@ -230,7 +230,7 @@ impl Folder {
         })
     }
 
-    /// Every file, with what operating systems drop into folders.
+    /// Every file, litter included.
     pub fn all_names(&self) -> impl Iterator<Item = &str> {
         self.files.keys().map(String::as_str)
     }

@@ -2,7 +2,7 @@
 
 use super::advisories::Advisory;
 use super::derive;
-use super::replay::{Planned, Replayed};
+use super::replay::{Replayed, StoredPlan};
 use crate::evidence::{Evaluation, Metrics};
 use crate::journal::replies::subject::{SubjectFile, has_reference};
 use crate::journal::{Begin, FORMAT, LaneStatus};
@@ -25,9 +25,9 @@ pub enum Status {
     Refused,
     /// Its files are damaged or contradict each other.
     Invalid,
-    /// It failed, but also passed, and an exception that the policy allows covers this failure.
+    /// It failed, another run of it passed, and an exception that the policy allows covers this failure.
     Excused,
-    /// It is in the store, did not fail, and says nothing against the commit.
+    /// It is in the store and is ignored: its tree was dirty, or a passing rerun replaces it.
     SetAside,
 }
 
@@ -81,14 +81,14 @@ pub struct Lane {
 
 pub struct Facts {
     pub begin: Begin,
-    pub planned: Arc<Planned>,
+    pub planned: Arc<StoredPlan>,
     pub evaluation: Evaluation,
     /// Versions by name.
     pub tools: BTreeMap<String, String>,
     pub subject: Vec<SubjectFile>,
     /// What the MCP servers offered, as JSON text: a tree for each of many lanes would fill memory.
     pub mcp: String,
-    /// Likewise, each one's surface but for its tools, which `mcp` has.
+    /// Each server's surface as JSON text, without the tools, which `mcp` has.
     pub surfaces: String,
     /// Only if a policy asks for it.
     pub strength: Option<super::score::Score>,
@@ -96,7 +96,7 @@ pub struct Facts {
     pub evidence: Option<String>,
     /// The SHA-256 of its journal, if it failed: an exception names a failure by that.
     pub failed_journal: Option<String>,
-    /// The commits in question whose tree is the one that it ran on, if the policy lets that count.
+    /// With the policy's `same_tree`: the audited commits that have the tree that it ran on.
     pub stands_for: Vec<String>,
     /// The key whose signature holds, whether or not anyone trusts that key.
     pub key: Option<ssh_key::public::KeyData>,
@@ -106,7 +106,8 @@ pub struct Facts {
     pub advisories: Vec<Advisory>,
 }
 
-pub type Place<'a> = ([&'a String; 4], Option<&'a String>, bool);
+/// A lane's suite, name, system and architecture; its commit; and whether its tree was dirty.
+pub type LaneKey<'a> = ([&'a String; 4], Option<&'a String>, bool);
 
 impl Facts {
     pub(super) fn of(replayed: &Replayed) -> Self {
@@ -138,7 +139,7 @@ impl Facts {
         }
     }
 
-    /// Equal for lanes that count for the same commit.
+    /// The commit that it counts for.
     pub fn sources(&self) -> Option<&String> {
         let own = self.begin.commit.as_ref().map(|commit| &commit.sha);
         self.stands_for.first().or(own)
@@ -170,7 +171,7 @@ impl Facts {
     }
 
     /// Equal for runs of one lane on the same sources and system.
-    pub fn place(&self) -> Place<'_> {
+    pub fn lane_key(&self) -> LaneKey<'_> {
         let Begin {
             suite, platform, ..
         } = &self.begin;
@@ -192,7 +193,7 @@ impl Facts {
                 .get(name)
                 .is_some_and(|own| major(own) == major(version))
         };
-        self.place() == other.place()
+        self.lane_key() == other.lane_key()
             && other
                 .begin
                 .paths()
@@ -204,7 +205,8 @@ impl Facts {
     pub fn repeats_exactly(&self, other: &Self) -> bool {
         let (own, other_begin) = (&self.begin, &other.begin);
         self.repeats(other)
-            && (&own.suite.sha256, &own.vars) == (&other_begin.suite.sha256, &other_begin.vars)
+            && self.planned.suite.sha256 == other.planned.suite.sha256
+            && own.vars == other_begin.vars
             && own.witnesses >= other_begin.witnesses
     }
 
@@ -237,9 +239,13 @@ impl Lane {
         Some(format!("{}: {reason}", self.title()))
     }
 
-    /// A run in a dirty tree cannot be taken out of the store, so there it says nothing of its commit.
-    pub fn is_stored_trial(&self) -> bool {
+    /// Such a run is ignored, since it cannot be removed from the store as it can from a folder.
+    pub fn is_stored_and_dirty(&self) -> bool {
         self.is_stored && self.facts.as_ref().is_some_and(Facts::is_dirty)
+    }
+
+    pub fn is_failure_of_its_commit(&self) -> bool {
+        self.status == Status::Failed && !self.is_stored_and_dirty()
     }
 
     /// The facts of a lane that passed.
@@ -249,7 +255,7 @@ impl Lane {
             .filter(|_| self.status == Status::Passed)
     }
 
-    /// Its evaluation, with the audit's word for the outcome.
+    /// Its evaluation, with the status and reason that the audit gave it.
     pub fn as_evaluation(&self) -> Evaluation {
         let unknown = || Evaluation {
             format: FORMAT,
@@ -271,7 +277,7 @@ impl Lane {
             .facts
             .as_ref()
             .map_or_else(unknown, |facts| facts.evaluation.clone());
-        evaluation.reason = self.reason.clone();
+        evaluation.reason = self.reason.as_ref().map(Into::into);
         match self.status {
             Status::Failed => evaluation.status = LaneStatus::Failed,
             Status::Refused | Status::Invalid => evaluation.status = LaneStatus::Error,

@@ -16,13 +16,14 @@ mod seal;
 pub mod sign;
 pub mod signers;
 pub mod strength;
-mod unsealed;
+pub(crate) mod unsealed;
 mod verify;
+mod witnesses;
 
 pub use location::Location;
 pub use seal::{earns_no_evidence, seal, write_json};
 
-/// Whether a lane's folder lies in that of a run which came to its end.
+/// Whether a lane's folder lies in the folder of a finished run.
 pub fn has_summary(lane: &std::path::Path) -> bool {
     lane.canonicalize()
         .is_ok_and(|dir| dir.with_file_name(crate::evidence::SUMMARY).exists())

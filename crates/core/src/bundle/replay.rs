@@ -1,10 +1,12 @@
 //! Judges a stored journal again, against the suite that is stored beside it.
 
 use super::contradiction::Contradiction;
-use super::ending::Ending;
-use super::folder::{Flaw, Folder, Version};
+use super::ending::JournalEnd;
+use super::folder::{self, Flaw, Folder, Version};
+use crate::evidence::{EVIDENCE, Evidence, WITNESSES};
 use crate::journal::limits::MAX_SUITE;
 use crate::journal::{Begin, Edition, Event, Paths, StoredFile, file};
+use crate::judge::stored_results::may_have_prose;
 use crate::judge::{Judge, Verdict, lints};
 use crate::suite::plan::{Inputs, Lane, Plan, WAIVE, Witness};
 use crate::suite::rules::{Rule, Rulebook};
@@ -14,17 +16,18 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 const SUITE: &str = "suite/";
-/// Bundles of one release share a few suites and plans; a folder of strangers must not fill memory.
+/// Most bundles share a few suites and plans. The limit keeps many different ones from filling memory.
 const CACHED: usize = 128;
 
 pub struct StoredSuite {
     pub suite: Suite,
-    sha256: String,
-    /// The files in its folder that only a journal can account for.
+    /// The digest of its files.
+    pub sha256: String,
+    /// The files below `used/`, each of which some journal must name.
     used_files: Vec<String>,
 }
 
-pub struct Planned {
+pub struct StoredPlan {
     pub suite: Arc<StoredSuite>,
     pub plan: Arc<Plan>,
     /// The lane's name in the suite's matrix, without a kind of path.
@@ -40,10 +43,10 @@ pub struct Planned {
 pub struct Replayed {
     pub begin: Begin,
     pub verdict: Verdict,
-    pub planned: Arc<Planned>,
+    pub planned: Arc<StoredPlan>,
     /// The files beside the suite's own that this journal does not name.
     pub unnamed_files: BTreeSet<String>,
-    pub ending: Ending,
+    pub ending: JournalEnd,
 }
 
 impl Replayed {
@@ -58,15 +61,21 @@ impl Replayed {
 pub struct Replay<'a> {
     /// None for the lane's own.
     pub witness: Option<&'a Witness>,
-    /// Is given the journal's edition.
+    /// Picks the rules from the journal's edition.
     pub rules: fn(Edition) -> Rulebook,
 }
 
-impl Replay<'_> {
+impl<'a> Replay<'a> {
+    /// By the rules of the journal's own edition.
+    pub fn of(witness: Option<&'a Witness>) -> Self {
+        let rules = Rulebook::of;
+        Self { witness, rules }
+    }
+
     /// The path of one of that run's files, from the lane's folder.
     pub fn path(self, file: &str) -> String {
         match self.witness {
-            Some(witness) => format!("{}/{}/{file}", crate::evidence::WITNESSES, witness.name),
+            Some(witness) => format!("{WITNESSES}/{}/{file}", witness.name),
             None => file.to_owned(),
         }
     }
@@ -77,7 +86,7 @@ impl Replay<'_> {
 pub struct Replayer {
     suites: HashMap<String, Arc<StoredSuite>>,
     lanes: HashMap<String, Arc<Vec<Lane>>>,
-    plans: HashMap<String, Arc<Planned>>,
+    plans: HashMap<String, Arc<StoredPlan>>,
 }
 
 fn cached<T>(
@@ -153,22 +162,24 @@ impl Replayer {
         }
 
         let mut judge = Judge::new(planned.plan.clone());
-        let (mut named, mut ending) = (BTreeSet::new(), Ending::default());
+        if planned.plan.steps.iter().any(may_have_prose) {
+            judge.reuse_wording(stored_results(folder));
+        }
+        let (mut named, mut ending) = (BTreeSet::new(), JournalEnd::default());
         for entry in std::iter::once(Ok(first)).chain(entries) {
             match entry {
                 Ok(entry) => {
                     if let Event::Stored(file) = &entry.event {
                         named.insert(file.clone());
                     }
-                    ending.observe(&entry);
-                    judge.observe(entry);
+                    ending.observe(entry, &mut judge, &planned.plan, &begin);
                 }
                 Err(error) => {
                     (ending.is_torn, ending.unreadable) = (error.is_torn, Some(unreadable(error)))
                 }
             }
         }
-        ending.review(&planned.plan, &judge);
+        ending.find_failed_teardowns(&planned.plan, &judge);
         let mut unnamed_files = BTreeSet::from_iter(stored.used_files.iter().cloned());
         for StoredFile { path, sha256 } in named {
             let path = format!("{SUITE}{path}");
@@ -187,10 +198,17 @@ impl Replayer {
     }
 }
 
-/// A first line that is no `begin` at all is left for the reader to report, with its place.
+/// Those in the lane's evidence, if it has any that can be read.
+fn stored_results(folder: &Folder) -> impl Iterator<Item = serde_json::Value> {
+    let evidence = (folder.bytes(EVIDENCE)).and_then(|bytes| folder::parse(EVIDENCE, &bytes));
+    let results = evidence.map(|evidence: Evidence| evidence.results);
+    (results.into_iter().flatten()).filter_map(|step| serde_json::from_str(step.result.get()).ok())
+}
+
+/// Refuses a newer format or edition. The journal's reader reports any other bad first line.
 fn check_version(folder: &Folder, name: &str) -> Result<(), Flaw> {
     #[derive(serde::Deserialize)]
-    struct Line {
+    struct FirstLine {
         event: Opening,
     }
     #[derive(serde::Deserialize)]
@@ -198,7 +216,7 @@ fn check_version(folder: &Folder, name: &str) -> Result<(), Flaw> {
         begin: Version,
     }
     let line = file::first_line(folder.reader(name)?).unwrap_or_default();
-    serde_json::from_slice(&line).map_or(Ok(()), |line: Line| line.event.begin.check(name))
+    serde_json::from_slice(&line).map_or(Ok(()), |line: FirstLine| line.event.begin.check(name))
 }
 
 /// Editions 1 and 2 stored the options of `run` among the vars.
@@ -273,7 +291,7 @@ fn plan(
     begin: &Begin,
     rules: Rulebook,
     witness: Option<&Witness>,
-) -> Result<Planned, Flaw> {
+) -> Result<StoredPlan, Flaw> {
     let (suite, os) = (&stored.suite, os(begin));
     let (vars, defaults) = (&begin.vars, suite.vars());
     let named = |name: &str| lanes.iter().find(|lane| lane.name == name);
@@ -293,7 +311,7 @@ fn plan(
     let changed = vars
         .iter()
         .filter(|(key, value)| defaults.get(*key) != Some(value));
-    Ok(Planned {
+    Ok(StoredPlan {
         objections: objections.collect(),
         suite: stored.clone(),
         plan: Arc::new(plan),

@@ -47,7 +47,7 @@ impl Score {
         self.score = (self.mutants > 0).then(|| self.caught as f64 / self.mutants as f64);
     }
 
-    /// With nothing to change, a suite has shown no strength.
+    /// Why the score is too low. A suite with no reply to change has no score, and meets no minimum.
     pub fn shortfall(self, Least(least): Least) -> Option<String> {
         let said = || {
             format!(

@@ -86,7 +86,7 @@ impl Strength {
     }
 }
 
-/// A check that the true reply meets, and the changed one does not.
+/// A suggested `expect` that the real reply meets and the changed one does not.
 fn expect(mutant: &Mutant, facts: &Facts) -> String {
     let mut value = mutant.value.clone();
     quieten(&mut value, &facts.begin.context);

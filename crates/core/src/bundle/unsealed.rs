@@ -1,32 +1,36 @@
 //! A lane without evidence is never a pass. This finds which other outcome it has.
 //!
-//! A rerun makes up for an interrupt or an error. So neither may hide a failure that came before it,
-//! and what they broke themselves is no failure.
+//! A passing rerun makes up for an interrupt or an error, but not for a failure. So a failure that
+//! came before the interrupt or error must count, and one that they caused must not.
 
 use super::earns_no_evidence;
-use super::ending::Ending;
 use super::folder::{Flaw, Folder};
 use super::lane::{Facts, Status};
 use crate::evidence::{EVALUATION, EVIDENCE, Evaluation, Failure};
 use crate::journal::{FailureKind, LaneStatus, file};
-use crate::suite::rules::STOPPED_LANE;
 use std::collections::HashSet;
 
 const UNFINISHED: &str = "the lane did not run to its end";
 
 pub(super) type Standing = (Status, Option<String>);
 
-/// What there is of a lane beside its facts.
-pub(super) struct Remains<'a> {
-    pub ending: &'a Ending,
+/// What a lane without evidence has left behind.
+pub struct Remains {
+    /// Why its journal cannot be read, unless it is only cut short.
+    pub damage: Option<Flaw>,
+    pub has_end: bool,
+    /// The teardowns that failed before the lane was stopped, by name.
+    pub failed_teardowns: HashSet<String>,
+    /// The indexes of the failures that stopping the lane caused.
+    pub kills: HashSet<usize>,
     pub evaluation: Option<Result<Evaluation, Flaw>>,
-    /// Its run came to its end.
-    pub has_summary: bool,
-    /// Why the first witness that ran to its end and was missed does not count.
+    /// Its run finished, so a lane that passed cannot lack evidence.
+    pub must_be_sealed: bool,
+    /// The first witness that ran to its end and was missed.
     pub missed_witness: Option<String>,
 }
 
-/// Whether its run was killed before the first line of the journal was whole.
+/// Whether its run was killed before the first line of the journal was written.
 pub(super) fn never_began(folder: &Folder) -> bool {
     let is_blank = |journal| {
         file::read(journal)
@@ -38,24 +42,22 @@ pub(super) fn never_began(folder: &Folder) -> bool {
         && folder.reader(file::NAME).is_ok_and(is_blank)
 }
 
-impl Remains<'_> {
-    pub fn standing(mut self, facts: &mut Facts) -> Result<Standing, Flaw> {
-        let is_strict = facts.planned.plan.rules.has(STOPPED_LANE);
-        let mut damage = (self.ending.unreadable.clone()).filter(|_| !self.ending.is_torn);
-        let stored = self.evaluation.take().transpose().unwrap_or_else(|flaw| {
-            damage = damage.take().or((!is_strict).then_some(flaw));
-            None
-        });
+impl Remains {
+    pub(super) fn standing(mut self, facts: &mut Facts) -> Result<Standing, Flaw> {
+        let damage = self.damage.take();
+        // A kill may have cut the evaluation short.
+        let stored = self.evaluation.take().and_then(Result::ok);
         let derived = &mut facts.evaluation;
         let has_no_fault = |status| matches!(status, LaneStatus::Passed | LaneStatus::Skipped);
         match stored {
-            // A missed witness or a full disk comes after the journal's end.
+            // The journal ends before a witness is missed or the disk fills, so only the evaluation
+            // tells of those.
             Some(stored) if has_no_fault(derived.status) && !has_no_fault(stored.status) => {
                 (derived.status, derived.reason, derived.witnesses) =
                     (stored.status, stored.reason, stored.witnesses);
             }
-            // The failure may be in the part of the journal that is lost.
-            Some(stored) if !self.ending.has_end && stored.status == LaneStatus::Failed => {
+            // The failure may be in the lost part of the journal.
+            Some(stored) if !self.has_end && stored.status == LaneStatus::Failed => {
                 (derived.status, derived.reason, derived.failures) =
                     (stored.status, stored.reason, stored.failures);
             }
@@ -65,18 +67,19 @@ impl Remains<'_> {
                         let skipped = (Status::Skipped, Some(format!("{run} has no evidence")));
                         return damage.map_or(Ok(skipped), Err);
                     }
-                    None if self.has_summary || !is_strict => {
+                    None if self.must_be_sealed => {
                         return Err(Flaw::Missing(EVIDENCE.to_owned()));
                     }
                     None => {
                         derived.status = LaneStatus::Interrupted;
-                        derived.reason = Some(format!("{UNFINISHED}: {EVIDENCE} is missing"));
+                        derived.reason =
+                            Some(format!("{UNFINISHED}: {EVIDENCE} is missing").into());
                     }
                 }
             }
             None if has_no_fault(derived.status) => {
                 (derived.status, derived.reason) =
-                    (LaneStatus::Interrupted, Some(UNFINISHED.to_owned()));
+                    (LaneStatus::Interrupted, Some(UNFINISHED.into()));
             }
             _ => {}
         }
@@ -92,7 +95,7 @@ impl Remains<'_> {
                 ))
             }
             (None, Some(flaw)) if *status != LaneStatus::Failed => Err(flaw),
-            (None, _) => Ok(((*status).into(), reason.clone())),
+            (None, _) => Ok(((*status).into(), reason.as_deref().map(str::to_owned))),
         }
     }
 
@@ -100,31 +103,20 @@ impl Remains<'_> {
         let plan = &facts.planned.plan;
         // A teardown that follows an interrupt finds the work half done, and proves nothing.
         let teardowns = plan.phases.iter().filter(|phase| phase.is_teardown());
-        let came_before = |name: &&String| {
-            plan.rules.has(STOPPED_LANE) && self.ending.failed_teardowns.contains(*name)
-        };
         let late: HashSet<_> = teardowns
             .map(|phase| &phase.name)
-            .filter(|name| !came_before(name))
+            .filter(|name| !self.failed_teardowns.contains(*name))
             .collect();
-        let is_real = |failure: &&Failure| {
+        let is_real = |(index, failure): &(usize, &Failure)| {
             failure.kind != FailureKind::CouldNotRun
-                && !failure
-                    .scenario
-                    .as_ref()
-                    .is_some_and(|name| late.contains(name))
+                && !self.kills.contains(index)
+                && !(failure.scenario.as_ref()).is_some_and(|name| late.contains(name))
         };
-        let failures = self.ending.without_kills(&facts.evaluation.failures);
-        let said = |Failure {
-                        scenario, message, ..
-                    }: &Failure| match scenario {
-            Some(scenario) => format!("{scenario}: {message}"),
-            None => message.clone(),
+        let mut failures = facts.evaluation.failures.iter().enumerate();
+        let said = |(_, failure): (_, &Failure)| match &failure.scenario {
+            Some(scenario) => format!("{scenario}: {}", failure.message),
+            None => failure.message.to_string(),
         };
-        failures
-            .iter()
-            .find(is_real)
-            .map(said)
-            .or_else(|| self.missed_witness.clone())
+        (failures.find(is_real).map(said)).or_else(|| self.missed_witness.clone())
     }
 }

@@ -1,4 +1,4 @@
-//! Holds one lane's files against what its journal gives when it is judged again.
+//! Compares one lane's files with what its journal gives when it is judged again.
 
 use super::contradiction::Contradiction;
 use super::folder::{self, Flaw, Folder, is_inside};
@@ -6,13 +6,12 @@ use super::lane::{Facts, Lane, Status};
 use super::replay::{Replay, Replayed, Replayer};
 use super::unsealed::{self, Remains, Standing};
 use super::{Location, derive};
-use super::{advisories, agreement, earns_no_evidence, has_summary, signers};
-use crate::evidence::{EVALUATION, EVIDENCE, Evaluation, SIGNATURE, WITNESSES, WitnessOutcome};
+use super::{advisories, agreement, earns_no_evidence, has_summary, signers, witnesses};
+use crate::editions;
+use crate::evidence::{EVALUATION, EVIDENCE, SIGNATURE, WITNESSES, WitnessOutcome};
 use crate::journal::{Begin, Edition, LaneStatus, file, sha256_hex};
-use crate::judge::{self, Missed};
 use crate::suite::plan::Witness;
-use crate::suite::rules::STOPPED_LANE;
-use crate::suite::rules::{FAILURE_CODES, Rulebook};
+use crate::suite::rules::{RESULT_FACTS, STOPPED_LANE};
 use serde::Deserialize;
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -47,13 +46,9 @@ impl LaneAudit<'_> {
         }
         let seal = self.folder.has(EVIDENCE).then(|| self.seal()).transpose();
         // Even a damaged lane is judged if it can be, so that reports can say which lane it is.
-        let replayed = self.replayer.replay_what_is_readable(
-            &mut self.folder,
-            Replay {
-                witness: None,
-                rules: Rulebook::of,
-            },
-        );
+        let replayed = self
+            .replayer
+            .replay_what_is_readable(&mut self.folder, Replay::of(None));
         *facts = replayed.as_ref().ok().map(Facts::of);
         let (seal, replayed) = (seal?, replayed?);
         let facts = facts.get_or_insert_with(|| Facts::of(&replayed));
@@ -65,39 +60,37 @@ impl LaneAudit<'_> {
             return Ok((Status::Passed, None));
         }
         let read = || folder::parse(EVALUATION, &self.folder.bytes(EVALUATION)?);
-        let remains = Remains {
-            ending: &replayed.ending,
+        let (ending, has_kills) = (&replayed.ending, !replayed.ending.kills.is_empty());
+        let mut remains = Remains {
+            damage: ending.unreadable.clone().filter(|_| !ending.is_torn),
+            has_end: ending.has_end,
+            failed_teardowns: replayed.ending.failed_teardowns,
+            kills: replayed.ending.kills,
             evaluation: self.folder.has(EVALUATION).then(read),
-            has_summary: has_summary(dir),
+            must_be_sealed: has_summary(dir),
             missed_witness: self.missed_witness(facts),
         };
+        if !facts.planned.plan.rules.has(STOPPED_LANE) {
+            editions::two::stopped_lane(&mut remains);
+        }
         let standing = remains.standing(facts)?;
-        // Edition 2 took a service that it had killed for a failure, and an exception may name that.
-        let failures = &facts.evaluation.failures;
-        if standing.0 == Status::Failed
-            || replayed.ending.without_kills(failures).len() < failures.len()
-        {
+        // Edition 2 took a kill for a failure, so a stored exception may name such a journal.
+        if standing.0 == Status::Failed || has_kills {
             facts.failed_journal = Some(self.folder.digest(file::NAME)?.to_owned());
         }
         Ok(standing)
     }
 
-    /// Only the lane's evaluation says so otherwise, and that is written after the last witness.
+    /// A lane that was killed among its witnesses has no evaluation to say that one was missed.
     fn missed_witness(&mut self, lane: &Facts) -> Option<String> {
         let plan = &lane.planned.plan;
         let were_run = lane.begin.witnesses && lane.evaluation.status == LaneStatus::Passed;
-        let mut witnesses = plan
-            .witnesses
-            .iter()
-            .filter(|_| were_run && plan.rules.has(STOPPED_LANE));
+        let mut witnesses = plan.witnesses.iter().filter(|_| were_run);
         witnesses.find_map(|witness| {
-            let replay = Replay {
-                witness: Some(witness),
-                rules: Rulebook::of,
-            };
+            let replay = Replay::of(Some(witness));
             let verdict = self.replayer.replay(&mut self.folder, replay).ok()?.verdict;
             let has_ended = matches!(verdict.status, LaneStatus::Passed | LaneStatus::Failed);
-            let reason = judge::catches(witness, &lane.subject, &verdict)
+            let reason = witnesses::caught(&self.folder, witness, lane, &verdict)
                 .err()
                 .filter(|_| has_ended)?;
             let (name, reason) = (witness.name.clone(), reason.to_string());
@@ -108,11 +101,11 @@ impl LaneAudit<'_> {
     /// Checks that the folder holds exactly the files that the evidence lists.
     fn seal(&mut self) -> Result<Seal, Flaw> {
         #[derive(Deserialize)]
-        struct Listing {
+        struct Listed {
             files: BTreeMap<String, String>,
         }
         let bytes = self.folder.bytes(EVIDENCE)?.into_owned();
-        let Listing { files } = folder::parse(EVIDENCE, &bytes)?;
+        let Listed { files } = folder::parse(EVIDENCE, &bytes)?;
         if let Some(name) = files.keys().find(|name| !is_inside(name)) {
             return Err(Flaw::Escapes(EVIDENCE, name.clone()));
         }
@@ -178,6 +171,9 @@ impl LaneAudit<'_> {
 
         let mut derived = derive::evidence(begin, verdict, &facts.evaluation.witnesses);
         derived.files = seal.files;
+        if !facts.planned.plan.rules.has(RESULT_FACTS) {
+            editions::two::adopt_worded_digests(&mut derived, &seal.bytes, &facts.planned.plan);
+        }
         agreement::require(EVIDENCE, &seal.bytes, &derived, begin.edition)?;
         if self.folder.has(SIGNATURE) {
             facts.key = Some(signers::verify(
@@ -188,16 +184,10 @@ impl LaneAudit<'_> {
         }
         facts.evidence = Some(sha256_hex(&seal.bytes));
         if begin.edition < Edition::TODAY {
-            let (subject, warnings) = (&facts.subject, &facts.evaluation.warnings);
-            let lane = advisories::Accepted {
-                witnesses,
-                subject,
-                warnings,
-            };
-            facts.advisories = advisories::of(&lane, &mut self.folder, self.replayer);
+            facts.advisories = advisories::of(facts, witnesses, &mut self.folder, self.replayer);
         }
-        // A pass does not count for a commit that changed under it. A failure still counts against it.
-        facts.begin.commit = derived.commit;
+        // The evidence also knows of a checkout that changed during the run, and of the baselines.
+        (facts.begin.commit, facts.begin.suite) = (derived.commit, derived.suite);
         Ok(())
     }
 
@@ -206,10 +196,7 @@ impl LaneAudit<'_> {
         witness: &Witness,
         lane: &Facts,
     ) -> Result<(WitnessOutcome, Replayed), Flaw> {
-        let replay = Replay {
-            witness: Some(witness),
-            rules: Rulebook::of,
-        };
+        let replay = Replay::of(Some(witness));
         let replayed = self.replayer.replay(&mut self.folder, replay)?;
         let Replayed { begin, verdict, .. } = &replayed;
         let (name, evaluation) = (&witness.name, replay.path(EVALUATION));
@@ -225,20 +212,11 @@ impl LaneAudit<'_> {
             let (within, name) = (replay.path(""), name.clone());
             return Err(Contradiction::OtherWitness { within, name }.into());
         }
-        let failure = match judge::catches(witness, &lane.subject, verdict) {
-            Ok(failure) => failure,
-            Err(Missed::OtherCause {
-                because, failure, ..
-            }) if !Rulebook::of(begin.edition).has(FAILURE_CODES)
-                && self.once_said(&evaluation, failure, because)? =>
-            {
-                failure
-            }
-            Err(reason) => {
+        let failure =
+            witnesses::caught(&self.folder, witness, lane, verdict).map_err(|reason| {
                 let (name, reason) = (name.clone(), reason.to_string());
-                return Err(Contradiction::MissedWitness { name, reason }.into());
-            }
-        };
+                Contradiction::MissedWitness { name, reason }
+            })?;
         let derived = derive::evaluation(&begin.suite.name, &begin.lane, verdict);
         agreement::require(
             &evaluation,
@@ -247,39 +225,6 @@ impl LaneAudit<'_> {
             begin.edition,
         )?;
         Ok((derive::witness(witness, Ok(failure)), replayed))
-    }
-
-    /// Whether `because` quotes the words that an older release had for this failure. Those are
-    /// taken from its evaluation, and count only if they give the facts that the journal gives.
-    fn once_said(
-        &self,
-        evaluation: &str,
-        failure: &judge::Failure,
-        because: &str,
-    ) -> Result<bool, Flaw> {
-        let stored: Evaluation = folder::parse(evaluation, &self.folder.bytes(evaluation)?)?;
-        let stored = stored
-            .failures
-            .iter()
-            .find(|stored| stored.scenario == failure.scenario);
-        Ok(stored.is_some_and(|stored| {
-            // As those releases joined the parts, whatever today's does.
-            let parts = [
-                failure.step.clone(),
-                Some(stored.message.clone()),
-                stored
-                    .expected
-                    .as_ref()
-                    .map(|text| format!("expected: {text}")),
-                stored
-                    .actual
-                    .as_ref()
-                    .map(|text| format!("actual:   {text}")),
-                stored.detail.clone(),
-            ];
-            let said = parts.into_iter().flatten().collect::<Vec<_>>().join("\n");
-            said.contains(because) && failure.cause.facts().iter().all(|fact| said.contains(fact))
-        }))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use crate::suite::rules::{Rulebook, TABLE};
 
-/// Those that are not a rule's name. A code of a later edition needs a row in the table instead,
+/// The codes that are not a rule's name. A code of a later edition needs a row in the table instead,
 /// since stored witnesses may quote it as words.
 const OWN: &[&str] = &[
     "assert",

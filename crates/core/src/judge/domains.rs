@@ -2,9 +2,11 @@
 
 use super::causes::Departure;
 use super::explorers::Explorations;
+use super::mcp::baseline::Baselines;
 use super::mcp::{Mcp, Recorded};
 use super::recordings::Recordings;
 use super::silences::Silences;
+use super::stored_results::StoredWording;
 use super::verdict::DomainFacts;
 use crate::journal::replies::subject::SubjectFile;
 use crate::journal::{Anomaly, Note, Traffic};
@@ -17,9 +19,11 @@ use std::collections::HashSet;
 pub struct Domains {
     pub mcp: Mcp,
     pub explorations: Explorations,
+    pub baselines: Baselines,
     pub recordings: Recordings,
     recorded: Recorded,
     pub silences: Silences,
+    pub wording: StoredWording,
     /// The paths of real files that look like patterns.
     pub odd_names: HashSet<String>,
     /// The files under test, as they were first hashed.

@@ -3,6 +3,7 @@
 use super::codes::is_code;
 use super::failure::Failure;
 use super::verdict::Verdict;
+use crate::editions;
 use crate::journal::replies::subject::{SubjectFile, has_reference};
 use crate::journal::{FailureKind, LaneStatus};
 use crate::suite::actions::explorer::names_finding;
@@ -81,11 +82,13 @@ pub fn catches<'a>(
         _ => return Err(Missed::NoAssertion(scenario, failure)),
     }
     match &witness.because {
-        Some(because) if !is_because(because, failure, rules) => Err(Missed::OtherCause {
-            scenario,
-            because,
-            failure,
-        }),
+        Some(because) if !is_because(because, failure, &said(failure), rules) => {
+            Err(Missed::OtherCause {
+                scenario,
+                because,
+                failure,
+            })
+        }
         _ => Ok(failure),
     }
 }
@@ -98,15 +101,12 @@ fn said(failure: &Failure) -> String {
     )
 }
 
-fn is_because(because: &str, failure: &Failure, rules: Rulebook) -> bool {
-    if rules.has(rules::BECAUSE_CODE) && is_code(because, rules) {
-        return failure.cause.code() == because;
+/// A `because` that is a code matches that code alone. Any other must be a part of `words`.
+pub fn is_because(because: &str, failure: &Failure, words: &str, rules: Rulebook) -> bool {
+    let code = failure.cause.code();
+    match rules.has(rules::BECAUSE_CODE) {
+        true if is_code(because, rules) => code == because,
+        true => code == because || words.contains(because),
+        false => editions::two::is_because(because, code, words, rules),
     }
-    rules.has(rules::FAILURE_CODES) && failure.cause.code() == because
-        || said(failure).contains(because)
-        || (failure.former_context.as_ref()).is_some_and(|words| words.contains(because))
-        || failure
-            .cause
-            .former_words()
-            .is_some_and(|words| words.contains(because))
 }

@@ -1,7 +1,7 @@
 //! What the commands that add to a suite ask of it.
 
 use super::actions::Action;
-use super::file::{ScenarioSpec, StepKind, StepSpec};
+use super::file::{ScenarioSpec, StepSpec};
 use super::rules::Rulebook;
 use super::source::Sources;
 use super::typed::FromNode;
@@ -85,10 +85,7 @@ impl Suite {
         let steps = scenarios
             .flat_map(|scenario| &scenario.steps)
             .filter(succeeds);
-        let mut calls = steps.filter_map(|step| match &step.kind {
-            Ok(StepKind::Action(own)) if own.action == Action::Mcp => Some(&own.request),
-            _ => None,
-        });
+        let mut calls = steps.filter_map(|step| step.request_of(Action::Mcp));
         let call = calls.rfind(|call| call.get("tool").is_some_and(|name| name.text() == tool))?;
         Some(call.get("args")?.value(Numbers::Json))
     }

@@ -1,4 +1,4 @@
-//! The one table of all that can change a verdict or a plan, each with the edition that began it.
+//! The table of every rule that can change a verdict or a plan, with the edition that introduced it.
 //!
 //! Stored evidence is judged by the rows of its own edition, so a released row is never edited or
 //! removed. To change a rule's kind, add a row of the same name under today's edition.
@@ -222,13 +222,13 @@ table! {
             COMMAND_CRASH = "command-crash",
         }
         Fixed {
-            /// A check does not hold for want of a list, a pattern, a path or a file to look at.
+            /// A check fails if the list, pattern, path or file that it looks at is empty or absent.
             SAW_NOTHING = "saw-nothing",
             /// A silence and its control have the same `match` once it is filled in.
             SAME_PATTERN = "same-pattern",
             /// A silence in a scenario that need not pass does not count for `coverage`.
             BINDING_COVERAGE = "binding-coverage",
-            /// A scenario that may fail answers only for what it can have caused.
+            /// A scenario that may fail is excused only for failures that it can have caused.
             OWN_FAILURES = "own-failures",
             /// `service-exit` also covers a crash on a `stop` command or on termination.
             SHUTDOWN_CRASH = "shutdown-crash",
@@ -244,6 +244,8 @@ table! {
             ACCEPTS_INVALID = "accepts-invalid",
             /// An explorer's history covers too little.
             UNEXPLORED = "unexplored",
+            /// An integer past 64 bits in `expect` does not match a text, as no other number does.
+            NUMBER_NOT_TEXT = "number-not-text",
         }
         Lint {
             UNKNOWN_OPERATOR = "unknown-operator",
@@ -260,6 +262,10 @@ table! {
             SCENARIO_FIELD = "scenario-field",
             /// A suite's file is UTF-16 only if it has a byte order mark.
             MARKED_UTF_16 = "marked-utf-16",
+            /// The digest of a large result leaves out our own sentences.
+            RESULT_FACTS = "result-facts",
+            /// The digest of a suite covers the baselines that its lane used.
+            BASELINE_DIGEST = "baseline-digest",
         }
     }
 }
@@ -315,8 +321,8 @@ impl Rulebook {
         }
     }
 
-    /// The kind of the rule of this name, or none if a later edition began it. A name that is in
-    /// no edition is fatal: an anomaly is never dropped for want of a row.
+    /// The kind of the rule of this name, or none if a later edition introduced it. A name that is
+    /// in no edition is fatal, so that a missing row never hides an anomaly.
     pub fn kind(self, name: &str) -> Option<Kind> {
         let mut rows = TABLE
             .iter()
@@ -333,6 +339,27 @@ impl Rulebook {
         match self.has(EXACT_NUMBERS) {
             true => Precision::Exact,
             false => Precision::Rounded,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_later_rule_judges_old_evidence_only_for_its_advisories() {
+        for rule in TABLE.iter().filter(|rule| !rule.since.is_first()) {
+            let (own, advising) = (
+                Rulebook::of(Edition::FIRST),
+                Rulebook::today_on(Edition::FIRST),
+            );
+            assert!(
+                !own.has(*rule) && Rulebook::of(rule.since).has(*rule),
+                "{rule}"
+            );
+            assert_eq!(advising.has(*rule), rule.kind != Kind::Layout, "{rule}");
+            assert!(rule.since <= Edition::TODAY, "{rule}");
         }
     }
 }

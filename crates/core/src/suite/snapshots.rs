@@ -1,5 +1,6 @@
-//! Makes the snapshot files that a suite's steps name part of that suite.
+//! Makes the snapshots and baselines that a suite's steps name part of that suite.
 
+use super::actions::Action;
 use super::error::Problem;
 use super::file::SuiteFile;
 use super::template::{Piece, split};
@@ -7,18 +8,32 @@ use super::yaml::Node;
 use super::{Span, Suite, source};
 use wildmatch::WildMatch;
 
+fn is_plain(path: &str) -> bool {
+    !path.is_empty() && !path.starts_with(['/', '\\']) && !path.contains(':')
+}
+
 impl Suite {
     /// A path that stands at `span`, as a path from the main file's folder.
     pub(super) fn beside(&self, span: Span, path: &str) -> Option<String> {
         let (file, _) = self.texts.get(span.file as usize)?;
-        let is_plain = !path.is_empty() && !path.starts_with(['/', '\\']) && !path.contains(':');
-        is_plain.then(|| source::join(source::folder_of(file), path))
+        is_plain(path).then(|| source::join(source::folder_of(file), path))
     }
 
     /// A file that is missing fails its step.
     pub(super) fn read_snapshots(&mut self, file: &SuiteFile) -> Result<(), Problem> {
-        let mut snapshots = file.all_steps().into_iter().flat_map(|step| &step.snapshot);
-        snapshots.try_for_each(|snapshot| self.read_snapshot(&snapshot.0.file))
+        for step in file.all_steps() {
+            if let Some(snapshot) = &step.snapshot {
+                self.read_snapshot(&snapshot.0.file)?;
+            }
+            let baseline = step
+                .request_of(Action::Mcp)
+                .and_then(|request| request.get("baseline"));
+            // Unlike a snapshot's, its path starts at the main file. The step reports what is unreadable.
+            if let Some(path) = baseline.map(Node::text).filter(|path| is_plain(path)) {
+                let _ = self.sources.add(&source::join("", path));
+            }
+        }
+        Ok(())
     }
 
     /// For `lists/${{ item }}.json`, every file that the name could come to.

@@ -13,6 +13,7 @@ pub mod json;
 pub mod limits;
 pub mod numbers;
 mod paths;
+mod prose;
 pub mod redact;
 pub mod replies;
 mod status;
@@ -27,6 +28,7 @@ pub use entry::{
 pub use excerpts::{ending, excerpt, shorten};
 pub use fault::{Fault, FaultKind};
 pub use paths::Paths;
+pub use prose::{Prose, ProseFields};
 pub use status::{FailureKind, LaneStatus, Level, ScenarioStatus};
 pub use wire::{Direction, Traffic};
 

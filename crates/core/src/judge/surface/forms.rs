@@ -9,7 +9,7 @@ const MOST_FORMS: usize = 256;
 const DEEPEST: usize = 32;
 
 /// A schema that is too tangled, or that refers to what it does not hold.
-pub(super) struct Unreadable;
+pub(super) struct UnsupportedSchema;
 
 #[derive(Clone, Default)]
 pub(super) struct Form<'a> {
@@ -43,7 +43,7 @@ pub(super) fn target<'a>(root: &'a Value, reference: &Value) -> Option<&'a Value
 pub(super) fn forms<'a>(
     root: &'a Value,
     schemas: &[&'a Value],
-) -> Result<Vec<Form<'a>>, Unreadable> {
+) -> Result<Vec<Form<'a>>, UnsupportedSchema> {
     let mut budget = 20 * MOST_FORMS;
     let mut each = schemas
         .iter()
@@ -51,9 +51,9 @@ pub(super) fn forms<'a>(
     each.try_fold(vec![Form::default()], |so_far, next| both(&so_far, &next?))
 }
 
-fn both<'a>(left: &[Form<'a>], right: &[Form<'a>]) -> Result<Vec<Form<'a>>, Unreadable> {
+fn both<'a>(left: &[Form<'a>], right: &[Form<'a>]) -> Result<Vec<Form<'a>>, UnsupportedSchema> {
     if left.len() * right.len() > MOST_FORMS {
-        return Err(Unreadable);
+        return Err(UnsupportedSchema);
     }
     let pairs = left.iter().flat_map(|one| {
         right
@@ -68,11 +68,11 @@ fn expand<'a>(
     schema: &'a Value,
     depth: usize,
     budget: &mut usize,
-) -> Result<Vec<Form<'a>>, Unreadable> {
+) -> Result<Vec<Form<'a>>, UnsupportedSchema> {
     *budget = budget
         .checked_sub(1)
         .filter(|_| depth < DEEPEST)
-        .ok_or(Unreadable)?;
+        .ok_or(UnsupportedSchema)?;
     let mut all = match schema {
         Value::Bool(true) => return Ok(vec![Form::default()]),
         Value::Bool(false) => return Ok(Vec::new()),
@@ -82,11 +82,11 @@ fn expand<'a>(
                 parts: vec![schema],
             }]
         }
-        _ => return Err(Unreadable),
+        _ => return Err(UnsupportedSchema),
     };
     let referred = (schema
         .get("$ref")
-        .map(|to| target(root, to).ok_or(Unreadable)))
+        .map(|to| target(root, to).ok_or(UnsupportedSchema)))
     .transpose()?;
     for part in referred.into_iter().chain(list(&schema["allOf"])) {
         all = both(&all, &expand(root, part, depth + 1, budget)?)?;

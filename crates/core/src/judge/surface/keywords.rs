@@ -6,7 +6,7 @@ use crate::journal::numbers::Precision;
 use serde_json::{Number, Value};
 
 /// A keyword of `wide` that `narrow` may break: its class, its name and its value.
-pub(super) type Gap<'a> = (Class, &'static str, &'a Value);
+pub(super) type KeywordGap<'a> = (Class, &'static str, &'a Value);
 
 /// Whether `a` is surely at least `b`. Doubles cannot tell long integers apart.
 fn at_least(a: &Number, b: &Number) -> bool {
@@ -14,7 +14,7 @@ fn at_least(a: &Number, b: &Number) -> bool {
 }
 
 /// For a value of this kind.
-pub(super) fn gaps<'a>(wide: &Form<'a>, narrow: &Form<'a>, kind: &str) -> Vec<Gap<'a>> {
+pub(super) fn gaps<'a>(wide: &Form<'a>, narrow: &Form<'a>, kind: &str) -> Vec<KeywordGap<'a>> {
     let mut found = Vec::new();
     let mut require = |keyword: &'static str, class, is_kept: &dyn Fn(&Value) -> bool| {
         found.extend(

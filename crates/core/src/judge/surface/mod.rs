@@ -7,14 +7,15 @@ mod schemas;
 mod tests;
 mod wording;
 
-use crate::journal::excerpt;
 use crate::journal::replies::mcp::Observed;
+use crate::journal::{Prose, excerpt};
 use crate::suite::actions::mcp::Listing;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use std::collections::{BTreeMap, BTreeSet};
 
-/// As `proofmark surface` writes it. A list that is none was never asked for, and is not compared.
+/// As `proofmark surface` writes it. A list that is `None` was never asked for, and is not compared.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Surface {
@@ -28,7 +29,7 @@ pub struct Surface {
 }
 
 /// The worst first.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Class {
     /// An old caller can be refused, or an old reader surprised.
@@ -50,16 +51,16 @@ impl Class {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 pub struct Change {
     pub class: Class,
     /// As in `tools.search.inputSchema.query`.
     pub what: String,
-    pub how: String,
+    pub how: Prose,
 }
 
 impl Change {
-    fn new(class: Class, what: &str, how: impl Into<String>) -> Self {
+    fn new(class: Class, what: &str, how: impl Into<Prose>) -> Self {
         let (what, how) = (what.to_owned(), how.into());
         Self { class, what, how }
     }
@@ -159,7 +160,7 @@ impl Surface {
         } = Some(items);
     }
 
-    /// With the lane's own folder, nonce and ports by their names.
+    /// With placeholders for the lane's own folder, nonce and ports.
     pub fn quietened(&self, context: &Map<String, Value>) -> Self {
         let mut value = serde_json::json!(self);
         super::varying::quieten(&mut value, context);
@@ -273,7 +274,7 @@ fn item(what: &str, old_item: &Value, new_item: &Value, found: &mut Vec<Change>)
     }
 }
 
-/// A client runs a tool unasked, or repeats it, on the strength of these. Taking one back surprises it.
+/// Clients rely on these hints to run a tool unasked or to repeat it, so withdrawing one breaks them.
 fn hints(what: &str, old_hints: &Value, new_hints: &Value, found: &mut Vec<Change>) {
     for (key, old, new) in differing(old_hints, new_hints) {
         let promise = match key {

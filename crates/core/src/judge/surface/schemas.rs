@@ -4,7 +4,7 @@
 //! One thing is assumed: an old caller sends only properties that the old schema declares, unless
 //! that has `additionalProperties`. Otherwise no optional parameter could ever be added.
 
-use super::forms::{self, Form, KINDS, Unreadable, list};
+use super::forms::{self, Form, KINDS, UnsupportedSchema, list};
 use super::{Change, Class, differing, keywords, wording};
 use crate::journal::{differences, excerpt};
 use crate::judge::schemas::compile;
@@ -59,7 +59,7 @@ pub(super) fn changes(what: &str, old: &Value, new: &Value, side: Side) -> Vec<C
     } else {
         (&old, &new)
     };
-    let mut comparison = Comparison {
+    let mut comparison = SchemaComparison {
         wide,
         narrow,
         side,
@@ -92,7 +92,7 @@ pub(super) fn changes(what: &str, old: &Value, new: &Value, side: Side) -> Vec<C
     found
 }
 
-struct Comparison<'a> {
+struct SchemaComparison<'a> {
     wide: &'a Value,
     narrow: &'a Value,
     side: Side,
@@ -101,7 +101,7 @@ struct Comparison<'a> {
     steps: usize,
 }
 
-impl<'a> Comparison<'a> {
+impl<'a> SchemaComparison<'a> {
     fn change(&self, class: Class, path: &str, for_input: String, for_output: String) -> Change {
         Change::new(
             class,
@@ -129,12 +129,12 @@ impl<'a> Comparison<'a> {
         self.open.push(place);
         self.steps = self.steps.saturating_sub(1);
         let found = match self.steps == 0 || self.open.len() > DEEPEST {
-            true => Err(Unreadable),
+            true => Err(UnsupportedSchema),
             false => self.unions(wide, narrow, path),
         };
         self.open.pop();
         let how = "cannot be compared: it is too tangled, or a `$ref` leads out of it";
-        found.unwrap_or_else(|Unreadable| vec![Change::new(Class::Undecided, path, how)])
+        found.unwrap_or_else(|UnsupportedSchema| vec![Change::new(Class::Undecided, path, how)])
     }
 
     /// Equal, through references.
@@ -169,7 +169,7 @@ impl<'a> Comparison<'a> {
         wide: &[&'a Value],
         narrow: &[&'a Value],
         path: &str,
-    ) -> Result<Vec<Change>, Unreadable> {
+    ) -> Result<Vec<Change>, UnsupportedSchema> {
         let (takers, mut found) = (forms::forms(self.wide, wide)?, Vec::new());
         let mut lost = BTreeSet::new();
         for form in forms::forms(self.narrow, narrow)? {
@@ -259,7 +259,7 @@ impl<'a> Comparison<'a> {
         form: &Form<'a>,
         values: &[&Value],
         path: &str,
-    ) -> Result<Vec<Change>, Unreadable> {
+    ) -> Result<Vec<Change>, UnsupportedSchema> {
         let validator = |form: &Form<'_>| {
             let parts = form.parts.iter().map(|part| plain(part, values));
             let schema = json!({ "allOf": Vec::from_iter(parts.chain([json!({})])) });
@@ -268,7 +268,7 @@ impl<'a> Comparison<'a> {
             compile(&schema, Revision::NEWEST, Rulebook::TODAY)
                 .ok()
                 .filter(|_| !has_reference)
-                .ok_or(Unreadable)
+                .ok_or(UnsupportedSchema)
         };
         let own = validator(form)?;
         let takers = takers
@@ -290,7 +290,7 @@ impl<'a> Comparison<'a> {
         Ok(Vec::from_iter((!lost.is_empty()).then(change)))
     }
 
-    /// One taker must take all of the form. Several might share it, which is not worked out.
+    /// One of `takers` must accept all of the form. If only several together might, that is undecided.
     fn best(
         &mut self,
         takers: &[&Form<'a>],
@@ -304,7 +304,7 @@ impl<'a> Comparison<'a> {
         let mut found = each.min_by_key(Vec::len).unwrap_or_default();
         for change in found.iter_mut().filter(|_| takers.len() > 1) {
             change.class = Class::Undecided;
-            change.how += ", unless its other choices make up for that";
+            change.how.0 += ", unless its other choices make up for that";
         }
         found
     }

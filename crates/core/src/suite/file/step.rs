@@ -147,6 +147,14 @@ impl FromNode for StepSpec {
 }
 
 impl StepSpec {
+    /// None for a step of another kind.
+    pub fn request_of(&self, action: Action) -> Option<&Node> {
+        match &self.kind {
+            Ok(StepKind::Action(own)) if own.action == action => Some(&own.request),
+            _ => None,
+        }
+    }
+
     /// Whether it would check anything. A group is taken to.
     pub fn has_checks(&self) -> bool {
         let has_own = self.expect.is_some() || self.snapshot.is_some();

@@ -11,7 +11,7 @@ use proofmark_gate::bundles::Bundles;
 use proofmark_gate::matrix::Matrix;
 use proofmark_gate::policy::Policy;
 use proofmark_gate::search::Search;
-use proofmark_gate::store::{Store, Wanted};
+use proofmark_gate::store::{Store, StoreQuery};
 use proofmark_gate::{excuses, requirements, same_tree};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
@@ -79,8 +79,22 @@ impl Gate {
         }
     }
 
+    /// The stored runs of one commit, and of every other with its tree.
+    pub fn stored_with_same_tree(revision: &str) -> Result<Bundles, Error> {
+        let gate = Self {
+            commit: Some(revision.to_owned()),
+            stored: true,
+            ..Self::default()
+        };
+        let commits = gate.commits()?;
+        if commits.len() > 1 {
+            return Err(Error::Usage("--commit takes one commit here".to_owned()));
+        }
+        gate.read(&[], StoreQuery::Trees(&commits))
+    }
+
     /// With neither `paths` nor `--stored`, it reads the folder that `run` writes by default.
-    fn read(&self, paths: &[PathBuf], wanted: Wanted<'_>) -> Result<Bundles, Error> {
+    fn read(&self, paths: &[PathBuf], wanted: StoreQuery<'_>) -> Result<Bundles, Error> {
         let usual = [PathBuf::from(DEFAULT_OUT)];
         let paths = if paths.is_empty() && !self.stored {
             &usual
@@ -103,6 +117,9 @@ impl Gate {
         let mut store = self.stored.then(|| Store::open(wanted)).transpose()?;
         store.iter_mut().for_each(|store| store.search(&mut search));
         let mut bundles = Bundles::of(search).map_err(unusable)?;
+        if let StoreQuery::Trees(commits) = wanted {
+            same_tree::link(&mut bundles.lanes, commits);
+        }
         let names = Vec::from_iter(paths.iter().map(|path| path.display().to_string()));
         let below = (!paths.is_empty()).then(|| format!("below {}", names.join(", ")));
         let revision = self.commit.as_deref().unwrap_or("HEAD");
@@ -126,16 +143,11 @@ impl Gate {
             given.extend(artifacts(path)?);
         }
 
-        let takes_trees = policy.as_ref().is_some_and(|policy| policy.same_tree);
-        let wanted = if takes_trees {
-            Wanted::Trees
-        } else {
-            Wanted::Commits
+        let wanted = match policy.as_ref().is_some_and(|policy| policy.same_tree) {
+            true => StoreQuery::Trees(&commits),
+            false => StoreQuery::Commits(&commits),
         };
-        let mut bundles = self.read(paths, wanted(&commits))?;
-        if takes_trees {
-            same_tree::link(&mut bundles.lanes, &commits);
-        }
+        let mut bundles = self.read(paths, wanted)?;
         for signers in policy_signers.iter().chain(&signers) {
             requirements::signers(&mut bundles.lanes, signers);
         }

@@ -14,7 +14,7 @@ Examples:
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES, mut_arg("commit", |arg| {
-    arg.visible_alias("range").help("A commit or a git range such as v1.0..HEAD; by default the commit of the newest run")
+    arg.help("A commit or a git range such as v1.0..HEAD; by default the commit of the newest run")
 }))]
 pub struct Args {
     /// Folders, zip or tar.gz files that hold runs or lanes [default: proofmark-runs, unless --stored]

@@ -4,7 +4,7 @@ mod kinds;
 mod tars;
 mod zips;
 
-pub use kinds::{Kind, is_a_package, is_a_program};
+pub use kinds::{ArchiveKind, is_a_package, is_a_program};
 
 use crate::bundle::folder::Flaw;
 use std::fs::File;
@@ -16,10 +16,10 @@ use std::path::Path;
 pub struct ArchivedFile<'a> {
     pub name: String,
     pub size: u64,
-    pub content: Content<'a>,
+    pub content: ArchivedContent<'a>,
 }
 
-pub enum Content<'a> {
+pub enum ArchivedContent<'a> {
     Bytes(&'a mut dyn Read),
     /// A tar's hard link to the earlier file of this name.
     SameAs(String),
@@ -29,7 +29,7 @@ pub enum Content<'a> {
 
 type Each<'a> = &'a mut dyn FnMut(ArchivedFile<'_>) -> Result<(), Flaw>;
 
-/// Is given each name, and whether that is a plain file's.
+/// A callback for each name, and whether it belongs to a plain file.
 type Names<'a> = &'a mut dyn FnMut(&str, bool) -> ControlFlow<()>;
 
 fn damaged(cause: impl ToString) -> Flaw {
@@ -42,8 +42,9 @@ fn plain(name: &[u8]) -> String {
     name.trim_start_matches("./").to_owned()
 }
 
-impl Kind {
-    /// Gives names alone, which a zip does even if it is encrypted. It need not keep a bundle's limits.
+impl ArchiveKind {
+    /// Lists the names without unpacking, so a bundle's limits do not apply. It works for an encrypted
+    /// zip too.
     pub fn list(self, path: &Path, each: Names<'_>) -> Result<(), Flaw> {
         match self {
             Self::Zip => zips::list(open(path)?, each),
@@ -58,11 +59,11 @@ impl Kind {
         }
     }
 
-    /// Whether one of its files begins as an archive does, as far as they can be read.
+    /// Whether one of its readable files starts with the magic bytes of an archive.
     pub fn holds_an_archive(self, path: &Path) -> bool {
         let mut is_found = false;
         let _ = self.read(path, &mut |file| {
-            if let Content::Bytes(bytes) = file.content {
+            if let ArchivedContent::Bytes(bytes) = file.content {
                 let name = Path::new(&file.name);
                 is_found = !is_a_package(name) && Self::of(name, bytes).is_some();
             }

@@ -1,18 +1,19 @@
-//! Holds the files that are about to be published against the subjects that lanes tested.
+//! Compares the files that are about to be published with the subjects that lanes tested.
 
 use crate::bundle::lane::{Facts, Lane};
 use crate::requirements::refuse;
+use proofmark_core::editions::one::garbled;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::Path;
 
-/// For a file of a folder that was tested only in other places, such as one of many empty files.
+/// How many names to report for bytes that were tested only under other paths, as an empty file may be.
 const MAX_OTHER_NAMES: usize = 20;
 
 /// A file that is about to be published.
 pub struct Artifact {
     pub path: String,
     pub sha256: String,
-    /// Its path in the folder that was given, from which no tested file may then be missing.
+    /// Its path in the folder that `--subject` named. Every tested file must then be in that folder.
     pub in_folder: Option<String>,
 }
 
@@ -22,7 +23,7 @@ pub struct Tested<'a> {
     by_digest: HashMap<&'a str, BTreeSet<&'a str>>,
     /// By digest and path in the subject's folder, which is none for a single file.
     by_place: HashMap<(&'a str, Option<&'a str>), BTreeSet<&'a str>>,
-    /// The first name with each last part.
+    /// For each file name, the first subject that has it.
     by_file_name: HashMap<&'a str, &'a str>,
 }
 
@@ -54,7 +55,7 @@ impl<'a> Tested<'a> {
         tested
     }
 
-    /// The names under which these bytes were tested: in their own place, if they were tested there.
+    /// The subjects with this digest: those at the same path if there are any, else the others.
     pub fn names(&self, artifact: &'a Artifact) -> BTreeSet<&'a str> {
         let all = self
             .by_digest
@@ -84,12 +85,9 @@ impl<'a> Tested<'a> {
         let Some(first) = names.first() else {
             return Some(format!("no lane tested {path}, whose SHA-256 is {sha256}"));
         };
-        // The first edition wrote this for each byte that is not UTF-8, so the place is unknown.
-        let is_garbled =
-            |name: &str| name.contains(char::REPLACEMENT_CHARACTER) && path.contains("\\x");
         let is_elsewhere = |name: &&str| {
             let places = place(name).zip(artifact.in_folder.as_deref());
-            places.is_some_and(|(tested, own)| tested != own && !is_garbled(tested))
+            places.is_some_and(|(tested, own)| tested != own && !garbled(tested, path))
         };
         if names.iter().all(is_elsewhere) {
             return Some(format!("{path} was tested as `{first}`, in another place"));
@@ -130,8 +128,8 @@ pub fn differing_subjects(lanes: &[Lane]) -> Vec<String> {
     names.into_iter().map(warning).collect()
 }
 
-/// Every lane must have tested one of the artifacts, and no other file in the role of one.
-/// Gives the artifacts that no lane tested, or not under their own name.
+/// Refuses each lane that tested none of the artifacts, or tested a different file of the same name.
+/// Returns the artifacts that no lane tested under their own name.
 pub fn require(lanes: &mut [Lane], artifacts: &[Artifact]) -> Vec<String> {
     let given: HashSet<&str> = artifacts.iter().map(|artifact| &*artifact.sha256).collect();
     let is_given = |sha256: &str| given.contains(sha256);

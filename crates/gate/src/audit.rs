@@ -110,7 +110,7 @@ impl Audited {
     }
 }
 
-/// Nothing ties such evidence to the files that will be published.
+/// A warning for evidence without a `subject`, which nothing ties to the published files.
 fn without_subject(lanes: &[Lane]) -> Option<String> {
     let bare = lanes
         .iter()
@@ -122,7 +122,7 @@ fn without_subject(lanes: &[Lane]) -> Option<String> {
 }
 
 impl Audit {
-    /// Unlike a matrix, which picks the lanes that it needs, this holds every lane to account.
+    /// Every lane must be acceptable here, whereas a matrix looks only at the lanes that it requires.
     pub fn of(
         bundles: &mut Bundles,
         policy: Option<&Policy>,
@@ -141,7 +141,7 @@ impl Audit {
             bundles.missing_shards(
                 counting.flat_map(|lane| &lane.facts),
                 all()
-                    .filter(|lane| !lane.is_stored_trial())
+                    .filter(|lane| !lane.is_stored_and_dirty())
                     .flat_map(|lane| &lane.facts),
             ),
         );

@@ -1,4 +1,4 @@
-//! Audits each lane that a search found, and holds each run's summary against its lanes.
+//! Audits each lane that a search found, and compares each run's summary with its lanes.
 
 use crate::artifacts::Artifact;
 use crate::bundle::Location;
@@ -25,7 +25,7 @@ pub struct Bundles {
     pub exceptions: Vec<Signed>,
     /// What is wrong beyond a single lane.
     pub problems: Vec<String>,
-    /// What may hide a lane, but need not.
+    /// Things that could be hiding a lane.
     pub warnings: Vec<String>,
     /// The files that the lanes must have tested.
     pub artifacts: Vec<Artifact>,
@@ -71,12 +71,13 @@ impl Bundles {
                     .push(format!("{}: {flaw}", found.shown.display())),
             }
         }
-        // What was read while an interrupt removed the files must give no verdict.
+        // An interrupt removes unpacked files, so what was read meanwhile must give no verdict.
         temp_folder::stop_if_abandoned();
         Ok(bundles)
     }
 
-    /// A job may audit both its folder and the store that it has just pushed that folder to.
+    /// Drops each stored lane that is, by its digest, also in a given folder: a job may audit both
+    /// after a push.
     fn drop_stored_copies(&mut self) {
         let identity = |lane: &Lane| {
             let facts = lane
@@ -95,7 +96,7 @@ impl Bundles {
         }
     }
 
-    /// Of each split that one of `lanes` is a part of, the shards of which nothing is among `present`.
+    /// For each sharded run that one of `lanes` belongs to, the shards that have no lane in `present`.
     pub fn missing_shards<'a>(
         &self,
         lanes: impl IntoIterator<Item = &'a Facts>,
@@ -180,7 +181,7 @@ fn check_summary(dir: &Path, lanes: &[&Lane]) -> Result<Option<Summary>, Flaw> {
         if (&begin.run, begin.shard, lane.title()) != (&summary.run, summary.shard, title) {
             return Err(Contradiction::OtherRun(listed.dir.clone()).into());
         }
-        // What a full disk kept out of the lane's own files may still be in the summary.
+        // After a full disk, the summary may know an outcome that the lane's own files lack.
         let is_cut_short = facts.evaluation.status == LaneStatus::Interrupted
             && (listed.status == LaneStatus::Error || Status::from(listed.status) == lane.status);
         if listed.status != facts.evaluation.status && !is_cut_short

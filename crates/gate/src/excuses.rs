@@ -1,35 +1,37 @@
-//! The lanes without a pass that need not hold a commit back, since a pass of the same lane stands beside them.
+//! Decides which lanes that did not pass can be excused or set aside, given another run of them that
+//! passed.
 
-use crate::bundle::lane::{Facts, Lane, Place, Status};
+use crate::bundle::lane::{Facts, Lane, LaneKey, Status};
 use crate::bundles::Bundles;
 use crate::exception::Signed;
 use crate::policy::Excusers;
+use crate::requirements::DIRTY;
 use ssh_key::Fingerprint;
 use std::collections::{HashMap, HashSet};
 
-/// The lanes that passed. Of a thousand rounds on the same terms, it keeps one.
-pub struct Passes<'a>(HashMap<Place<'a>, Vec<&'a Facts>>);
+/// The lanes that passed. Repeats on the same terms are kept once.
+pub struct Passes<'a>(HashMap<LaneKey<'a>, Vec<&'a Facts>>);
 
 impl<'a> Passes<'a> {
     pub fn among(lanes: &'a [Lane]) -> Self {
         let (mut passes, mut known) = (HashMap::<_, Vec<_>>::new(), HashSet::new());
         for facts in lanes.iter().filter_map(Lane::accepted) {
             let begin = &facts.begin;
-            let terms = (&begin.suite.sha256, &begin.vars, begin.witnesses);
+            let terms = (&facts.planned.suite.sha256, &begin.vars, begin.witnesses);
             if known.insert((
-                facts.place(),
+                facts.lane_key(),
                 begin.paths().map(|kind| kind.name()),
                 &facts.tools,
                 terms,
             )) {
-                passes.entry(facts.place()).or_default().push(facts);
+                passes.entry(facts.lane_key()).or_default().push(facts);
             }
         }
         Self(passes)
     }
 
     fn beside(&self, facts: &'a Facts) -> impl Iterator<Item = &'a Facts> {
-        self.0.get(&facts.place()).into_iter().flatten().copied()
+        self.0.get(&facts.lane_key()).into_iter().flatten().copied()
     }
 
     /// Whether another run of this lane passed on the very terms on which this one failed.
@@ -128,8 +130,8 @@ pub fn apply_exceptions(bundles: &mut Bundles, allowed: Option<&Excusers>) {
     }
 }
 
-/// Nothing can be taken out of the store as it can out of a folder, so a cancelled job or a trial
-/// in a dirty tree would hold its commit back for good. Damage, and a failure of the commit, always do.
+/// Ignores stored runs that were cancelled or dirty. They cannot be removed as files can, so they would
+/// block their commit for good. A damaged lane or a real failure is never ignored.
 pub(super) fn set_aside(lanes: &mut [Lane]) {
     let (passes, mut aside) = (Passes::among(lanes), Vec::new());
     for (index, lane) in lanes.iter().enumerate() {
@@ -138,7 +140,7 @@ pub(super) fn set_aside(lanes: &mut [Lane]) {
         };
         let cause = match lane.status {
             Status::Invalid => continue,
-            _ if facts.is_dirty() => "it ran in a dirty tree, with changed or untracked files",
+            _ if lane.is_stored_and_dirty() => DIRTY,
             Status::Error | Status::Interrupted | Status::Refused
                 if passes.beside(facts).any(|pass| pass.repeats(facts)) =>
             {

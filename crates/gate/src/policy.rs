@@ -28,7 +28,7 @@ pub struct Policy {
     /// The version of this format: 1.
     pub format: Option<u32>,
     /// Each entry asks for every combination of its lanes, systems, architectures and tool versions.
-    pub require: Vec<Rule>,
+    pub require: Vec<PolicyEntry>,
     /// Older evidence is stale, as in `30d`. In a range it holds for the newest commit alone.
     #[schemars(with = "Option<Text>")]
     #[serde(default, deserialize_with = "given")]
@@ -74,7 +74,7 @@ impl Excusers {
 }
 
 /// A policy, and the files that it names.
-pub struct Loaded {
+pub struct LoadedPolicy {
     pub policy: Policy,
     pub signers: Option<Signers>,
     pub excusers: Option<Excusers>,
@@ -82,7 +82,7 @@ pub struct Loaded {
 
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Rule {
+pub struct PolicyEntry {
     /// The suite's name.
     pub suite: Text,
     /// The digests that the suite may have. Vars must then have their defaults, unless named here.
@@ -103,7 +103,7 @@ pub struct Rule {
     /// A version range for each tool, or a list of ranges that must each be observed.
     #[serde(default)]
     #[schemars(with = "BTreeMap<String, Several<Text>>")]
-    pub tools: BTreeMap<String, Several<Versions>>,
+    pub tools: BTreeMap<String, Several<ToolRanges>>,
     /// Values that vars must have.
     #[serde(default)]
     pub vars: BTreeMap<String, Value>,
@@ -131,7 +131,8 @@ pub struct Rule {
     pub unverifiable: u64,
 }
 
-/// A key left blank, as an unset variable in a template leaves it, must not switch its check off.
+/// Refuses an empty value, as an unset variable in a template leaves, so that it cannot switch a check
+/// off.
 fn given<'de, D: serde::Deserializer<'de>, T: Deserialize<'de>>(
     deserializer: D,
 ) -> Result<Option<T>, D::Error> {
@@ -200,9 +201,9 @@ impl<'de, T: serde::de::DeserializeOwned> Deserialize<'de> for Several<T> {
 
 #[derive(Debug, Deserialize)]
 #[serde(try_from = "Text")]
-pub struct Versions(pub Range);
+pub struct ToolRanges(pub Range);
 
-impl TryFrom<Text> for Versions {
+impl TryFrom<Text> for ToolRanges {
     type Error = BadRange;
 
     fn try_from(text: Text) -> Result<Self, BadRange> {
@@ -216,20 +217,20 @@ pub struct Age(Duration);
 
 #[derive(Debug, thiserror::Error)]
 #[error("`{0}` is not an age: write it with a unit, like `12h` or `30d`")]
-pub struct BadAge(Text);
+pub struct BadMaxAge(Text);
 
 impl TryFrom<Text> for Age {
-    type Error = BadAge;
+    type Error = BadMaxAge;
 
-    fn try_from(text: Text) -> Result<Self, BadAge> {
+    fn try_from(text: Text) -> Result<Self, BadMaxAge> {
         humantime::parse_duration(&text)
             .map(Self)
-            .map_err(|_| BadAge(text))
+            .map_err(|_| BadMaxAge(text))
     }
 }
 
 impl Policy {
-    pub fn load(path: &Path) -> Result<Loaded, Error> {
+    pub fn load(path: &Path) -> Result<LoadedPolicy, Error> {
         #[derive(Deserialize, JsonSchema)]
         struct Versioned {
             format: Option<u32>,
@@ -283,14 +284,14 @@ impl Policy {
                 lanes: allowed.lanes.as_ref().map(globs),
             })
         };
-        Ok(Loaded {
+        Ok(LoadedPolicy {
             signers: policy.signers.as_ref().map(signers).transpose()?,
             excusers: policy.exceptions.as_ref().map(excusers).transpose()?,
             policy,
         })
     }
 
-    /// Nothing shows that lanes without a commit ran on the same sources.
+    /// Lanes without a commit count only if the policy says so, since their sources are unknown.
     pub fn lacks_commit(&self, facts: &Facts) -> Option<String> {
         (facts.begin.commit.is_none() && !self.without_commit).then(|| {
             "it ran outside a git repository, and the policy has no `without_commit: true`"

@@ -4,6 +4,8 @@ use crate::bundle::lane::{Facts, Lane, Status};
 use crate::bundle::signers::Signers;
 use crate::journal::{Commit, Edition};
 
+pub(super) const DIRTY: &str = "it ran in a dirty tree, with changed or untracked files";
+
 pub(super) fn refuse(lanes: &mut [Lane], objection: impl Fn(&mut Facts) -> Option<String>) {
     for lane in lanes
         .iter_mut()
@@ -28,9 +30,7 @@ pub fn other_commit(facts: &Facts, wanted: Option<&str>) -> Option<String> {
         (Some(Commit { sha, .. }), false) => {
             Some(format!("it is of another commit, {}", short(sha)))
         }
-        (_, true) => facts
-            .is_dirty()
-            .then(|| "it ran in a dirty tree, with changed or untracked files".to_owned()),
+        (_, true) => facts.is_dirty().then(|| DIRTY.to_owned()),
     }
 }
 

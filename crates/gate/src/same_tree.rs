@@ -4,7 +4,8 @@ use crate::bundle::lane::Lane;
 use crate::git::commits::trees;
 use std::collections::{HashMap, HashSet};
 
-/// With no `commits`, those of the lanes are the ones in question. Failures carry over as passes do.
+/// With no `commits`, it uses the lanes' own. A failure counts for the other commit just as a pass
+/// does.
 pub fn link(lanes: &mut [Lane], commits: &[String]) {
     let clean = lanes
         .iter()
@@ -19,7 +20,8 @@ pub fn link(lanes: &mut [Lane], commits: &[String]) {
     let recorded: Vec<(String, Option<String>)> = recorded.collect();
     let ran_on = Vec::from_iter(recorded.iter().map(|(sha, _)| sha.clone()));
     let mut tree_of = trees(ran_on.iter().chain(commits).map(String::as_str));
-    // Git's word comes first, but a pull request's merge commit is in no clone.
+    // Prefer git's answer. The recorded tree serves for a commit that no clone has, such as a pull
+    // request's merge.
     for (sha, tree) in recorded {
         if let Some(tree) = tree {
             tree_of.entry(sha).or_insert(tree);

@@ -1,6 +1,6 @@
 //! Finds the lanes, runs and exceptions below some paths, in folders and in archives.
 
-use crate::archive::{Content, Kind, is_a_package, is_a_program};
+use crate::archive::{ArchiveKind, ArchivedContent, is_a_package, is_a_program};
 use crate::bundle::Location;
 use crate::bundle::folder::Flaw;
 use crate::evidence::{EVALUATION, EVIDENCE, EXCEPTION, SUMMARY};
@@ -8,7 +8,7 @@ use crate::journal::file;
 use crate::journal::limits::MAX_FOLDER_DEPTH;
 use crate::suite::user_files::is_litter;
 use crate::temp_folder::TempFolder;
-use crate::unpack::{Allowance, Unpacker};
+use crate::unpack::{UnpackBudget, Unpacker};
 use std::collections::HashSet;
 use std::io;
 use std::ops::{ControlFlow, Range};
@@ -33,18 +33,18 @@ pub struct Search {
     subjects: Vec<PathBuf>,
     /// How many archives we are in.
     nesting: usize,
-    allowance: Allowance,
+    allowance: UnpackBudget,
 }
 
 impl Search {
-    /// Fails only for a path that cannot be searched; all else is a finding.
+    /// Fails only for a path that cannot be searched. Other trouble goes into `problems` or `warnings`.
     pub fn of(paths: &[PathBuf], subjects: &[PathBuf]) -> io::Result<Self> {
         let mut search = Self {
             subjects: Vec::from_iter(subjects.iter().flat_map(|path| path.canonicalize())),
             ..Self::default()
         };
         for root in roots(paths)? {
-            match root.is_file().then(|| Kind::of_file(root)).flatten() {
+            match root.is_file().then(|| ArchiveKind::of_file(root)).flatten() {
                 Some(kind) => search.archive(&Location::given(root), kind),
                 None => search.visit(&Location::given(root), 0).map_err(|error| {
                     io::Error::other(format!("cannot read {}: {error}", root.display()))
@@ -62,7 +62,7 @@ impl Search {
         fill: impl FnOnce(&mut Unpacker<'_>) -> Result<(), Flaw>,
     ) {
         if self.nesting == 0 {
-            self.allowance = Allowance::default();
+            self.allowance = UnpackBudget::default();
         }
         self.nesting += 1;
         let search = || {
@@ -88,12 +88,12 @@ impl Search {
         self.nesting -= 1;
     }
 
-    fn archive(&mut self, archive: &Location, kind: Kind) {
+    fn archive(&mut self, archive: &Location, kind: ArchiveKind) {
         self.unpack(&archive.shown, archive.is_stored, |unpacker| {
             kind.read(&archive.real, &mut |entry| match entry.content {
-                Content::Bytes(bytes) => unpacker.file(&entry.name, entry.size, bytes),
-                Content::SameAs(original) => unpacker.duplicate(&entry.name, &original),
-                Content::Special => Err(Flaw::NotPlain(entry.name)),
+                ArchivedContent::Bytes(bytes) => unpacker.file(&entry.name, entry.size, bytes),
+                ArchivedContent::SameAs(original) => unpacker.duplicate(&entry.name, &original),
+                ArchivedContent::Special => Err(Flaw::NotPlain(entry.name)),
             })
         });
     }
@@ -108,7 +108,7 @@ impl Search {
             && real.is_some_and(|real| self.subjects.iter().any(|own| real.starts_with(own)))
     }
 
-    /// What was not read may hold a failed run.
+    /// Reports a file that was not read, since it may hold a failed run.
     fn unread(&mut self, file: &Location, why: impl std::fmt::Display) {
         if !self.is_a_subject(file) {
             self.problems.push(format!(
@@ -119,13 +119,13 @@ impl Search {
         }
     }
 
-    /// An archive that lies among the runs may be a release's, which need not keep a bundle's rules.
-    fn archive_if_it_holds_runs(&mut self, archive: &Location, kind: Kind) {
+    /// An archive found among the runs may be a release file, so it is unpacked only if it holds runs.
+    fn archive_if_it_holds_runs(&mut self, archive: &Location, kind: ArchiveKind) {
         let (mut has_runs, mut has_archives, mut has_links) = (false, false, false);
         let (path, shown) = (&archive.real, archive.shown.display());
         let listed = kind.list(path, &mut |name, is_plain| {
             has_runs |= is_ours(name.as_ref());
-            has_archives |= Kind::named(name.as_ref()).is_some();
+            has_archives |= ArchiveKind::named(name.as_ref()).is_some();
             has_links |= !is_plain;
             match has_runs {
                 true => ControlFlow::Break(()),
@@ -143,9 +143,11 @@ impl Search {
             Err(_) if is_a_program(path) => self
                 .warnings
                 .push(format!("{shown} was not read; if it holds runs, unpack it")),
-            Err(_) if kind == Kind::Other => self.unread(archive, "it is no zip, tar or tar.gz"),
+            Err(_) if kind == ArchiveKind::Other => {
+                self.unread(archive, "it is no zip, tar or tar.gz")
+            }
             // A download that was cut short has no names to show, and may hold a failed run.
-            Err(flaw) if Kind::named(path).is_some() => {
+            Err(flaw) if ArchiveKind::named(path).is_some() => {
                 self.problems.push(format!("{shown}: {flaw}"))
             }
             Err(flaw) => self.unread(archive, flaw),
@@ -180,7 +182,7 @@ impl Search {
                     is_run |= name == SUMMARY;
                     self.exceptions
                         .extend((name == EXCEPTION).then(|| dir.clone()));
-                    if let Some(kind) = Kind::of_file(&inner.real) {
+                    if let Some(kind) = ArchiveKind::of_file(&inner.real) {
                         self.archive_if_it_holds_runs(&inner, kind);
                     } else if is_ours_gzipped(name.as_ref()) {
                         self.unread(&inner, "it is compressed");
@@ -212,24 +214,24 @@ fn is_ours(path: &Path) -> bool {
     names.any(|name| path.ends_with(name))
 }
 
-/// As `gzip -r` leaves them.
+/// Whether it is one of our files after `gzip -r`.
 fn is_ours_gzipped(name: &Path) -> bool {
     name.extension() == Some("gz".as_ref()) && is_ours(&name.with_extension(""))
 }
 
-/// One that lies in `dir` is read by its own name.
+/// A link to an archive inside `dir` is harmless, since the search finds the archive itself.
 fn leads_out_to_an_archive(link: &Path, dir: &Path) -> bool {
     let Ok(target) = link.canonicalize() else {
-        return Kind::named(link).is_some();
+        return ArchiveKind::named(link).is_some();
     };
     target.is_file()
         && target.parent() != dir.canonicalize().ok().as_deref()
         && !is_a_package(link)
-        && Kind::of_file(link).is_some()
+        && ArchiveKind::of_file(link).is_some()
 }
 
 fn is_read(file: &Path) -> bool {
-    !is_a_package(file) && Kind::of_file(file).is_some_and(|kind| kind != Kind::Other)
+    !is_a_package(file) && ArchiveKind::of_file(file).is_some_and(|kind| kind != ArchiveKind::Other)
 }
 
 /// The folders and archives to search, none of them inside another. One of our files stands for its folder.

@@ -3,10 +3,10 @@
 use crate::bundle::lane::Facts;
 use crate::journal::ScenarioStatus;
 use crate::journal::json::stringify;
-use crate::policy::{Rule, Several, Witnesses};
+use crate::policy::{PolicyEntry, Several, Witnesses};
 use crate::suite::values::Text;
 
-impl Rule {
+impl PolicyEntry {
     /// How the lane's vars are not those that the rule is about.
     pub fn other_vars(&self, facts: &Facts) -> Option<String> {
         self.vars

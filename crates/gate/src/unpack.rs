@@ -10,16 +10,16 @@ use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::PathBuf;
 
-/// What one archive, with those inside it, or one stored run has unpacked so far.
+/// How much has been unpacked of one stored run, or of one archive and those inside it.
 #[derive(Default)]
-pub struct Allowance {
+pub struct UnpackBudget {
     entries: u64,
     bytes: u64,
     names: u64,
 }
 
-impl Allowance {
-    /// Takes a file or folder from it.
+impl UnpackBudget {
+    /// Counts a file or folder against the limits.
     pub fn take(&mut self, name: &str, size: u64) -> Result<(), Flaw> {
         self.entries += 1;
         self.bytes = self.bytes.saturating_add(size);
@@ -45,12 +45,12 @@ impl Allowance {
 pub struct Unpacker<'a> {
     root: PathBuf,
     folders: HashSet<String>,
-    pub allowance: &'a mut Allowance,
+    pub allowance: &'a mut UnpackBudget,
 }
 
 impl<'a> Unpacker<'a> {
     /// `root` is an empty folder.
-    pub fn new(root: PathBuf, allowance: &'a mut Allowance) -> Self {
+    pub fn new(root: PathBuf, allowance: &'a mut UnpackBudget) -> Self {
         Self {
             root,
             folders: HashSet::new(),
@@ -115,7 +115,8 @@ fn unable(name: &str) -> impl Fn(io::Error) -> Flaw + Copy {
     move |error| Flaw::Unpacking(name.to_owned(), error.to_string())
 }
 
-/// Reading past the stated size finds a false one, and makes an archive check its checksum.
+/// Reads one byte past the stated size. That exposes a wrong size, and makes an archive verify its
+/// checksum.
 fn copy(content: &mut dyn Read, size: u64, mut file: File) -> io::Result<()> {
     match io::copy(&mut content.take(size + 1), &mut file)? == size {
         true => Ok(()),

@@ -1,19 +1,15 @@
 //! `proofmark store excuse`.
 
 use super::remote::Remote;
-use crate::bundle::lane::{Facts, Lane, Status};
 use crate::bundle::sign::Signer;
-use crate::cli::gate::FETCH_HINT;
+use crate::cli::gate::{FETCH_HINT, Gate};
 use crate::cli::select::{matches, unmatched};
-use crate::cli::{Error, Exit, revisions};
+use crate::cli::{Error, Exit};
 use crate::evidence::Exception;
 use crate::journal::FORMAT;
 use crate::report::text;
-use proofmark_gate::bundles::Bundles;
 use proofmark_gate::excuses::Passes;
-use proofmark_gate::same_tree;
-use proofmark_gate::search::Search;
-use proofmark_gate::store::{self, Store, Wanted};
+use proofmark_gate::store;
 use std::path::PathBuf;
 use std::time::SystemTime;
 
@@ -41,23 +37,6 @@ pub struct Args {
     remote: Remote,
 }
 
-fn stored(revision: &str) -> Result<Bundles, Error> {
-    let commits = revisions::commits(revision)?;
-    if commits.len() > 1 {
-        return Err(Error::Usage("--commit takes one commit here".to_owned()));
-    }
-    let mut search = Search::default();
-    Store::open(Wanted::Trees(&commits))?.search(&mut search);
-    let mut bundles = Bundles::of(search).map_err(|error| Error::CouldNotRun(error.to_string()))?;
-    same_tree::link(&mut bundles.lanes, &commits);
-    match bundles.lanes.is_empty() {
-        true => Err(Error::Failed(format!(
-            "the store has no run for {revision}; {FETCH_HINT}"
-        ))),
-        false => Ok(bundles),
-    }
-}
-
 pub fn run(args: Args) -> Result<Exit, Error> {
     if args.reason.trim().is_empty() {
         return Err(Error::Usage(
@@ -65,7 +44,11 @@ pub fn run(args: Args) -> Result<Exit, Error> {
         ));
     }
     let signer = Signer::load(&args.sign).map_err(|error| Error::Usage(error.to_string()))?;
-    let Bundles { lanes, .. } = &stored(&args.commit)?;
+    let lanes = &Gate::stored_with_same_tree(&args.commit)?.lanes;
+    if lanes.is_empty() {
+        let lack = format!("the store has no run for {}; {FETCH_HINT}", args.commit);
+        return Err(Error::Failed(lack));
+    }
     let all = || {
         lanes
             .iter()
@@ -83,9 +66,10 @@ pub fn run(args: Args) -> Result<Exit, Error> {
         ));
     }
     let (mut entries, mut excused, passes) = (Vec::new(), Vec::new(), Passes::among(lanes));
-    let is_against_it =
-        |(lane, facts): &(&Lane, &Facts)| lane.status == Status::Failed && !facts.is_dirty();
-    for (lane, facts) in named.into_iter().filter(is_against_it) {
+    for (lane, facts) in named
+        .into_iter()
+        .filter(|(lane, _)| lane.is_failure_of_its_commit())
+    {
         let Some((journal, commit)) = facts
             .failed_journal
             .as_ref()

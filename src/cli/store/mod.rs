@@ -9,7 +9,7 @@ use super::{Error, Exit, revisions};
 use crate::report::text;
 use proofmark_gate::bundles::Bundles;
 use proofmark_gate::search::Search;
-use proofmark_gate::store::{self, Store, Wanted};
+use proofmark_gate::store::{self, Store, StoreQuery};
 use remote::{Remote, complain, count};
 use std::path::PathBuf;
 
@@ -76,10 +76,14 @@ enum Command {
 impl Commits {
     fn with<T>(
         &self,
-        work: impl FnOnce(Wanted<'_>) -> Result<T, store::StoreError>,
+        work: impl FnOnce(StoreQuery<'_>) -> Result<T, store::StoreError>,
     ) -> Result<T, Error> {
         let commits = self.commit.as_deref().map(revisions::commits).transpose()?;
-        Ok(work(commits.as_deref().map_or(Wanted::All, Wanted::Trees))?)
+        Ok(work(
+            commits
+                .as_deref()
+                .map_or(StoreQuery::All, StoreQuery::Trees),
+        )?)
     }
 }
 

@@ -3,7 +3,7 @@
 use super::remote::{Remote, count};
 use crate::cli::{Error, Exit, revisions};
 use crate::report::text;
-use proofmark_gate::store::pruning::{Choice, Pruning};
+use proofmark_gate::store::pruning::{PruneChoice, Pruning};
 use std::time::{Duration, SystemTime};
 
 #[derive(Debug, clap::Args)]
@@ -37,7 +37,7 @@ pub fn run(args: Args) -> Result<Exit, Error> {
     let commits = commits.unwrap_or_default();
     let choice = args
         .older_than
-        .map_or(Choice::Commits(&commits), Choice::OlderThan);
+        .map_or(PruneChoice::Commits(&commits), PruneChoice::OlderThan);
     let pruning = Pruning::plan(&args.remote.name, choice, SystemTime::now())?;
     if let Some(commit) = args.commit.filter(|_| pruning.entries.is_empty()) {
         return Err(Error::Failed(format!("the store has no run for {commit}")));

@@ -2,7 +2,7 @@
 
 use crate::cli::Error;
 use crate::report::text;
-use proofmark_gate::store::{self, Entry, Offer};
+use proofmark_gate::store::{self, PendingEntry, StoreEntry};
 
 #[derive(Debug, clap::Args)]
 pub struct Remote {
@@ -13,7 +13,7 @@ pub struct Remote {
 
 impl Remote {
     /// Gives whether all of them are stored.
-    pub fn push(&self, offers: Vec<Offer>) -> Result<bool, Error> {
+    pub fn push(&self, offers: Vec<PendingEntry>) -> Result<bool, Error> {
         let pushed = store::push(&self.name, offers)?;
         for entry in &pushed.stored {
             text::out(&format!("stored {}", entry.name()));
@@ -54,7 +54,7 @@ pub fn complain(label: &str, lines: impl IntoIterator<Item = impl std::fmt::Disp
 }
 
 /// As in `3 runs and 1 exception`.
-pub fn count(entries: &[Entry]) -> String {
+pub fn count(entries: &[StoreEntry]) -> String {
     let exceptions = entries.iter().filter(|entry| entry.is_exception()).count();
     let some = |count, noun| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
     let runs = some(entries.len() - exceptions, "run");

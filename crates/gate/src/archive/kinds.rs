@@ -1,11 +1,11 @@
-//! Tells an archive by its name and by its first bytes.
+//! Recognises an archive by its name and by its first bytes.
 
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
+pub enum ArchiveKind {
     Zip,
     Tar,
     TarGz,
@@ -26,7 +26,7 @@ const OTHERS: [&[u8]; 8] = [
 ];
 const GZIP: &[u8] = b"\x1f\x8b\x08";
 
-/// Archives that a tool makes for its own ends, and in which no CI system hands out artifacts.
+/// Extensions of packages and documents that are archives inside. No CI system uses them for artifacts.
 const PACKAGES: &str = "aab aar apk appx conda crate docx dxt ear egg epub gem hpi ipa jar jmod mcpb \
     msix npz nupkg odp ods odt pptx pyz snupkg vsix war whl xlsx xpi";
 
@@ -35,7 +35,8 @@ pub fn is_a_package(name: &Path) -> bool {
     (PACKAGES.split(' ')).any(|known| extension.eq_ignore_ascii_case(known))
 }
 
-/// Whether it is a program with an archive behind it, as a release may be and an artifact is not.
+/// Whether it is an executable with an archive appended. That can be a release, but is never a CI
+/// artifact.
 pub fn is_a_program(path: &Path) -> bool {
     let start = File::open(path).map(first_block).unwrap_or_default();
     matches!(
@@ -51,7 +52,7 @@ fn first_block(input: impl Read) -> Vec<u8> {
     block
 }
 
-impl Kind {
+impl ArchiveKind {
     pub fn named(name: &Path) -> Option<Self> {
         let name = name.to_string_lossy().to_lowercase();
         match name.rsplit_once('.')? {
@@ -65,7 +66,7 @@ impl Kind {
         }
     }
 
-    /// A name that promises a kind which we read is held to that, so a download that was cut short shows.
+    /// An extension that we read decides the kind, so that a truncated download is reported.
     pub(super) fn of(name: &Path, mut content: impl Read) -> Option<Self> {
         let named = Self::named(name);
         if named.is_some_and(|kind| kind != Self::Other) {

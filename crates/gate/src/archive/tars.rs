@@ -1,9 +1,9 @@
 //! Reads a tar as a stream, to its very end.
 
-use super::{ArchivedFile, Content, Each, Names, damaged, folder_with_content, plain};
+use super::{ArchivedContent, ArchivedFile, Each, Names, damaged, folder_with_content, plain};
 use crate::bundle::folder::Flaw;
 use crate::journal::limits::MAX_LANE;
-use crate::unpack::Allowance;
+use crate::unpack::UnpackBudget;
 use std::cell::Cell;
 use std::io::{self, Read};
 use std::ops::ControlFlow;
@@ -70,9 +70,9 @@ fn walk(
             meter.allow(size.saturating_add(MAX_HEADERS.0));
             name.extend((kind.is_dir() && !name.ends_with('/')).then_some('/'));
             let content = match file.link_name_bytes().map(|target| plain(&target)) {
-                _ if kind.is_file() || kind.is_dir() => Content::Bytes(&mut file),
-                Some(target) if kind.is_hard_link() && size == 0 => Content::SameAs(target),
-                _ => Content::Special,
+                _ if kind.is_file() || kind.is_dir() => ArchivedContent::Bytes(&mut file),
+                Some(target) if kind.is_hard_link() && size == 0 => ArchivedContent::SameAs(target),
+                _ => ArchivedContent::Special,
             };
             if each(ArchivedFile {
                 name,
@@ -111,16 +111,21 @@ pub(super) fn list(input: impl Read, each: Names<'_>) -> Result<(), Flaw> {
     walk(input, |file| {
         match file.name.ends_with('/') && file.size > 0 {
             true => Err(folder_with_content()),
-            false => Ok(each(&file.name, !matches!(file.content, Content::Special))),
+            false => Ok(each(
+                &file.name,
+                !matches!(file.content, ArchivedContent::Special),
+            )),
         }
     })
 }
 
 pub(super) fn read(input: impl Read, each: Each<'_>) -> Result<(), Flaw> {
-    let mut folders = Allowance::default();
+    let mut folders = UnpackBudget::default();
     walk(input, |file| {
         match (file.name.strip_suffix('/'), file.size) {
-            (Some(name), 0) if matches!(file.content, Content::Bytes(_)) => folders.take(name, 0),
+            (Some(name), 0) if matches!(file.content, ArchivedContent::Bytes(_)) => {
+                folders.take(name, 0)
+            }
             (Some(_), 1..) => Err(folder_with_content()),
             _ => each(file),
         }

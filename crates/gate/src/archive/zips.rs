@@ -1,9 +1,9 @@
 //! Reads a zip. The crate holds the whole index in memory, and passes over whatever that does not
 //! name, such as a first zip in the same file. So the index is walked here first.
 
-use super::{ArchivedFile, Content, Each, Names, damaged, folder_with_content, plain};
+use super::{ArchivedContent, ArchivedFile, Each, Names, damaged, folder_with_content, plain};
 use crate::bundle::folder::Flaw;
-use crate::unpack::Allowance;
+use crate::unpack::UnpackBudget;
 use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use std::ops::{ControlFlow, Range};
 
@@ -170,7 +170,7 @@ pub(super) fn list(mut file: BufReader<impl Read + Seek>, each: Names<'_>) -> Re
 
 pub(super) fn read(mut file: BufReader<impl Read + Seek>, each: Each<'_>) -> Result<(), Flaw> {
     // The index says how much there is, so too much is refused before any of it is unpacked.
-    let (index, mut allowance, mut count) = (Index::find(&mut file)?, Allowance::default(), 0);
+    let (index, mut allowance, mut count) = (Index::find(&mut file)?, UnpackBudget::default(), 0);
     index.walk(&mut file, MAX_INDEX.0, |record| {
         count += 1;
         let taken = allowance.take(record.name.trim_end_matches('/'), record.size);
@@ -191,8 +191,8 @@ pub(super) fn read(mut file: BufReader<impl Read + Seek>, each: Each<'_>) -> Res
                 name: plain(file.name_raw()),
                 size: file.size(),
                 content: match file.is_file() {
-                    true => Content::Bytes(&mut file),
-                    false => Content::Special,
+                    true => ArchivedContent::Bytes(&mut file),
+                    false => ArchivedContent::Special,
                 },
             })?;
         }

@@ -12,7 +12,7 @@ use crate::policy::Policy;
 use crate::requirements::other_commit;
 pub use cells::{Cell, Column, State};
 pub use history::History;
-use rows::{ByName, Observed, Row, name};
+use rows::{ByName, JudgedLane, RequiredLane, name};
 use serde::Serialize;
 use std::collections::{HashMap, HashSet};
 use std::time::SystemTime;
@@ -34,19 +34,19 @@ pub struct Matrix {
 }
 
 /// What all columns of a matrix share.
-struct Frame<'a> {
+struct SharedColumns<'a> {
     bundles: &'a Bundles,
     policy: Option<&'a Policy>,
-    rows: Vec<Row<'a>>,
+    rows: Vec<RequiredLane<'a>>,
     /// The runs of no commit in question, which can only make a row stale.
     others: ByName<'a>,
 }
 
 /// For each commit, the lanes that count for it. Then those that count for any, and those that count for none.
 fn by_commit<'a>(
-    observed: &[Observed<'a>],
+    observed: &[JudgedLane<'a>],
     commits: &[Option<&str>],
-) -> (Vec<Vec<Observed<'a>>>, [Vec<Observed<'a>>; 2]) {
+) -> (Vec<Vec<JudgedLane<'a>>>, [Vec<JudgedLane<'a>>; 2]) {
     let mut columns = HashMap::<_, Vec<_>>::new();
     for (index, commit) in commits.iter().enumerate() {
         columns.entry(*commit).or_default().push(index);
@@ -74,12 +74,12 @@ fn by_commit<'a>(
     (own, sorted)
 }
 
-impl<'a> Frame<'a> {
+impl<'a> SharedColumns<'a> {
     /// `needed` says which rows this commit must have. `now` is given only for the commit that is to be released today.
     fn column(
         &self,
         commit: Option<&str>,
-        observed: &[Observed<'a>],
+        observed: &[JudgedLane<'a>],
         needed: &[bool],
         now: Option<SystemTime>,
     ) -> Column {
@@ -94,9 +94,9 @@ impl<'a> Frame<'a> {
         for row in rows {
             named.entry((row.suite, row.lane)).or_default().push(row);
         }
-        let rows_for = |(_, facts): Observed<'a>| named.get(&name(facts)).into_iter().flatten();
-        // Age ends a pass, but does not excuse a failure.
-        let stale = |(lane, facts): Observed<'_>| {
+        let rows_for = |(_, facts): JudgedLane<'a>| named.get(&name(facts)).into_iter().flatten();
+        // A pass can be too old to count, but a failure cannot.
+        let stale = |(lane, facts): JudgedLane<'_>| {
             let by_policy = || {
                 let policy =
                     policy.filter(|_| !matches!(lane.status, Status::Failed | Status::Excused))?;
@@ -104,7 +104,7 @@ impl<'a> Frame<'a> {
             };
             other_commit(facts, commit).or_else(by_policy)
         };
-        let cell = |(row, is_needed): (&Row<'a>, &bool)| match is_needed {
+        let cell = |(row, is_needed): (&RequiredLane<'a>, &bool)| match is_needed {
             true => row.judge(&[others, &own], &stale),
             false => Cell {
                 status: State::NotRequired,
@@ -125,7 +125,7 @@ impl<'a> Frame<'a> {
             current().map(|(_, facts)| facts),
             present.filter(|facts| other_commit(facts, commit).is_none()),
         );
-        // Where no lane counts, the rows say why, and the files are not to blame.
+        // If no lane counts, the rows already say why, so do not also report the files as untested.
         let counting: Vec<_> = current()
             .filter(|lane| rows_for(*lane).any(|row| row.accepts(*lane)))
             .collect();
@@ -170,14 +170,14 @@ impl Matrix {
         commits: &[String],
         now: SystemTime,
     ) -> Self {
-        let mut observed: Vec<Observed<'_>> = bundles
+        let mut observed: Vec<JudgedLane<'_>> = bundles
             .lanes
             .iter()
             .filter_map(|lane| Some((lane, lane.facts.as_ref()?)))
             .collect();
-        // A trial in a dirty tree may have had other lanes.
+        // A run in a dirty tree may have had other lanes, which must not become rows.
         if observed.iter().any(|(_, facts)| !facts.is_dirty()) {
-            observed.retain(|(lane, _)| !lane.is_stored_trial());
+            observed.retain(|(lane, _)| !lane.is_stored_and_dirty());
         }
         let newest = observed
             .iter()
@@ -193,7 +193,7 @@ impl Matrix {
             None => requiring::of_no_policy(&observed, &own),
         };
 
-        let frame = Frame {
+        let frame = SharedColumns {
             bundles,
             policy,
             rows,

@@ -1,21 +1,21 @@
 //! Which rows a matrix has.
 
-use super::rows::{Observed, Row, lanes_of};
+use super::rows::{JudgedLane, RequiredLane, lanes_of};
 use crate::bundle::lane::Facts;
 use crate::journal::Paths;
-use crate::policy::{Policy, Rule, Several};
+use crate::policy::{Policy, PolicyEntry, Several};
 use crate::suite::version::{self, Range};
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use wildmatch::WildMatch;
 
 /// Each row once for each of the values.
 fn multiply<'a, T>(
-    rows: Vec<Row<'a>>,
+    rows: Vec<RequiredLane<'a>>,
     values: Option<&'a Several<T>>,
-    set: impl Fn(&mut Row<'a>, &'a T),
-) -> Vec<Row<'a>> {
+    set: impl Fn(&mut RequiredLane<'a>, &'a T),
+) -> Vec<RequiredLane<'a>> {
     let Some(values) = values else { return rows };
-    let with = |row: &Row<'a>, value| {
+    let with = |row: &RequiredLane<'a>, value| {
         let mut row = row.clone();
         set(&mut row, value);
         row
@@ -25,9 +25,12 @@ fn multiply<'a, T>(
         .collect()
 }
 
-fn for_each_path<'a>(rows: Vec<Row<'a>>, kinds: &BTreeSet<Paths>) -> Vec<Row<'a>> {
-    let each = |row: &Row<'a>| {
-        Vec::from_iter(kinds.iter().map(|kind| Row {
+fn for_each_path<'a>(
+    rows: Vec<RequiredLane<'a>>,
+    kinds: &BTreeSet<Paths>,
+) -> Vec<RequiredLane<'a>> {
+    let each = |row: &RequiredLane<'a>| {
+        Vec::from_iter(kinds.iter().map(|kind| RequiredLane {
             paths: Some(*kind),
             ..row.clone()
         }))
@@ -48,11 +51,11 @@ fn arch(name: &str) -> &str {
     }
 }
 
-fn required<'a>(rule: &'a Rule, observed: &[Observed<'a>]) -> Vec<Row<'a>> {
-    let mut rows = vec![Row {
+fn required<'a>(rule: &'a PolicyEntry, observed: &[JudgedLane<'a>]) -> Vec<RequiredLane<'a>> {
+    let mut rows = vec![RequiredLane {
         suite: &rule.suite,
         rule: Some(rule),
-        ..Row::default()
+        ..RequiredLane::default()
     }];
     rows = multiply(rows, rule.os.as_ref(), |row, os| row.os = Some(os.name()));
     rows = multiply(rows, rule.arch.as_ref(), |row, name| {
@@ -107,7 +110,7 @@ fn required<'a>(rule: &'a Rule, observed: &[Observed<'a>]) -> Vec<Row<'a>> {
                 matching
             });
         }
-        all.extend(lanes.into_iter().map(|lane| Row {
+        all.extend(lanes.into_iter().map(|lane| RequiredLane {
             lane,
             ..row.clone()
         }));
@@ -116,7 +119,7 @@ fn required<'a>(rule: &'a Rule, observed: &[Observed<'a>]) -> Vec<Row<'a>> {
 }
 
 /// A row for each lane and platform, and for each major version where several were used there.
-fn as_observed<'a>(observed: &[Observed<'a>]) -> Vec<Row<'a>> {
+fn as_observed<'a>(observed: &[JudgedLane<'a>]) -> Vec<RequiredLane<'a>> {
     let mut places: BTreeMap<_, BTreeSet<BTreeMap<&str, u64>>> = BTreeMap::new();
     let kinds: BTreeSet<_> = observed
         .iter()
@@ -157,7 +160,7 @@ fn as_observed<'a>(observed: &[Observed<'a>]) -> Vec<Row<'a>> {
                 .filter(|(name, major)| sets.iter().any(|other| other.get(*name) != Some(major)));
             let tools = varying
                 .filter_map(|(name, major)| Some((*name, Range::parse(&major.to_string()).ok()?)));
-            rows.push(Row {
+            rows.push(RequiredLane {
                 suite,
                 lane,
                 os: Some(os),
@@ -172,17 +175,17 @@ fn as_observed<'a>(observed: &[Observed<'a>]) -> Vec<Row<'a>> {
 }
 
 /// The rows of a matrix, and for each commit which of them it must have.
-type Rows<'a> = (Vec<Row<'a>>, Vec<Vec<bool>>);
+type Rows<'a> = (Vec<RequiredLane<'a>>, Vec<Vec<bool>>);
 
 /// Each commit needs the rows that it would need alone. `own` has each commit's lanes.
 pub(super) fn of_each_commit<'a>(
     policy: &'a Policy,
-    own: &[Vec<Observed<'a>>],
-    others: &[Observed<'a>],
+    own: &[Vec<JudgedLane<'a>>],
+    others: &[JudgedLane<'a>],
 ) -> Rows<'a> {
     let (mut rows, mut needed) = (Vec::new(), vec![Vec::new(); own.len()]);
     for rule in &policy.require {
-        let knows = |lanes: &&Vec<Observed<'_>>| {
+        let knows = |lanes: &&Vec<JudgedLane<'_>>| {
             lanes
                 .iter()
                 .any(|(_, facts)| facts.begin.suite.name == *rule.suite)
@@ -205,8 +208,9 @@ pub(super) fn of_each_commit<'a>(
         for (needed, own) in needed.iter_mut().zip(&each) {
             let own = own
                 .as_ref()
-                .map(|own| HashSet::<_>::from_iter(own.iter().map(Row::key)));
-            let needs = |row: &Row<'a>| own.as_ref().is_none_or(|own| own.contains(&row.key()));
+                .map(|own| HashSet::<_>::from_iter(own.iter().map(RequiredLane::key)));
+            let needs =
+                |row: &RequiredLane<'a>| own.as_ref().is_none_or(|own| own.contains(&row.key()));
             needed.extend(all.iter().map(needs));
         }
         rows.extend(all);
@@ -215,9 +219,12 @@ pub(super) fn of_each_commit<'a>(
 }
 
 /// All that ran. In a range, a commit does not need a lane that its own suite lacks.
-pub(super) fn of_no_policy<'a>(observed: &[Observed<'a>], own: &[Vec<Observed<'a>>]) -> Rows<'a> {
+pub(super) fn of_no_policy<'a>(
+    observed: &[JudgedLane<'a>],
+    own: &[Vec<JudgedLane<'a>>],
+) -> Rows<'a> {
     let rows = as_observed(observed);
-    let needs = |lanes: &Vec<Observed<'a>>| {
+    let needs = |lanes: &Vec<JudgedLane<'a>>| {
         let mut runs = HashMap::<_, Vec<_>>::new();
         for &(_, facts) in lanes.iter().filter(|_| own.len() > 1) {
             let place = (&*facts.begin.suite.name, Some(&*facts.begin.platform.os));
@@ -227,7 +234,7 @@ pub(super) fn of_no_policy<'a>(observed: &[Observed<'a>], own: &[Vec<Observed<'a
             .into_iter()
             .map(|(place, runs)| (place, lanes_of(runs.into_iter())));
         let known = HashMap::<_, _>::from_iter(known);
-        let needs = |row: &Row<'a>| {
+        let needs = |row: &RequiredLane<'a>| {
             known
                 .get(&(row.suite, row.os))
                 .is_none_or(|lanes| lanes.contains(row.lane))

@@ -3,7 +3,7 @@
 use super::cells::{Cell, State};
 use crate::bundle::lane::{Facts, Lane, Status};
 use crate::journal::Paths;
-use crate::policy::Rule;
+use crate::policy::PolicyEntry;
 use crate::suite::error::suggestion;
 use crate::suite::version::Range;
 use std::collections::{BTreeSet, HashMap, HashSet};
@@ -11,17 +11,17 @@ use std::sync::Arc;
 
 /// One required combination.
 #[derive(Clone, Default)]
-pub(super) struct Row<'a> {
+pub(super) struct RequiredLane<'a> {
     pub suite: &'a str,
     pub lane: &'a str,
     pub os: Option<&'a str>,
     pub arch: Option<&'a str>,
     pub paths: Option<Paths>,
     pub tools: Vec<(&'a str, Range)>,
-    pub rule: Option<&'a Rule>,
+    pub rule: Option<&'a PolicyEntry>,
 }
 
-pub(super) type Observed<'a> = (&'a Lane, &'a Facts);
+pub(super) type JudgedLane<'a> = (&'a Lane, &'a Facts);
 
 /// The names of all lanes that these runs' suites have, run or not.
 pub(super) fn lanes_of<'a>(runs: impl Iterator<Item = &'a Facts>) -> BTreeSet<&'a str> {
@@ -38,7 +38,7 @@ pub(super) fn lanes_of<'a>(runs: impl Iterator<Item = &'a Facts>) -> BTreeSet<&'
 /// Observed lanes by their names, so that a row looks at its own alone.
 #[derive(Default)]
 pub(super) struct ByName<'a> {
-    runs: HashMap<(&'a str, &'a str), Vec<Observed<'a>>>,
+    runs: HashMap<(&'a str, &'a str), Vec<JudgedLane<'a>>>,
     /// Each suite's lanes, run or not.
     suites: HashMap<&'a str, BTreeSet<&'a str>>,
 }
@@ -48,7 +48,7 @@ pub(super) fn name(facts: &Facts) -> (&str, &str) {
 }
 
 impl<'a> ByName<'a> {
-    pub fn of(observed: &[Observed<'a>]) -> Self {
+    pub fn of(observed: &[JudgedLane<'a>]) -> Self {
         let (mut runs, mut suites) = (HashMap::<_, Vec<_>>::new(), HashMap::<_, Vec<_>>::new());
         for &(lane, facts) in observed {
             runs.entry(name(facts)).or_default().push((lane, facts));
@@ -76,7 +76,8 @@ impl Runs {
     fn of<'a>(lanes: impl Iterator<Item = &'a Lane>) -> Self {
         let (mut runs, mut counted) = (Self::default(), BTreeSet::new());
         for lane in lanes {
-            // One run can be both in a folder and in the store.
+            // Copies in two folders count once, and so do a failure and its stand-in, whose digests
+            // differ.
             let is_new = |Facts { begin, .. }: &&Facts| {
                 counted.insert((begin.run.clone(), begin.lane.clone(), begin.started.clone()))
             };
@@ -93,7 +94,7 @@ impl Runs {
     }
 }
 
-impl<'a> Row<'a> {
+impl<'a> RequiredLane<'a> {
     /// Tells the rows of one rule apart.
     pub(super) fn key(&self) -> impl Eq + std::hash::Hash + use<'a> {
         let ranges = Vec::from_iter(self.tools.iter().map(|(_, range)| range.to_string()));
@@ -106,11 +107,11 @@ impl<'a> Row<'a> {
         )
     }
 
-    pub(super) fn is_about(&self, lane: Observed<'_>) -> bool {
+    pub(super) fn is_about(&self, lane: JudgedLane<'_>) -> bool {
         name(lane.1) == (self.suite, self.lane) && self.elsewhere(lane).is_none()
     }
 
-    pub(super) fn accepts(&self, lane: Observed<'_>) -> bool {
+    pub(super) fn accepts(&self, lane: JudgedLane<'_>) -> bool {
         lane.0.status == Status::Passed
             && self.is_about(lane)
             && self
@@ -119,7 +120,7 @@ impl<'a> Row<'a> {
     }
 
     /// How a lane of this name ran somewhere else than the row asks for.
-    fn elsewhere(&self, (lane, facts): Observed<'_>) -> Option<String> {
+    fn elsewhere(&self, (lane, facts): JudgedLane<'_>) -> Option<String> {
         let platform = &facts.begin.platform;
         if self.os.is_some_and(|os| os != platform.os)
             || self.arch.is_some_and(|arch| arch != platform.arch)
@@ -155,7 +156,7 @@ impl<'a> Row<'a> {
         other_tool.or_else(|| self.rule?.other_vars(facts))
     }
 
-    /// Tells a lane that never ran from a name that no stored suite has.
+    /// A hint if the row names a suite or lane that no stored suite has.
     fn misnamed(&self, observed: &[&ByName<'a>]) -> Option<String> {
         let own = || {
             observed
@@ -177,7 +178,7 @@ impl<'a> Row<'a> {
     pub(super) fn judge(
         &self,
         observed: &[&ByName<'a>],
-        stale: &dyn Fn(Observed<'_>) -> Option<String>,
+        stale: &dyn Fn(JudgedLane<'_>) -> Option<String>,
     ) -> Cell {
         let mut seen = Vec::new();
         let own = observed
@@ -212,14 +213,14 @@ impl<'a> Row<'a> {
             };
             seen.push((rank, state, reason, lane));
         }
-        // To fail below one kind of path and pass below another is no flake.
+        // A lane that fails with one kind of path and passes with another is not flaky.
         let kind = |lane: &Lane| lane.facts.as_ref().and_then(|facts| facts.begin.paths());
         let passes: BTreeSet<_> = seen
             .iter()
             .filter(|(_, state, ..)| *state == State::Passed)
             .map(|(.., lane)| kind(lane))
             .collect();
-        // An exception is for a flake. Without a pass on the row's terms, the row has none.
+        // An exception excuses only a flake, so it needs a pass on this row's terms.
         for (rank, state, _, lane) in &mut seen {
             if *state == State::Excused && !passes.contains(&kind(lane)) {
                 (*rank, *state) = (1, State::Failed);

@@ -129,7 +129,7 @@ fn spell(shape: &str, digits: &mut &[u8], whole: &mut Vec<u8>) -> Option<()> {
 /// A column of which some items are left. Noise has millions, so it is kept small.
 #[repr(Rust, packed(4))]
 #[derive(Clone, Copy)]
-struct Column {
+struct OpenColumn {
     /// Where its next item is.
     next: u32,
     last: i64,
@@ -146,7 +146,7 @@ pub fn join(parts: &[u8], limit: usize) -> Option<Vec<u8>> {
         std::iter::once(0).chain(memchr::memchr_iter(b'\n', lines.as_bytes()).map(|at| at + 1));
     let (mut whole, mut end) = (Vec::new(), 0);
     // Each word by its start and end in `whole`.
-    let (mut open, mut words) = (HashMap::<_, Column>::new(), Vec::<[u32; 2]>::new());
+    let (mut open, mut words) = (HashMap::<_, OpenColumn>::new(), Vec::<[u32; 2]>::new());
     for at in memchr::memchr2_iter(NUMBER, WORD, text) {
         whole.extend(&text[end..at]);
         end = at + 1;
@@ -187,7 +187,7 @@ pub fn join(parts: &[u8], limit: usize) -> Option<Vec<u8>> {
         match (rest.bytes().next(), column) {
             (None | Some(b'\n'), Entry::Occupied(column)) => drop(column.remove()),
             (None | Some(b'\n'), Entry::Vacant(_)) => {}
-            (_, column) => drop(column.insert_entry(Column { next, last })),
+            (_, column) => drop(column.insert_entry(OpenColumn { next, last })),
         }
         if whole.len() > limit
             || open.len() > MAX_OPEN_COLUMNS

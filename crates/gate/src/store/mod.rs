@@ -16,8 +16,8 @@ mod unsent;
 mod writing;
 
 pub use error::StoreError;
-pub use names::{Entry, Wanted};
+pub use names::{StoreEntry, StoreQuery};
 pub use reading::Store;
 pub use remote::{Fetched, fetch};
 pub use sending::{Pushed, push};
-pub use writing::{Offer, entries, exception};
+pub use writing::{PendingEntry, entries, exception};

@@ -15,7 +15,7 @@ pub(super) const EXCEPTION: &str = "exception-";
 
 /// A stored run or exception.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-pub struct Entry {
+pub struct StoreEntry {
     pub commit: String,
     pub id: String,
     /// Older evidence does not record it.
@@ -25,7 +25,7 @@ pub struct Entry {
     pub object: String,
 }
 
-impl Entry {
+impl StoreEntry {
     /// None if the parts, which come from a bundle or a remote, would not make a name of ours.
     pub(super) fn new(commit: &str, id: &str, tree: Option<&str>, object: &str) -> Option<Self> {
         let is_plain = id
@@ -77,7 +77,7 @@ impl Entry {
         self.id.starts_with(EXCEPTION)
     }
 
-    /// The name of the run that it is one lane of, if it is such an entry.
+    /// For an entry that holds a single lane: the name of the entry of its whole run.
     pub(super) fn whole_run(&self) -> Option<String> {
         let (run, _) = self
             .id
@@ -100,14 +100,14 @@ impl Entry {
     }
 }
 
-pub(super) fn refs<'a>(entries: impl IntoIterator<Item = &'a Entry>) -> Refs {
-    let pair = |entry: &Entry| (entry.name(), entry.object.clone());
+pub(super) fn refs<'a>(entries: impl IntoIterator<Item = &'a StoreEntry>) -> Refs {
+    let pair = |entry: &StoreEntry| (entry.name(), entry.object.clone());
     entries.into_iter().map(pair).collect()
 }
 
 /// Which entries a command is about.
 #[derive(Clone, Copy)]
-pub enum Wanted<'a> {
+pub enum StoreQuery<'a> {
     All,
     /// The hashes may be abbreviated.
     Commits(&'a [String]),
@@ -115,8 +115,9 @@ pub enum Wanted<'a> {
     Trees(&'a [String]),
 }
 
-impl Wanted<'_> {
-    /// Patterns for git that hold them all. One commit's are found without reading the others.
+impl StoreQuery<'_> {
+    /// Ref patterns that match all of these entries. One commit's entries are found without reading the
+    /// others.
     pub(super) fn patterns(self) -> Vec<String> {
         match self {
             Self::Commits([commit]) if is_hash(commit) && commit.len() > 2 => {
@@ -126,13 +127,13 @@ impl Wanted<'_> {
         }
     }
 
-    pub(super) fn among(self, mut entries: Vec<Entry>) -> Vec<Entry> {
+    pub(super) fn among(self, mut entries: Vec<StoreEntry>) -> Vec<StoreEntry> {
         let (Self::Commits(commits) | Self::Trees(commits)) = self else {
             return entries;
         };
         let lengths: HashSet<usize> = commits.iter().map(String::len).collect();
         let named: HashSet<&str> = commits.iter().map(String::as_str).collect();
-        let is_named = |entry: &Entry| {
+        let is_named = |entry: &StoreEntry| {
             let mut starts = lengths
                 .iter()
                 .filter_map(|length| entry.commit.get(..*length));
@@ -149,7 +150,7 @@ impl Wanted<'_> {
                 .copied()
                 .chain(unmarked.map(|entry| &*entry.commit)),
         );
-        let tree_of = |entry: &Entry| {
+        let tree_of = |entry: &StoreEntry| {
             let from_git = || Some(short(known.get(&entry.commit)?).to_owned());
             entry.tree.clone().or_else(from_git)
         };

@@ -17,7 +17,7 @@ const PIECES: &str = "pieces";
 /// GitHub takes no object of more than 100 MB.
 const MAX_OBJECT: u64 = 90 << 20;
 const PIECE: u64 = 32 << 20;
-/// A smaller run gains too little to give up files that `git show` can print.
+/// A smaller run is not packed: it would save little, and `git show` could no longer print its files.
 const PACKED_FROM: u64 = 256 << 10;
 /// A pack is held in memory. It is closed at this size, and takes no file that is larger.
 const PACK: u64 = 16 << 20;
@@ -27,14 +27,17 @@ const GROWTH: u64 = 4;
 const MAX_TREE: u64 = 16 << 20;
 
 /// A file to be stored.
-pub struct Source {
+pub struct FileToStore {
     /// From the run's folder.
     pub name: String,
     pub path: PathBuf,
     pub size: u64,
 }
 
-fn add_plain(commit: &mut NewCommit, Source { name, path, size }: &Source) -> io::Result<()> {
+fn add_plain(
+    commit: &mut NewCommit,
+    FileToStore { name, path, size }: &FileToStore,
+) -> io::Result<()> {
     let mut file = File::open(path)?;
     if *size <= MAX_OBJECT {
         return commit.add(&format!("{PLAIN}/{name}"), *size, file);
@@ -50,7 +53,7 @@ fn add_pack(commit: &mut NewCommit, number: usize, whole: &[u8]) -> io::Result<b
     let Some(parts) = columns::split(whole).filter(|parts| parts.len() as u64 <= MAX_OBJECT) else {
         return Ok(false);
     };
-    // The store may be the only copy.
+    // The store may be the only copy, so check that the pack can be read back.
     if joined(&parts).is_none_or(|joined| joined != whole) {
         return Err(io::Error::other(
             "a fault in Proofmark itself: its files would not unpack",
@@ -60,15 +63,16 @@ fn add_pack(commit: &mut NewCommit, number: usize, whole: &[u8]) -> io::Result<b
     Ok(true)
 }
 
-/// Parts that give next to nothing could be read a hundred thousand times within a run's limits.
+/// Refuses parts that unpack to far less than their size. They could be repeated to waste time within a
+/// run's limits.
 fn joined(parts: &[u8]) -> Option<Vec<u8>> {
     let whole = columns::join(parts, MAX_PACK as usize)?;
     (parts.len() as u64 <= 2 * GROWTH * (whole.len() as u64 + 8)).then_some(whole)
 }
 
-pub fn add(commit: &mut NewCommit, files: &[Source]) -> io::Result<()> {
+pub fn add(commit: &mut NewCommit, files: &[FileToStore]) -> io::Result<()> {
     // A suite's files are the same from run to run, so git keeps them once.
-    let varies = |file: &&Source| {
+    let varies = |file: &&FileToStore| {
         file.size <= PACK && file.name != SUMMARY && file.name.split('/').nth(1) != Some(SUITE)
     };
     let is_large = files
@@ -111,7 +115,7 @@ fn unknown(name: &[u8]) -> Flaw {
     Flaw::UnknownPart(String::from_utf8_lossy(name).into_owned())
 }
 
-/// Anyone who can push may have written the commit.
+/// Treats the commit as untrusted, since anyone who can push may have written it.
 pub fn unpack(git: &mut Reader, commit: &str, to: &mut Unpacker<'_>) -> Result<(), Flaw> {
     for top in git.tree(commit, MAX_TREE).map_err(unreadable)? {
         match str::from_utf8(&top.name) {

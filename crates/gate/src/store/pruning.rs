@@ -2,7 +2,7 @@
 //! cannot take a failure away and leave the pass beside it.
 
 use super::error::StoreError;
-use super::names::{Entry, Wanted};
+use super::names::{StoreEntry, StoreQuery};
 use super::remote::{here, there};
 use super::unsent;
 use crate::git::commits::trees;
@@ -11,14 +11,14 @@ use std::collections::{BTreeMap, HashSet};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 #[derive(Clone, Copy)]
-pub enum Choice<'a> {
+pub enum PruneChoice<'a> {
     Commits(&'a [String]),
-    /// What has had no run for so long, unless it has a tag.
+    /// The commits that have had no run for this long, unless they are tagged.
     OlderThan(Duration),
 }
 
 pub struct Pruning {
-    pub entries: Vec<Entry>,
+    pub entries: Vec<StoreEntry>,
     here: Refs,
     there: Refs,
 }
@@ -46,12 +46,17 @@ fn tagged(remote: &str) -> Result<Vec<String>, StoreError> {
 }
 
 impl Pruning {
-    pub fn plan(remote: &str, choice: Choice<'_>, now: SystemTime) -> Result<Self, StoreError> {
+    pub fn plan(
+        remote: &str,
+        choice: PruneChoice<'_>,
+        now: SystemTime,
+    ) -> Result<Self, StoreError> {
         let (here, there) = (here()?, there(remote)?);
-        let (mut entries, _) = Entry::of(&here.clone().into_iter().chain(there.clone()).collect());
+        let (mut entries, _) =
+            StoreEntry::of(&here.clone().into_iter().chain(there.clone()).collect());
         match choice {
-            Choice::Commits(commits) => entries = Wanted::Trees(commits).among(entries),
-            Choice::OlderThan(age) => {
+            PruneChoice::Commits(commits) => entries = StoreQuery::Trees(commits).among(entries),
+            PruneChoice::OlderThan(age) => {
                 let is_old = |time| {
                     now.duration_since(UNIX_EPOCH + Duration::from_secs(time))
                         .is_ok_and(|own| own > age)
@@ -60,8 +65,8 @@ impl Pruning {
                 let recent = runs.filter(|entry| !entry.time().is_some_and(is_old));
                 let mut kept = tagged(remote)?;
                 kept.extend(recent.map(|entry| entry.commit.clone()));
-                let kept = Wanted::Trees(&kept).among(entries.clone());
-                let kept: HashSet<String> = kept.iter().map(Entry::name).collect();
+                let kept = StoreQuery::Trees(&kept).among(entries.clone());
+                let kept: HashSet<String> = kept.iter().map(StoreEntry::name).collect();
                 entries.retain(|entry| !kept.contains(&entry.name()));
             }
         }
@@ -73,7 +78,7 @@ impl Pruning {
     }
 
     pub fn carry_out(mut self, remote: &str) -> Result<(), StoreError> {
-        let names: HashSet<String> = self.entries.iter().map(Entry::name).collect();
+        let names: HashSet<String> = self.entries.iter().map(StoreEntry::name).collect();
         let mut groups: BTreeMap<&String, Vec<String>> = BTreeMap::new();
         for entry in self
             .entries

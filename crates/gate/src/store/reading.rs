@@ -1,32 +1,32 @@
 //! Reads the entries that this repository has.
 
 use super::error::StoreError;
-use super::names::{Entry, Wanted};
+use super::names::{StoreEntry, StoreQuery};
 use super::packing;
 use crate::bundle::folder::{Flaw, Folder};
 use crate::git::objects::Reader;
 use crate::git::refs;
 use crate::search::Search;
 use crate::temp_folder::TempFolder;
-use crate::unpack::{Allowance, Unpacker};
+use crate::unpack::{UnpackBudget, Unpacker};
 use std::path::Path;
 
 pub struct Store {
-    pub entries: Vec<Entry>,
+    pub entries: Vec<StoreEntry>,
     git: Option<Reader>,
 }
 
 impl Store {
-    pub fn open(wanted: Wanted<'_>) -> Result<Self, StoreError> {
-        // It starts up while the refs are listed.
+    pub fn open(wanted: StoreQuery<'_>) -> Result<Self, StoreError> {
+        // Git's reader starts while the refs are listed.
         let git = Reader::start().ok();
-        let (entries, _) = Entry::of(&refs::local(&wanted.patterns())?);
+        let (entries, _) = StoreEntry::of(&refs::local(&wanted.patterns())?);
         let entries = wanted.among(entries);
         Ok(Self { entries, git })
     }
 
     /// Objects that this repository has, whether or not a ref leads to them.
-    pub(super) fn of(entries: Vec<Entry>) -> Self {
+    pub(super) fn of(entries: Vec<StoreEntry>) -> Self {
         Self { entries, git: None }
     }
 
@@ -58,7 +58,7 @@ impl Store {
             });
             let written = made.and_then(|()| {
                 let (marker, text) = crate::git::RUN_MARKER;
-                let mut allowance = Allowance::default();
+                let mut allowance = UnpackBudget::default();
                 let mut to = Unpacker::new(dir, &mut allowance);
                 to.file(marker, text.len() as u64, &mut text.as_bytes())?;
                 unpack(&mut self.git, &entry.object, &mut to)
@@ -85,7 +85,7 @@ fn unpack(git: &mut Option<Reader>, object: &str, to: &mut Unpacker<'_>) -> Resu
 pub(super) fn are_alike(one: &str, other: &str) -> bool {
     let digests = |object| {
         let temp = TempFolder::create("proofmark-unpacked-").ok()?;
-        let mut allowance = Allowance::default();
+        let mut allowance = UnpackBudget::default();
         unpack(
             &mut None,
             object,

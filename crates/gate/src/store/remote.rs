@@ -1,11 +1,11 @@
 //! The entries here and at a remote, and fetching them. One that is here already is never replaced.
 
 use super::error::StoreError;
-use super::names::{self, Entry, ROOT, Wanted};
+use super::names::{self, ROOT, StoreEntry, StoreQuery};
 use crate::git::refs::{self, Refs};
 
 pub(super) fn here() -> Result<Refs, StoreError> {
-    Ok(refs::local(&Wanted::All.patterns())?)
+    Ok(refs::local(&StoreQuery::All.patterns())?)
 }
 
 pub(super) fn there(remote: &str) -> Result<Refs, StoreError> {
@@ -30,18 +30,18 @@ pub(super) fn keep(wanted: &Refs) -> Result<(), StoreError> {
 
 #[derive(Default)]
 pub struct Fetched {
-    pub new: Vec<Entry>,
+    pub new: Vec<StoreEntry>,
     /// How many were here already.
     pub known: usize,
     /// The remote has other files under their names. Ours stay.
-    pub clashes: Vec<Entry>,
-    /// Refs in the store's place that are no entries.
+    pub clashes: Vec<StoreEntry>,
+    /// Refs below the store's prefix that we did not make.
     pub foreign: Vec<String>,
 }
 
-pub fn fetch(remote: &str, wanted: Wanted<'_>) -> Result<Fetched, StoreError> {
+pub fn fetch(remote: &str, wanted: StoreQuery<'_>) -> Result<Fetched, StoreError> {
     let here = here()?;
-    let (entries, foreign) = Entry::of(&there(remote)?);
+    let (entries, foreign) = StoreEntry::of(&there(remote)?);
     let mut fetched = Fetched {
         foreign,
         ..Fetched::default()

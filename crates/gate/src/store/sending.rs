@@ -1,12 +1,12 @@
-//! Pushes entries. One that is here or there already is never replaced, and none holds up another.
+//! Pushes entries. An existing entry is never replaced, and a refused one does not stop the others.
 
 use super::error::StoreError;
-use super::names::{self, Entry};
+use super::names::{self, StoreEntry};
 use super::reading::are_alike;
 use super::remote::{here, keep, there};
 use super::stand_in;
-use super::unsent::{self, Creditor};
-use super::writing::Offer;
+use super::unsent::{self, RemoteMarks};
+use super::writing::PendingEntry;
 use crate::git::NoAnswer;
 use crate::git::refs::{self, Refs};
 use crate::temp_folder::stop_if_abandoned;
@@ -15,31 +15,32 @@ use std::collections::HashSet;
 #[derive(Default)]
 pub struct Pushed {
     /// The remote has them now, or had them already.
-    pub stored: Vec<Entry>,
+    pub stored: Vec<StoreEntry>,
     /// Their names are taken by other files, which stay.
-    pub clashes: Vec<Entry>,
+    pub clashes: Vec<StoreEntry>,
     /// They are in this repository alone.
-    pub unsent: Vec<Entry>,
-    /// What the remote took in the place of their failed lanes.
-    pub stand_ins: Vec<Entry>,
-    /// What it took in the place of this clone's other failures of the same sources.
-    pub told: Vec<Entry>,
-    /// Why they were not sent.
+    pub unsent: Vec<StoreEntry>,
+    /// The stand-ins that the remote took for the failed lanes of `unsent`.
+    pub stand_ins: Vec<StoreEntry>,
+    /// The stand-ins that it took for this clone's other failures of the same commit or tree.
+    pub told: Vec<StoreEntry>,
+    /// Why `unsent` was not sent.
     pub cause: Option<StoreError>,
-    /// False if they are all left from earlier pushes, and the remote knows of their failures.
+    /// Whether the push counts as failed. It does not if all of `unsent` is left over from earlier
+    /// pushes, and the remote knows of their failures.
     pub has_failed: bool,
 }
 
-struct Sending<'a> {
+struct Push<'a> {
     remote: &'a str,
     pushed: Pushed,
     cause: Option<NoAnswer>,
     is_unreachable: bool,
 }
 
-impl Sending<'_> {
-    /// What the remote has under these names, once it has taken all that it will.
-    fn offer(&mut self, entries: &[Entry]) -> Refs {
+impl Push<'_> {
+    /// Pushes the entries, and returns the refs that the remote then has under their names.
+    fn offer(&mut self, entries: &[StoreEntry]) -> Refs {
         let all = names::refs(entries);
         if self.is_unreachable {
             return Refs::new();
@@ -49,12 +50,13 @@ impl Sending<'_> {
             return all;
         };
         self.cause = Some(cause);
-        // After a refusal, what the remote has tells a clash from a job that pushed the same run.
+        // After a refusal, the remote's refs show whether the name clashed or another job pushed the
+        // same run.
         let Ok(mut there) = there(self.remote) else {
             self.is_unreachable = true;
             return Refs::new();
         };
-        // For one run that is too large, a remote refuses all that came with it.
+        // A remote refuses a whole push if one run in it is too large, so try each run alone.
         for entry in entries.iter().filter(|_| entries.len() > 1) {
             let own = names::refs([entry]);
             match (!there.contains_key(&entry.name())).then(|| refs::push(self.remote, &own)) {
@@ -67,14 +69,14 @@ impl Sending<'_> {
     }
 
     /// Gives whether none of them is left unsent.
-    fn send(&mut self, entries: Vec<Entry>) -> bool {
+    fn send(&mut self, entries: Vec<StoreEntry>) -> bool {
         let (there, unsent) = (self.offer(&entries), self.pushed.unsent.len());
         for entry in entries {
             let Some(object) = there.get(&entry.name()).cloned() else {
                 self.pushed.unsent.push(entry);
                 continue;
             };
-            let theirs = Entry {
+            let theirs = StoreEntry {
                 object,
                 ..entry.clone()
             };
@@ -90,9 +92,9 @@ impl Sending<'_> {
         self.pushed.unsent.len() == unsent
     }
 
-    /// Tells the remote of each failure in the `others` that it lacks. They were meant for another
-    /// remote, so it gets stand-ins. Those are not kept here, where they would count a second time.
-    fn send_failures_among(&mut self, mut others: Vec<Entry>) -> Result<(), StoreError> {
+    /// Sends a stand-in for each failure in `others` that the remote lacks, since the whole runs were
+    /// meant for another remote. The stand-ins are not kept here, where they would count twice.
+    fn send_failures_among(&mut self, mut others: Vec<StoreEntry>) -> Result<(), StoreError> {
         if others.is_empty() {
             return Ok(());
         }
@@ -108,7 +110,7 @@ impl Sending<'_> {
         stand_ins.retain(|entry| !known.contains_key(&entry.name()));
         let (there, count) = (self.offer(&stand_ins), stand_ins.len());
         stand_ins.retain(|entry| there.contains_key(&entry.name()));
-        // No pass may arrive without them.
+        // If a failure could not be sent, send no pass either.
         self.is_unreachable |= stand_ins.len() < count;
         self.pushed.told = stand_ins;
         Ok(())
@@ -129,13 +131,13 @@ impl Sending<'_> {
     }
 }
 
-/// The other runs here that are of the commit or the tree of a run that is `going`.
-fn beside(going: &[&Entry], here: &Refs) -> Vec<Entry> {
+/// The other local runs with the commit or the tree of a run in `going`.
+fn beside(going: &[&StoreEntry], here: &Refs) -> Vec<StoreEntry> {
     let runs = || going.iter().filter(|entry| !entry.is_exception());
     let commits = HashSet::<_>::from_iter(runs().map(|entry| &entry.commit));
     let trees = HashSet::<_>::from_iter(runs().flat_map(|entry| &entry.tree));
     let going = names::refs(going.iter().copied());
-    let mut others = Entry::of(here).0;
+    let mut others = StoreEntry::of(here).0;
     others.retain(|entry| {
         (commits.contains(&entry.commit) || entry.tree.iter().any(|tree| trees.contains(tree)))
             && !entry.is_exception()
@@ -147,9 +149,9 @@ fn beside(going: &[&Entry], here: &Refs) -> Vec<Entry> {
     others
 }
 
-pub fn push(remote: &str, offers: Vec<Offer>) -> Result<Pushed, StoreError> {
-    let (here, mut marks, creditor) = (here()?, unsent::marks()?, Creditor::of(remote)?);
-    let mut sending = Sending {
+pub fn push(remote: &str, offers: Vec<PendingEntry>) -> Result<Pushed, StoreError> {
+    let (here, mut marks, remote_marks) = (here()?, unsent::marks()?, RemoteMarks::of(remote)?);
+    let mut sending = Push {
         remote,
         pushed: Pushed::default(),
         cause: None,
@@ -157,7 +159,7 @@ pub fn push(remote: &str, offers: Vec<Offer>) -> Result<Pushed, StoreError> {
     };
     let (mut taken, mut named) = (here.clone(), HashSet::new());
     let (mut given, mut new_failures) = (Vec::new(), Vec::new());
-    for Offer {
+    for PendingEntry {
         mut entry,
         has_failure,
     } in offers
@@ -174,16 +176,17 @@ pub fn push(remote: &str, offers: Vec<Offer>) -> Result<Pushed, StoreError> {
             given.push(entry);
         }
     }
-    // A failure that could not be pushed must not be left behind by a later pass that can.
+    // Retry what earlier pushes left unsent, so that a later pass does not arrive without an earlier
+    // failure.
     let owed: HashSet<String> = marks.keys().map(|mark| unsent::marked(mark)).collect();
-    let mut waiting = Entry::of(&here).0;
+    let mut waiting = StoreEntry::of(&here).0;
     waiting.retain(|entry| owed.contains(&entry.name()) && !named.contains(&entry.name()));
-    // What was read while an interrupt removed the files may lack some of them.
+    // An interrupt removes unpacked files, so entries that were made meanwhile may be incomplete.
     stop_if_abandoned();
-    // So a failure is marked before its push, which may hang until it is killed.
+    // Mark each failure as unsent before the push, which may hang until it is killed.
     let (mut early, early_marks) = (
         names::refs(&new_failures),
-        Refs::from_iter(new_failures.iter().map(|entry| creditor.mark(entry))),
+        Refs::from_iter(new_failures.iter().map(|entry| remote_marks.mark(entry))),
     );
     keep(
         &early
@@ -198,7 +201,7 @@ pub fn push(remote: &str, offers: Vec<Offer>) -> Result<Pushed, StoreError> {
     let has_own = !given.is_empty();
     let (sent_waiting, sent_given) = (sending.send(waiting), sending.send(given));
     let knows_failures = sending.send_stand_ins();
-    let Sending {
+    let Push {
         mut pushed, cause, ..
     } = sending;
     pushed.has_failed = !(sent_given && knows_failures && (has_own || sent_waiting));
@@ -216,13 +219,13 @@ pub fn push(remote: &str, offers: Vec<Offer>) -> Result<Pushed, StoreError> {
     let withdrawn = early.extract_if(.., |name, object| kept.get(name) != Some(object));
     refs::delete(&withdrawn.collect())?;
     kept.retain(|name, _| !here.contains_key(name) && !early.contains_key(name));
-    // Another remote's debt does not become this one's.
+    // Only this push's own entries are marked for this remote.
     let own = pushed
         .unsent
         .iter()
         .filter(|entry| named.contains(&entry.name()));
     kept.extend(
-        own.map(|entry| creditor.mark(entry))
+        own.map(|entry| remote_marks.mark(entry))
             .filter(|(name, _)| !marks.contains_key(name)),
     );
     keep(&kept)?;
@@ -230,8 +233,8 @@ pub fn push(remote: &str, offers: Vec<Offer>) -> Result<Pushed, StoreError> {
         .stored
         .iter()
         .chain(&pushed.clashes)
-        .flat_map(|entry| creditor.settled_by(entry));
-    // A mark that stays only has the entry offered once more.
+        .flat_map(|entry| remote_marks.settled_by(entry));
+    // If a mark cannot be deleted, its entry is merely pushed again.
     let _ = refs::delete(
         &settled
             .filter_map(|name| marks.remove_entry(&name))

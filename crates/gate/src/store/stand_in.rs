@@ -1,42 +1,42 @@
-//! What takes the place of a failed lane whose run the remote refuses, as it may for its size.
+//! A small substitute for a failed lane whose run the remote refuses, for example for its size.
 //!
-//! Without it, the remote would hold a later pass alone. It has the lane's suite, its outcome, and of
-//! its journal the entries that say which lane it is. An audit reads that as a failure whose journal is cut.
+//! Without it, the remote would show only a later pass. It has the lane's suite, its evaluation and the
+//! journal entries that identify the lane. An audit reads it as a failed lane with a truncated journal.
 
-use super::names::Entry;
+use super::names::StoreEntry;
 use super::reading::Store;
 use super::writing::{Unfit, lane_alone};
 use crate::bundle::folder::Folder;
-use crate::bundle::lane::{Facts, Lane, Status};
+use crate::bundle::lane::{Facts, Lane};
 use crate::bundles::Bundles;
 use crate::evidence::{EVALUATION, SUITE};
 use crate::journal::{self, Event, file};
 use crate::search::Search;
 use crate::temp_folder::TempFolder;
-use crate::unpack::{Allowance, Unpacker};
+use crate::unpack::{UnpackBudget, Unpacker};
 use std::io;
 
 const FAILURES: usize = 10;
 
 /// One for each lane of these runs that failed in a clean tree.
-pub(super) fn for_failures_of(runs: Vec<Entry>) -> Result<Vec<Entry>, Unfit> {
+pub(super) fn for_failures_of(runs: Vec<StoreEntry>) -> Result<Vec<StoreEntry>, Unfit> {
     let mut search = Search::default();
     Store::of(runs).search(&mut search);
     let bundles = Bundles::of(search)?;
     let failed = bundles
         .lanes
         .iter()
-        .filter(|lane| lane.status == Status::Failed && !lane.is_stored_trial());
+        .filter(|lane| lane.is_failure_of_its_commit());
     failed
         .filter_map(|lane| Some(stand_in(lane, lane.facts.as_ref()?)))
         .collect()
 }
 
-fn stand_in(lane: &Lane, facts: &Facts) -> Result<Entry, Unfit> {
+fn stand_in(lane: &Lane, facts: &Facts) -> Result<StoreEntry, Unfit> {
     let from = Folder::list(&lane.files)?;
     let folder = TempFolder::create("proofmark-unpacked-")
         .map_err(|fault| io::Error::other(fault.message))?;
-    let mut allowance = Allowance::default();
+    let mut allowance = UnpackBudget::default();
     let mut to = Unpacker::new(folder.path().to_owned(), &mut allowance);
     let mut put = |name: &str, mut bytes: &[u8]| to.file(name, bytes.len() as u64, &mut bytes);
     for name in from

@@ -1,10 +1,10 @@
-//! Marks, in this clone alone, the entries that a remote is still owed.
+//! Local refs that mark the entries which a remote has yet to receive.
 //!
 //! A mark is the entry's name with `unsent` for `commits`. For another remote than `origin` it has
 //! `unsent/to-DIGEST`, since a remote may be a URL with a password.
 
 use super::error::StoreError;
-use super::names::{Entry, ROOT};
+use super::names::{ROOT, StoreEntry};
 use crate::git::ask;
 use crate::git::refs::{self, Refs};
 use crate::journal::sha256_hex;
@@ -23,22 +23,23 @@ pub(super) fn marked(mark: &str) -> String {
     format!("{ROOT}{}", &mark[start..])
 }
 
-/// A remote, as far as marks are concerned.
-pub(super) struct Creditor {
+/// The ref prefixes of one remote's marks.
+pub(super) struct RemoteMarks {
     /// Where its marks are made.
     own: String,
-    /// Where the marks are that it settles.
+    /// Where the marks are that a push to it removes.
     settles: Vec<String>,
 }
 
-/// A URL's host and path. A job's token changes from one push to the next, and no digest may give it away.
+/// A URL's host and path. A job's token is left out: it changes with each push, and a digest could
+/// reveal it.
 fn without_credentials(remote: &str) -> &str {
     let address = remote.rsplit('@').next().unwrap_or(remote);
     let address = address.rsplit("://").next().unwrap_or(address);
     address.split(['?', '#']).next().unwrap_or(address)
 }
 
-impl Creditor {
+impl RemoteMarks {
     pub fn of(remote: &str) -> Result<Self, StoreError> {
         if remote == USUAL {
             return Ok(Self {
@@ -52,7 +53,7 @@ impl Creditor {
             "{UNSENT}/to-{}",
             short(&sha256_hex(without_credentials(remote)))
         );
-        // Nothing could ever settle what is owed to a misspelt name.
+        // Marks for a misspelt remote could never be removed, so they count for the usual one.
         let is_misspelt = !is_named(remote) && !remote.contains(['/', '\\', ':']);
         let usual = (!is_named(USUAL)).then(|| UNSENT.to_owned());
         Ok(Self {
@@ -65,7 +66,7 @@ impl Creditor {
         })
     }
 
-    pub fn mark(&self, entry: &Entry) -> (String, String) {
+    pub fn mark(&self, entry: &StoreEntry) -> (String, String) {
         (
             entry.name().replacen(ROOT, &self.own, 1),
             entry.object.clone(),
@@ -73,7 +74,7 @@ impl Creditor {
     }
 
     /// The names of the marks that go once the remote has the entry.
-    pub fn settled_by(&self, entry: &Entry) -> impl Iterator<Item = String> {
+    pub fn settled_by(&self, entry: &StoreEntry) -> impl Iterator<Item = String> {
         let name = entry.name();
         self.settles
             .iter()

@@ -1,7 +1,7 @@
 //! Turns audited runs and signed exceptions into git's objects. No ref leads to them yet.
 
-use super::names::{EXCEPTION, Entry};
-use super::packing::{self, Source};
+use super::names::{EXCEPTION, StoreEntry};
+use super::packing::{self, FileToStore};
 use crate::bundle::folder::{self, Flaw, Folder, is_inside};
 use crate::bundle::has_summary;
 use crate::bundle::lane::{Facts, Lane, Status};
@@ -13,7 +13,7 @@ use crate::git::NoAnswer;
 use crate::git::objects::NewCommit;
 use crate::journal::{Begin, Event, LaneStatus, file, sha256_hex};
 use crate::requirements::short;
-use crate::unpack::Allowance;
+use crate::unpack::UnpackBudget;
 use std::collections::{HashMap, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -46,8 +46,8 @@ pub enum Unfit {
 }
 
 /// An entry that is to be pushed.
-pub struct Offer {
-    pub entry: Entry,
+pub struct PendingEntry {
+    pub entry: StoreEntry,
     pub has_failure: bool,
 }
 
@@ -56,8 +56,8 @@ fn commit(
     (commit, tree): (&str, Option<&str>),
     id: &str,
     fill: impl FnOnce(&mut NewCommit) -> io::Result<()>,
-) -> Result<Entry, Unfit> {
-    let mut entry = Entry::new(commit, id, tree, "").ok_or(Unfit::Misnamed)?;
+) -> Result<StoreEntry, Unfit> {
+    let mut entry = StoreEntry::new(commit, id, tree, "").ok_or(Unfit::Misnamed)?;
     let time = entry.time();
     let mut new = NewCommit::begin(&format!("Proofmark {id} of {commit}\n"), time.unwrap_or(0))?;
     fill(&mut new)?;
@@ -80,7 +80,7 @@ fn facts(lane: &Lane) -> Result<&Facts, Unfit> {
 }
 
 /// The lanes' files and the summary. Whatever else lies in a run's folder may be anything, such as a key.
-fn files(summary: Option<PathBuf>, lanes: &[(&str, &Path)]) -> Result<Vec<Source>, Unfit> {
+fn files(summary: Option<PathBuf>, lanes: &[(&str, &Path)]) -> Result<Vec<FileToStore>, Unfit> {
     let mut named = Vec::from_iter(summary.map(|path| (SUMMARY.to_owned(), path)));
     for (folder, lane) in lanes {
         let listed = Folder::list(lane)?;
@@ -89,9 +89,10 @@ fn files(summary: Option<PathBuf>, lanes: &[(&str, &Path)]) -> Result<Vec<Source
         let is_clean = |name: &&str| listed.has(EVALUATION) || !name.starts_with("logs/");
         named.extend(listed.all_names().filter(is_clean).map(file));
     }
-    // What could not be read again must not go in. Reading counts each file, and each folder twice.
+    // Refuse a run that is too large to unpack again. Unpacking counts each file once and each folder
+    // twice.
     let (mut allowance, mut folders, mut files) =
-        (Allowance::default(), HashSet::new(), Vec::new());
+        (UnpackBudget::default(), HashSet::new(), Vec::new());
     for (name, path) in named {
         if !is_inside(&name) {
             return Err(Flaw::Escapes("it", name).into());
@@ -103,7 +104,7 @@ fn files(summary: Option<PathBuf>, lanes: &[(&str, &Path)]) -> Result<Vec<Source
         }
         let size = path.metadata()?.len();
         allowance.take(&name, size)?;
-        files.push(Source { name, path, size });
+        files.push(FileToStore { name, path, size });
     }
     Ok(files)
 }
@@ -112,7 +113,7 @@ fn whole_run(
     dir: &Path,
     summary: &Summary,
     by_folder: &HashMap<&Path, &Lane>,
-) -> Result<Offer, Unfit> {
+) -> Result<PendingEntry, Unfit> {
     let lanes = summary
         .lanes
         .iter()
@@ -133,11 +134,11 @@ fn whole_run(
         _ => Err(Unfit::MixedCommits),
     }?;
     let has_failure = lanes.iter().any(|(_, lane)| lane.status == Status::Failed);
-    Ok(Offer { entry, has_failure })
+    Ok(PendingEntry { entry, has_failure })
 }
 
-/// A lane's folder apart from its run. Its id leaves the run's own free.
-pub(super) fn lane_alone(dir: &Path, begin: &Begin) -> Result<Entry, Unfit> {
+/// An entry for one lane without its run. Its id differs from the run's, so that both can be stored.
+pub(super) fn lane_alone(dir: &Path, begin: &Begin) -> Result<StoreEntry, Unfit> {
     let files = files(None, &[("lane", dir)])?;
     let sizes = Vec::from_iter(files.iter().map(|file| (&file.name, file.size)));
     let title = format!("{}/{}", begin.suite.name, begin.lane);
@@ -146,8 +147,8 @@ pub(super) fn lane_alone(dir: &Path, begin: &Begin) -> Result<Entry, Unfit> {
     commit(sources(begin)?, &id, |commit| packing::add(commit, &files))
 }
 
-/// How a lane began that can no longer be judged, if its evaluation says that it failed in a clean
-/// tree. Should that be lost too, `neighbour` is of the same run.
+/// The `begin` of a damaged lane whose evaluation says that it failed in a clean tree. If its own is
+/// lost, that of `neighbour`, a lane of the same run, is used.
 fn damaged_failure(lane: &Lane, neighbour: Option<&Begin>) -> Option<Begin> {
     let folder = Folder::list(&lane.files).ok()?;
     let stored: Evaluation = folder::parse(EVALUATION, &folder.bytes(EVALUATION).ok()?).ok()?;
@@ -166,7 +167,7 @@ fn damaged_failure(lane: &Lane, neighbour: Option<&Begin>) -> Option<Begin> {
 }
 
 /// Each run and exception among the bundles, by the folder that the user knows.
-pub fn entries(bundles: &Bundles) -> Vec<(PathBuf, Result<Offer, Unfit>)> {
+pub fn entries(bundles: &Bundles) -> Vec<(PathBuf, Result<PendingEntry, Unfit>)> {
     let (mut entries, mut is_stored) = (Vec::new(), HashMap::new());
     let by_folder = HashMap::from_iter(bundles.lanes.iter().map(|lane| (&*lane.files, lane)));
     for (run, summary) in &bundles.runs {
@@ -183,7 +184,7 @@ pub fn entries(bundles: &Bundles) -> Vec<(PathBuf, Result<Offer, Unfit>)> {
         HashMap::<_, _>::from_iter(begun.filter(|(run, _)| is_stored.contains_key(run)));
     for lane in &bundles.lanes {
         let alone = |begin: &Begin, has_failure| {
-            Ok(Offer {
+            Ok(PendingEntry {
                 entry: lane_alone(&lane.files, begin)?,
                 has_failure,
             })
@@ -192,7 +193,7 @@ pub fn entries(bundles: &Bundles) -> Vec<(PathBuf, Result<Offer, Unfit>)> {
         let run = lane.files.parent();
         let entry = match is_stored.get(&run) {
             Some(true) => continue,
-            // Damage to its neighbour must not keep a failure out.
+            // A failure is stored even if another lane of its run is damaged.
             Some(false) => (lane.status == Status::Failed).then(sound),
             None if has_summary(&lane.files) => {
                 entries.push((lane.dir.clone(), Err(Unfit::PartOfARun)));
@@ -202,7 +203,7 @@ pub fn entries(bundles: &Bundles) -> Vec<(PathBuf, Result<Offer, Unfit>)> {
             None if lane.status == Status::Interrupted && lane.facts.is_none() => None,
             None => Some(sound()),
         };
-        // Nor must damage to itself.
+        // A failure is also stored if its own files are damaged.
         let damaged = (lane.status == Status::Invalid)
             .then(|| damaged_failure(lane, neighbours.get(&run).copied()));
         let damaged = damaged.flatten().map(|begin| alone(&begin, true));
@@ -230,14 +231,14 @@ pub fn entries(bundles: &Bundles) -> Vec<(PathBuf, Result<Offer, Unfit>)> {
     entries
 }
 
-/// It is filed with the failure, so that whoever reads the one finds the other.
-pub fn exception(files: &SignedFiles, failure: &Facts) -> Result<Offer, Unfit> {
+/// An exception is stored under the commit of its failure, so that an audit finds both.
+pub fn exception(files: &SignedFiles, failure: &Facts) -> Result<PendingEntry, Unfit> {
     let id = format!("{EXCEPTION}{}", short(&sha256_hex(&files[1].1)));
     let entry = commit(sources(&failure.begin)?, &id, |commit| {
         let mut files = files.iter();
         files.try_for_each(|(name, bytes)| packing::add_bytes(commit, name, bytes))
     })?;
-    Ok(Offer {
+    Ok(PendingEntry {
         entry,
         has_failure: false,
     })

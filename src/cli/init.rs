@@ -133,7 +133,7 @@ pub fn run(args: Args) -> Result<Exit, Error> {
     let exits = [rules::SERVICE_EXIT.name, rules::HANDSHAKE.name];
     findings.retain(|(_, finding)| session.is_ok() || !exits.contains(&&*finding.rule));
     for (_, finding) in &mut findings {
-        redactor.message(&mut finding.detail);
+        redactor.message(&mut finding.detail.0);
     }
     let of_kind = |wanted| {
         let matching = findings.iter().filter(|(kind, _)| *kind == wanted);

@@ -248,7 +248,7 @@ impl Target<'_> {
             (LaneStatus::Interrupted, _) => Err(Exit::Interrupted),
             (LaneStatus::Error | LaneStatus::Skipped, _) if evaluation.failures.is_empty() => {
                 return Err(Error::CouldNotRun(
-                    evaluation.reason.clone().unwrap_or_default(),
+                    evaluation.reason.clone().unwrap_or_default().0,
                 ));
             }
             (LaneStatus::Error, _) => Err(Exit::CouldNotRun),

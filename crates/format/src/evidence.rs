@@ -3,8 +3,8 @@
 
 use crate::journal::replies::subject::SubjectFile;
 use crate::journal::{
-    Anomaly, CiRun, Commit, Edition, FailureKind, LaneStatus, Paths, Platform, ScenarioStatus,
-    Shard, SuiteId,
+    Anomaly, CiRun, Commit, Edition, FailureKind, LaneStatus, Paths, Platform, Prose,
+    ScenarioStatus, Shard, SuiteId,
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -88,7 +88,7 @@ pub struct WitnessOutcome {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub code: Option<String>,
     /// The failure that caught it, or why its run does not count.
-    pub message: String,
+    pub message: Prose,
 }
 
 /// `evaluation.json`: written for every lane, whatever its outcome.
@@ -98,7 +98,7 @@ pub struct Evaluation {
     pub suite: String,
     pub lane: String,
     pub status: LaneStatus,
-    pub reason: Option<String>,
+    pub reason: Option<Prose>,
     /// In seconds, without the witnesses.
     pub elapsed: f64,
     pub scenarios: Vec<Scenario>,
@@ -125,11 +125,11 @@ pub struct Failure {
     /// Its name, if it is an explorer's finding.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub finding: Option<String>,
-    pub message: String,
-    pub expected: Option<String>,
-    pub actual: Option<String>,
+    pub message: Prose,
+    pub expected: Option<Prose>,
+    pub actual: Option<Prose>,
     /// More of the result, such as the end of a command's output.
-    pub detail: Option<String>,
+    pub detail: Option<Prose>,
     /// In a tour or walk: the shortest route to the failed move, for `run --route`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub route: Option<String>,
@@ -145,7 +145,7 @@ pub struct Scenario {
     pub status: ScenarioStatus,
     /// If it is not applicable: what the suite says was left untried.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub untried: Option<String>,
+    pub untried: Option<Prose>,
     /// In seconds.
     pub elapsed: f64,
 }
@@ -251,7 +251,7 @@ pub struct LaneSummary {
     pub suite: String,
     pub lane: String,
     pub status: LaneStatus,
-    pub reason: Option<String>,
+    pub reason: Option<Prose>,
     /// Relative to `summary.json`.
     pub dir: String,
     /// Whether the lane has an `evidence.json`.

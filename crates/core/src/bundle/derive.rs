@@ -5,7 +5,7 @@ use crate::evidence::{
     ToolVersion, Waiver, WitnessOutcome,
 };
 use crate::journal::replies::subject::has_reference;
-use crate::journal::{Begin, Commit, FORMAT, LaneStatus, ScenarioStatus};
+use crate::journal::{Begin, Commit, FORMAT, LaneStatus, ScenarioStatus, SuiteId};
 use crate::judge::{self, Missed, ScenarioVerdict, Verdict};
 use crate::suite::plan::Witness;
 use crate::suite::rules::PATH_KIND;
@@ -28,7 +28,7 @@ pub fn scenario(
         level,
         name,
         status,
-        untried,
+        untried: untried.map(Into::into),
         elapsed: seconds(elapsed_ms),
     }
 }
@@ -41,10 +41,10 @@ fn failure(failure: &judge::Failure) -> Failure {
         scenario: failure.scenario.clone(),
         step: failure.step.clone(),
         finding: failure.cause.finding().map(str::to_owned),
-        message: failure.message(),
-        expected,
-        actual,
-        detail: failure.detail(),
+        message: failure.message().into(),
+        expected: expected.map(Into::into),
+        actual: actual.map(Into::into),
+        detail: failure.detail().map(Into::into),
         route: failure.turn.as_ref().map(|turn| turn.route()),
         places: failure.places.clone(),
     }
@@ -56,7 +56,7 @@ pub fn witness(witness: &Witness, caught: Result<&judge::Failure, Missed<'_>>) -
             name: witness.name.clone(),
             caught_by: Some(witness.fails.clone()),
             code: Some(failure.cause.code().to_owned()),
-            message: failure.message(),
+            message: failure.message().into(),
         },
         Err(reason) => missed_witness(witness, reason),
     }
@@ -67,7 +67,7 @@ pub fn missed_witness(witness: &Witness, reason: impl ToString) -> WitnessOutcom
         name: witness.name.clone(),
         caught_by: None,
         code: None,
-        message: reason.to_string(),
+        message: reason.to_string().into(),
     }
 }
 
@@ -143,7 +143,10 @@ pub fn evidence(begin: &Begin, verdict: Verdict, witnesses: &[WitnessOutcome]) -
         run: begin.run.clone(),
         started: begin.started.clone(),
         finished: verdict.finished.unwrap_or_default(),
-        suite: begin.suite.clone(),
+        suite: SuiteId {
+            sha256: verdict.suite_digest.unwrap_or(begin.suite.sha256.clone()),
+            ..begin.suite.clone()
+        },
         lane: begin.lane.clone(),
         vars: begin.vars.clone(),
         shard: begin.shard,
@@ -179,7 +182,7 @@ pub fn evaluation(suite: &str, lane: &str, verdict: &Verdict) -> Evaluation {
         suite: suite.to_owned(),
         lane: lane.to_owned(),
         status: verdict.status,
-        reason: verdict.reason.clone(),
+        reason: verdict.reason.as_ref().map(Into::into),
         elapsed: seconds(verdict.elapsed_ms),
         scenarios: verdict.scenarios.iter().cloned().map(scenario).collect(),
         explorations: verdict.explorations.clone(),

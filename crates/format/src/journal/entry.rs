@@ -4,7 +4,7 @@ use super::changes::Piece;
 use super::history::Record;
 use super::json::is_deeper;
 use super::numbers::{OutOfRange, Precision};
-use super::{Edition, Fault, MAX_STEP_DEPTH, Paths, Traffic};
+use super::{Edition, Fault, MAX_STEP_DEPTH, Paths, Prose, Traffic};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -192,7 +192,10 @@ pub struct Anomaly {
     pub step: Option<Box<str>>,
     /// The service or process concerned. Empty for a scenario.
     pub service: String,
-    pub detail: String,
+    pub detail: Prose,
+    /// The signal that killed the service, if that is what broke the rule.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub signal: Option<i32>,
     /// In a journal: it happened as the lane's services were stopped, after all steps.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     #[schemars(skip)]
@@ -201,13 +204,14 @@ pub struct Anomaly {
 
 impl Anomaly {
     /// Code that reads one message does not know its sender, so [`Self::at`] adds that.
-    pub fn new(rule: impl ToString, detail: impl Into<String>) -> Self {
+    pub fn new(rule: impl ToString, detail: impl Into<Prose>) -> Self {
         Self {
             rule: rule.to_string(),
             scenario: None,
             step: None,
             service: String::new(),
             detail: detail.into(),
+            signal: None,
             at_end: false,
         }
     }
@@ -231,7 +235,7 @@ impl Anomaly {
     }
 
     pub fn of_tool(self, name: &str) -> Self {
-        let detail = format!("tool {name:?}: {}", self.detail);
+        let detail = format!("tool {name:?}: {}", self.detail).into();
         Self { detail, ..self }
     }
 
@@ -328,7 +332,7 @@ impl Event {
                 ..
             }) => Some(&mut fault.message),
             Self::Record(record) => record.message_mut(),
-            Self::Anomaly(anomaly) => Some(&mut anomaly.detail),
+            Self::Anomaly(anomaly) => Some(&mut anomaly.detail.0),
             Self::End(End {
                 halt: Some(Halt::Skipped(reason) | Halt::Error(reason)),
                 ..

@@ -292,7 +292,7 @@ impl Diff {
                     change.class.name().to_owned(),
                     lane.clone(),
                     format!("{service}: {}", change.what),
-                    change.how.clone(),
+                    change.how.to_string(),
                 ]
             },
         );

@@ -39,7 +39,7 @@ pub fn warnings(all: &[Anomaly]) -> Vec<Anomaly> {
     let counted = |(first, others): (&Anomaly, Vec<_>)| {
         let mut first = first.clone();
         if !others.is_empty() {
-            first.detail += &format!(" (and {} more like it)", others.len());
+            first.detail.0 += &format!(" (and {} more like it)", others.len());
         }
         first
     };

@@ -245,7 +245,8 @@ impl<'a> LaneRun<'a> {
                 Ok(outcomes) => evaluation.witnesses = outcomes,
                 Err(error) => {
                     let reason = format!("cannot run the witnesses: {error}");
-                    (evaluation.status, evaluation.reason) = (LaneStatus::Error, Some(reason));
+                    (evaluation.status, evaluation.reason) =
+                        (LaneStatus::Error, Some(reason.into()));
                 }
             }
             if let Some(missed) = evaluation
@@ -257,7 +258,7 @@ impl<'a> LaneRun<'a> {
                     "the witness `{}` was not caught: {}",
                     missed.name, missed.message
                 );
-                (evaluation.status, evaluation.reason) = (LaneStatus::Failed, Some(reason));
+                (evaluation.status, evaluation.reason) = (LaneStatus::Failed, Some(reason.into()));
             }
         }
         // A witness that was missed stays missed.
@@ -267,7 +268,7 @@ impl<'a> LaneRun<'a> {
         {
             (evaluation.status, evaluation.reason) = (
                 LaneStatus::Interrupted,
-                Some("the lane did not run to its end".to_owned()),
+                Some("the lane did not run to its end".into()),
             );
         }
         let has_failed = evaluation.status != LaneStatus::Passed && !verdict.failures.is_empty();
@@ -309,7 +310,7 @@ impl<'a> LaneRun<'a> {
         if let Err(fault) = &written {
             let mut reason = fault.message.clone();
             redactor.message(&mut reason);
-            (evaluation.status, evaluation.reason) = (LaneStatus::Error, Some(reason));
+            (evaluation.status, evaluation.reason) = (LaneStatus::Error, Some(reason.into()));
             // Where even this cannot be written, the terminal and the exit status still tell.
             let _ = bundle::write_json(&self.dir.join(EVALUATION), &evaluation);
         }

@@ -186,7 +186,7 @@ impl Web {
 }
 
 fn fatal(reporter: &Reporter, anomaly: Anomaly) -> Error {
-    let error = Error::Protocol(anomaly.detail.clone());
+    let error = Error::Protocol(anomaly.detail.to_string());
     reporter.report(anomaly);
     error
 }

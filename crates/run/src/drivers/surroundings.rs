@@ -1,5 +1,6 @@
 //! A lane's folders, and the way into its journal and logs.
 
+use super::process::Exit;
 use crate::journal::limits::Room;
 use crate::journal::{Anomaly, Event, Fault};
 use crate::suite::rules::Rule;
@@ -18,7 +19,18 @@ impl Sink {
     }
 
     pub fn anomaly(&self, rule: Rule, service: &str, detail: impl Into<String>) {
-        self.record(Event::Anomaly(Anomaly::new(rule, detail).at(service)));
+        self.record(Event::Anomaly(
+            Anomaly::new(rule, detail.into()).at(service),
+        ));
+    }
+
+    /// The same, for a rule that the service broke by ending.
+    pub fn exit(&self, rule: Rule, service: &str, exit: Exit, detail: String) {
+        let mut anomaly = Anomaly::new(rule, detail).at(service);
+        if let Exit::Signal(signal) = exit {
+            anomaly.signal = Some(signal);
+        }
+        self.record(Event::Anomaly(anomaly));
     }
 }
 

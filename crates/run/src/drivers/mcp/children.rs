@@ -132,7 +132,9 @@ impl Children {
         match timeout(EXIT_WAIT, process.wait()).await {
             Ok(exit) if exit.code() != 0 => {
                 let detail = format!("`{}` {exit}{}", process.name, process.tail());
-                (self.host.sink).anomaly(SERVICE_EXIT, &self.launch.name, detail);
+                self.host
+                    .sink
+                    .exit(SERVICE_EXIT, &self.launch.name, exit, detail);
             }
             Ok(_) => {}
             Err(_) => drop(process.kill().await),

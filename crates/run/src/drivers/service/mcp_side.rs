@@ -2,7 +2,7 @@
 
 use super::address::Address;
 use super::ending::{STOP_WAIT, end_after_input};
-use crate::drivers::process::Process;
+use crate::drivers::process::{Exit, Process};
 use crate::drivers::{Host, mcp};
 use crate::journal::Fault;
 use crate::journal::json::read;
@@ -10,7 +10,6 @@ use crate::journal::replies::service::{How, Stopped};
 use crate::suite::actions::mcp::Options;
 use crate::suite::actions::service::ServiceSpec;
 use crate::suite::rules::{HANDSHAKE, IGNORES_EOF};
-use std::fmt::Display;
 use std::rc::Rc;
 use tokio::time::{Instant, timeout, timeout_at};
 
@@ -78,7 +77,7 @@ impl McpSide {
     }
 
     /// For a server that ended while the client was still asking which revision it speaks.
-    pub fn report_early_exit(&self, host: &Host, process: &Process, exit: impl Display) {
+    pub fn report_early_exit(&self, host: &Host, process: &Process, exit: Exit) {
         // Servers on early SDKs die of that request. One that names another cause needs no advice.
         let said = process.stderr.kept();
         let advice = match said.trim().is_empty() || said.contains("server/discover") {
@@ -88,6 +87,6 @@ impl McpSide {
         let (name, tail) = (&self.name, process.tail());
         let unanswered = "the server never answered the first request";
         let detail = format!("`{name}` {exit}, so {unanswered}{advice}{tail}");
-        host.sink.anomaly(HANDSHAKE, name, detail);
+        host.sink.exit(HANDSHAKE, name, exit, detail);
     }
 }

@@ -85,7 +85,7 @@ impl Services {
             }
             let (name, tail) = (&service.name, process.tail());
             let detail = format!("`{name}` {exit} while the lane needed it{tail}");
-            host.sink.anomaly(SERVICE_EXIT, name, detail);
+            host.sink.exit(SERVICE_EXIT, name, exit, detail);
         }
     }
 

@@ -57,6 +57,8 @@ impl Judge {
             reason,
             scenarios: scenarios.map(|phase| self.scenario(phase)).collect(),
             explorations: std::mem::take(&mut self.domains.explorations.ended),
+            suite_digest: std::mem::take(&mut self.domains.baselines)
+                .suite_digest(suite, plan.rules),
             domains: self.domains.into_facts(),
             failures: self.failures,
             undecided,

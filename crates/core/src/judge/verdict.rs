@@ -31,6 +31,8 @@ pub struct Verdict {
     /// What `--update-snapshots` is to write: each file and its text.
     pub snapshots: Vec<(String, String)>,
     pub domains: DomainFacts,
+    /// If the lane used a baseline that is not one of the suite's files: a digest of both.
+    pub suite_digest: Option<String>,
     /// None if the journal has no end.
     pub finished: Option<String>,
     pub elapsed_ms: u64,

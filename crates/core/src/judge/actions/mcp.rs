@@ -58,6 +58,7 @@ impl Judging for McpAction {
     ) -> Result<(), Departure> {
         let request = seen.request::<Self>()?;
         effects.anomalies = effects.domains.mcp.step(&request, reply, seen.plan);
+        effects.domains.baselines.add(reply.baseline.as_ref());
         let changes = changes(seen, reply).unwrap_or_default();
         let anomalies = mcp::baseline::anomalies(&changes).into_iter();
         (effects.anomalies).extend(anomalies.map(|anomaly| anomaly.at(&request.service)));

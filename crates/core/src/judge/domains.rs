@@ -35,6 +35,7 @@ impl Domains {
     pub fn absorb(&mut self, part: Self) -> bool {
         self.mcp.absorb(part.mcp);
         self.silences.absorb(part.silences);
+        self.baselines.absorb(part.baselines);
         self.explorations.absorb(part.explorations);
         part.subject
             .is_none_or(|files| *self.subject.get_or_insert_with(|| files.clone()) == files)

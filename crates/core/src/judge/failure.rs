@@ -42,12 +42,6 @@ pub trait Cause: fmt::Display + fmt::Debug + Send + Sync + 'static {
         Vec::new()
     }
 
-    /// What earlier releases said, where that differs. Users quote our words in `because`, so
-    /// whoever rewords a cause keeps the old words here.
-    fn former_words(&self) -> Option<String> {
-        None
-    }
-
     /// Its name, if it is an explorer's finding.
     fn finding(&self) -> Option<&str> {
         None
@@ -76,8 +70,6 @@ pub struct Circumstances {
     pub waited: Option<Duration>,
     /// More of the result, such as the end of a command's output.
     pub context: Option<String>,
-    /// What earlier releases showed there, which a witness's `because` may quote.
-    pub former_context: Option<String>,
     /// The step's `hint`.
     pub hint: Option<String>,
     /// The move of a tour or walk.
@@ -97,7 +89,6 @@ impl<C: Cause> From<C> for Failure {
             step: None,
             waited: None,
             context: None,
-            former_context: None,
             hint: None,
             turn: None,
             spans: Vec::new(),

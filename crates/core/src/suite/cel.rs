@@ -60,8 +60,6 @@ pub struct Program {
 #[derive(Debug)]
 pub struct NoValue {
     pub error: Error,
-    /// The first edition showed these, so a witness's `because` may quote them.
-    pub interpreters_words: Option<String>,
     /// What the part of the expression that failed reads.
     pub reads: BTreeSet<Reference>,
 }
@@ -152,7 +150,6 @@ impl Program {
         // It may have given a value all the same, as `huge || true` does.
         allowance::check(0).map_err(|error| NoValue {
             error: error.into(),
-            interpreters_words: None,
             reads: BTreeSet::new(),
         })?;
         value
@@ -175,12 +172,10 @@ impl Program {
             }
             let value = context.resolve(&self.tree).map_err(|error| NoValue {
                 error: Error::of(&error, &self.source),
-                interpreters_words: Some(error::interpreters_words(&error)),
                 reads: culprit::reads(&mut self.tree.clone(), &context, &error),
             })?;
             Ok(to_json(&value).map_err(|error| NoValue {
                 error,
-                interpreters_words: None,
                 reads: self.references.clone(),
             })?)
         })

@@ -56,9 +56,7 @@ pub fn take_in(seen: Seen<'_>, effects: &mut Effects<'_>) -> Result<Value, Depar
 pub fn assess(seen: Seen<'_>, result: &Value, domains: &Domains) -> Result<(), Failure> {
     check(seen, result, domains).map_err(|mut failure| {
         let own = with_action!(seen.step.action, A => A::explanation(result));
-        if own.is_some() {
-            failure.former_context = std::mem::replace(&mut failure.context, own);
-        }
+        failure.context = own.or(failure.context.take());
         failure.hint = hint(seen.step, seen.scope, Some(result));
         failure
     })

@@ -96,7 +96,7 @@ impl Cause for Miss {
             Self::Default { field, actual, .. } => {
                 [*field].into_iter().chain(actual.as_deref()).collect()
             }
-            Self::Problem { text, .. } => vec![text],
+            Self::Problem { .. } => Vec::new(),
             Self::Differs { path, actual, .. } => {
                 [&**path].into_iter().chain(actual.as_deref()).collect()
             }
@@ -205,26 +205,6 @@ impl Cause for NotEvaluated {
             Reading::Assert(operands) => operands.facts().collect(),
             Reading::Claim(name) | Reading::Identity(name) => vec![name],
             Reading::Expected => Vec::new(),
-        }
-    }
-
-    fn former_words(&self) -> Option<String> {
-        let source = self.error.within.first().map_or("", String::as_str);
-        match (&self.reading, &self.error.obstacle) {
-            (Reading::Assert(_), Obstacle::NotBoolean(_)) => {
-                Some(format!("the assertion `{source}` does not hold"))
-            }
-            (Reading::Identity(key), Obstacle::Null) => {
-                Some(format!("cannot read the identity `{key}`: it is null"))
-            }
-            (Reading::Identity(key), _) => Some(format!(
-                "cannot read the identity `{key}`: {}",
-                self.error.former_text.as_ref()?
-            )),
-            _ => Some(format!(
-                "cannot evaluate {}",
-                self.error.former_text.as_ref()?
-            )),
         }
     }
 

@@ -68,6 +68,10 @@ impl Baselines {
         self.0.extend(baseline.cloned().map(digest));
     }
 
+    pub fn absorb(&mut self, later: Self) {
+        self.0.extend(later.0);
+    }
+
     /// The suite's digest, if that of its files does not cover every baseline. A path that comes from
     /// a var is known only as the lane runs, so that baseline is in the journal and not among them.
     pub fn suite_digest(mut self, suite: &Suite, rules: Rulebook) -> Option<String> {

@@ -60,7 +60,7 @@ fn describe(value: &Cel) -> String {
 }
 
 /// The interpreter's words, up to the first map that they print.
-pub(super) fn interpreters_words(error: &ExecutionError) -> String {
+fn interpreters_words(error: &ExecutionError) -> String {
     let text = error.to_string();
     let end = text.find("Map(").unwrap_or(text.len());
     text[..end].to_owned()

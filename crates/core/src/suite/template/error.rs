@@ -68,8 +68,6 @@ pub struct EvalError {
     pub obstacle: Obstacle,
     /// Of the values that the failing part reads, not of the whole expression.
     pub provenance: Provenance,
-    /// What the first edition said, where that differs.
-    pub former_text: Option<String>,
 }
 
 impl EvalError {
@@ -78,13 +76,11 @@ impl EvalError {
             within: Vec::new(),
             obstacle,
             provenance,
-            former_text: None,
         })
     }
 
     pub fn within(mut self: Box<Self>, expression: &str) -> Box<Self> {
         self.within.insert(0, expression.to_owned());
-        self.former_text = (self.former_text).map(|text| format!("`{expression}`: {text}"));
         self
     }
 

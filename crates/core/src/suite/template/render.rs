@@ -166,15 +166,13 @@ impl Expression {
             matches!(&failed.error, cel::Error::NoSuchKey(key) if key == member.key)
                 && failed.reads.iter().any(|read| member.is_named_by(read))
         };
-        let mut error = match missing.into_iter().find(is_the_cause) {
+        match missing.into_iter().find(is_the_cause) {
             Some(member) => member.error,
             None => {
                 let provenance = failed.reads.iter().map(|read| self.provenance_of(read));
                 EvalError::new(Obstacle::Cel(failed.error), provenance.collect())
             }
-        };
-        error.former_text = failed.interpreters_words;
-        error
+        }
     }
 
     pub(super) fn provenance_of(&self, read: &Reference) -> Provenance {

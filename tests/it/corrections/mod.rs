@@ -281,7 +281,7 @@ fn because_takes_a_code_or_any_of_the_words() {
         ("{\"n\": 6}", "does not hold", "passed"),
         ("{\"n\": 6}", "not-evaluated", "missed"),
         ("{}", "not-evaluated", "passed"),
-        ("{}", "No such key: n", "passed"),
+        ("{}", "result.json.n", "passed"),
         ("{}", "expect-ation", "missed"),
     ] {
         let top = format!(
@@ -367,9 +367,10 @@ fn integers_are_exact_in_every_check_and_when_passed_on() {
     );
     for (keys, expected) in [
         (
-            format!("expect: {{ json: {{ a: {long}, text: {long} }} }}"),
+            format!("expect: {{ json: {{ a: {long}, text: '{long}' }} }}"),
             "passed",
         ),
+        (format!("expect: {{ json: {{ text: {long} }} }}"), "expect"),
         (format!("expect: {{ json: {{ a: {next} }} }}"), "expect"),
         (
             format!("expect: {{ json: {{ a: {{ $exactly: {next} }} }} }}"),

@@ -1,6 +1,7 @@
 //! Matches a value against an `expect`.
 
 use super::misses::{Expected, Miss, NotEvaluated, Reading};
+use crate::editions::two::matches_digits;
 use crate::journal::FailureKind;
 use crate::journal::json::{same, stringify};
 use crate::journal::numbers::Precision;
@@ -78,6 +79,7 @@ impl Matching<'_> {
             matching.matches(matcher, &items[index], &format!("{path}[{index}]"))
         };
         match pattern {
+            Pattern::Like(template) if matches_digits(template, actual, self.rules) => Ok(()),
             Pattern::Like(template) => {
                 let expected = self.render(template)?;
                 like(&expected, actual, path, self.rules.precision())?;
@@ -86,10 +88,6 @@ impl Matching<'_> {
                     true => self.require_substance(template),
                     false => Ok(()),
                 }
-            }
-            Pattern::LongInteger(number) if *actual == number.as_str() => Ok(()),
-            Pattern::LongInteger(number) => {
-                like(&number.clone().into(), actual, path, self.rules.precision())
             }
             Pattern::All(all) => all
                 .iter()
@@ -223,7 +221,6 @@ impl Matching<'_> {
         };
         match &matcher.pattern {
             Pattern::Like(expected) | Pattern::Exactly(expected) => value(expected),
-            Pattern::LongInteger(number) => number.to_string(),
             Pattern::Object(fields) => {
                 let fields: Vec<_> = fields
                     .iter()

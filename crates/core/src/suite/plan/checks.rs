@@ -2,7 +2,6 @@
 
 use super::planner::Planner;
 use super::step::{Check, Matcher, PARSED_FIELDS, Pattern};
-use crate::journal::numbers::is_long;
 use crate::suite::actions::arrival::OPERATORS;
 use crate::suite::actions::{About, Source};
 use crate::suite::cel::Reads;
@@ -111,15 +110,7 @@ impl Planner<'_> {
 
     fn matcher(&mut self, node: &Node) -> Result<Matcher, Problem> {
         let pattern = match &node.kind {
-            Kind::Scalar { text, .. } => {
-                let value = self.template(node, Numbers::Json)?;
-                match value.literal().and_then(|value| value.as_number()) {
-                    Some(number) if is_long(number) && number.as_str() == text => {
-                        Pattern::LongInteger(number.clone())
-                    }
-                    _ => Pattern::Like(value),
-                }
-            }
+            Kind::Scalar { .. } => Pattern::Like(self.template(node, Numbers::Json)?),
             Kind::List(items) => Pattern::Array(
                 items
                     .iter()

@@ -17,7 +17,6 @@ impl Matcher {
             | Pattern::Contains(value)
             | Pattern::Matches(value)
             | Pattern::Without(value) => visit(value),
-            Pattern::LongInteger(_) => {}
             Pattern::Object(fields) => fields
                 .iter()
                 .for_each(|(_, inner)| inner.each_template(visit)),

@@ -5,7 +5,7 @@ use crate::suite::actions::{Action, DefaultCheck, ServiceUse, Source};
 use crate::suite::cel::Reads;
 use crate::suite::model::Turn;
 use crate::suite::template::{ELAPSED, Provenance, Scope, Template};
-use serde_json::{Number, Value};
+use serde_json::Value;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -207,9 +207,6 @@ pub struct Matcher {
 #[derive(Debug)]
 pub enum Pattern {
     Like(Template),
-    /// An unquoted integer past 64 bits. It also matches its digits as text, which is all that it
-    /// matched in the first edition.
-    LongInteger(Number),
     Object(Vec<(String, Matcher)>),
     Array(Vec<Matcher>),
     All(Vec<Matcher>),

@@ -158,16 +158,7 @@ impl Judge {
             Outcome::Changed(_) => return Err(Departure::NotDue(step.index).into()),
         };
         if attempt.unredacted_passed.is_some() {
-            // Or the step computes with something that was redacted before it.
-            let was_earlier = || {
-                let vars = self.begin().map(|begin| &begin.vars);
-                self.plan.rules.has(rules::REDACTED_EARLIER)
-                    && format!("{vars:?}{step:?}{:?}", self.scope).contains(MARK)
-            };
-            if self.plan.secrets.is_empty()
-                && !format!("{request}{reply}").contains(MARK)
-                && !was_earlier()
-            {
+            if !self.may_be_redacted(request, reply) {
                 return Err(Departure::NothingRedacted.into());
             }
             self.counts.unverifiable += 1;
@@ -196,6 +187,7 @@ impl Judge {
             ..
         } = effects;
         let result = self.with_elapsed(step, (attempt.started_ms, self.now_ms), result);
+        let result = self.domains.wording.restore(step, result);
         let checked = match (
             attempt.unredacted_passed,
             actions::assess(seen, &result, &self.domains),
@@ -347,8 +339,7 @@ impl Judge {
         self.steps[step.index].progress = Progress::Passed;
         self.phases[step.phase].passed_steps += 1;
         if step.action.about().in_evidence {
-            let stored = stored_results::form(&result, self.result_bytes, self.plan.rules);
-            self.result_bytes += stored.as_ref().map_or(0, |stored| stored.get().len());
+            let stored = stored_results::form(&result, &mut self.result_bytes, self.plan.rules);
             self.results
                 .extend(stored.map(|stored| (step.index, stored)));
         }

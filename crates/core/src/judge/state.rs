@@ -309,6 +309,10 @@ impl Judge {
         !self.failures.is_empty()
     }
 
+    pub fn failures(&self) -> &[Failure] {
+        &self.failures
+    }
+
     /// With those that are waived.
     pub fn failure_count(&self) -> usize {
         self.failures.len() + self.known_failures

@@ -2,7 +2,7 @@
 
 use super::built_in;
 use super::user_files::{decode_lines, is_generated, read_file, walk_cause};
-use crate::journal::sha256_hex;
+use crate::journal::{redact::MARK, sha256_hex};
 use std::collections::BTreeMap;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
@@ -183,6 +183,11 @@ impl Sources {
 
     pub fn get(&self, path: &str) -> Option<&[u8]> {
         self.files.get(path).map(Vec::as_slice)
+    }
+
+    /// Whether redaction has changed one of the files.
+    pub fn has_placeholder(&self) -> bool {
+        (self.files.values()).any(|bytes| String::from_utf8_lossy(bytes).contains(MARK))
     }
 
     /// The files as one tree that holds them all, and the main file's path in it.

@@ -118,6 +118,7 @@ impl<'a> Planner<'a> {
             inputs,
             plan: Plan {
                 rules: inputs.rules,
+                has_placeholder: suite.sources.has_placeholder(),
                 ..Plan::default()
             },
             vars: Vec::new(),

@@ -55,6 +55,8 @@ pub struct Plan {
     pub unmet: Vec<String>,
     /// The secrets that the lane's expressions read.
     pub secrets: BTreeSet<String>,
+    /// Redaction has changed a file of the suite.
+    pub has_placeholder: bool,
     pub ports: BTreeSet<String>,
     pub recorders: BTreeMap<String, RecorderSpec>,
     /// The kinds of path that the suite asks for.

@@ -1,5 +1,7 @@
 //! What an audit compares and what it lets off, and evidence of another edition than today's.
 
+mod wording;
+
 use super::*;
 use serde_json::json;
 

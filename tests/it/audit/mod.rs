@@ -14,7 +14,6 @@ mod policy;
 mod signing;
 mod slips;
 mod untrusted;
-mod wording;
 
 use crate::common::{PROOFMARK, Ran, Sandbox, files_below, read_json, repo};
 use proofmark_format::journal::sha256_hex;

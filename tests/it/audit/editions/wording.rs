@@ -1,9 +1,6 @@
 //! Evidence whose sentences are not today's, as it is once a later release has reworded them.
 
 use super::*;
-use serde_json::json;
-
-const WITNESS: &str = "witnesses/w/evaluation.json";
 
 /// Edits the stored suite, which is one file, and gives every journal of the lane its new digest.
 fn edit_suite(lane: &Path, from: &str, to: &str) {

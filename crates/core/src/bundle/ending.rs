@@ -14,7 +14,7 @@ const CLOSING_MS: u64 = 1000;
 /// HUP, INT, KILL and TERM. Whoever stops a run may send these to its services too.
 const STOP_SIGNALS: [i32; 4] = [1, 2, 9, 15];
 
-/// An anomaly that failed the lane.
+/// A failure that an anomaly or a note about a service brought.
 struct Breach {
     ms: u64,
     service: String,
@@ -41,22 +41,16 @@ pub struct JournalEnd {
 impl JournalEnd {
     /// Passes an entry on to the judge.
     pub fn observe(&mut self, entry: Entry, judge: &mut Judge, plan: &Plan, begin: &Begin) {
-        let (ms, failure) = (entry.ms, judge.failures().len());
+        let (ms, earlier) = (entry.ms, judge.failures().len());
         let is_kill = |anomaly: &Anomaly| match plan.rules.has(STOPPED_LANE) {
             true => (anomaly.signal).is_some_and(|signal| STOP_SIGNALS.contains(&signal)),
             false => editions::two::is_kill(anomaly, &begin.platform.os),
         };
-        let mut breach = None;
+        let mut about = None;
         match &entry.event {
             Event::Enter { .. } | Event::Attempt(_) => self.latest.clear(),
-            Event::Anomaly(anomaly) => {
-                breach = Some(Breach {
-                    ms,
-                    service: anomaly.service.clone(),
-                    is_kill: is_kill(anomaly),
-                    failure,
-                });
-            }
+            Event::Anomaly(anomaly) => about = Some((anomaly.service.clone(), is_kill(anomaly))),
+            Event::Note(note) => about = Some((note.service.clone(), false)),
             Event::End(end) => {
                 self.has_end = true;
                 if end.halt == Some(Halt::Interrupted) {
@@ -66,8 +60,16 @@ impl JournalEnd {
             _ => {}
         }
         judge.observe(entry);
-        let has_failed = judge.failures().len() > failure;
-        self.latest.extend(breach.filter(|_| has_failed));
+        if let Some((service, is_kill)) = about {
+            let breach = |failure| Breach {
+                ms,
+                service: service.clone(),
+                is_kill,
+                failure,
+            };
+            self.latest
+                .extend((earlier..judge.failures().len()).map(breach));
+        }
     }
 
     fn find_kills(&mut self, end_ms: u64) {

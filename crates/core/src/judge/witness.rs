@@ -101,12 +101,16 @@ fn said(failure: &Failure) -> String {
     )
 }
 
-/// A `because` that is a code matches that code alone. Any other must be a part of `words`.
+/// A `because` that is a code matches that code alone. Any other must be a part of `words`, or of a
+/// value that the words may show only in part.
 pub fn is_because(because: &str, failure: &Failure, words: &str, rules: Rulebook) -> bool {
     let code = failure.cause.code();
     match rules.has(rules::BECAUSE_CODE) {
         true if is_code(because, rules) => code == because,
-        true => code == because || words.contains(because),
+        true => {
+            let mut texts = failure.cause.facts().into_iter().chain([words]);
+            code == because || texts.any(|text| text.contains(because))
+        }
         false => editions::two::is_because(because, code, words, rules),
     }
 }

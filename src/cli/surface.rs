@@ -44,7 +44,7 @@ pub fn run(args: Args) -> Result<Exit, Error> {
             "nothing was written, since the server breaks a rule; a suite can waive it".to_owned(),
         ));
     };
-    let surface = surface.quietened(&answer.context);
+    let surface = surface.with_lane_values_masked(&answer.context);
     output::write(args.file.as_deref(), output::pretty(&surface).as_bytes())?;
     let Some(file) = &args.file else {
         return Ok(Exit::Passed);

@@ -174,7 +174,7 @@ pub fn run(args: Args) -> Result<Exit, Error> {
     };
     let [first, second] = [&first, second.as_ref().unwrap_or(&first)].map(|answer| {
         let mut result = result(answer);
-        judge::varying::quieten(&mut result, &answer.context);
+        judge::varying::mask_lane_values(&mut result, &answer.context);
         result
     });
     let expect = with_lane_values(&flow(&expectation::of(&first, &second)));

@@ -5,7 +5,7 @@ use super::lane::{Facts, Lane};
 use super::score::Score;
 use crate::journal::file;
 use crate::judge::strength::{Key, Measurement, Mutant, Mutation};
-use crate::judge::varying::quieten;
+use crate::judge::varying::mask_lane_values;
 use crate::suite::writing::flow;
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -89,7 +89,7 @@ impl Strength {
 /// A suggested `expect` that the real reply meets and the changed one does not.
 fn expect(mutant: &Mutant, facts: &Facts) -> String {
     let mut value = mutant.value.clone();
-    quieten(&mut value, &facts.begin.context);
+    mask_lane_values(&mut value, &facts.begin.context);
     let mut pattern = match value {
         Value::Array(items) if !items.is_empty() => json!({ "$some": any_like(&items[0]) }),
         Value::String(text) if text.len() > 200 => {

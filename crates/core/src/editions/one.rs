@@ -1,7 +1,7 @@
 //! What only bundles of edition 1 need.
 
 use crate::journal::Difference;
-use crate::journal::replies::Figure;
+use crate::journal::replies::MaybeRedacted;
 use crate::journal::replies::file::Found;
 use crate::journal::sha256_hex;
 use crate::suite::actions::files::CONTENTS;
@@ -43,7 +43,7 @@ pub fn file_objections(found: &Found, read: &Fields) -> impl Iterator<Item = (Ru
 
 /// Whether the file's bytes are its text in UTF-16, with no byte order mark.
 fn is_guessed_utf16(found: &Found) -> bool {
-    let (Some(text), Some(Figure::Plain(size)), Some(sha256)) =
+    let (Some(text), Some(MaybeRedacted::Plain(size)), Some(sha256)) =
         (&found.text, &found.size, &found.sha256)
     else {
         return false;

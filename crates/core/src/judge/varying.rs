@@ -90,7 +90,7 @@ impl Named {
 }
 
 /// Puts `{work}`, `{nonce}` and `{ports.NAME}` in place of the lane's own values.
-pub fn quieten(value: &mut Value, context: &Map<String, Value>) {
+pub fn mask_lane_values(value: &mut Value, context: &Map<String, Value>) {
     let ports = || {
         context
             .get("ports")
@@ -118,8 +118,12 @@ pub fn quieten(value: &mut Value, context: &Map<String, Value>) {
                 *value = format!("{{ports.{name}}}").into();
             }
         }
-        Value::Array(items) => items.iter_mut().for_each(|item| quieten(item, context)),
-        Value::Object(map) => map.values_mut().for_each(|item| quieten(item, context)),
+        Value::Array(items) => items
+            .iter_mut()
+            .for_each(|item| mask_lane_values(item, context)),
+        Value::Object(map) => map
+            .values_mut()
+            .for_each(|item| mask_lane_values(item, context)),
         _ => {}
     }
 }

@@ -8,7 +8,7 @@ use crate::evidence::Exception;
 use crate::journal::json::{parse_deep, stringify};
 use crate::journal::{differences, excerpt};
 use crate::judge::surface::{self, Surface};
-use crate::judge::varying::quieten;
+use crate::judge::varying::mask_lane_values;
 use crate::suite::actions::mcp::Listing;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
@@ -59,7 +59,7 @@ fn surfaces(lane: &Lane) -> BTreeMap<String, Surface> {
             .into_iter()
             .flat_map(Map::values);
         surface.set(Listing::Tools, tools.cloned().collect());
-        *surface = surface.quietened(&facts.begin.context);
+        *surface = surface.with_lane_values_masked(&facts.begin.context);
     }
     // A service that never opened a session has not lost what it offers.
     all.retain(|_, surface| !surface.capabilities.is_null());
@@ -84,7 +84,7 @@ fn outline(lane: &Lane) -> Value {
         return json!({ "status": lane.status });
     };
     let mut mcp: Value = serde_json::from_str(mcp).unwrap_or_default();
-    quieten(&mut mcp, &begin.context);
+    mask_lane_values(&mut mcp, &begin.context);
     for service in mcp
         .as_object_mut()
         .into_iter()

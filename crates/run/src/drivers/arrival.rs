@@ -1,7 +1,7 @@
 //! The reply of a wait for a line or a message, with what came meanwhile and did not match.
 
 use crate::journal::redact::Redactor;
-use crate::journal::replies::Figure;
+use crate::journal::replies::MaybeRedacted;
 use crate::journal::replies::arrival::Arrival;
 use std::collections::VecDeque;
 
@@ -36,7 +36,7 @@ impl PassedOver {
         Arrival {
             text: Some(text),
             stream: stream.map(str::to_owned),
-            passed_over: Figure::Plain(self.count),
+            passed_over: MaybeRedacted::Plain(self.count),
             last: Vec::new(),
             ended: None,
         }
@@ -49,7 +49,7 @@ impl PassedOver {
         Arrival {
             text: None,
             stream: None,
-            passed_over: Figure::Plain(self.count),
+            passed_over: MaybeRedacted::Plain(self.count),
             last,
             ended,
         }

@@ -6,7 +6,7 @@ use super::snapshot::{Roots, Snapshot};
 use super::walk::{WalkEntry, walk};
 use super::{Drivers, Host, Perform, Terms, file_error as error};
 use crate::journal::replies::file::{Found, Tree};
-use crate::journal::replies::{Done, Figure};
+use crate::journal::replies::{Done, MaybeRedacted};
 use crate::journal::{Fault, MAX_MESSAGE, sha256_hex, sha256_stream};
 use crate::suite::actions::files::{
     CONTENTS, EXECUTABLE, FileAction, LinkHandling, MODE, TreeAction, TreeOptions, Write,
@@ -209,8 +209,8 @@ fn describe(path: &Path, metadata: &fs::Metadata, cancel: &CancelFlag) -> io::Re
     };
     Ok(Found {
         exists: true,
-        size: Some(Figure::Plain(metadata.len())),
-        modified_ms: Some(Figure::Plain(unix_ms(metadata.modified()?))),
+        size: Some(MaybeRedacted::Plain(metadata.len())),
+        modified_ms: Some(MaybeRedacted::Plain(unix_ms(metadata.modified()?))),
         sha256: Some(sha256),
         text,
         ..Found::default()

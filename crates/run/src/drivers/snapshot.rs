@@ -4,7 +4,7 @@ use super::disk::{CancelFlag, Disk};
 use super::file_error as error;
 use super::host::unix_ms;
 use super::walk::{WalkEntry, WalkError, walk};
-use crate::journal::replies::Figure;
+use crate::journal::replies::MaybeRedacted;
 use crate::journal::replies::command::Changes;
 use crate::journal::replies::file::Tree;
 use crate::journal::{Fault, sha256_hex};
@@ -147,10 +147,10 @@ impl Snapshot {
     }
 
     /// The files that were written, even with the same bytes, and when (Unix milliseconds).
-    fn written_since(&self, before: &Self) -> impl Iterator<Item = (String, Figure<u64>)> {
+    fn written_since(&self, before: &Self) -> impl Iterator<Item = (String, MaybeRedacted<u64>)> {
         (self.files.iter())
             .filter(|(path, file)| before.files.get(*path) != Some(file))
-            .map(|(path, file)| (path.clone(), Figure::Plain(file.modified_ms)))
+            .map(|(path, file)| (path.clone(), MaybeRedacted::Plain(file.modified_ms)))
     }
 }
 

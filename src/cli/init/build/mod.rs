@@ -8,7 +8,7 @@ use crate::cli::{Error, Exit};
 use crate::drivers::{Drivers, Terms, caches};
 use crate::engine;
 use crate::journal::redact::Redactor;
-use crate::journal::replies::Figure;
+use crate::journal::replies::MaybeRedacted;
 use crate::journal::replies::command::RunReply;
 use crate::journal::{Event, Fault, ending};
 use crate::report::text;
@@ -187,7 +187,7 @@ async fn try_out(
 async fn run(drivers: &Drivers, command: &[String], terms: Terms<'_>) -> Result<(), Fault> {
     let request = json!({ "command": command, "cwd": "my project", "when": !command.is_empty() });
     match drivers.perform::<RunAction>(&request, terms).await? {
-        RunReply::Ran(ran) if ran.output.exit != Figure::Plain(0) => {
+        RunReply::Ran(ran) if ran.output.exit != MaybeRedacted::Plain(0) => {
             let streams = [&ran.output.stdout, &ran.output.stderr]
                 .into_iter()
                 .flatten();

@@ -1,7 +1,7 @@
 //! How `compare` is judged.
 
 use super::judging::{Judging, Seen};
-use crate::journal::replies::{Figure, file::Compared};
+use crate::journal::replies::{MaybeRedacted, file::Compared};
 use crate::judge::causes::{Departure, OffPlan};
 use crate::judge::domains::Domains;
 use crate::judge::failure::{Cause, Failure};
@@ -41,7 +41,7 @@ impl Judging for CompareAction {
         match seen.reply::<Self>().map_err(OffPlan)? {
             _ if !seen.step.has_defaults => Ok(()),
             _ if [SAME, "added", "removed", "changed"].iter().any(is_checked) => Ok(()),
-            reply if reply.files == Figure::Plain(0) => Err(Mismatch::Empty.into()),
+            reply if reply.files == MaybeRedacted::Plain(0) => Err(Mismatch::Empty.into()),
             reply if is_same(&reply) => Ok(()),
             _ => Err(Mismatch::Differs.into()),
         }

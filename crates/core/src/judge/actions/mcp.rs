@@ -94,7 +94,7 @@ fn changes(seen: Seen<'_>, reply: &Observed) -> Option<Vec<Change>> {
         .baseline
         .as_ref()
         .filter(|_| reply.refusal().is_none())?;
-    let surface = Surface::of(reply)?.quietened(&seen.scope.context);
+    let surface = Surface::of(reply)?.with_lane_values_masked(&seen.scope.context);
     Some(surface.changes_since(&read(baseline).ok()?))
 }
 

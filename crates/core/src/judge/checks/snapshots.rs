@@ -5,7 +5,7 @@ use crate::journal::excerpt;
 use crate::journal::json::{parse, same};
 use crate::journal::numbers::Precision;
 use crate::judge::failure::{Cause, Failure};
-use crate::judge::varying::{Named, quieten};
+use crate::judge::varying::{Named, mask_lane_values};
 use crate::suite::cel::regexes;
 use crate::suite::plan::Snapshot;
 use crate::suite::rules::{self, Rulebook};
@@ -61,7 +61,7 @@ fn taken(
     let mut value = value
         .map_err(|error| NotEvaluated { reading, error })?
         .into_owned();
-    quieten(&mut value, &scope.context);
+    mask_lane_values(&mut value, &scope.context);
     mask(
         &mut value,
         "",

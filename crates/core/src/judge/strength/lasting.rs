@@ -1,7 +1,7 @@
 //! What of a recorded value the next run gives too, so that a suggested `expect` may hold it.
 
 use crate::journal::redact::MARK;
-use crate::judge::varying::{self, GAP, quieten};
+use crate::judge::varying::{self, GAP, mask_lane_values};
 use regex::Regex;
 use serde_json::{Map, Value, json};
 use std::sync::LazyLock;
@@ -30,7 +30,7 @@ pub(super) fn instead_of(value: &Value, context: &Map<String, Value>) -> Option<
         },
         Value::String(_) => {
             let mut quiet = value.clone();
-            quieten(&mut quiet, context);
+            mask_lane_values(&mut quiet, context);
             Some(json!({ "$matches": shape(quiet.as_str()?)? }))
         }
         _ => None,

@@ -161,9 +161,9 @@ impl Surface {
     }
 
     /// With placeholders for the lane's own folder, nonce and ports.
-    pub fn quietened(&self, context: &Map<String, Value>) -> Self {
+    pub fn with_lane_values_masked(&self, context: &Map<String, Value>) -> Self {
         let mut value = serde_json::json!(self);
-        super::varying::quieten(&mut value, context);
+        super::varying::mask_lane_values(&mut value, context);
         serde_json::from_value(value).unwrap_or_else(|_| self.clone())
     }
 

@@ -1,6 +1,6 @@
 //! What a wait for a line of a log, or for a message, came to.
 
-use super::Figure;
+use super::MaybeRedacted;
 use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -12,7 +12,7 @@ pub struct Arrival {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stream: Option<String>,
     /// How many came that did not match.
-    pub passed_over: Figure<usize>,
+    pub passed_over: MaybeRedacted<usize>,
     /// The last few of those, if none matched.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub last: Vec<String>,

@@ -1,12 +1,12 @@
 //! What a command did.
 
-use super::Figure;
+use super::MaybeRedacted;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Output {
-    pub exit: Figure<i32>,
+    pub exit: MaybeRedacted<i32>,
     /// None if it is in `cut`, so that no check can read a part as the whole.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stdout: Option<String>,
@@ -49,7 +49,7 @@ pub struct Changes {
     /// The files whose bytes differ from before.
     pub changed: Vec<String>,
     /// When each file was written, if that was meanwhile, in milliseconds since 1970.
-    pub written: BTreeMap<String, Figure<u64>>,
+    pub written: BTreeMap<String, MaybeRedacted<u64>>,
     /// The SHA-256 of each file.
     pub outputs: BTreeMap<String, String>,
     pub digest: String,

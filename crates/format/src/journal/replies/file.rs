@@ -1,6 +1,6 @@
 //! What lies at a path.
 
-use super::Figure;
+use super::MaybeRedacted;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
@@ -9,9 +9,9 @@ pub struct Found {
     pub exists: bool,
     /// This and the next two are there for every regular file.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub size: Option<Figure<u64>>,
+    pub size: Option<MaybeRedacted<u64>>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub modified_ms: Option<Figure<u64>>,
+    pub modified_ms: Option<MaybeRedacted<u64>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sha256: Option<String>,
     /// None unless the file is text, of a size that a check can hold.
@@ -33,7 +33,7 @@ pub struct Found {
 pub struct Tree {
     /// The SHA-256 of each.
     pub files: BTreeMap<String, String>,
-    pub modified_ms: BTreeMap<String, Figure<u64>>,
+    pub modified_ms: BTreeMap<String, MaybeRedacted<u64>>,
     /// Of all names and contents.
     pub digest: String,
 }
@@ -60,7 +60,7 @@ pub enum Guard {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Compared {
     /// How many files either has.
-    pub files: Figure<usize>,
+    pub files: MaybeRedacted<usize>,
     pub added: Vec<String>,
     pub removed: Vec<String>,
     pub changed: Vec<String>,

@@ -25,12 +25,12 @@ pub struct Done {}
 /// the pid 148213 becomes `1__REDACTED_PIN__3`.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(untagged)]
-pub enum Figure<T> {
+pub enum MaybeRedacted<T> {
     Plain(T),
     Redacted(String),
 }
 
-impl<T: std::fmt::Display> std::fmt::Display for Figure<T> {
+impl<T: std::fmt::Display> std::fmt::Display for MaybeRedacted<T> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
             Self::Plain(number) => number.fmt(f),

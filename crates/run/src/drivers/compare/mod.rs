@@ -10,7 +10,7 @@ use super::walk::walk;
 use super::{Drivers, Perform, Terms, file_error as error};
 use crate::journal::Fault;
 use crate::journal::redact::Redactor;
-use crate::journal::replies::Figure;
+use crate::journal::replies::MaybeRedacted;
 use crate::journal::replies::file::Compared;
 use crate::suite::actions::files::{LinkHandling, looks_like_a_pattern};
 use crate::suite::actions::trees::{Compare, CompareAction, Inner, SLOWEST};
@@ -106,7 +106,7 @@ impl Comparison {
         let slowest = (added.iter().filter(|_| self.wants_slowest))
             .max_by_key(|(path, file)| (writing_time(file), *path));
         Ok(Compared {
-            files: Figure::Plain(expected.len() + added.len()),
+            files: MaybeRedacted::Plain(expected.len() + added.len()),
             added: names(&[Mismatch::Added]),
             removed: names(&[Mismatch::Removed]),
             changed: names(&[Mismatch::Bytes, Mismatch::Mode, Mismatch::Time]),

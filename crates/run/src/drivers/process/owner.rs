@@ -6,7 +6,7 @@ use super::{
 };
 use crate::drivers::{Host, Records, file_error};
 use crate::journal::Fault;
-use crate::journal::replies::Figure;
+use crate::journal::replies::MaybeRedacted;
 use crate::journal::replies::command::Output;
 use futures_util::future::join_all;
 use std::cell::{Cell, RefCell};
@@ -41,7 +41,7 @@ impl Finished {
         };
         let whole = |name: &str, text| (!self.cut.iter().any(|cut| cut == name)).then_some(text);
         Ok(Output {
-            exit: Figure::Plain(exit),
+            exit: MaybeRedacted::Plain(exit),
             stdout: whole("stdout", self.stdout),
             stderr: whole("stderr", self.stderr),
             cut: self.cut,

@@ -5,7 +5,7 @@ use crate::drivers::lines::LogReader;
 use crate::drivers::process::{Exit, LEAK_GRACE, Member};
 use crate::drivers::{Drivers, Perform, Terms};
 use crate::journal::Fault;
-use crate::journal::replies::Figure;
+use crate::journal::replies::MaybeRedacted;
 use crate::journal::replies::mcp::Observed;
 use crate::journal::replies::service::{Line, Logged, Members, Started, Stopped, Waited};
 use crate::suite::actions::mcp::{McpAction, Request};
@@ -85,7 +85,7 @@ impl Perform for StopAction {
 }
 
 fn listed(members: Vec<Member>) -> Members {
-    let row = |member: Member| (Figure::Plain(member.pid), member.description);
+    let row = |member: Member| (MaybeRedacted::Plain(member.pid), member.description);
     let (pids, commands) = members.into_iter().map(row).unzip();
     Members { pids, commands }
 }
@@ -143,7 +143,7 @@ impl Perform for WaitAction {
         service.stop(&drivers.host, false, false).await;
         Ok(Waited {
             ended: true,
-            exit: (exit != Exit::Unknown).then_some(Figure::Plain(exit.code())),
+            exit: (exit != Exit::Unknown).then_some(MaybeRedacted::Plain(exit.code())),
             survivors,
             last_words: match exit.code() {
                 0 => String::new(),

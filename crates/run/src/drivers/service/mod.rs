@@ -17,7 +17,7 @@ use super::lines::{LineCursor, LogReader, log_was_cut};
 use super::process::Process;
 use super::transport::Duplex;
 use crate::journal::Fault;
-use crate::journal::replies::Figure;
+use crate::journal::replies::MaybeRedacted;
 use crate::journal::replies::mcp::Observed;
 use crate::journal::replies::service::{How, Line, Printed, Started, Stopped};
 use crate::suite::actions::mcp::Request;
@@ -139,8 +139,10 @@ impl Services {
         }
         let process = running.processes().next().cloned();
         let reply = Started {
-            pid: process.as_ref().map(|process| Figure::Plain(process.pid())),
-            port: address.port.map(Figure::Plain),
+            pid: process
+                .as_ref()
+                .map(|process| MaybeRedacted::Plain(process.pid())),
+            port: address.port.map(MaybeRedacted::Plain),
             url: address.url.clone(),
         };
         self.known.borrow_mut().insert(name, (address, process));

@@ -7,7 +7,7 @@ use super::published::PublishedFile;
 use super::{daemon, ready};
 use crate::drivers::Host;
 use crate::drivers::process::{Input, Launch, Process};
-use crate::journal::replies::Figure;
+use crate::journal::replies::MaybeRedacted;
 use crate::journal::replies::command::Output;
 use crate::journal::replies::service::{How, Stopped};
 use crate::journal::{Anomaly, Event, Fault};
@@ -149,7 +149,7 @@ impl Running {
         let words = command.argv.join(" ");
         let finished = host.output(command, STOP_COMMAND_WAIT).await;
         let trouble = match finished.and_then(|finished| finished.reply(STOP_COMMAND_WAIT)) {
-            Ok(output) if output.exit == Figure::Plain(0) => {
+            Ok(output) if output.exit == MaybeRedacted::Plain(0) => {
                 match timeout(STOP_WAIT, process.wait()).await {
                     Ok(exit) => return Some((exit.code(), How::Command)),
                     Err(_) => "succeeded, but the service kept running".to_owned(),
@@ -193,7 +193,7 @@ impl Running {
             Some(_) if reported => How::Crashed,
             Some((_, how)) => how,
         };
-        let exit = ended.map(|(exit, _)| Figure::Plain(exit));
+        let exit = ended.map(|(exit, _)| MaybeRedacted::Plain(exit));
         let mut stopped = Stopped {
             exit,
             how,

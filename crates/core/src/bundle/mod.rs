@@ -5,7 +5,6 @@ mod agreement;
 mod allowed_signer;
 pub mod contradiction;
 pub mod derive;
-mod edition_2_encodings;
 mod ending;
 pub mod folder;
 pub mod lane;

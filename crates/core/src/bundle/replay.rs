@@ -134,7 +134,7 @@ impl Replayer {
         else {
             return Err(Flaw::unreadable(&name, "it has no beginning"));
         };
-        lift_options(&mut begin);
+        crate::editions::two::lift_options(&mut begin);
         let rules = (replay.rules)(begin.edition);
 
         key.extend(["\0", &begin.suite.file, "\0", &begin.edition.to_string()]);
@@ -219,15 +219,6 @@ fn check_version(folder: &Folder, name: &str) -> Result<(), Flaw> {
     serde_json::from_slice(&line).map_or(Ok(()), |line: FirstLine| line.event.begin.check(name))
 }
 
-/// Editions 1 and 2 stored the options of `run` among the vars.
-fn lift_options(begin: &mut Begin) {
-    if begin.edition < Edition::number(3) {
-        let route = begin.vars.shift_remove("--route");
-        begin.options.route = route.and_then(|route| crate::journal::json::read(&route).ok());
-        begin.options.updates_snapshots = begin.vars.shift_remove("--update-snapshots").is_some();
-    }
-}
-
 fn invalid_suite(error: suite::Error) -> Flaw {
     Contradiction::InvalidSuite(error.to_string()).into()
 }
@@ -243,7 +234,7 @@ fn load(folder: &Folder, names: &[String], begin: &Begin) -> Result<StoredSuite,
         files.insert(name[SUITE.len()..].to_owned(), bytes);
     }
     if !Rulebook::of(begin.edition).has(crate::suite::rules::MARKED_UTF_16) {
-        (files.values_mut()).for_each(super::edition_2_encodings::mend_marks);
+        (files.values_mut()).for_each(crate::editions::two::mend_marks);
     }
     let suite = Suite::from_tree(files, &begin.suite.file, Rulebook::of(begin.edition))
         .map_err(invalid_suite)?;

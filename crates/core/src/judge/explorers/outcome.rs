@@ -130,7 +130,7 @@ impl Judge {
         let (own, phase) = (status(&plan, &finding), &plan.phases[step.phase]);
         let (name, code) = (finding.name.clone(), finding.code().to_owned());
         let failure = Failure::from(finding);
-        let noted = Anomaly::new(&name, failure.text()).at(&step.label);
+        let noted = Anomaly::of_scenario(&name, &step.label, failure.text());
         match own {
             ScenarioStatus::Waived => (plan.waivers_of(&name))
                 .for_each(|waiver| self.findings.excuse_by(waiver, noted.clone())),

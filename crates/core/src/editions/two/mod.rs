@@ -1,10 +1,14 @@
 //! What only bundles of editions 1 and 2 need.
 
+mod encodings;
+
+pub use encodings::mend_marks;
+
 use crate::bundle::lane::Facts;
 use crate::bundle::unsealed::Remains;
 use crate::evidence::{Evidence, StepResult};
 use crate::journal::numbers::is_long;
-use crate::journal::{Anomaly, Edition};
+use crate::journal::{Anomaly, Begin, Edition};
 use crate::judge::Failure;
 use crate::judge::stored_results::may_have_prose;
 use crate::suite::actions::Action;
@@ -14,6 +18,15 @@ use crate::suite::rules::{
 };
 use crate::suite::template::Template;
 use serde_json::{Number, Value};
+
+/// They stored the options of `run` among the vars.
+pub fn lift_options(begin: &mut Begin) {
+    if begin.edition < Edition::number(3) {
+        let route = begin.vars.shift_remove("--route");
+        begin.options.route = route.and_then(|route| crate::journal::json::read(&route).ok());
+        begin.options.updates_snapshots = begin.vars.shift_remove("--update-snapshots").is_some();
+    }
+}
 
 /// A `because` that is a code also matched the words of other failures. Edition 1 had no codes.
 pub fn is_because(because: &str, code: &str, words: &str, rules: Rulebook) -> bool {

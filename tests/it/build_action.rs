@@ -1,7 +1,7 @@
 //! The `build` action, on the real javac, Maven and Gradle.
 
 use crate::common::builds::{only_a_jdk, result, run_in};
-use crate::common::{Ran, Sandbox};
+use crate::common::{Ran, Sandbox, files_below};
 use serde_json::{Value, json};
 
 fn suite(steps: Value) -> Value {
@@ -99,6 +99,61 @@ fn a_wrapper_gets_the_command_line_and_decides_whether_it_runs() {
 }
 
 #[test]
+fn cached_classes_are_used_only_for_the_same_sources_and_an_empty_output() {
+    let sandbox = Sandbox::new();
+    let cache = sandbox.dir().join("cache");
+    let compile = |text: &str, other_file: &str| {
+        let steps = json!([
+            source("src/p/A.java", text),
+            source(other_file, ""),
+            { "id": "it", "build": with(javac(), "cache", json!(true)) },
+        ]);
+        sandbox.write("proofmark.yaml", suite(steps).to_string());
+        let ran = run_in(&sandbox, &[], |command| {
+            command.env("PROOFMARK_CACHE", &cache);
+        });
+        let mut result = result(&ran.exits(0).evidence(), "it").clone();
+        result["written"]["out/p/A.class"].take().as_u64().unwrap();
+        result["elapsed_ms"].take();
+        result
+    };
+    let text = "package p; class A {}";
+    let first = compile(text, "other");
+    assert_eq!(compile(text, "other"), first);
+
+    // Bytes that javac would never write show when the cache is used.
+    let mut files = files_below(&cache).into_iter();
+    let entry = files
+        .find(|file| file.extension().unwrap() == "zip")
+        .unwrap();
+    let mut zip = zip::ZipWriter::new(std::fs::File::create(&entry).unwrap());
+    let plain =
+        zip::write::SimpleFileOptions::default().compression_method(zip::CompressionMethod::Stored);
+    zip.start_file("p/A.class", plain).unwrap();
+    std::io::Write::write_all(&mut zip, b"planted").unwrap();
+    zip.finish().unwrap();
+    let class = |result: Value| result["outputs"]["out/p/A.class"].clone();
+    let planted = proofmark_format::journal::sha256_hex("planted");
+    assert_eq!(class(compile(text, "other")), planted);
+    assert_eq!(class(compile(text, "out/other")), class(first.clone()));
+    assert_ne!(
+        class(compile("package p; class A { int x; }", "other")),
+        planted
+    );
+
+    let mut damaged = std::fs::read(&entry).unwrap();
+    let place = memchr::memmem::find(&damaged, b"planted").unwrap();
+    damaged[place] ^= 1;
+    std::fs::write(&entry, damaged).unwrap();
+    assert_eq!(compile(text, "other"), first);
+
+    let warns = "package p; class A { Object x = new java.util.Date(1, 2, 3); }";
+    for _ in 0..2 {
+        assert_ne!(compile(warns, "other")["stderr"], "");
+    }
+}
+
+#[test]
 fn a_compiler_error_fails_a_step_that_does_not_check_the_exit() {
     let (_sandbox, run) = run(json!([
         source("src/A.java", "class A { nope x; }"),
@@ -111,6 +166,11 @@ fn a_compiler_error_fails_a_step_that_does_not_check_the_exit() {
 fn a_request_that_makes_no_sense_is_refused_before_anything_starts() {
     for (request, text) in [
         (json!({ "tool": "ant" }), "ant"),
+        (json!({ "tool": "maven", "cache": true }), "is for javac"),
+        (
+            with(with(javac(), "cache", json!(true)), "args", json!(["-g"])),
+            "without `classpath`, `args`",
+        ),
         (
             json!({ "tool": "javac", "output": "out" }),
             "javac needs `sources`",
@@ -172,7 +232,7 @@ fn a_missing_tool_is_named_with_a_hint() {
 mod behind_a_proxy {
     use super::*;
     use crate::common::builds::{home_of, passed, succeed, write};
-    use crate::common::{files_below, repo};
+    use crate::common::repo;
     use std::collections::BTreeSet;
     use std::fs;
     use std::io::{BufRead, BufReader};

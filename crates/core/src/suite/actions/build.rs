@@ -63,6 +63,7 @@ pub struct Javac {
     pub sources: Vec<PathBuf>,
     pub output: PathBuf,
     pub classpath: Vec<PathBuf>,
+    pub cache: bool,
 }
 
 /// Runs a build tool. Paths other than `dir` are relative to `dir`.
@@ -92,6 +93,9 @@ struct Keys {
     output: Option<Text>,
     /// For javac: one jar, folder or `folder/*` an entry.
     classpath: Option<Argv>,
+    /// For javac, on a fixture: take the classes that this JDK made of the same sources in an earlier run.
+    #[serde(default)]
+    cache: bool,
 }
 
 #[derive(Clone, Copy, Deserialize, JsonSchema)]
@@ -109,6 +113,14 @@ impl TryFrom<Keys> for Request {
     fn try_from(keys: Keys) -> Result<Self, Self::Error> {
         let paths = |list: Argv| list.0.into_iter().map(PathBuf::from).collect::<Vec<_>>();
         let for_javac = keys.sources.is_some() || keys.output.is_some() || keys.classpath.is_some();
+        let reads_only_sources = matches!(keys.tool, Name::Javac)
+            && keys.classpath.is_none()
+            && keys.env.is_empty()
+            && keys.args.0.is_empty()
+            && keys.wrapper.0.is_empty();
+        if keys.cache && !reads_only_sources {
+            return Err("`cache` is for javac without `classpath`, `args`, `env` or `wrapper`");
+        }
         let tool = match keys.tool {
             Name::Javac => {
                 let sources = keys.sources.map(paths).filter(|list| !list.is_empty());
@@ -120,6 +132,7 @@ impl TryFrom<Keys> for Request {
                         .0
                         .into(),
                     classpath: keys.classpath.map(paths).unwrap_or_default(),
+                    cache: keys.cache,
                 })
             }
             _ if for_javac => return Err("`sources`, `output` and `classpath` are for javac only"),

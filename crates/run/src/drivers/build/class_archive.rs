@@ -3,7 +3,7 @@
 use crate::drivers::host::{cache_dir, unix_ms};
 use crate::drivers::toolchain;
 use crate::journal::{Tool, sha256_hex};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 use std::{fs, io};
 
@@ -17,7 +17,8 @@ const SAMPLE: &str = "class Sample { static String of(java.util.List<Integer> al
 pub fn option(javac: &Tool) -> Option<String> {
     static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
     let _turn = ONE_AT_A_TIME.lock().unwrap_or_else(PoisonError::into_inner);
-    let archive = path(javac).ok()?;
+    let name = format!("{}.jsa", &sha256_hex(jdk_key(javac).ok()?)[..16]);
+    let archive = cache_dir().join("javac").join(name);
     if !archive.exists() {
         make(javac, &archive).ok()?;
     }
@@ -28,19 +29,12 @@ pub fn option(javac: &Tool) -> Option<String> {
     (fs::metadata(&archive).ok()?.len() > 0).then(|| format!("-J-XX:SharedArchiveFile={name}"))
 }
 
-/// An update of the JDK in its place gives another name, since the JVM would warn of a stale archive.
-fn path(javac: &Tool) -> io::Result<PathBuf> {
-    let modules = fs::metadata(Path::new(&javac.home).join("lib").join("modules"))?;
-    let key = format!(
-        "{} {} {} {}",
-        javac.home,
-        javac.version,
-        modules.len(),
-        unix_ms(modules.modified()?)
-    );
-    Ok(cache_dir()
-        .join("javac")
-        .join(format!("{}.jsa", &sha256_hex(key)[..16])))
+/// Changes when the JDK is updated in place, which makes whatever it has produced stale.
+pub fn jdk_key(javac: &Tool) -> io::Result<String> {
+    let Tool { home, version, .. } = javac;
+    let modules = fs::metadata(Path::new(home).join("lib").join("modules"))?;
+    let (size, time) = (modules.len(), unix_ms(modules.modified()?));
+    Ok(format!("{home} {version} {size} {time}"))
 }
 
 /// An empty archive says that this JDK cannot make one.

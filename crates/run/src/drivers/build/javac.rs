@@ -17,6 +17,7 @@ pub fn prepare(context: &Context, javac: &Javac, step: &Env) -> Result<Invocatio
         sources,
         output,
         classpath,
+        ..
     } = javac;
     let classes = context.dir.join(output);
     fs::create_dir_all(&classes).map_err(error::io("create", &classes))?;
@@ -56,7 +57,7 @@ pub fn prepare(context: &Context, javac: &Javac, step: &Env) -> Result<Invocatio
     })
 }
 
-fn files(dir: &Path, sources: &[PathBuf]) -> Result<Vec<PathBuf>, Fault> {
+pub fn files(dir: &Path, sources: &[PathBuf]) -> Result<Vec<PathBuf>, Fault> {
     let mut files = Vec::new();
     for source in sources {
         let root = dir.join(source);

@@ -1,6 +1,7 @@
 //! The `build` action: runs javac, Maven or Gradle between two snapshots of its output.
 
 mod class_archive;
+mod class_cache;
 mod daemons;
 mod downloads;
 mod gradle;
@@ -20,7 +21,9 @@ use super::process::{Finished, Launch};
 use super::snapshot::{Roots, Snapshot};
 use super::{Drivers, Host, Perform, Terms};
 use crate::journal::Fault;
+use crate::journal::replies::Figure;
 use crate::journal::replies::build::{Built, Versions};
+use crate::journal::replies::command::Output;
 use crate::suite::actions::build::{BuildAction, Request, Tool};
 use invocation::{Context, Invocation};
 use locate::Program;
@@ -96,6 +99,25 @@ impl Builds {
         let roots = roots(&request);
         let snapshot = || Snapshot::within(limit, &host.disk, &dir, &roots);
         let before = snapshot().await?;
+        let cached = match &request.tool {
+            Tool::Javac(javac) if javac.cache => class_cache::Entry::of(&jdk, &dir, javac),
+            _ => None,
+        };
+        if cached.as_ref().is_some_and(|entry| entry.restore().is_ok()) {
+            return Ok(Built {
+                output: Output {
+                    exit: Figure::Plain(0),
+                    stdout: Some(String::new()),
+                    stderr: Some(String::new()),
+                    cut: Vec::new(),
+                },
+                changes: snapshot().await?.changes_since(&before, true)?,
+                versions: Versions {
+                    tool: program.version,
+                    jdk: jdk.version,
+                },
+            });
+        }
         let build = launch(&[
             &request.wrapper,
             &program.argv,
@@ -119,6 +141,11 @@ impl Builds {
             )?;
         }
         let succeeded = finished.exit == Some(0);
+        let was_silent = finished.stdout.is_empty() && finished.stderr.is_empty();
+        if let Some(entry) = cached.filter(|_| succeeded && was_silent) {
+            // A cache that cannot be written only costs time.
+            let _ = entry.store();
+        }
         let output = finished.reply(limit)?;
         Ok(Built {
             output,

@@ -40,7 +40,7 @@ setup:
   - copy: { from: "${{ suite.dir }}/../projects/${{ matrix.tool }}", to: two modules }
   - copy: { from: "${{ suite.dir }}/../projects/build-probe", to: probe }
   - copy: { from: "${{ suite.dir }}/../projects/helpers", to: probe/src }
-  - build: { tool: javac, dir: probe, sources: [src], output: classes, args: [-proc:none] }
+  - build: { tool: javac, dir: probe, sources: [src], output: classes, cache: true }
   - name: build before there is any agent, and fill the download cache
     id: unaided
     build: { tool: "${{ matrix.tool }}", dir: two modules, args: ["${{ matrix.project.goal }}"], daemon: "${{ vars.daemon }}" }
@@ -197,9 +197,9 @@ witnesses:
   - { name: ignore-rejection, set: { fault: ignore-rejection }, if: "vars.mcp == '' && matrix.project.plugin == ''",
       fails: competing-owner, because: no output was written }
   - { name: skip-hold-when-up-to-date, set: { fault: skip-hold-when-up-to-date }, if: "vars.mcp == '' && matrix.project.plugin == ''",
-      fails: up-to-date-barrier, because: the agent acknowledged the start and the end }
+      fails: up-to-date-barrier, after: [opt-out], because: the agent acknowledged the start and the end }
   - { name: build-without-agent, set: { fault: build-without-agent }, if: "vars.mcp == '' && matrix.project.plugin == ''",
-      fails: offline-before-output, because: the build is refused or fails }
+      fails: offline-before-output, after: [opt-out], because: the build is refused or fails }
   - { name: exit-status-lost, set: { fault: exit-status-lost }, if: "vars.mcp == '' && matrix.project.plugin == ''",
       fails: wrapper-exits, after: [], because: the command's own }
   - { name: ok-when-terminated, set: { fault: ok-when-terminated }, if: "vars.mcp == '' && matrix.project.plugin == '' && os != 'windows'",

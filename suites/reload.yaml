@@ -48,7 +48,7 @@ setup:
         with: { agent: "${{ vars.agent }}", mcp: "${{ vars.mcp }}", into: installed jars }
       - name: compile the application
         id: original
-        build: { tool: javac, dir: my project, sources: [src, more sources], output: classes, args: [-proc:none] }
+        build: { tool: javac, dir: my project, sources: [src, more sources], output: classes, cache: true }
   - copy: { from: my project/classes, to: pristine }
   - move: { from: my project/classes/second, to: my project/more classes/second }
   - remove: my project/classes/late
@@ -507,9 +507,9 @@ witnesses:
   - { name: mixed-batch-complete, set: { fault: mixed-batch-complete }, if: "vars.mcp == ''",
       fails: mixed-batch, because: it is incomplete }
   - { name: dead-agent-acknowledges, set: { fault: dead-agent-acknowledges }, if: "vars.mcp == ''",
-      fails: unavailable-target, because: reclazz_build reports a dead agent }
+      fails: unavailable-target, after: [discovery], because: reclazz_build reports a dead agent }
   - { name: newline-accepted, set: { fault: newline-accepted }, if: "vars.mcp == ''",
-      fails: malformed-input, because: a newline is refused }
+      fails: malformed-input, after: [discovery], because: a newline is refused }
   - { name: project-by-prefix, set: { fault: project-by-prefix }, if: "vars.mcp == ''",
       fails: mcp-targets, after: [discovery], because: is not the project }
   - { name: version-understated, set: { fault: version-understated, release: 1.11.0, protocol: 1 }, if: "vars.agent == '' && vars.mcp == ''",

@@ -14,8 +14,8 @@ groups:
         steps:
           - copy: { from: "${{ suite.dir }}/../fixtures/reference", to: reference/src }
           - name: compile the reference pair
-            build: { tool: javac, dir: reference, sources: [src], output: classes, args: [-proc:none] }
+            build: { tool: javac, dir: reference, sources: [src], output: classes, cache: true }
           - name: pack the reference pair
-            run: [java, -cp, reference/classes, reference.Pack, reference/src, reference/classes, reference]
+            run: [java, -XX:TieredStopAtLevel=1, -cp, reference/classes, reference.Pack, reference/src, reference/classes, reference]
           - each: "${{ ['agent', 'mcp'].filter(part, args[part] == '') }}"
             copy: { from: "reference/${{ item }}.jar", to: "${{ args.into }}/${{ item }}.jar" }

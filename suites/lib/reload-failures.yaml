@@ -3,7 +3,7 @@ description: Classes that an agent cannot reload, or need not, and their receipt
 groups:
   compile-changed:
     - copy: { from: "${{ suite.dir }}/../projects/shapes-changed", to: changed/src }
-    - build: { tool: javac, dir: changed, sources: [src], output: classes, args: [-proc:none] }
+    - build: { tool: javac, dir: changed, sources: [src], output: classes, cache: true }
 
   # A change of structure, which an agent may apply or refuse.
   restructure:

@@ -89,9 +89,11 @@ fn each_kind_of_edit_catches_the_reloader_that_overlooks_it() {
             );
         });
         for flaw in EDITS {
-            let (evaluation, ran) = try_edits(flaw, &[flaw]);
-            ran.exits(1).says("the application gives the new value");
-            assert_eq!(column(&evaluation["failures"], "scenario"), [flaw]);
+            scope.spawn(move || {
+                let (evaluation, ran) = try_edits(flaw, &[flaw]);
+                ran.exits(1).says("the application gives the new value");
+                assert_eq!(column(&evaluation["failures"], "scenario"), [flaw]);
+            });
         }
     });
 }

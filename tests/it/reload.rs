@@ -93,6 +93,11 @@ fn with_jars(sandbox: &Sandbox, [agent, mcp]: [&str; 2], args: &[&str]) -> Ran {
 
 const PAIR: [&str; 2] = ["agent.jar", "mcp.jar"];
 
+/// Of the pair as the tests build it, without Proofmark.
+fn digests() -> [Value; 2] {
+    PAIR.map(|jar| json!(sha256_file(&built().join(jar)).unwrap()))
+}
+
 /// The README's first command.
 #[test]
 fn with_only_a_jdk_both_lanes_pass_on_the_reference_and_the_build_lanes_are_skipped() {
@@ -116,8 +121,8 @@ fn with_only_a_jdk_both_lanes_pass_on_the_reference_and_the_build_lanes_are_skip
         assert_eq!(column(&evidence["scenarios"], "name"), SCENARIOS);
         assert_eq!(column(&evidence["subject"], "reference"), [true, true]);
         assert_eq!(
-            evidence["subject"],
-            ran.evidence()["subject"],
+            column(&evidence["subject"], "sha256"),
+            digests().each_ref(),
             "the jars are not reproducible"
         );
 
@@ -165,8 +170,7 @@ fn given_jars_pass_as_an_old_release_over_protocol_2_and_get_only_the_witness_th
             ("a wait for corrupt bytes", &["unavailable"]),
         ],
     );
-    let digests = PAIR.map(|jar| json!(sha256_file(&built().join(jar)).unwrap()));
-    assert_eq!(column(&evidence["subject"], "sha256"), digests.each_ref());
+    assert_eq!(column(&evidence["subject"], "sha256"), digests().each_ref());
     assert_eq!(column(&evidence["subject"], "reference"), [false, false]);
     assert_eq!(column(&evidence["witnesses"], "name"), ["no-hold"]);
     assert_eq!(
@@ -293,12 +297,12 @@ fn the_official_sdk_agrees_and_the_newest_release_passes() {
 }
 
 #[test]
-#[ignore = "takes minutes: scripts/test"]
+#[ignore = "takes a minute: scripts/test"]
 fn every_witness_is_caught_and_every_scenario_has_one() {
     let sandbox = Sandbox::new();
-    let evidence = reload(&sandbox, &["--lane", "2025-06-18", "--witnesses"])
-        .exits(0)
-        .evidence();
+    // More at once than there are cores, since they spend their time waiting.
+    let args = ["--lane", "2025-06-18", "--witnesses", "--jobs", "5"];
+    let evidence = reload(&sandbox, &args).exits(0).evidence();
     let caught_by = column(&evidence["witnesses"], "caught_by");
     assert_eq!(caught_by.len(), 59);
     for scenario in SCENARIOS {

@@ -118,13 +118,19 @@ fn failures(service: &Value, warned: Value, then: Value) -> Vec<String> {
 fn a_scenario_that_only_warns_answers_for_a_crash_only_if_it_can_have_caused_it() {
     let script = "echo up; until [ -e crash ]; do sleep .02; done; exit 7";
     let service = json!({ "command": ["sh", "-c", script], "ready": { "log": "up" } });
-    let (wait, nothing) = (json!({ "sleep": "50s" }), json!({ "value": 1 }));
-    let meanwhile = json!([{ "run": ["touch", "crash"] }, wait]);
+    let nothing = json!({ "value": 1 });
+    let until_noticed =
+        r#"until grep -q '"anomaly"' "$0"/proofmark-runs/*/*/journal.jsonl; do sleep .02; done"#;
+    let meanwhile = json!([
+        { "run": ["touch", "crash"] },
+        { "run": ["sh", "-c", until_noticed, "${{ suite.dir }}"] },
+    ]);
     assert_eq!(
         failures(&service, meanwhile, nothing.clone()),
         ["service-exit"]
     );
-    let by_an_edit = json!([{ "touch": "crash" }, wait, { "run": ["true"] }]);
+    // The crash ends this sleep.
+    let by_an_edit = json!([{ "touch": "crash" }, { "sleep": "50s" }, { "run": ["true"] }]);
     assert_eq!(failures(&service, by_an_edit, nothing), [""; 0]);
 }
 

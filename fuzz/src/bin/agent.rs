@@ -1,7 +1,9 @@
 //! An agent's lines and port file.
 #![no_main]
 
-use proofmark_run::drivers::agent::line::{Event, Reply, parse_event, parse_port_file, parse_reply};
+use proofmark_run::drivers::agent::line::{
+    Event, Reply, parse_event, parse_port_file, parse_reply,
+};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     if let Ok(event) = parse_event(bytes) {

@@ -2,11 +2,11 @@
 #![no_main]
 
 use libfuzzer_sys::arbitrary::{Result, Unstructured};
-use proofmark_format::journal::{Entry, Event, LaneStatus, Outcome, file};
 use proofmark_core::judge::Judge;
 use proofmark_core::suite::Suite;
 use proofmark_core::suite::plan::{Inputs, Plan};
 use proofmark_core::suite::rules::Rulebook;
+use proofmark_format::journal::{Entry, Event, LaneStatus, Outcome, file};
 use serde_json::{Map, Value, json};
 use std::sync::Arc;
 

@@ -1,13 +1,13 @@
 //! Templates, the expressions in them, and whole suites as far as their plans.
 #![no_main]
 
-use proofmark_format::journal::numbers::Precision;
 use proofmark_core::judge::lints;
 use proofmark_core::suite::cel::{Program, Variable};
 use proofmark_core::suite::plan::Inputs;
 use proofmark_core::suite::rules::Rulebook;
 use proofmark_core::suite::template::{Piece, split};
 use proofmark_core::suite::{Error, Suite};
+use proofmark_format::journal::numbers::Precision;
 use serde_json::json;
 use std::borrow::Cow;
 

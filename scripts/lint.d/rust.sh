@@ -1,3 +1,3 @@
 # shellcheck shell=bash
-cargo fmt --check
+cargo fmt --all --check
 cargo clippy --locked --all-targets -- -D warnings

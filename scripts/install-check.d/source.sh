@@ -10,6 +10,8 @@ install_from_source() {
   # The dependencies are shared with this checkout. Proofmark itself must not be: Cargo would take
   # one copy's build for another's. A setting that no other build has keeps the two apart.
   apart=(--profile "${profile:?}")
+  # The tests' dependencies, but not by that profile's name, which makes maturin build a test harness.
+  [ "$profile" = release ] || apart+=(--config profile.dev.opt-level=1)
   local members=(crates/*)
   members=("${members[@]/crates\//proofmark-}")
   for name in proofmark "${members[@]}"; do

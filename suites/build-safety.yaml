@@ -197,9 +197,9 @@ witnesses:
   - { name: ignore-rejection, set: { fault: ignore-rejection }, if: "vars.mcp == '' && matrix.project.plugin == ''",
       fails: competing-owner, because: no output was written }
   - { name: skip-hold-when-up-to-date, set: { fault: skip-hold-when-up-to-date }, if: "vars.mcp == '' && matrix.project.plugin == ''",
-      fails: up-to-date-barrier, after: [opt-out], because: the agent acknowledged the start and the end }
+      fails: up-to-date-barrier, because: the agent acknowledged the start and the end }
   - { name: build-without-agent, set: { fault: build-without-agent }, if: "vars.mcp == '' && matrix.project.plugin == ''",
-      fails: offline-before-output, after: [opt-out], because: the build is refused or fails }
+      fails: offline-before-output, because: the build is refused or fails }
   - { name: exit-status-lost, set: { fault: exit-status-lost }, if: "vars.mcp == '' && matrix.project.plugin == ''",
       fails: wrapper-exits, after: [], because: the command's own }
   - { name: ok-when-terminated, set: { fault: ok-when-terminated }, if: "vars.mcp == '' && matrix.project.plugin == '' && os != 'windows'",

@@ -5,7 +5,6 @@ use proofmark_format::journal::Anomaly;
 use proofmark_format::journal::json::parse;
 use proofmark_format::journal::numbers::Precision;
 use proofmark_run::drivers::line_splitter::LineSplitter;
-use proofmark_run::drivers::mcp::frame::{Line, Lines, Message, Origin, decode};
 use proofmark_run::drivers::mcp::frame::{Message, Origin, decode};
 use serde_json::Value;
 

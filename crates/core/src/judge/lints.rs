@@ -21,6 +21,10 @@ const OF_ANY_PLAN: &[Lint] = &[
         check: super::operators::exist,
     },
     Lint {
+        rule: rules::WILDCARD,
+        check: super::wildcards::refuse,
+    },
+    Lint {
         rule: rules::NEEDS_A_CHECK,
         check: repeats_and_proofs_have_checks,
     },

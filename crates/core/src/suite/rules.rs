@@ -249,6 +249,8 @@ table! {
         }
         Lint {
             UNKNOWN_OPERATOR = "unknown-operator",
+            /// A key in `expect`, or a path that a step looks for, has a wildcard.
+            WILDCARD = "wildcard",
         }
         Layout {
             /// A teardown that failed, or a witness that was missed, before the lane was stopped is a
@@ -266,6 +268,8 @@ table! {
             RESULT_FACTS = "result-facts",
             /// The digest of a suite covers the baselines that its lane used.
             BASELINE_DIGEST = "baseline-digest",
+            /// `expect` has `$not` and `$size`, and takes operators from rows, vars and arguments.
+            MORE_OPERATORS = "more-operators",
         }
     }
 }

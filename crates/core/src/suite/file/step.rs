@@ -46,7 +46,7 @@ keys! {
         /// Names values for the steps that follow it.
         r#let: Values,
         /// Fields of the result and what they must be.
-        expect: Option<Spelled<Map<String, Value>>>,
+        expect: Option<Dynamic<Map<String, Value>>>,
         /// CEL over `result`; anything but true fails.
         assert: OneOrMore<Spelled<String>>,
         /// `false` switches off what the action expects by default, such as exit status 0.

@@ -24,7 +24,7 @@ impl Planner<'_> {
         let mut request = self.template(&own.request, Numbers::Json)?;
         // A `value` that is checked is one half of that check.
         if action == Action::Value && (spec.expect.is_some() || !spec.assert.0.is_empty()) {
-            request = self.wary(request, &Default::default());
+            request = self.refusing_empty(request, &Default::default());
         }
         if let Some(value) = request.literal() {
             with_action!(action, A => A::check(value)).map_err(|cause| span.problem(cause))?;

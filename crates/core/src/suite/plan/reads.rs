@@ -1,64 +1,12 @@
 //! Which results a step's checks read.
 
-use super::step::{Check, Matcher, PARSED_FIELDS, Pattern, Step};
+use super::step::{Check, PARSED_FIELDS, Step};
 use super::whole::Plan;
 use crate::suite::actions::Source;
 use crate::suite::cel::Reads;
-use crate::suite::template::{ResultRead, Template};
+use crate::suite::template::ResultRead;
 
 type Visit<'v> = dyn FnMut(ResultRead<'_>) + 'v;
-
-impl Matcher {
-    /// Visits what its expected values are made from.
-    fn each_template(&self, visit: &mut dyn FnMut(&Template)) {
-        match &self.pattern {
-            Pattern::Like(value)
-            | Pattern::Exactly(value)
-            | Pattern::Contains(value)
-            | Pattern::Matches(value)
-            | Pattern::Without(value) => visit(value),
-            Pattern::Object(fields) => fields
-                .iter()
-                .for_each(|(_, inner)| inner.each_template(visit)),
-            Pattern::Array(all) | Pattern::All(all) => {
-                all.iter().for_each(|inner| inner.each_template(visit))
-            }
-            Pattern::Some(inner) | Pattern::Every(inner) => inner.each_template(visit),
-        }
-    }
-
-    /// How much it looks at of the value that it is matched with.
-    fn reads(&self) -> Reads {
-        match &self.pattern {
-            Pattern::Object(fields) if !fields.is_empty() => Reads::Keys(
-                fields
-                    .iter()
-                    .map(|(key, inner)| (key.clone(), inner.reads()))
-                    .collect(),
-            ),
-            _ => Reads::Whole,
-        }
-    }
-
-    /// For a whole `expect`: visits the fields that it is about.
-    fn each_field(&self, visit: &mut Visit<'_>) {
-        match &self.pattern {
-            Pattern::Object(fields) => fields.iter().for_each(|(key, inner)| {
-                visit(ResultRead {
-                    step: None,
-                    field: Some(key),
-                    reads: &inner.reads(),
-                })
-            }),
-            Pattern::All(all) => all.iter().for_each(|inner| inner.each_field(visit)),
-            _ => visit(ResultRead {
-                step: None,
-                field: None,
-                reads: &Reads::Whole,
-            }),
-        }
-    }
-}
 
 impl Step {
     /// Visits each result that its `expect` and `assert` read.

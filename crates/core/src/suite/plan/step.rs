@@ -1,5 +1,6 @@
 //! One planned step, and its checks.
 
+use super::matcher::Matcher;
 use crate::suite::Span;
 use crate::suite::actions::{Action, DefaultCheck, ServiceUse, Source};
 use crate::suite::cel::Reads;
@@ -195,25 +196,4 @@ pub struct Snapshot {
     /// This run writes it, and so does not check it.
     pub is_updated: bool,
     pub span: Span,
-}
-
-#[derive(Debug)]
-pub struct Matcher {
-    pub pattern: Pattern,
-    pub span: Span,
-}
-
-/// Operators are read from the suite's own keys only, never from a value.
-#[derive(Debug)]
-pub enum Pattern {
-    Like(Template),
-    Object(Vec<(String, Matcher)>),
-    Array(Vec<Matcher>),
-    All(Vec<Matcher>),
-    Some(Box<Matcher>),
-    Every(Box<Matcher>),
-    Exactly(Template),
-    Contains(Template),
-    Matches(Template),
-    Without(Template),
 }

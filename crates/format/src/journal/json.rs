@@ -96,19 +96,6 @@ pub fn same(a: &Value, b: &Value, precision: Precision) -> bool {
     }
 }
 
-/// Whether `actual` has what `pattern` names: maps by its keys, lists by position and length.
-pub fn is_like(pattern: &Value, actual: &Value) -> bool {
-    match (pattern, actual) {
-        (Value::Object(wanted), Value::Object(found)) => wanted
-            .iter()
-            .all(|(key, wanted)| found.get(key).is_some_and(|found| is_like(wanted, found))),
-        (Value::Array(wanted), Value::Array(found)) => {
-            wanted.len() == found.len() && wanted.iter().zip(found).all(|(a, b)| is_like(a, b))
-        }
-        _ => same(pattern, actual, Precision::Exact),
-    }
-}
-
 /// A value that is not of the type that was wanted, with the key at fault.
 #[derive(Debug, thiserror::Error)]
 #[error(transparent)]

@@ -19,7 +19,7 @@ pub mod replies;
 mod status;
 mod wire;
 
-pub use differences::{Difference, differences};
+pub use differences::{Difference, differences, unlike};
 pub use edition::Edition;
 pub use entry::{
     Anomaly, Attempt, Begin, CiRun, Commit, End, Entry, Event, Halt, Note, Outcome, PartStart,

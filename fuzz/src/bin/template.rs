@@ -2,7 +2,7 @@
 #![no_main]
 
 use proofmark_core::judge::lints;
-use proofmark_core::suite::cel::{Program, Variable};
+use proofmark_core::suite::cel::{Binding, Program};
 use proofmark_core::suite::plan::Inputs;
 use proofmark_core::suite::rules::Rulebook;
 use proofmark_core::suite::template::{Piece, split};
@@ -36,7 +36,7 @@ fn check_template(text: &str) {
             Piece::Expression(source) => {
                 joined += &["${{", source, "}}"].concat();
                 if let Ok(program) = Program::compile(source, Precision::Exact) {
-                    let variables = [("result", Variable::Value(Cow::Borrowed(&result)))];
+                    let variables = [("result", Binding::Value(Cow::Borrowed(&result)))];
                     let value = || program.evaluate(&variables).map_err(|failed| failed.error);
                     assert_eq!(value(), value(), "{source}");
                 }

@@ -5,7 +5,7 @@ use crate::journal::excerpt;
 use crate::journal::json::read;
 use crate::journal::replies::client::ClientRun;
 use crate::judge::causes::{Departure, OffPlan};
-use crate::judge::checks::{NotEvaluated, Reading};
+use crate::judge::checks::{NotEvaluated, Purpose};
 use crate::judge::client;
 use crate::judge::domains::Domains;
 use crate::judge::failure::{Cause, Failure};
@@ -106,7 +106,7 @@ fn check_proof<'a>(claim: &'a Step, proof: Seen<'a>, result: &Value) -> Result<(
         return Err(OtherQuery.into());
     }
     let request = query(claim).map_err(|error| NotEvaluated {
-        reading: Reading::Expected,
+        purpose: Purpose::Expected,
         error,
     })?;
     let typed: Request = read(&request).map_err(|error| OffPlan(error.into()))?;

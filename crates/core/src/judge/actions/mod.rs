@@ -84,7 +84,7 @@ fn check(seen: Seen<'_>, result: &Value, domains: &Domains) -> Result<(), Failur
         .check(&seen.step.checks)
         .map_err(|mut failure| {
             failure.context =
-                listings::mismatch(seen, result).or_else(|| context(result, &failure.text()));
+                listings::mismatch(seen, result).or_else(|| context(result, &failure));
             failure
         })?;
     match seen.plan.rules.has(SAW_NOTHING) {
@@ -93,13 +93,13 @@ fn check(seen: Seen<'_>, result: &Value, domains: &Domains) -> Result<(), Failur
     }
 }
 
-/// The words of the result that most likely explain a failure, unless it has `said` them already.
-fn context(result: &Value, said: &str) -> Option<String> {
+/// The words of the result that most likely explain a failure, unless it is about those.
+fn context(result: &Value, failure: &Failure) -> Option<String> {
     let texts = ["stderr", "stdout", "text"]
         .into_iter()
         .filter_map(|key| Some((key, result.get(key)?.as_str()?.trim())));
     let blocks = texts
-        .filter(|(key, text)| !text.is_empty() && !said.contains(&format!("result.{key}")))
+        .filter(|(key, text)| !text.is_empty() && !failure.cause.is_about(key))
         .map(|(key, text)| {
             let last = ending(text).into_iter();
             let last = last.map(|line| format!("\n  {}", excerpt(line, 600)));

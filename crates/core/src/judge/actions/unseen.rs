@@ -61,16 +61,16 @@ impl Cause for Unseen {
 }
 
 pub(super) fn check(seen: Seen<'_>, result: &Value, domains: &Domains) -> Result<(), Failure> {
-    let is_hollow = |part: &Template| part.is_hollow(seen.scope, None);
+    let takes_only_empty = |part: &Template| part.takes_only_empty(seen.scope, None);
     let lacks = |path: &str| {
         let mut keys = path.split('.');
         let first = keys.next().and_then(|key| seen.step.request.field(key));
         let planned =
             first.and_then(|first| keys.try_fold(first, |part, key| part.resolved().field(key)));
-        planned.is_some_and(|part| is_hollow(&part) && !part.has_an_empty_branch())
+        planned.is_some_and(|part| takes_only_empty(&part) && !part.has_an_empty_branch())
     };
     let lacks_path =
-        |key| part(seen, key).is_some_and(|(part, value)| value == "" || is_hollow(&part));
+        |key| part(seen, key).is_some_and(|(part, value)| value == "" || takes_only_empty(&part));
     let pattern = || {
         let (_, path) = part(seen, "path")?;
         let path = path.as_str()?;

@@ -47,6 +47,9 @@ pub struct Server {
     /// A variable for the command: NAME=VALUE, or NAME alone to pass yours as a secret
     #[arg(long, value_name = "NAME[=VALUE]", requires = "command")]
     env: Vec<String>,
+    /// Print each request and reply to standard error, redacted
+    #[arg(long)]
+    trace: bool,
     /// The command that starts the server. Here, in --env and in --url, {work} is a new folder and {port} a free port
     #[arg(last = true)]
     command: Vec<String>,
@@ -214,6 +217,7 @@ impl Target<'_> {
             ci: None,
             signer: None,
             interrupt: self.interrupt.get_or_init(|| interrupt).clone(),
+            trace: self.server.trace.then_some(text::err),
             listener: &|_, _| {},
         };
         let Some(lane) = engine::run_all(&run, std::slice::from_ref(&job), 1)

@@ -3,6 +3,7 @@
 use super::credentials::{self, IssuedCredentials, MetCredentials};
 use super::lane_journal::LaneJournal;
 use super::scrub::scrub;
+use super::trace::Trace;
 use super::walk::Walker;
 use super::workspace::{Lasting, Ports, Workspace};
 use super::{Interrupt, Job, Lack, Run, Update, prepare};
@@ -137,6 +138,8 @@ impl Execution<'_> {
     }
 
     pub(super) fn perform(&self, journal: &Rc<LaneJournal>, folders: &Folders) -> Option<Halt> {
+        let trace = |print| Trace::new(print, self.job, self.witness, self.stored.1.clone());
+        journal.trace.replace(self.run.trace.map(trace));
         match crate::event_loop::block_on(self.drive(journal, folders)) {
             Ok(driven) => driven.err(),
             Err(error) => Some(Halt::Error(format!("cannot start the lane: {error}"))),

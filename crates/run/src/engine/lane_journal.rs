@@ -1,6 +1,7 @@
 //! The one way into a lane's journal: redacts an event, appends it and shows it to the judge.
 
 use super::credentials::{IssuedCredentials, MetCredentials};
+use super::trace::Trace;
 use crate::drivers::Records;
 use crate::journal::file::Writer;
 use crate::journal::json::is_too_deep;
@@ -9,7 +10,7 @@ use crate::journal::redact::places::{self, Author};
 use crate::journal::{
     Anomaly, Attempt, Entry, Event, Fault, MAX_DEPTH, MAX_STEP_DEPTH, Outcome, Topic,
 };
-use crate::judge::{Exchange, Judge, Progress};
+use crate::judge::{Judge, Progress, Replied};
 use crate::suite::actions::Source;
 use crate::suite::plan::{Repeat, Step};
 use crate::suite::rules::TOO_DEEP;
@@ -27,6 +28,7 @@ pub(super) struct LaneJournal {
     /// Signalled when something outside a step's own reply has failed it.
     pub failed: Notify,
     pub records: Rc<Records>,
+    pub trace: RefCell<Option<Trace>>,
     writer: RefCell<Option<Writer>>,
     /// What the judge's scope would be without redaction; none while the two are the same.
     unredacted: RefCell<Option<Scope>>,
@@ -50,6 +52,7 @@ impl LaneJournal {
             redactor: Rc::new(RefCell::new(redactor)),
             failed: Notify::new(),
             records,
+            trace: RefCell::new(None),
             writer: RefCell::new(writer),
             unredacted: RefCell::new(None),
             issued,
@@ -153,6 +156,9 @@ impl LaneJournal {
             event,
         };
         let (mut judge, mut writer) = (self.judge.borrow_mut(), self.writer.borrow_mut());
+        if let Some(trace) = &mut *self.trace.borrow_mut() {
+            trace.show(&entry, &judge, &self.redactor.borrow());
+        }
         let repeating = match &entry.event {
             Event::Attempt(attempt) => judge
                 .step(attempt.step)
@@ -194,7 +200,7 @@ impl LaneJournal {
         let (mut met, mut redactor) = (self.met.borrow_mut(), self.redactor.borrow_mut());
         let known = unredacted.as_ref().unwrap_or(judge.scope());
         let try_out = |reply: &Value| {
-            let exchange = Exchange {
+            let exchange = Replied {
                 request: &attempt.request,
                 reply,
                 span_ms: (attempt.started_ms, ms),
@@ -326,14 +332,14 @@ fn redact_attempt(
     }
     let real_reply = reply.clone();
     redactor.value(reply);
-    let exchange = Exchange {
+    let exchange = Replied {
         request: &attempt.request,
         reply,
         span_ms: (attempt.started_ms, ms),
     };
     let stored = judge.try_out(step, exchange, judge.scope());
     let stored_passes = stored.passes;
-    let real_exchange = Exchange {
+    let real_exchange = Replied {
         request: &real_request,
         reply: &real_reply,
         ..exchange

@@ -12,6 +12,7 @@ mod prepare;
 mod scratch;
 mod scrub;
 mod sharing;
+mod trace;
 mod walk;
 mod workspace;
 
@@ -50,6 +51,8 @@ pub struct Run<'a> {
     pub ci: Option<CiRun>,
     pub signer: Option<crate::bundle::sign::Signer>,
     pub interrupt: Interrupt,
+    /// Prints a line for each request and reply, from that lane's thread.
+    pub trace: Option<fn(&str)>,
     /// Hears of each lane's progress, from that lane's thread.
     pub listener: &'a (dyn Fn(&Job, Update<'_>) + Sync),
 }

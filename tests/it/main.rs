@@ -14,6 +14,8 @@ mod daemons;
 mod docs;
 mod explorers;
 mod extending;
+#[cfg(unix)]
+mod failures;
 mod faults;
 mod gates;
 mod gateway;
@@ -45,6 +47,8 @@ mod services;
 mod steps;
 mod store;
 mod suite_files;
+#[cfg(unix)]
+mod trace;
 mod transcripts;
 mod windows;
 mod wire;

@@ -6,6 +6,7 @@ mod crashes;
 mod endings;
 mod given;
 mod naming;
+mod operators;
 mod services;
 mod unseen;
 

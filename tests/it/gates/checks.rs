@@ -64,10 +64,16 @@ fn a_snapshot_that_an_editor_damaged_fails_with_the_cause() {
     for (text, cause) in [
         (
             "caf\u{e9} one \ntwo",
-            "a space and this run has the line's end",
+            "a space was expected and the line's end was found",
         ),
-        ("caf\u{e9}\u{a0}one\ntwo", "U+00A0 and this run has a space"),
-        ("cafe\u{301} one\ntwo", "U+0065 and this run has U+00E9"),
+        (
+            "caf\u{e9}\u{a0}one\ntwo",
+            "U+00A0 was expected and a space was found",
+        ),
+        (
+            "cafe\u{301} one\ntwo",
+            "U+0065 was expected and U+00E9 was found",
+        ),
     ] {
         sandbox.write("shot.txt", text);
         sandbox.run(&["run"]).exits(1).says(cause);

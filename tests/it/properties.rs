@@ -7,14 +7,13 @@ mod hiding;
 use crate::common::Sandbox;
 use base64::Engine;
 use proofmark_core::judge::Judge;
-use proofmark_core::judge::checks::like;
 use proofmark_core::suite::Suite;
 use proofmark_core::suite::plan::{Inputs, Plan};
 use proofmark_core::suite::rules::Rulebook;
 use proofmark_core::suite::template::{Piece, split};
 use proofmark_format::journal::numbers::Precision;
 use proofmark_format::journal::redact::Redactor;
-use proofmark_format::journal::{Entry, Event, Fault, LaneStatus, Outcome, file};
+use proofmark_format::journal::{Entry, Event, Fault, LaneStatus, Outcome, file, unlike};
 use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::{Config, RngSeed};
@@ -129,7 +128,7 @@ proptest! {
 
     #[test]
     fn a_value_matches_itself_and_two_that_match_each_other_are_equal(a in json_value(), b in json_value()) {
-        let like = |expected, actual| like(expected, actual, "", Precision::Exact).is_ok();
+        let like = |expected, actual| unlike(expected, Some(actual), Precision::Exact, &|_, _| true).is_none();
         prop_assert!(like(&a, &a));
         prop_assert_eq!(like(&a, &b) && like(&b, &a), a == b);
     }

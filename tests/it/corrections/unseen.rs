@@ -152,15 +152,22 @@ fn an_operator_does_not_hold_by_an_empty_operand_from_a_result() {
 #[test]
 fn a_path_that_is_empty_or_a_pattern_shows_nothing() {
     let absent = |path: &str| format!("{{ file: {path:?}, expect: {{ exists: false }} }}");
+    // A pattern that is spelled out is refused before the run.
+    let late = |path: &str| {
+        format!(
+            "{{ id: path, value: {path:?} }}, {}",
+            absent("${{ steps.path.value }}")
+        )
+    };
     let made = "{ write: { path: d/draft-1.md, text: a } }";
     let there = "{ value: 1, expect: { value: 1 } }";
     let mut cases = vec![
-        (format!("{made}, {}", absent("d/draft-*.md")), "saw-nothing"),
-        (absent("d/draft-?.md"), "saw-nothing"),
-        (absent("d/draft-[0-9].md"), "saw-nothing"),
-        (absent("d/draft-1.{md,txt}"), "saw-nothing"),
-        (absent("~/notes"), "saw-nothing"),
-        (absent("d/draft-1.md\n"), "saw-nothing"),
+        (format!("{made}, {}", late("d/draft-*.md")), "saw-nothing"),
+        (late("d/draft-?.md"), "saw-nothing"),
+        (late("d/draft-[0-9].md"), "saw-nothing"),
+        (late("d/draft-1.{md,txt}"), "saw-nothing"),
+        (late("~/notes"), "saw-nothing"),
+        (late("d/draft-1.md\n"), "saw-nothing"),
         (absent("d/${{ steps.got.json.blank }}.md"), "saw-nothing"),
         (absent("d/[id].tsx"), "passed"),
         (absent("d/A$B.class"), "passed"),
@@ -178,7 +185,9 @@ fn a_path_that_is_empty_or_a_pattern_shows_nothing() {
             "saw-nothing",
         ),
         (
-            format!("{{ remove: {{ path: 'd/*.md', if_exists: true }} }}, {there}"),
+            format!(
+                "{{ id: path, value: 'd/*.md' }}, {{ remove: {{ path: '${{{{ steps.path.value }}}}', if_exists: true }} }}, {there}"
+            ),
             "saw-nothing",
         ),
         (

@@ -1,5 +1,6 @@
 //! Where two JSON values differ.
 
+use crate::journal::json::same;
 use crate::journal::numbers::Precision;
 use serde_json::Value;
 
@@ -16,6 +17,42 @@ pub fn differences<'a>(left: &'a Value, right: &'a Value) -> Vec<Difference<'a>>
     let mut found = Vec::new();
     walk(String::new(), Some(left), Some(right), &mut found);
     found
+}
+
+/// The first place where `actual` is not like `pattern`, among those that `counts`. Maps match on
+/// the pattern's keys, lists by position and length, and scalars exactly. The path is to be appended
+/// to the name of `actual`, as in `.items[2]`. A match allocates nothing.
+pub fn unlike<'a>(
+    pattern: &'a Value,
+    actual: Option<&'a Value>,
+    precision: Precision,
+    counts: &impl Fn(&Value, Option<&Value>) -> bool,
+) -> Option<Difference<'a>> {
+    let below = |step: std::fmt::Arguments<'_>, inner: Difference<'a>| Difference {
+        path: format!("{step}{}", inner.path),
+        ..inner
+    };
+    match (pattern, actual) {
+        (Value::Object(wanted), Some(Value::Object(found))) => {
+            wanted.iter().find_map(|(key, wanted)| {
+                let inner = unlike(wanted, found.get(key), precision, counts)?;
+                Some(below(format_args!(".{key}"), inner))
+            })
+        }
+        (Value::Array(wanted), Some(Value::Array(found))) if wanted.len() == found.len() => {
+            let mut pairs = wanted.iter().zip(found).enumerate();
+            pairs.find_map(|(index, (wanted, found))| {
+                let inner = unlike(wanted, Some(found), precision, counts)?;
+                Some(below(format_args!("[{index}]"), inner))
+            })
+        }
+        (_, Some(found)) if same(pattern, found, precision) => None,
+        _ => counts(pattern, actual).then_some(Difference {
+            path: String::new(),
+            left: Some(pattern),
+            right: actual,
+        }),
+    }
 }
 
 fn walk<'a>(

@@ -1,283 +1,321 @@
-//! Matches a value against an `expect`.
+//! Matches a value against an `expect`. It only decides; `unmatched` says what went wrong.
 
-use super::misses::{Expected, Miss, NotEvaluated, Reading};
-use crate::editions::two::matches_digits;
-use crate::journal::FailureKind;
 use crate::journal::json::{same, stringify};
-use crate::journal::numbers::Precision;
-use crate::judge::failure::{Failure, show};
+use crate::journal::numbers::is_long;
+use crate::journal::unlike;
 use crate::suite::cel::regexes;
-use crate::suite::plan::{Matcher, Pattern};
+use crate::suite::plan::{Matcher, Test};
 use crate::suite::rules::{self, Rulebook};
 use crate::suite::template::{EvalError, Obstacle, Scope, Template};
 use serde_json::Value;
-use std::borrow::Cow;
+use std::fmt;
 
-type Matched = Result<(), Failure>;
-
+#[derive(Clone, Copy)]
 pub(super) struct Matching<'a> {
     pub scope: &'a Scope,
     pub result: &'a Value,
     pub rules: Rulebook,
-    /// Below `$some` or `$every`, which have seen that there are elements. One of those may well be empty.
+    /// Below `$some` or `$every`, which have seen that there are elements. One of those may be empty.
     pub is_in_an_element: bool,
+    /// Below `$not`, where it matters why a value does not match.
+    pub is_negated: bool,
 }
 
-fn not_evaluated(error: Box<EvalError>) -> Failure {
-    NotEvaluated {
-        reading: Reading::Expected,
-        error,
+/// Names a value. It is kept on the stack, so that a match allocates nothing for it.
+#[derive(Clone, Copy)]
+pub(super) enum ValuePath<'a> {
+    Root(&'a str),
+    Key(&'a ValuePath<'a>, &'a str),
+    Index(&'a ValuePath<'a>, usize),
+}
+
+impl fmt::Display for ValuePath<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Root(name) => f.write_str(name),
+            Self::Key(map, key) => write!(f, "{map}.{key}"),
+            Self::Index(list, index) => write!(f, "{list}[{index}]"),
+        }
     }
-    .into()
+}
+
+/// The innermost matcher that did not hold, and the value that it was given.
+pub(super) struct Miss<'a> {
+    pub matcher: &'a Matcher,
+    pub found: &'a Value,
+    pub path: String,
+    pub why: Why<'a>,
+    pub is_negated: bool,
+}
+
+/// `$not` turns only the first of these into a pass.
+pub(super) enum Why<'a> {
+    Differs,
+    /// The value is of another type, or has nothing in it to look at.
+    Incomparable,
+    /// The matcher is for this key, which the value lacks.
+    NoKey(&'a str),
+    NoValue(Box<EvalError>),
+}
+
+impl From<Box<EvalError>> for Why<'_> {
+    fn from(error: Box<EvalError>) -> Self {
+        Self::NoValue(error)
+    }
+}
+
+pub(super) fn is_incomparable(pattern: &Value, actual: Option<&Value>) -> bool {
+    let is_of_its_type = |actual| std::mem::discriminant(pattern) == std::mem::discriminant(actual);
+    !actual.is_some_and(|actual| pattern.is_null() || is_of_its_type(actual))
+}
+
+/// In characters, elements or keys.
+pub(super) fn size_of(value: &Value) -> Option<usize> {
+    match value {
+        Value::String(text) => Some(text.chars().count()),
+        Value::Array(items) => Some(items.len()),
+        Value::Object(map) => Some(map.len()),
+        _ => None,
+    }
+}
+
+/// An integer past 64 bits also matches its digits as text.
+fn matches_digits(expected: &Template, found: &Value, _: Rulebook) -> bool {
+    matches!(expected.literal(), Some(Value::Number(number)) if is_long(number) && *found == number.as_str())
 }
 
 fn is_empty_map(value: &Value) -> bool {
     value.as_object().is_some_and(|map| map.is_empty())
 }
 
-fn differs(path: &str, expected: Expected, actual: Option<&Value>) -> Failure {
-    Miss::Differs {
-        path: path.to_owned(),
-        expected,
-        actual: actual.map(show),
-    }
-    .into()
+fn require(holds: bool, why: Why<'_>) -> Result<(), Why<'_>> {
+    holds.then_some(()).ok_or(why)
 }
 
 impl Matching<'_> {
-    fn render<'t>(&'t self, template: &'t Template) -> Result<Cow<'t, Value>, Failure> {
-        template
-            .render(self.scope, Some(self.result))
-            .map_err(not_evaluated)
-    }
-
-    /// Refuses an operand that would match anything, since what it takes from a result is empty.
-    fn require_substance(&self, operand: &Template) -> Matched {
-        match self.rules.has(rules::SAW_NOTHING) && operand.is_hollow(self.scope, Some(self.result))
-        {
-            true => Err(not_evaluated(operand.unusable(Obstacle::NothingToFind))),
-            false => Ok(()),
-        }
-    }
-
-    pub fn matches(&self, matcher: &Matcher, actual: &Value, path: &str) -> Matched {
-        self.pattern(&matcher.pattern, actual, path)
-            .map_err(|failure| failure.at(matcher.span))
-    }
-
-    fn pattern(&self, pattern: &Pattern, actual: &Value, path: &str) -> Matched {
-        let require = |holds: bool, expected: &dyn Fn() -> Expected| match holds {
-            true => Ok(()),
-            false => Err(differs(path, expected(), Some(actual))),
+    pub fn matches<'a>(
+        self,
+        matcher: &'a Matcher,
+        found: &'a Value,
+        path: ValuePath<'_>,
+    ) -> Result<(), Miss<'a>> {
+        let miss = |matcher, why| Miss {
+            matcher,
+            found,
+            path: path.to_string(),
+            why,
+            is_negated: self.is_negated,
         };
-        let items = actual.as_array().map_or(&[][..], Vec::as_slice);
-        let within = Matching {
+        let own = |why| miss(matcher, why);
+        let list = || found.as_array().ok_or_else(|| own(Why::Incomparable));
+        let within = Self {
             is_in_an_element: true,
-            ..*self
+            ..self
         };
-        let item = |matching: &Matching<'_>, matcher, index: usize| {
-            matching.matches(matcher, &items[index], &format!("{path}[{index}]"))
-        };
-        match pattern {
-            Pattern::Like(template) if matches_digits(template, actual, self.rules) => Ok(()),
-            Pattern::Like(template) => {
-                let expected = self.render(template)?;
-                like(&expected, actual, path, self.rules.precision())?;
-                // Every map is like the empty one.
-                match is_empty_map(&expected) && !is_empty_map(actual) {
-                    true => self.require_substance(template),
-                    false => Ok(()),
-                }
-            }
-            Pattern::All(all) => all
-                .iter()
-                .try_for_each(|matcher| self.matches(matcher, actual, path)),
-            Pattern::Object(fields) => {
-                require(actual.is_object(), &|| Expected::Map)?;
-                fields.iter().try_for_each(|(key, matcher)| {
-                    let path = format!("{path}.{key}");
-                    match actual.get(key) {
-                        Some(value) => self.matches(matcher, value, &path),
-                        None => Err(
-                            differs(&path, Expected::Value(self.describe(matcher)), None)
-                                .at(matcher.span),
-                        ),
-                    }
-                })
-            }
-            Pattern::Array(matchers) => {
-                let is_as_long = actual.is_array() && items.len() == matchers.len();
-                require(is_as_long, &|| Expected::ListOf(matchers.len()))?;
-                (matchers.iter().enumerate())
-                    .try_for_each(|(index, matcher)| item(self, matcher, index))
-            }
-            Pattern::Some(matcher) => {
-                let mut undecided = None;
-                for index in 0..items.len() {
-                    match item(&within, matcher, index) {
-                        Ok(()) => return Ok(()),
-                        Err(failure) if failure.kind == FailureKind::NotEvaluated => {
-                            undecided = Some(failure)
-                        }
-                        Err(_) => {}
-                    }
-                }
-                let none = || differs(path, Expected::Some(self.describe(matcher)), Some(actual));
-                Err(undecided
-                    .filter(|_| self.rules.has(rules::NOT_EVALUATED))
-                    .unwrap_or_else(none))
-            }
-            Pattern::Every(matcher) => {
-                require(!items.is_empty(), &|| Expected::NotEmpty)?;
-                (0..items.len()).try_for_each(|index| item(&within, matcher, index))
-            }
-            Pattern::Exactly(expected) => {
-                let expected = self.render(expected)?;
-                require(same(&expected, actual, self.rules.precision()), &|| {
-                    Expected::Exactly(show(&expected))
-                })
-            }
-            Pattern::Contains(template) => {
-                let part = self.render(template)?;
-                let found = match actual.as_str() {
-                    // Every text contains the empty one.
-                    Some(_) if *part == "" => {
-                        return Err(not_evaluated(template.unusable(Obstacle::NothingToFind)));
-                    }
-                    Some(text) => text.contains(&*stringify(&part)),
-                    None => items
+        match &matcher.test {
+            Test::All(all) => self.all(all.iter().map(|inner| self.matches(inner, found, path))),
+            Test::Object(fields) => {
+                let map = found.as_object().ok_or_else(|| own(Why::Incomparable))?;
+                self.all(
+                    fields
                         .iter()
-                        .any(|item| like(&part, item, path, self.rules.precision()).is_ok()),
-                };
-                require(found, &|| Expected::Containing(show(&part)))?;
-                match actual.is_string() || is_empty_map(&part) {
-                    true => self.require_substance(template),
-                    false => Ok(()),
-                }
+                        .map(|(key, inner)| match (map.get(key), &inner.test) {
+                            (None, Test::Optional(_)) => Err(own(Why::Differs)),
+                            (None, _) => Err(miss(inner, Why::NoKey(key))),
+                            (Some(value), _) => {
+                                self.matches(inner, value, ValuePath::Key(&path, key))
+                            }
+                        }),
+                )
             }
-            Pattern::Matches(source) => {
-                let rendered = self.render(source)?;
-                // From the suite, an empty pattern means "any text". From a result, it is a missing value.
-                let is_missing = *rendered == "" && source.literal().is_none();
-                if is_missing && self.rules.has(rules::EMPTY_PATTERN) {
-                    return Err(not_evaluated(source.unusable(Obstacle::NothingToFind)));
-                }
-                let regex = regexes::compiled(&stringify(&rendered))
-                    .map_err(|error| not_evaluated(source.unusable(Obstacle::Regex(error))))?;
-                let found = actual.as_str().is_some_and(|text| regex.is_match(text));
-                require(found, &|| Expected::Matching(regex.to_string()))?;
-                self.require_substance(source)
+            Test::Optional(inner) => match self.matches(inner, found, path) {
+                Err(Miss {
+                    why: Why::Incomparable,
+                    ..
+                }) if found.is_null() => Err(own(Why::Differs)),
+                matched => matched,
+            },
+            Test::Array(matchers) => {
+                require(list()?.len() == matchers.len(), Why::Differs).map_err(own)?;
+                let pairs = matchers.iter().zip(list()?).enumerate();
+                self.all(pairs.map(|(nth, (inner, item))| {
+                    self.matches(inner, item, ValuePath::Index(&path, nth))
+                }))
             }
-            Pattern::Without(template) => {
-                let keys = self.render(template)?;
-                let names = keys
-                    .as_array()
-                    .map_or(std::slice::from_ref(&*keys), Vec::as_slice);
+            Test::Every(inner) => {
+                require(!list()?.is_empty(), Why::Incomparable).map_err(own)?;
+                let items = list()?.iter().enumerate();
+                self.all(
+                    items.map(|(nth, item)| {
+                        within.matches(inner, item, ValuePath::Index(&path, nth))
+                    }),
+                )
+            }
+            Test::Some(inner) => {
+                let mut undecided = None;
+                for (nth, item) in list()?.iter().enumerate() {
+                    let Err(miss) = within.matches(inner, item, ValuePath::Index(&path, nth))
+                    else {
+                        return Ok(());
+                    };
+                    match miss.why {
+                        Why::NoValue(_) if self.rules.has(rules::NOT_EVALUATED) => {
+                            undecided = Some(miss)
+                        }
+                        Why::Incomparable | Why::NoKey(_) if self.is_negated || miss.is_negated => {
+                            undecided.get_or_insert(miss);
+                        }
+                        _ => {}
+                    }
+                }
+                Err(undecided.unwrap_or_else(|| own(Why::Differs)))
+            }
+            Test::Not(inner) => match (Self {
+                is_negated: true,
+                ..self
+            })
+            .matches(inner, found, path)
+            {
+                Ok(()) => Err(own(Why::Differs)),
+                Err(Miss {
+                    why: Why::Differs, ..
+                }) => Ok(()),
+                undecided => undecided,
+            },
+            Test::Size(inner) => {
+                let size = size_of(found).ok_or_else(|| own(Why::Incomparable))?.into();
+                self.matches(inner, &size, path).map_err(|miss| {
+                    own(match miss.why {
+                        Why::NoValue(error) => Why::NoValue(error),
+                        Why::Differs => Why::Differs,
+                        _ => Why::Incomparable,
+                    })
+                })
+            }
+            Test::Like(operand) if matches_digits(operand, found, self.rules) => Ok(()),
+            Test::Like(operand)
+            | Test::Exactly(operand)
+            | Test::Contains(operand)
+            | Test::Matches(operand)
+            | Test::Without(operand) => self.compare(&matcher.test, operand, found).map_err(own),
+        }
+    }
+
+    /// The first miss. Below `$not` it goes on, so that one real difference cannot hide a misspelt key.
+    fn all<'a>(self, parts: impl Iterator<Item = Result<(), Miss<'a>>>) -> Result<(), Miss<'a>> {
+        let mut first = None;
+        for miss in parts.filter_map(Result::err) {
+            if !self.is_negated || !matches!(miss.why, Why::Differs) {
+                return Err(miss);
+            }
+            first.get_or_insert(miss);
+        }
+        first.map_or(Ok(()), Err)
+    }
+
+    fn like(self, pattern: &Value, found: &Value) -> Result<(), Why<'static>> {
+        let precision = self.rules.precision();
+        match unlike(pattern, Some(found), precision, &|_, _| true) {
+            None => Ok(()),
+            Some(_)
+                if self.is_negated
+                    && unlike(pattern, Some(found), precision, &is_incomparable).is_some() =>
+            {
+                Err(Why::Incomparable)
+            }
+            Some(_) => Err(Why::Differs),
+        }
+    }
+
+    fn compare(self, test: &Test, operand: &Template, found: &Value) -> Result<(), Why<'static>> {
+        let value = operand.render(self.scope, Some(self.result))?;
+        let nothing_to_find = || Why::NoValue(operand.unusable(Obstacle::NothingToFind));
+        let is_computed = operand.literal().is_none();
+        // Whether an empty operand would match just as well, and whether this one does.
+        let (proves_little, matched) = match (test, found) {
+            (Test::Exactly(_), _) => {
+                return require(same(&value, found, self.rules.precision()), Why::Differs);
+            }
+            (Test::Without(_), _) => {
+                let names = names_in(&value);
                 let is_unnamed = |name: &Value| name.is_null() || name == "";
-                if names.is_empty()
-                    || self.rules.has(rules::SAW_NOTHING)
-                        && template.literal().is_none()
-                        && names.iter().any(is_unnamed)
-                {
-                    return Err(not_evaluated(template.unusable(Obstacle::NothingToFind)));
+                let is_strict = self.rules.has(rules::SAW_NOTHING);
+                if names.is_empty() || is_strict && is_computed && names.iter().any(is_unnamed) {
+                    return Err(nothing_to_find());
                 }
-                require(actual.is_object() || actual.is_array(), &|| {
-                    Expected::Collection
-                })?;
-                let is_empty = items.is_empty() && actual.is_array() || is_empty_map(actual);
-                let may_be = self.is_in_an_element || !self.rules.has(rules::SAW_NOTHING);
-                require(!is_empty || may_be, &|| Expected::Contents)?;
-                let mut found = Vec::new();
-                find_keys(
-                    actual,
-                    &|key| names.iter().any(|name| stringify(name) == key),
-                    path,
-                    &mut found,
+                let size = size_of(found).filter(|_| !found.is_string());
+                let may_be_empty = self.is_in_an_element || !is_strict;
+                require(
+                    size.is_some_and(|size| size > 0 || may_be_empty),
+                    Why::Incomparable,
+                )?;
+                return require(
+                    paths_of(names, found, ValuePath::Root("")).is_empty(),
+                    Why::Differs,
                 );
-                if found.is_empty() {
-                    return Ok(());
-                }
-                let (path, keys) = (path.to_owned(), keys.to_string());
-                Err(Miss::BannedKeys {
-                    path,
-                    keys,
-                    found: show(&found.into()),
-                }
-                .into())
             }
-        }
-    }
-
-    fn describe(&self, matcher: &Matcher) -> String {
-        let value = |template| {
-            self.render(template)
-                .map_or("?".to_owned(), |value| show(&value))
-        };
-        let list = |matchers: &[Matcher]| {
-            matchers
-                .iter()
-                .map(|matcher| self.describe(matcher))
-                .collect::<Vec<_>>()
-        };
-        match &matcher.pattern {
-            Pattern::Like(expected) | Pattern::Exactly(expected) => value(expected),
-            Pattern::Object(fields) => {
-                let fields: Vec<_> = fields
-                    .iter()
-                    .map(|(key, matcher)| format!("{key}: {}", self.describe(matcher)))
-                    .collect();
-                format!("{{{}}}", fields.join(", "))
+            (Test::Matches(_), _) => {
+                // From the suite, an empty pattern means "any text". From a result, it is a missing value.
+                if *value == "" && is_computed && self.rules.has(rules::EMPTY_PATTERN) {
+                    return Err(nothing_to_find());
+                }
+                let regex = regexes::compiled(&stringify(&value))
+                    .map_err(|error| operand.unusable(Obstacle::Regex(error)))?;
+                let text = found.as_str().ok_or(Why::Incomparable)?;
+                (true, require(regex.is_match(text), Why::Differs))
             }
-            Pattern::Array(matchers) => format!("[{}]", list(matchers).join(", ")),
-            Pattern::All(matchers) => list(matchers).join(" and "),
-            Pattern::Some(matcher) => format!("some {}", self.describe(matcher)),
-            Pattern::Every(matcher) => format!("every {}", self.describe(matcher)),
-            Pattern::Contains(part) => format!("containing {}", value(part)),
-            Pattern::Matches(source) => format!("matching {}", value(source)),
-            Pattern::Without(keys) => format!("without {}", value(keys)),
+            // Every text contains the empty one.
+            (Test::Contains(_), Value::String(_)) if *value == "" => return Err(nothing_to_find()),
+            (Test::Contains(_), Value::String(text)) => (
+                true,
+                require(text.contains(&*stringify(&value)), Why::Differs),
+            ),
+            (Test::Contains(_), Value::Array(items)) => {
+                let mut matched = Err(Why::Differs);
+                for item in items {
+                    match self.like(&value, item) {
+                        Ok(()) => matched = Ok(()),
+                        Err(Why::Differs) => continue,
+                        Err(why) => matched = Err(why),
+                    }
+                    if matched.is_ok() {
+                        break;
+                    }
+                }
+                (is_empty_map(&value), matched)
+            }
+            (Test::Contains(_), _) => return Err(Why::Incomparable),
+            _ => (
+                is_empty_map(&value) && !is_empty_map(found),
+                self.like(&value, found),
+            ),
+        };
+        let could_pass_on_nothing = self.is_negated || proves_little && matched.is_ok();
+        match could_pass_on_nothing
+            && self.rules.has(rules::SAW_NOTHING)
+            && operand.takes_only_empty(self.scope, Some(self.result))
+        {
+            true => Err(nothing_to_find()),
+            false => matched,
         }
     }
 }
 
-/// Objects match on the keys named, arrays by position and length, scalars exactly.
-pub fn like(expected: &Value, actual: &Value, path: &str, precision: Precision) -> Matched {
-    let differs =
-        |path: &str, expected, actual| differs(path, Expected::Value(show(expected)), actual);
-    match (expected, actual) {
-        (Value::Object(wanted), Value::Object(found)) => {
-            wanted.iter().try_for_each(|(key, expected)| {
-                let path = format!("{path}.{key}");
-                let actual = found
-                    .get(key)
-                    .ok_or_else(|| differs(&path, expected, None))?;
-                like(expected, actual, &path, precision)
-            })
-        }
-        (Value::Array(wanted), Value::Array(found)) if wanted.len() == found.len() => {
-            let mut pairs = wanted.iter().zip(found).enumerate();
-            pairs.try_for_each(|(index, (expected, actual))| {
-                like(expected, actual, &format!("{path}[{index}]"), precision)
-            })
-        }
-        _ if same(expected, actual, precision) => Ok(()),
-        _ => Err(differs(path, expected, Some(actual))),
-    }
+/// The operand of `$without`.
+pub(super) fn names_in(keys: &Value) -> &[Value] {
+    (keys.as_array()).map_or(std::slice::from_ref(keys), Vec::as_slice)
 }
 
-fn find_keys(value: &Value, is_banned: &dyn Fn(&str) -> bool, path: &str, found: &mut Vec<String>) {
-    match value {
-        Value::Object(map) => {
-            for (key, inner) in map {
-                let path = format!("{path}.{key}");
-                found.extend(is_banned(key).then(|| path.clone()));
-                find_keys(inner, is_banned, &path, found);
-            }
-        }
-        Value::Array(items) => {
-            items.iter().enumerate().for_each(|(index, item)| {
-                find_keys(item, is_banned, &format!("{path}[{index}]"), found)
-            });
-        }
-        _ => {}
+/// Each place, at any depth, that has one of these keys.
+pub(super) fn paths_of(keys: &[Value], value: &Value, path: ValuePath<'_>) -> Vec<String> {
+    let mut found = Vec::new();
+    for (key, inner) in value.as_object().into_iter().flatten() {
+        let path = ValuePath::Key(&path, key);
+        found.extend((keys.iter().any(|name| stringify(name) == **key)).then(|| path.to_string()));
+        found.append(&mut paths_of(keys, inner, path));
     }
+    for (nth, item) in value.as_array().into_iter().flatten().enumerate() {
+        found.append(&mut paths_of(keys, item, ValuePath::Index(&path, nth)));
+    }
+    found
 }

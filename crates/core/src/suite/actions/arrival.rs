@@ -1,7 +1,9 @@
 //! What `log` and `receive` share: both wait for a text that matches, or show that none comes.
 
-use crate::journal::json::{is_like, parse};
+use crate::journal::json::parse;
 use crate::journal::numbers::Precision;
+use crate::journal::unlike;
+use crate::suite::plan::FIRST_OPERATORS;
 use crate::suite::template::Template;
 use crate::suite::values::{BadPattern, Text, UserRegex};
 use regex::Regex;
@@ -9,16 +11,6 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 use std::sync::LazyLock;
-
-/// Those of `expect`.
-pub const OPERATORS: [&str; 6] = [
-    "$some",
-    "$every",
-    "$exactly",
-    "$contains",
-    "$matches",
-    "$without",
-];
 
 /// A regular expression; or a map or list that the JSON must be like, as in `expect` but with no operators.
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
@@ -41,13 +33,13 @@ pub enum BadMatch {
     Operator(String),
 }
 
-fn operator(value: &Value) -> Option<&String> {
+/// The first key, at any depth, that is one of `operators`.
+pub fn operator<'a>(value: &'a Value, operators: &[&str]) -> Option<&'a String> {
+    let below = |inner| operator(inner, operators);
     match value {
-        Value::Object(map) => map
-            .keys()
-            .find(|key| OPERATORS.contains(&key.as_str()))
-            .or_else(|| map.values().find_map(operator)),
-        Value::Array(items) => items.iter().find_map(operator),
+        Value::Object(map) => (map.keys().find(|key| operators.contains(&key.as_str())))
+            .or_else(|| map.values().find_map(below)),
+        Value::Array(items) => items.iter().find_map(below),
         _ => None,
     }
 }
@@ -56,7 +48,7 @@ impl TryFrom<Value> for MatchFilter {
     type Error = BadMatch;
 
     fn try_from(value: Value) -> Result<Self, BadMatch> {
-        if let Some(key) = operator(&value) {
+        if let Some(key) = operator(&value, FIRST_OPERATORS) {
             return Err(BadMatch::Operator(key.clone()));
         }
         Ok(match value {
@@ -73,9 +65,9 @@ impl MatchFilter {
         match self {
             Self::Anything => true,
             Self::Text(UserRegex(regex)) => regex.is_match(text),
-            Self::Json(pattern) => {
-                parse(text, Precision::Exact).is_ok_and(|json| is_like(pattern, &json))
-            }
+            Self::Json(pattern) => parse(text, Precision::Exact).is_ok_and(|json| {
+                unlike(pattern, Some(&json), Precision::Exact, &|_, _| true).is_none()
+            }),
         }
     }
 

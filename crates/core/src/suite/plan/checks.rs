@@ -1,19 +1,18 @@
 //! Compiles a step's `expect` and `assert`, and adds what its action expects by default.
 
 use super::planner::Planner;
-use super::step::{Check, Matcher, PARSED_FIELDS, Pattern};
-use crate::suite::actions::arrival::OPERATORS;
+use super::step::{Check, PARSED_FIELDS};
 use crate::suite::actions::{About, Source};
 use crate::suite::cel::Reads;
 use crate::suite::error::Problem;
 use crate::suite::file::StepSpec;
 use crate::suite::rules;
 use crate::suite::template::Template;
-use crate::suite::yaml::{Kind, Node, Numbers, Pair};
+use crate::suite::yaml::Node;
 use std::collections::BTreeSet;
 
-/// The fields of results that list what Proofmark itself looked for. That it found none is an
-/// observation too.
+/// The fields of results that list what Proofmark itself looked for. An empty one is a real
+/// observation, so a check of it may hold.
 const FINDINGS: [&str; 6] = [
     "added",
     "removed",
@@ -33,13 +32,12 @@ impl Planner<'_> {
         self.checked.clear();
         let mut own = Vec::new();
         if let Some(expect) = &spec.expect {
-            for pair in expect.pairs().iter().filter(|pair| !is_operator(pair)) {
-                if let Some(shape) = self.result.as_ref().filter(|shape| !shape.has(&pair.key)) {
-                    let problem = pair.span.problem(format!(
-                        "the result of `{}` has no `{}`",
-                        action.name, pair.key
-                    ));
-                    let mut problem = problem.suggest(&pair.key, shape.names());
+            let matcher = self.expect(expect)?;
+            let mut fields = Vec::new();
+            for (key, inner) in matcher.fields() {
+                if let Some(shape) = self.result.as_ref().filter(|shape| !shape.has(key)) {
+                    let problem = format!("the result of `{}` has no `{key}`", action.name);
+                    let mut problem = inner.span.problem(problem).suggest(key, shape.names());
                     let body = ["data", "json"]
                         .into_iter()
                         .find(|body| action.fields.contains(body));
@@ -48,10 +46,11 @@ impl Planner<'_> {
                     }
                     return Err(problem);
                 }
+                fields.push(key.to_owned());
             }
-            own.push(Check::Expect(self.matcher(expect)?));
             // Reading a field to compare another with it is no check of that field.
-            self.checked = expect.pairs().iter().map(|pair| pair.key.clone()).collect();
+            self.checked = fields.into_iter().collect();
+            own.push(Check::Expect(matcher));
         }
         let mut assertions = Vec::new();
         for assertion in &spec.assert.0 {
@@ -81,7 +80,10 @@ impl Planner<'_> {
         };
         may_be_empty.extend(own_list.map(|field| vec!["result".to_owned(), field.to_owned()]));
         for (condition, span) in assertions {
-            own.push(Check::Assert(self.wary(condition, &may_be_empty), span));
+            own.push(Check::Assert(
+                self.refusing_empty(condition, &may_be_empty),
+                span,
+            ));
         }
         if let Some(snapshot) = &spec.snapshot {
             own.push(Check::Snapshot(self.snapshot(&snapshot.0, action)?.into()));
@@ -92,102 +94,35 @@ impl Planner<'_> {
         Ok(defaults.map(Check::Default).chain(own).collect())
     }
 
-    /// A check that does not hold for want of anything to look at.
-    pub(super) fn wary(&self, check: Template, may_be_empty: &BTreeSet<Vec<String>>) -> Template {
+    /// Makes a check fail where it would hold only because a list or a text from a result is empty.
+    pub(super) fn refusing_empty(
+        &self,
+        check: Template,
+        may_be_empty: &BTreeSet<Vec<String>>,
+    ) -> Template {
         if !self.plan.rules.has(rules::SAW_NOTHING) {
             return check;
         }
-        check.wary(&|path| match path {
+        check.refusing_empty(&|path| match path {
             _ if may_be_empty.contains(path) => true,
             [root, way @ .., field] => {
                 ["result", "steps", "args", "item"].contains(&root.as_str())
                     && FINDINGS.contains(&field.as_str())
-                    && !way.iter().any(|key| is_the_subjects(key))
+                    && !way.iter().any(|key| holds_foreign_keys(key))
             }
             _ => false,
         })
     }
-
-    fn matcher(&mut self, node: &Node) -> Result<Matcher, Problem> {
-        let pattern = match &node.kind {
-            Kind::Scalar { .. } => Pattern::Like(self.template(node, Numbers::Json)?),
-            Kind::List(items) => Pattern::Array(
-                items
-                    .iter()
-                    .map(|item| self.matcher(item))
-                    .collect::<Result<_, _>>()?,
-            ),
-            Kind::Map(pairs) => {
-                let (mut all, mut fields) = (Vec::new(), Vec::new());
-                for pair in pairs {
-                    match is_operator(pair) {
-                        true => all.push(Matcher {
-                            pattern: self.operator(pair)?,
-                            span: pair.span,
-                        }),
-                        false => fields.push((
-                            pair.key.clone(),
-                            Matcher {
-                                span: pair.span,
-                                ..self.matcher(&pair.value)?
-                            },
-                        )),
-                    }
-                }
-                if all.is_empty() {
-                    Pattern::Object(fields)
-                } else {
-                    all.extend((!fields.is_empty()).then_some(Matcher {
-                        pattern: Pattern::Object(fields),
-                        span: node.span,
-                    }));
-                    Pattern::All(all)
-                }
-            }
-        };
-        Ok(Matcher {
-            pattern,
-            span: node.span,
-        })
-    }
-
-    fn operator(&mut self, pair: &Pair) -> Result<Pattern, Problem> {
-        let operand = &pair.value;
-        Ok(match pair.key.as_str() {
-            "$some" => Pattern::Some(Box::new(self.matcher(operand)?)),
-            "$every" => Pattern::Every(Box::new(self.matcher(operand)?)),
-            "$exactly" => Pattern::Exactly(self.template(operand, Numbers::Json)?),
-            "$contains" => Pattern::Contains(self.template(operand, Numbers::Spelled)?),
-            "$without" => Pattern::Without(self.template(operand, Numbers::Spelled)?),
-            _ => {
-                let pattern = self.template(operand, Numbers::Spelled)?;
-                if let Some(Err(error)) = pattern
-                    .literal()
-                    .and_then(|text| text.as_str())
-                    .map(crate::suite::cel::regexes::compiled)
-                {
-                    return Err(operand
-                        .span
-                        .problem(format!("this is not a regular expression: {error}")));
-                }
-                Pattern::Matches(pattern)
-            }
-        })
-    }
 }
 
-/// Whether what lies below this key is named by the subject or the suite, and not by Proofmark.
-fn is_the_subjects(key: &str) -> bool {
+/// Whether the keys below this one come from the subject or the suite, and not from Proofmark.
+fn holds_foreign_keys(key: &str) -> bool {
     PARSED_FIELDS.contains(&key) || key == "value"
 }
 
 /// Whether an expression reads nothing but [`FINDINGS`].
 fn are_findings(reads: &Reads) -> bool {
     matches!(reads, Reads::Keys(keys) if keys.iter().all(|(key, below)| {
-        FINDINGS.contains(&key.as_str()) || !is_the_subjects(key) && are_findings(below)
+        FINDINGS.contains(&key.as_str()) || !holds_foreign_keys(key) && are_findings(below)
     }))
-}
-
-fn is_operator(pair: &Pair) -> bool {
-    OPERATORS.contains(&pair.key.as_str())
 }

@@ -84,6 +84,9 @@ pub struct Args {
     /// Keep the work folder of a lane that passes too
     #[arg(long)]
     keep: bool,
+    /// Print each request and reply to standard error as it happens, redacted
+    #[arg(long)]
+    trace: bool,
     /// Sign the evidence with this SSH private key
     #[arg(long, value_name = "KEY")]
     sign: Option<PathBuf>,
@@ -128,7 +131,7 @@ pub fn run(args: Args) -> Result<Exit, Error> {
     let jobs = jobs?;
     let lost = |_| Error::CouldNotRun("cannot describe this machine".to_owned());
     let (commit, platform) = (commit.map_err(lost)?, platform.map_err(lost)?);
-    let (commit, tree, unfit) = match commit {
+    let (commit, tree, unclean) = match commit {
         Ok(git::Checkout {
             commit,
             tree,
@@ -149,7 +152,7 @@ pub fn run(args: Args) -> Result<Exit, Error> {
 
     let (id, dir) = make_folder(&args.out)?;
 
-    let terminal = Terminal::new(args.json);
+    let terminal = Terminal::new(args.json, args.trace);
     for note in engine::disagreements(jobs.iter().map(|job| &*job.plan)) {
         terminal.note(&note);
     }
@@ -171,6 +174,7 @@ pub fn run(args: Args) -> Result<Exit, Error> {
         ci: platform::ci(),
         signer,
         interrupt,
+        trace: args.trace.then_some(text::err),
         listener: &|job, update| terminal.update(job, update),
     };
     let threads = args
@@ -187,11 +191,11 @@ pub fn run(args: Args) -> Result<Exit, Error> {
     publish(&run.dir, &outcomes, args.json)?;
     let mut sealed = outcomes.iter().filter(|lane| lane.has_evidence);
     let drift = |lane: &FinishedLane| lane.drift.as_ref().map(ToString::to_string);
-    if let Some(cause) = sealed.find_map(|lane| unfit.clone().or_else(|| drift(lane))) {
-        terminal.unfit(&cause);
+    if let Some(cause) = sealed.find_map(|lane| unclean.clone().or_else(|| drift(lane))) {
+        terminal.no_clean_commit(&cause);
     }
     let has_failure = (summary.lanes.iter()).any(|lane| lane.status == LaneStatus::Failed);
-    if let Some(cause) = unfit.filter(|_| has_failure && run.commit.is_some()) {
+    if let Some(cause) = unclean.filter(|_| has_failure && run.commit.is_some()) {
         terminal.note(&format!(
             "{cause}, so this failure will not count against the commit"
         ));
@@ -344,7 +348,7 @@ fn summarise(run: &Run<'_>, outcomes: &[FinishedLane]) -> Summary {
     };
     let lanes: Vec<_> = outcomes.iter().map(lane).collect();
     let stopped = run.interrupt.cause();
-    // Where the run stopped itself, the lanes that it interrupted are not the news.
+    // If the run stopped itself, the failure that caused it outranks the lanes that it interrupted.
     let gravest_first = match stopped {
         Some(Stop::FailFast | Stop::Timeout) => [Failed, Error, Interrupted, Passed],
         Some(Stop::Signal) | None => [Interrupted, Failed, Error, Passed],

@@ -31,6 +31,7 @@ macro_rules! transcripts {
 transcripts! {
     audit_slips,
     client_steps,
+    failures,
     init,
     language,
     policy,

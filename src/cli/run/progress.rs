@@ -1,11 +1,11 @@
 //! A run's live progress: a line for each result, and on a terminal a spinner for each lane.
 
 use crate::engine::{FinishedLane, Job, Update};
-use crate::evidence::Failure;
-use crate::evidence::{EVIDENCE, Summary};
-use crate::journal::{LaneStatus, ScenarioStatus};
+use crate::evidence::{EVIDENCE, Failure, Summary, Waiver};
+use crate::journal::{Anomaly, LaneStatus, ScenarioStatus};
 use crate::report::requirements;
 use crate::report::text::{self, diagnostic, inert};
+use crate::suite::source::{BUILT_IN, Origin};
 use indicatif::{MultiProgress, ProgressBar, ProgressDrawTarget, ProgressStyle};
 use std::collections::HashMap;
 use std::io::IsTerminal;
@@ -46,8 +46,9 @@ pub struct Terminal {
 }
 
 impl Terminal {
-    pub fn new(to_stderr: bool) -> Self {
-        let is_live = !to_stderr && std::io::stdout().is_terminal();
+    /// A trace would tear the spinners.
+    pub fn new(to_stderr: bool, is_traced: bool) -> Self {
+        let is_live = !to_stderr && !is_traced && std::io::stdout().is_terminal();
         Self {
             to_stderr,
             colour: !to_stderr && text::has_colour(&std::io::stdout()),
@@ -141,16 +142,12 @@ impl Terminal {
     fn failure(&self, job: &Job, failure: &Failure, others: &[&Failure]) -> String {
         let text = failure.text() + &requirements::of_failure(&job.plan, failure, others);
         let (headline, rest) = text.split_once('\n').unwrap_or((&text, ""));
-        let within = [&failure.scenario, &failure.step]
-            .into_iter()
-            .flatten()
-            .map(|part| format!("{part}: "));
-        let head = diagnostic(
-            &(within.collect::<String>() + headline),
-            &failure.places,
-            None,
-            self.colour,
-        );
+        let within = String::from_iter(failure.scenario.iter().map(|name| format!("{name}: ")));
+        let is_on_disk = matches!(job.suite.sources.origin, Origin::Disk(_));
+        let own =
+            (failure.places.iter()).filter(|place| is_on_disk && !place.file.contains(BUILT_IN));
+        let own = Vec::from_iter(own.cloned());
+        let head = diagnostic(&(within + headline), &own, None, self.colour);
         let rest: String = inert(rest)
             .lines()
             .map(|line| format!("  {line}\n"))
@@ -179,56 +176,41 @@ impl Terminal {
                 );
             }
         }
+        let is_scenario = |name: &str| lane.scenarios.iter().any(|scenario| scenario.name == name);
         for exploration in &lane.explorations {
             let coverage = crate::report::explorations::coverage(exploration);
             say("explored", GREEN, format!("{title} {coverage}"));
         }
         for warning in requirements::warnings(&lane.warnings) {
-            let advice = requirements::advice(&job.plan, warning.name());
+            let (name, detail) = (warning.name(), &warning.detail);
+            let advice = requirements::advice(&job.plan, name);
+            // The failure of a scenario names its step itself.
+            let service = match warning.service.as_str() {
+                "" => String::new(),
+                service => format!("{service}: "),
+            };
             say(
                 "warning",
                 YELLOW,
-                format!(
-                    "{title} [{}] {}: {}{advice}",
-                    warning.name(),
-                    warning.place(),
-                    warning.detail
-                ),
+                format!("{title} [{name}] {service}{detail}{advice}"),
             );
         }
-        for waiver in &lane.waivers {
-            if lane
-                .scenarios
-                .iter()
-                .any(|scenario| scenario.name == waiver.rule)
-            {
-                let how = waiver.seen.first().and_then(|seen| {
-                    Some(format!(
-                        "\n{}: {}",
-                        seen.place(),
-                        seen.detail.lines().next()?
-                    ))
-                });
-                say(
-                    "waived",
-                    YELLOW,
-                    format!(
-                        "{title} {}: {}{}",
-                        waiver.rule,
-                        waiver.reason,
-                        how.unwrap_or_default()
-                    ),
-                );
-                continue;
-            }
-            say(
-                "waived",
-                YELLOW,
-                format!(
-                    "{title} [{}] broken {} times: {}",
-                    waiver.rule, waiver.count, waiver.reason
-                ),
-            );
+        for Waiver {
+            rule,
+            reason,
+            count,
+            seen,
+        } in &lane.waivers
+        {
+            let words = match (is_scenario(rule), seen.first()) {
+                (true, Some(failure)) => {
+                    let first_line = failure.detail.lines().next().unwrap_or_default();
+                    format!("{rule}: {reason}\n{first_line}")
+                }
+                (true, None) => format!("{rule}: {reason}"),
+                (false, _) => format!("[{rule}] broken {count} times: {reason}"),
+            };
+            say("waived", YELLOW, format!("{title} {words}"));
         }
         let count = |status| {
             lane.scenarios
@@ -307,7 +289,7 @@ impl Terminal {
     }
 
     /// Says why the run's evidence cannot gate a release.
-    pub fn unfit(&self, cause: &str) {
+    pub fn no_clean_commit(&self, cause: &str) {
         let (first, advice) = cause.split_once('\n').unwrap_or((cause, ""));
         let note = format!("{first}, so this evidence is of no clean commit");
         self.note(&note);

@@ -33,7 +33,7 @@ pub fn latest(out: &Path) -> Result<PathBuf, Error> {
         .ok_or_else(none)
 }
 
-/// How the job would ask less, or something else, than the lane did. Its pass would then answer nothing.
+/// The option that the failed lane had and the job lacks. A pass without it would not make up for the failure.
 fn difference(job: &Job, has_witnesses: bool, Facts { begin, .. }: &Facts) -> Option<String> {
     let mut vars = job.vars.clone();
     job.redactor().map(&mut vars);

@@ -19,13 +19,13 @@ pub fn run(
     let mut outcomes = engine::run_all(run, jobs, threads)?;
     for round in (2..=rounds.get()).filter(|_| !jobs.is_empty()) {
         // A stop between two rounds must still leave a lane that did not pass, or 3 of 20 would be a pass.
-        let has_news = |lane: &FinishedLane| {
+        let did_not_pass = |lane: &FinishedLane| {
             !matches!(
                 lane.evaluation.status,
                 LaneStatus::Passed | LaneStatus::Skipped
             )
         };
-        if run.interrupt.is_set() && outcomes.iter().any(has_news) {
+        if run.interrupt.is_set() && outcomes.iter().any(did_not_pass) {
             break;
         }
         terminal.note(&format!("round {round} of {rounds}"));

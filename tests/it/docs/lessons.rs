@@ -145,6 +145,7 @@ fn steady(text: &str) -> String {
             r"\b[0-9a-f]{12}\b",             // a commit
             r"\b[0-9a-f]{40}\b",             // the same, in full
             r"/tmp/proofmark-\w+",           // a work folder
+            r"'?/.*/notes\.sh'?",            // the tutorial's program
             r"(linux|macos) \w+|platform +", // a platform, and the heading that is as wide
         ];
         Regex::new(&patterns.join("|")).unwrap()

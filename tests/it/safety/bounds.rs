@@ -74,7 +74,7 @@ fn a_repeated_attempt_stores_what_changed_and_is_judged_whole() {
         (r#""changed":[[0,11],"oops",[11,"#, "line"),
         (
             r#""changed":["{\"stdout\":\"oops\",\"stderr\":\"\"}"]"#,
-            "the assertion `!result.stdout.contains('oops')` does not hold",
+            r#"expected something without "oops""#,
         ),
     ] {
         let (start, rest) = journal.rsplit_once(r#""changed":"#).unwrap();

@@ -2,11 +2,11 @@
 
 use super::actions::{self, Effects, Judging, Seen};
 use super::causes::{Departure, OffPlan, StepFailure};
-use super::checks::{NotEvaluated, Reading, snapshots};
+use super::checks::{NotEvaluated, Purpose, snapshots};
 use super::failure::{Failure, show};
 use super::identity::Restart;
 use super::state::{Judge, Progress};
-use super::stored_results;
+use super::{sent, stored_results};
 use crate::journal::json::stringify;
 use crate::journal::redact::MARK;
 use crate::journal::{Attempt, Fault, FaultKind, Outcome};
@@ -16,13 +16,14 @@ use crate::suite::rules;
 use crate::suite::template::{ELAPSED, Obstacle, Scope};
 use serde_json::Value;
 
-enum Miss {
+/// Why an attempt did not pass.
+enum Setback {
     /// `until` may try again.
     NotYet(Failure),
     Final(Failure),
 }
 
-impl From<Departure> for Miss {
+impl From<Departure> for Setback {
     fn from(departure: Departure) -> Self {
         Self::Final(OffPlan(departure).into())
     }
@@ -30,7 +31,7 @@ impl From<Departure> for Miss {
 
 /// An attempt that got a reply.
 #[derive(Clone, Copy)]
-pub struct Exchange<'a> {
+pub struct Replied<'a> {
     pub request: &'a Value,
     pub reply: &'a Value,
     /// When it began and ended.
@@ -45,19 +46,19 @@ struct Passing {
 }
 
 /// What a reply would give, if it were journaled now.
-pub struct Trial {
+pub struct Preview {
     pub result: Value,
     pub passes: bool,
 }
 
 impl Judge {
     /// Judges a reply without taking it in. The engine asks this of data before its redaction.
-    pub fn try_out(&self, step: &Step, exchange: Exchange<'_>, scope: &Scope) -> Trial {
-        let Exchange {
+    pub fn try_out(&self, step: &Step, replied: Replied<'_>, scope: &Scope) -> Preview {
+        let Replied {
             request,
             reply,
             span_ms,
-        } = exchange;
+        } = replied;
         let seen = Seen {
             plan: &self.plan,
             step,
@@ -73,7 +74,7 @@ impl Judge {
                 failure.cause.code() == snapshots::CODE && redacted_snapshot(step).is_some()
             })
         });
-        Trial {
+        Preview {
             result: result.unwrap_or_default(),
             passes,
         }
@@ -116,9 +117,16 @@ impl Judge {
             *end = self.now_ms;
         }
         with_action!(step.action, A => A::count(&attempt.request, &mut self.domains));
-        let outcome = self.weigh(step, &attempt);
+        let outcome = self.assess(step, &attempt);
         // An anomaly may have failed the step meanwhile, and that is the cause to show.
         if self.progress(step.index) == Progress::Failed {
+            let is_its = |failure: &&mut Failure| failure.spans.contains(&step.span);
+            if let Some(failure) = self.failures.last_mut().filter(is_its) {
+                failure.sent = failure
+                    .sent
+                    .take()
+                    .or_else(|| sent::line(step, &attempt.request));
+            }
             return;
         }
         let state = &mut self.steps[step.index];
@@ -130,31 +138,39 @@ impl Judge {
             // `holds` is done with an attempt that began a whole window after the first one ended.
             (Ok(_), Repeat::Holds(window)) if attempt.started_ms < after(first_ended, window) => {}
             (Ok(passing), _) => self.pass(step, &attempt.request, passing),
-            (Err(Miss::NotYet(failure)), Repeat::Until(limit))
+            (Err(Setback::NotYet(failure)), Repeat::Until(limit))
                 if self.now_ms < after(began, limit) =>
             {
                 state.last_miss = Some(failure);
             }
-            (Err(Miss::NotYet(mut failure)), Repeat::Until(limit)) => {
+            (Err(Setback::NotYet(mut failure)), Repeat::Until(limit)) => {
                 failure.waited = Some(limit);
-                self.fail(Some(step.index), failure);
+                self.fail_attempt(step, &attempt, failure);
             }
-            (Err(Miss::NotYet(failure) | Miss::Final(failure)), _) => {
-                self.fail(Some(step.index), failure)
+            (Err(Setback::NotYet(failure) | Setback::Final(failure)), _) => {
+                self.fail_attempt(step, &attempt, failure)
             }
         }
     }
 
-    fn weigh(&mut self, step: &Step, attempt: &Attempt) -> Result<Passing, Miss> {
+    fn fail_attempt(&mut self, step: &Step, attempt: &Attempt, mut failure: Failure) {
+        failure.sent = sent::line(step, &attempt.request);
+        if let Outcome::Reply(reply) = &attempt.outcome {
+            failure = sent::name_the_subject(failure, step, &attempt.request, reply);
+        }
+        self.fail(Some(step.index), failure);
+    }
+
+    fn assess(&mut self, step: &Step, attempt: &Attempt) -> Result<Passing, Setback> {
         let request = &attempt.request;
         let reply = match &attempt.outcome {
             Outcome::Reply(reply) => reply,
             Outcome::Fault(fault)
                 if matches!(fault.kind, FaultKind::Unreachable | FaultKind::TimedOut) =>
             {
-                return Err(Miss::NotYet(fault.clone().into()));
+                return Err(Setback::NotYet(fault.clone().into()));
             }
-            Outcome::Fault(fault) => return Err(Miss::Final(fault.clone().into())),
+            Outcome::Fault(fault) => return Err(Setback::Final(fault.clone().into())),
             Outcome::Changed(_) => return Err(Departure::NotDue(step.index).into()),
         };
         if attempt.unredacted_passed.is_some() {
@@ -214,11 +230,11 @@ impl Judge {
             self.read_identity(step, request, &result),
             checked.and_then(|snapshots| claimed.map(|()| snapshots)),
         ) {
-            (Err(Miss::Final(mut restart)), checked) => {
+            (Err(Setback::Final(mut restart)), checked) => {
                 restart.context = checked.err().map(|failure| failure.text());
-                Err(Miss::Final(restart))
+                Err(Setback::Final(restart))
             }
-            (_, Err(failure)) => Err(Miss::NotYet(failure)),
+            (_, Err(failure)) => Err(Setback::NotYet(failure)),
             (identified, Ok(snapshots)) => identified.map(|()| Passing { result, snapshots }),
         }
     }
@@ -255,8 +271,8 @@ impl Judge {
         match claims {
             Ok(claims) => self.steps[step.index].claimed |= claims,
             Err(error) if self.plan.rules.has(rules::NOT_EVALUATED) => {
-                let reading = Reading::Claim(claim.name.clone());
-                return Err(NotEvaluated { reading, error }.into());
+                let purpose = Purpose::Claim(claim.name.clone());
+                return Err(NotEvaluated { purpose, error }.into());
             }
             Err(_) => {}
         }
@@ -264,7 +280,12 @@ impl Judge {
     }
 
     /// Compares the step's `identity` with what was last read.
-    fn read_identity(&mut self, step: &Step, request: &Value, result: &Value) -> Result<(), Miss> {
+    fn read_identity(
+        &mut self,
+        step: &Step,
+        request: &Value,
+        result: &Value,
+    ) -> Result<(), Setback> {
         let mut values = Vec::new();
         for (key, template) in &step.identity {
             let value =
@@ -278,9 +299,9 @@ impl Judge {
                     value => Ok(Value::from(stringify(value))),
                 });
             let unreadable = |error| {
-                Miss::NotYet(
+                Setback::NotYet(
                     NotEvaluated {
-                        reading: Reading::Identity(key.clone()),
+                        purpose: Purpose::Identity(key.clone()),
                         error,
                     }
                     .into(),
@@ -300,7 +321,7 @@ impl Judge {
         self.counts.restarts += u64::from(reading.restarted);
         match reading.unasked.is_empty() {
             true => Ok(()),
-            false => Err(Miss::Final(Restart(reading.unasked).into())),
+            false => Err(Setback::Final(Restart(reading.unasked).into())),
         }
     }
 
@@ -326,11 +347,11 @@ impl Judge {
         let phase = &self.plan.phases[step.phase];
         if step.governs.is_some() || phase.has_condition && step.index == phase.steps.start {
             let Value::Bool(applies) = result["value"] else {
-                let slip = format!(
+                let problem = format!(
                     "`when` must be true or false, but is {}",
                     show(&result["value"])
                 );
-                return self.fail(Some(step.index), Fault::invalid(slip).into());
+                return self.fail(Some(step.index), Fault::invalid(problem).into());
             };
             if !applies {
                 self.leave_out(step);
@@ -349,8 +370,8 @@ impl Judge {
     }
 }
 
-/// A snapshot that was taken of a secret can be held only against the redacted result. So a trial
-/// leaves it out, and the judge always makes it. It is a step's last check.
+/// A snapshot with a redacted secret in it can be compared only with the redacted result. So
+/// `try_out` ignores it, and the judge always checks it. It is a step's last check.
 fn redacted_snapshot(step: &Step) -> Option<&Check> {
     step.checks.last().filter(|check| match check {
         Check::Snapshot(snapshot) => {

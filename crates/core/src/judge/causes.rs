@@ -50,7 +50,7 @@ impl Cause for BrokenRule {
 pub enum StepFailure {
     #[error("a false completion: the reply claims `{0}`, and nothing proves it")]
     FalseCompletion(String),
-    #[error("a check failed on a value that is redacted here")]
+    #[error("a check failed on a value that is redacted here, so what was found cannot be shown")]
     RedactedCheck,
 }
 
@@ -109,7 +109,7 @@ impl Cause for OffPlan {
     }
 }
 
-/// What a waiver of scenarios leaves unshown.
+/// Why a lane with waived scenarios cannot pass.
 #[derive(Debug, thiserror::Error)]
 pub enum Unshown {
     #[error(

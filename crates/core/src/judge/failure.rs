@@ -1,8 +1,10 @@
 //! A failure is a code and its facts. Its words are made when it is shown, and `audit` does not
 //! compare them, so they can be improved in any release.
 
+use super::quoting::{BRIEF, FULL, clip};
 use crate::evidence::Words;
 use crate::journal::{FailureKind, excerpt};
+use crate::suite::actions::Action;
 use crate::suite::model::Turn;
 use crate::suite::{Place, Span};
 use serde_json::Value;
@@ -10,14 +12,13 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-const SHOWN: usize = 600;
-
-/// A value as a failure quotes it.
+/// The start of a value, as every edition has quoted it.
 pub fn show(value: &Value) -> String {
-    excerpt(&value.to_string(), SHOWN)
+    excerpt(&value.to_string(), FULL)
 }
 
-/// What went wrong. `Display` gives the first line.
+/// What went wrong. `Display` gives the first line, which names the thing, what was found and what
+/// was wanted.
 pub trait Cause: fmt::Display + fmt::Debug + Send + Sync + 'static {
     /// Stands in stored files and in a witness's `because`, so it never changes.
     /// docs/troubleshooting.md lists them.
@@ -34,6 +35,11 @@ pub trait Cause: fmt::Display + fmt::Debug + Send + Sync + 'static {
 
     fn detail(&self) -> Option<String> {
         None
+    }
+
+    /// Whether it shows this field of the result itself.
+    fn is_about(&self, _field: &str) -> bool {
+        false
     }
 
     /// What any wording of it must quote: the names and values that tell it from another failure
@@ -70,6 +76,8 @@ pub struct Circumstances {
     pub waited: Option<Duration>,
     /// More of the result, such as the end of a command's output.
     pub context: Option<String>,
+    /// The line that shows the step's request.
+    pub sent: Option<String>,
     /// The step's `hint`.
     pub hint: Option<String>,
     /// The move of a tour or walk.
@@ -89,6 +97,7 @@ impl<C: Cause> From<C> for Failure {
             step: None,
             waited: None,
             context: None,
+            sent: None,
             hint: None,
             turn: None,
             spans: Vec::new(),
@@ -120,34 +129,60 @@ impl Failure {
         self
     }
 
+    pub fn map_cause<C: Cause>(mut self, wrap: impl FnOnce(Box<dyn Cause>) -> C) -> Self {
+        self.0.cause = Box::new(wrap(self.0.cause));
+        self
+    }
+
+    /// Its first line makes sense alone. A step's name says what should have been, so it comes last.
     pub fn message(&self) -> String {
-        match self.waited {
-            Some(limit) => format!(
-                "after {}, {}",
-                humantime::format_duration(limit),
-                self.cause
-            ),
-            None => self.cause.to_string(),
+        let waited =
+            (self.waited).map(|limit| format!("after {}, ", humantime::format_duration(limit)));
+        let mut message = waited.unwrap_or_default() + &self.cause.to_string();
+        let line = message
+            .lines()
+            .next()
+            .unwrap_or_default()
+            .trim_end_matches(':');
+        // A step with no name has its action and target as its label, which may add nothing.
+        let adds = |label: &&str| match label.split_once(' ') {
+            Some((action, target)) => action != "value" && !line.contains(&format!("`{target}`")),
+            None => Action::ALL.iter().all(|action| action.name() != *label),
+        };
+        if let Some(label) = self.step.as_deref().filter(adds) {
+            message.insert_str(
+                line.len(),
+                &format!(" (failed step: {})", clip(label, 2 * BRIEF)),
+            );
         }
+        message
     }
 
     pub fn detail(&self) -> Option<String> {
-        let own = self.cause.detail().or_else(|| self.context.clone());
-        let parts = own
-            .into_iter()
-            .chain(self.hint.clone())
-            .chain(self.turn.as_ref().map(ToString::to_string));
-        parts.reduce(|own, turn| format!("{own}\n{turn}"))
+        self.detail_after(self.sent.clone())
     }
 
-    /// Everything that it says, on lines of its own.
+    fn detail_after(&self, first: Option<String>) -> Option<String> {
+        let turn = self.turn.as_ref().map(ToString::to_string);
+        let parts = [
+            first,
+            self.cause.detail(),
+            self.context.clone(),
+            self.hint.clone(),
+            turn,
+        ];
+        (parts.into_iter().flatten()).reduce(|above, part| format!("{above}\n{part}"))
+    }
+
+    /// All that it says of the result. The request is left out, since a witness's `because` that
+    /// quoted it would match any failure of the step.
     pub fn text(&self) -> String {
         let (expected, actual) = self.cause.comparison().unzip();
         Words {
             message: &self.message(),
             expected: expected.as_deref(),
             actual: actual.as_deref(),
-            detail: self.detail().as_deref(),
+            detail: self.detail_after(None).as_deref(),
         }
         .to_string()
     }

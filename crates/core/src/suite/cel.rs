@@ -2,7 +2,9 @@
 
 pub mod allowance;
 mod culprit;
+mod empty;
 mod error;
+mod false_parts;
 mod functions;
 mod guards;
 mod names;
@@ -11,13 +13,13 @@ mod reads;
 pub mod regexes;
 mod syntax;
 mod values;
-mod wary;
 
+pub use empty::Origins;
 pub use error::{Error, SyntaxError};
+pub use false_parts::{FalsePart, Relation};
 pub use names::UnknownFunction;
 pub use reads::Reads;
 pub use syntax::Reference;
-pub use wary::Origins;
 
 use crate::journal::numbers::Precision;
 use cel::ExecutionError;
@@ -27,7 +29,7 @@ use serde_json::Value;
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::sync::Arc;
-use syntax::{Call, Inventory, Receiver, path_of};
+use syntax::{Callee, Inventory, Receiver, path_of};
 use values::to_json;
 
 const MAX_LENGTH: usize = 8192;
@@ -36,7 +38,7 @@ const MAX_DEPTH: u16 = 64;
 const MAX_COST: u64 = 10_000_000;
 
 /// What a name in an expression stands for.
-pub enum Variable<'a> {
+pub enum Binding<'a> {
     Value(Cow<'a, Value>),
     /// A map of values that are kept apart, such as `steps`.
     Members(Vec<(&'a str, Cow<'a, Value>)>),
@@ -51,7 +53,7 @@ pub struct Program {
     pub reads: Reads,
     /// Each `a.b[index]` in it: the path, and the index as a program of its own.
     pub indexings: Vec<(Vec<String>, Arc<Program>)>,
-    calls: BTreeSet<Call>,
+    calls: BTreeSet<Callee>,
     precision: Precision,
     tree: IdedExpr,
 }
@@ -144,7 +146,7 @@ impl Program {
         Some(UnknownFunction(unknown.name.clone()))
     }
 
-    pub fn evaluate(&self, variables: &[(&str, Variable<'_>)]) -> Result<Value, Box<NoValue>> {
+    pub fn evaluate(&self, variables: &[(&str, Binding<'_>)]) -> Result<Value, Box<NoValue>> {
         let _allowance = allowance::Allowance::open();
         let value = self.interpret(variables);
         // It may have given a value all the same, as `huge || true` does.
@@ -155,7 +157,11 @@ impl Program {
         value
     }
 
-    fn interpret(&self, variables: &[(&str, Variable<'_>)]) -> Result<Value, Box<NoValue>> {
+    fn with_context<T>(
+        &self,
+        variables: &[(&str, Binding<'_>)],
+        work: impl FnOnce(&cel::Context<'_, '_>) -> T,
+    ) -> T {
         with_functions(self.precision, |root| {
             let mut context = root.new_inner_scope();
             for (name, variable) in variables {
@@ -163,16 +169,22 @@ impl Program {
                 context.add_variable_as_val(
                     *name,
                     match variable {
-                        Variable::Value(value) => reads.value(value),
-                        Variable::Members(members) => {
+                        Binding::Value(value) => reads.value(value),
+                        Binding::Members(members) => {
                             reads.map(members.iter().map(|(key, value)| (*key, &**value)))
                         }
                     },
                 );
             }
+            work(&context)
+        })
+    }
+
+    fn interpret(&self, variables: &[(&str, Binding<'_>)]) -> Result<Value, Box<NoValue>> {
+        self.with_context(variables, |context| {
             let value = context.resolve(&self.tree).map_err(|error| NoValue {
                 error: Error::of(&error, &self.source),
-                reads: culprit::reads(&mut self.tree.clone(), &context, &error),
+                reads: culprit::reads(&mut self.tree.clone(), context, &error),
             })?;
             Ok(to_json(&value).map_err(|error| NoValue {
                 error,
@@ -183,7 +195,7 @@ impl Program {
 }
 
 /// Calls a function with no arguments. One that exists complains about those, not about its name.
-fn exists(call: &Call) -> bool {
+fn exists(call: &Callee) -> bool {
     let node = |expr| IdedExpr { id: 0, expr };
     let target = match &call.on {
         Receiver::Nothing => None,
@@ -295,11 +307,11 @@ mod tests {
             let leaf = json!({"a": 1, "b": [{"a": 2, "b": 3}]});
             let inner = json!({"a": leaf, "b": leaf, "c": 4});
             let value = json!({"a": inner, "b": inner, "c": 5});
-            let variables = [("v", Variable::Value(Cow::Borrowed(&value)))];
+            let variables = [("v", Binding::Value(Cow::Borrowed(&value)))];
             let mut program = Program::compile(&source, Precision::Exact).unwrap();
             let narrow = program.evaluate(&variables).ok();
             let pruned = program.reads.below("v").parse(&value.to_string(), Precision::Exact).unwrap();
-            prop_assert_eq!(&narrow, &program.evaluate(&[("v", Variable::Value(Cow::Owned(pruned)))]).ok());
+            prop_assert_eq!(&narrow, &program.evaluate(&[("v", Binding::Value(Cow::Owned(pruned)))]).ok());
             program.reads = Reads::Whole;
             prop_assert_eq!(narrow, program.evaluate(&variables).ok());
         }
@@ -307,7 +319,7 @@ mod tests {
         #[test]
         fn an_error_has_the_same_text_every_time(form in prop::sample::select(MISUSES), inner in expression()) {
             let wide = json!({"a": {"a": 1, "b": "x", "c": [], "d": null}, "b": 2, "c": {}, "d": 0.5});
-            let variables = [("v", Variable::Value(Cow::Borrowed(&wide)))];
+            let variables = [("v", Binding::Value(Cow::Borrowed(&wide)))];
             for operand in ["v", "[v]", "optional.of(v)", &inner] {
                 let program = Program::compile(&form.replace('@', operand), Precision::Exact).unwrap();
                 let said = || program.evaluate(&variables).map_err(|failed| format!("{failed:?}"));

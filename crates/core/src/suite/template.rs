@@ -1,8 +1,8 @@
 //! Values with `${{ }}` in them. Every name is bound when the lane is planned, so a value that
 //! comes back from the subject is only ever data.
 
+mod empty;
 mod error;
-mod hollow;
 mod outline;
 mod picks;
 mod render;
@@ -48,6 +48,8 @@ pub struct Expression {
     pub variables: Vec<(String, Template)>,
     /// Whether `has` passes on an error in the value that it tests, or calls that value absent.
     pub shows_hidden_errors: bool,
+    /// It is from a built-in suite, so no message quotes it.
+    pub is_built_in: bool,
 }
 
 /// A result that a template reads.
@@ -104,7 +106,7 @@ impl Template {
         }
     }
 
-    /// The same value, as that of a var which a witness set.
+    /// The same value, marked as coming from a var that a witness set.
     pub fn sabotaged(self) -> Self {
         let mark = |own| Provenance::from_iter([own, Provenance::SABOTAGED]);
         let all = |parts: &[Self]| Vec::from_iter(parts.iter().cloned().map(Self::sabotaged));
@@ -120,6 +122,12 @@ impl Template {
             Self::Expression(expression) => expression.with(named(&expression.variables)),
             other => other,
         }
+    }
+
+    /// Whether it has an expression of a built-in suite.
+    pub fn is_built_in(&self) -> bool {
+        matches!(self, Self::Expression(expression) if expression.is_built_in)
+            || self.parts().any(Self::is_built_in)
     }
 
     fn is_constant(&self) -> bool {
@@ -175,7 +183,7 @@ impl Template {
         Self::Map(kept.collect())
     }
 
-    /// What an expression such as `item.cases` names, if that is plain to see; else itself.
+    /// The template that a plain path such as `item.cases` stands for; else itself.
     pub fn resolved(&self) -> &Self {
         if let Self::Expression(expression) = self
             && let (Some(path), [(_, root)]) = (&expression.program.path, &expression.variables[..])
@@ -321,7 +329,7 @@ impl Expression {
         Template::Expression(Arc::new(Self {
             program: self.program.clone(),
             variables,
-            shows_hidden_errors: self.shows_hidden_errors,
+            ..*self
         }))
     }
 }

@@ -71,7 +71,7 @@ pub fn annotations(lanes: &[&Evaluation]) -> Vec<String> {
                 ))
             });
             let (title, message) = (
-                sheets::whereabouts(lane, failure),
+                sheets::failure_title(lane, failure),
                 excerpt(&failure.text(), 4000),
             );
             commands.push(format!(

@@ -5,16 +5,16 @@ use super::sheet::{Block, Sheet};
 use super::text::tally;
 use crate::audit::{Audit, Audited};
 use crate::bundle::lane::Status;
-use crate::evidence::Evaluation;
-use crate::evidence::Failure;
-use crate::journal::{Commit, excerpt};
-use crate::journal::{Edition, Paths, ScenarioStatus};
+use crate::evidence::{Evaluation, Failure};
+use crate::journal::{Commit, Edition, Paths, ScenarioStatus, excerpt};
 use crate::matrix::{Cell, Matrix, State};
 use crate::requirements::short;
 use std::collections::BTreeSet;
 
 /// A folder can hold thousands; the JSON has them all.
 const SUBJECTS_SHOWN: usize = 20;
+/// In characters: enough for the first line of a failure.
+const REASON_SHOWN: usize = 500;
 /// More commits than this would not fit side by side.
 const COLUMNS_SHOWN: usize = 8;
 
@@ -28,12 +28,15 @@ pub fn commit(commit: Option<&Commit>) -> String {
     })
 }
 
-/// The lane, scenario and step that a failure is in.
-pub fn whereabouts(lane: &Evaluation, failure: &Failure) -> String {
-    let within = [&failure.scenario, &failure.step].into_iter().flatten();
-    within.fold(format!("{}/{}", lane.suite, lane.lane), |title, part| {
-        format!("{title}: {part}")
-    })
+/// The lane and scenario that a failure is in.
+pub fn failure_title(lane: &Evaluation, failure: &Failure) -> String {
+    let scenario = failure.scenario.iter().map(|name| format!(": {name}"));
+    format!(
+        "{}/{}{}",
+        lane.suite,
+        lane.lane,
+        String::from_iter(scenario)
+    )
 }
 
 pub fn run(lanes: &[&Evaluation]) -> Sheet {
@@ -59,7 +62,7 @@ pub fn run(lanes: &[&Evaluation]) -> Sheet {
             format!("{} of {}", passed.count(), lane.scenarios.len()),
             caught.count().to_string(),
             format!("{:.1}s", lane.elapsed),
-            excerpt(lane.reason.as_deref().unwrap_or(""), 300),
+            excerpt(lane.reason.as_deref().unwrap_or(""), REASON_SHOWN),
         ]
     };
     sheet.table(
@@ -76,7 +79,7 @@ pub fn run(lanes: &[&Evaluation]) -> Sheet {
     for lane in lanes {
         let quote = |failure| {
             Block::Quote(
-                whereabouts(lane, failure),
+                failure_title(lane, failure),
                 excerpt(&Failure::text(failure), 4000),
             )
         };
@@ -231,7 +234,9 @@ pub fn reason(cell: &Cell) -> String {
         }),
         (cell.same_tree_as.as_ref())
             .map(|commit| format!("it ran on {}, which has the same tree", short(commit))),
-        cell.reason.as_ref().map(|reason| excerpt(reason, 300)),
+        cell.reason
+            .as_ref()
+            .map(|reason| excerpt(reason, REASON_SHOWN)),
     ];
     Vec::from_iter(remarks.into_iter().flatten()).join("; ")
 }

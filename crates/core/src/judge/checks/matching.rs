@@ -1,7 +1,7 @@
 //! Matches a value against an `expect`. It only decides; `unmatched` says what went wrong.
 
+use crate::editions::two::matches_digits;
 use crate::journal::json::{same, stringify};
-use crate::journal::numbers::is_long;
 use crate::journal::unlike;
 use crate::suite::cel::regexes;
 use crate::suite::plan::{Matcher, Test};
@@ -77,11 +77,6 @@ pub(super) fn size_of(value: &Value) -> Option<usize> {
         Value::Object(map) => Some(map.len()),
         _ => None,
     }
-}
-
-/// An integer past 64 bits also matches its digits as text.
-fn matches_digits(expected: &Template, found: &Value, _: Rulebook) -> bool {
-    matches!(expected.literal(), Some(Value::Number(number)) if is_long(number) && *found == number.as_str())
 }
 
 fn is_empty_map(value: &Value) -> bool {

@@ -1,160 +1,71 @@
-//! The ways in which a check does not hold.
+//! The ways, beside a mismatch and a false assertion, in which a check does not hold.
 
+use super::assertion::Assertion;
 use crate::journal::{FailureKind, shorten};
 use crate::judge::failure::Cause;
-use crate::suite::actions::Wanted;
+use crate::judge::quoting::{BRIEF, clip};
+use crate::suite::cel;
 use crate::suite::rules::Rule;
 use crate::suite::template::{EvalError, Obstacle};
 use std::fmt;
 
-/// Values are as [`crate::judge::failure::show`] gives them; an absent one is `None`.
+/// A field that should be null, and that says in words what is wrong.
 #[derive(Debug, thiserror::Error)]
-pub enum Miss {
-    #[error("result.{field} is not as expected by default")]
-    Default {
-        rule: Rule,
-        field: &'static str,
-        wanted: Wanted,
-        actual: Option<String>,
-    },
-    /// A field that should be null says in words what is wrong.
-    #[error("{text}")]
-    Problem { rule: Rule, text: String },
-    #[error("{path} is not as expected")]
-    Differs {
-        path: String,
-        expected: Expected,
-        actual: Option<String>,
-    },
-    #[error("{path} holds keys that must not appear")]
-    BannedKeys {
-        path: String,
-        keys: String,
-        found: String,
-    },
+#[error("{text}")]
+pub struct ReportedProblem {
+    pub rule: Rule,
+    pub text: String,
 }
 
-#[derive(Debug, thiserror::Error)]
-pub enum Expected {
-    #[error("{0}")]
-    Value(String),
-    #[error("a map")]
-    Map,
-    #[error("a list of {0}")]
-    ListOf(usize),
-    #[error("a list with some element like {0}")]
-    Some(String),
-    #[error("a list that is not empty")]
-    NotEmpty,
-    #[error("exactly {0}")]
-    Exactly(String),
-    #[error("something that contains {0}")]
-    Containing(String),
-    #[error("text that matches {0}")]
-    Matching(String),
-    #[error("a map or a list, and keys to look for")]
-    Collection,
-    #[error("a map or a list that is not empty, for `$without` to look through")]
-    Contents,
-}
-
-impl Cause for Miss {
+impl Cause for ReportedProblem {
     fn code(&self) -> &str {
-        match self {
-            Self::Default { rule, .. } | Self::Problem { rule, .. } => rule.name,
-            Self::Differs { .. } | Self::BannedKeys { .. } => "expect",
-        }
-    }
-
-    fn comparison(&self) -> Option<(String, String)> {
-        let found = |actual: &Option<String>| {
-            (actual.clone()).unwrap_or_else(|| "nothing: the field is missing".to_owned())
-        };
-        Some(match self {
-            Self::Problem { .. } => return None,
-            Self::Default { wanted, actual, .. } => {
-                let expected = match wanted {
-                    Wanted::Zero => "0",
-                    Wanted::False => "false",
-                    Wanted::True => "true",
-                    Wanted::Null => "none",
-                    Wanted::Success => "2xx",
-                };
-                (expected.to_owned(), found(actual))
-            }
-            Self::Differs {
-                expected, actual, ..
-            } => (expected.to_string(), found(actual)),
-            Self::BannedKeys { keys, found, .. } => {
-                (format!("none of {keys} at any depth"), found.clone())
-            }
-        })
+        self.rule.name
     }
 
     fn facts(&self) -> Vec<&str> {
-        match self {
-            Self::Default { field, actual, .. } => {
-                [*field].into_iter().chain(actual.as_deref()).collect()
-            }
-            Self::Problem { .. } => Vec::new(),
-            Self::Differs { path, actual, .. } => {
-                [&**path].into_iter().chain(actual.as_deref()).collect()
-            }
-            Self::BannedKeys { path, found, .. } => vec![path, found],
-        }
+        vec![&self.text]
     }
 }
 
-/// Each name that an assertion reads, with its value if it has one.
-#[derive(Debug, Default)]
-pub struct Operands(pub Vec<(String, Option<String>)>);
-
-impl Operands {
-    fn facts(&self) -> impl Iterator<Item = &str> {
-        self.0.iter().filter_map(|(_, value)| value.as_deref())
-    }
-
-    fn beside(&self, outcome: &str) -> (String, String) {
-        let operands = (self.0.iter())
-            .map(|(name, value)| format!("{name} = {}", value.as_deref().unwrap_or("nothing")));
-        let operands = operands.collect::<Vec<_>>().join("\n");
-        ("true".to_owned(), format!("{outcome}, where {operands}"))
-    }
-}
-
+/// What `$without` found.
 #[derive(Debug, thiserror::Error)]
-#[error("the assertion `{source_text}` does not hold")]
-pub struct FalseAssertion {
-    pub source_text: String,
-    pub operands: Operands,
+#[error("{} is there, expected none of the keys {}", clip(first, 2 * BRIEF), clip(keys, BRIEF))]
+pub struct BannedKeys {
+    pub path: String,
+    pub first: String,
+    pub keys: String,
+    pub found: String,
 }
 
-impl Cause for FalseAssertion {
+impl Cause for BannedKeys {
     fn code(&self) -> &str {
-        "assert"
+        "expect"
     }
 
     fn comparison(&self) -> Option<(String, String)> {
-        Some(self.operands.beside("false"))
+        Some((
+            format!("none of {} at any depth", self.keys),
+            self.found.clone(),
+        ))
     }
 
     fn facts(&self) -> Vec<&str> {
-        self.operands.facts().chain([&*self.source_text]).collect()
+        vec![&self.path, &self.found]
     }
 }
 
 /// An expression that has no value. That is neither a pass nor a defect that a check saw.
 #[derive(Debug)]
 pub struct NotEvaluated {
-    pub reading: Reading,
+    pub purpose: Purpose,
     pub error: Box<EvalError>,
 }
 
 /// What the expression was for.
 #[derive(Debug)]
-pub enum Reading {
+pub enum Purpose {
     Expected,
-    Assert(Operands),
+    Assert(Assertion),
     /// The `when` of the claim of this name.
     Claim(String),
     Identity(String),
@@ -164,12 +75,26 @@ impl fmt::Display for NotEvaluated {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let error = self.error.to_string();
         let error = shorten(&error);
-        match &self.reading {
-            Reading::Expected | Reading::Assert(_) => write!(f, "cannot evaluate {error}"),
-            Reading::Claim(name) => {
+        match &self.purpose {
+            Purpose::Expected | Purpose::Assert(_) => match &self.error.obstacle {
+                Obstacle::Cel(cel::Error::NoSuchKey(key)) | Obstacle::NoField(key)
+                    if self.error.is_built_in && self.error.is_the_subjects() =>
+                {
+                    write!(
+                        f,
+                        "the result has no `{}`, expected that field",
+                        clip(key, BRIEF)
+                    )
+                }
+                _ if self.error.within.is_empty() && !self.error.is_built_in => {
+                    write!(f, "cannot evaluate the check: {error}")
+                }
+                _ => write!(f, "cannot evaluate {error}"),
+            },
+            Purpose::Claim(name) => {
                 write!(f, "cannot tell whether the reply claims `{name}`: {error}")
             }
-            Reading::Identity(key) => write!(f, "cannot read the identity `{key}`: {error}"),
+            Purpose::Identity(key) => write!(f, "cannot read the identity `{key}`: {error}"),
         }
     }
 }
@@ -184,27 +109,31 @@ impl Cause for NotEvaluated {
     }
 
     fn comparison(&self) -> Option<(String, String)> {
-        match (&self.reading, &self.error.obstacle) {
-            (Reading::Assert(operands), Obstacle::NotBoolean(value)) => {
-                Some(operands.beside(&shorten(value)))
+        match (&self.purpose, &self.error.obstacle) {
+            (Purpose::Assert(assertion), Obstacle::NotBoolean(value)) => {
+                Some(assertion.comparison(&shorten(value)))
             }
-            (Reading::Assert(operands), _) => Some(operands.beside("an error")),
+            (Purpose::Assert(assertion), _) => Some(assertion.comparison("an error")),
             _ => None,
         }
     }
 
     fn detail(&self) -> Option<String> {
-        let is_guardable = matches!(self.reading, Reading::Claim(_)) && self.error.is_absence();
+        let is_guardable = matches!(self.purpose, Purpose::Claim(_)) && self.error.is_absence();
         is_guardable.then(|| {
             "if a reply may lack the field, test for it: `has(a.b) && a.b == ...`".to_owned()
         })
     }
 
+    fn is_about(&self, field: &str) -> bool {
+        matches!(&self.purpose, Purpose::Assert(assertion) if assertion.reads(field))
+    }
+
     fn facts(&self) -> Vec<&str> {
-        match &self.reading {
-            Reading::Assert(operands) => operands.facts().collect(),
-            Reading::Claim(name) | Reading::Identity(name) => vec![name],
-            Reading::Expected => Vec::new(),
+        match &self.purpose {
+            Purpose::Assert(assertion) => assertion.facts(),
+            Purpose::Claim(name) | Purpose::Identity(name) => vec![name],
+            Purpose::Expected => Vec::new(),
         }
     }
 

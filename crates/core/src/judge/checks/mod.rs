@@ -1,20 +1,28 @@
 //! Decides whether a result meets a step's checks. A check holds, fails, or cannot be evaluated.
 
+mod assertion;
 mod matching;
 mod misses;
 pub mod snapshots;
+#[cfg(test)]
+mod tests;
+mod unexpected;
+mod unmatched;
 
-pub use matching::like;
-pub use misses::{NotEvaluated, Reading};
+pub(super) use assertion::last_name;
+pub use misses::{NotEvaluated, Purpose};
 
-use super::failure::{Failure, show};
+use super::failure::Failure;
+use crate::journal::ending;
 use crate::suite::actions::{DefaultCheck, Wanted};
 use crate::suite::plan::Check;
 use crate::suite::rules::Rulebook;
 use crate::suite::template::{Scope, Template};
-use matching::Matching;
-use misses::{FalseAssertion, Miss, Operands};
+use assertion::{Assertion, FalseAssertion};
+use matching::{Matching, ValuePath};
+use misses::ReportedProblem;
 use serde_json::Value;
+use unexpected::{Expected, UnexpectedValue};
 
 /// What checks are made on.
 #[derive(Clone, Copy)]
@@ -33,10 +41,14 @@ impl Checker<'_> {
             result: self.result,
             rules: self.rules,
             is_in_an_element: false,
+            is_negated: false,
         };
         checks.iter().try_for_each(|check| match check {
             Check::Default(default) => self.default(default),
-            Check::Expect(matcher) => matching.matches(matcher, self.result, "result"),
+            Check::Expect(matcher) => {
+                (matching.matches(matcher, self.result, ValuePath::Root("result")))
+                    .map_err(|miss| matching.failure(miss))
+            }
             Check::Snapshot(snapshot) => {
                 snapshots::check(snapshot, self.scope, self.result, self.rules)
                     .map_err(|failure| failure.at(snapshot.span))
@@ -53,69 +65,73 @@ impl Checker<'_> {
             return Ok(());
         }
         let actual = self.result.get(default.field);
-        let holds = |value: &Value| match default.wanted {
-            Wanted::Zero => value == 0,
-            Wanted::False => value == false,
-            Wanted::True => value == true,
-            Wanted::Null => value.is_null(),
-            Wanted::Success => value
-                .as_u64()
-                .is_some_and(|status| (200..300).contains(&status)),
+        let is_success = |status| (200..300).contains(&status);
+        let (holds, wanted) = match default.wanted {
+            Wanted::Zero => (actual.is_some_and(|value| value == 0), "0"),
+            Wanted::False => (actual.is_some_and(|value| value == false), "false"),
+            Wanted::True => (actual.is_some_and(|value| value == true), "true"),
+            Wanted::Null => (actual.is_some_and(Value::is_null), "none"),
+            Wanted::Success => (
+                actual.and_then(Value::as_u64).is_some_and(is_success),
+                "2xx",
+            ),
         };
-        let (rule, field, wanted) = (default.rule, default.field, default.wanted);
+        let rule = default.rule;
         match actual {
-            Some(value) if holds(value) => Ok(()),
-            Some(Value::String(text)) if wanted == Wanted::Null => Err(Miss::Problem {
+            _ if holds => Ok(()),
+            Some(Value::String(text)) if default.wanted == Wanted::Null => Err(ReportedProblem {
                 rule,
                 text: text.clone(),
             }
             .into()),
-            _ => Err(Miss::Default {
-                rule,
-                field,
-                wanted,
-                actual: actual.map(show),
+            _ => {
+                let path = format!("result.{}", default.field);
+                let mut mismatch =
+                    UnexpectedValue::new(path, Expected::Words(wanted.to_owned()), actual.cloned());
+                (mismatch.code, mismatch.said) = (rule.name, self.complaint());
+                Err(mismatch.into())
             }
-            .into()),
         }
+    }
+
+    /// The line in which a command, a server or a tool most likely says why it failed.
+    fn complaint(&self) -> Option<String> {
+        let text = |key| Some(self.result.get(key)?.as_str()?.trim());
+        let line = match (self.result.pointer("/error/message"), text("stderr")) {
+            (Some(message), _) => message.as_str(),
+            (None, Some(stderr)) => {
+                let lines = ending(stderr);
+                let is_error = |line: &&&str| line.to_lowercase().contains("error");
+                lines.iter().find(is_error).or(lines.last()).copied()
+            }
+            (None, None) => text("text"),
+        };
+        line.filter(|line| !line.is_empty())
+            .map(|line| line.trim().to_owned())
     }
 
     fn assert(&self, condition: &Template) -> Result<(), Failure> {
-        match condition.test(self.scope, self.result) {
-            Ok(true) => Ok(()),
-            Ok(false) => {
-                let (source_text, operands) = self.operands(condition);
-                Err(FalseAssertion {
-                    source_text,
-                    operands,
-                }
-                .into())
+        let (scope, result) = (self.scope, self.result);
+        let (purpose, error) = match (condition.test(scope, result), condition) {
+            (Ok(true), _) => return Ok(()),
+            (Ok(false), Template::Expression(expression)) => {
+                return Err(FalseAssertion::of(expression, scope, result).into());
             }
-            Err(error) => {
-                let reading = Reading::Assert(self.operands(condition).1);
-                Err(NotEvaluated { reading, error }.into())
+            (Err(error), Template::Expression(expression)) => (
+                Purpose::Assert(Assertion::of(expression, scope, result)),
+                error,
+            ),
+            (Err(error), _) => (Purpose::Expected, error),
+            (Ok(false), _) => {
+                let mut mismatch = UnexpectedValue::new(
+                    "the assertion",
+                    Expected::Like(true.into()),
+                    Some(false.into()),
+                );
+                mismatch.code = "assert";
+                return Err(mismatch.into());
             }
-        }
-    }
-
-    /// An assertion's text, and the value of each name in it.
-    fn operands(&self, condition: &Template) -> (String, Operands) {
-        let Template::Expression(expression) = condition else {
-            return Default::default();
         };
-        let value = |template: &Template| {
-            let value = template.render(self.scope, Some(self.result));
-            value.ok().map(|value| show(&value))
-        };
-        let mut operands = Vec::new();
-        for (root, variable) in &expression.variables {
-            match variable {
-                Template::Map(pairs) => operands.extend(
-                    (pairs.iter()).map(|(key, member)| (format!("{root}.{key}"), value(member))),
-                ),
-                whole => operands.push((root.clone(), value(whole))),
-            }
-        }
-        (expression.program.source.clone(), Operands(operands))
+        Err(NotEvaluated { purpose, error }.into())
     }
 }

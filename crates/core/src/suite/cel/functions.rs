@@ -189,7 +189,7 @@ fn join_path(base: &str, path: &str) -> String {
     }
 }
 
-/// As language servers take a path.
+/// A path as a `file:` URI, as language servers take it.
 fn file_uri(path: &str) -> String {
     const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
         .remove(b'/')

@@ -1,6 +1,7 @@
 //! Functions that `syntax` puts into an expression, so that it keeps to its allowance of memory,
-//! and those of `wary`. Their names start with `@`, which no suite can write.
+//! and those of `empty`. Their names start with `@`, which no suite can write.
 
+use super::numbers::Operands;
 use super::{allowance, regexes};
 use cel::common::ast::{CallExpr, Expr, IdedExpr};
 use cel::common::functions::Function;
@@ -19,8 +20,6 @@ pub(super) const SOME_TEXT: &str = "@some_text";
 /// What one short text in a list takes, and the longest that `format` makes a number.
 const ITEM: usize = 80;
 const NUMBER: usize = 420;
-
-type Operands<'b, 'v> = Vec<CowVal<'b, 'v>>;
 
 /// Methods that we call in the interpreter's place. All but `matches` can give far more than they
 /// are given, so the size of their result is worked out first.
@@ -71,7 +70,7 @@ const METHODS: [(&str, Function); 5] = [
 /// The most arguments that one of them takes.
 const ARGUMENTS: usize = 3;
 
-/// The name by which we take over a call of a method.
+/// The name of our own function that is called in place of a method.
 pub(super) fn replacement(call: &CallExpr) -> Option<&'static str> {
     let is_ours = call.args.len() <= ARGUMENTS
         && (call.target.is_some() || call.func_name == "matches" && call.args.len() == 2);

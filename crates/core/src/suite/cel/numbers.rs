@@ -81,7 +81,7 @@ fn equal(a: &dyn Val, b: &dyn Val) -> bool {
     exact_order(a, b).map_or_else(|| a.equals(b), Ordering::is_eq)
 }
 
-type Operands<'b, 'v> = Vec<CowVal<'b, 'v>>;
+pub(super) type Operands<'b, 'v> = Vec<CowVal<'b, 'v>>;
 
 /// Applies a test to two operands. If it has no answer, their types are wrong.
 fn apply<'b, 'v>(

@@ -39,7 +39,7 @@ pub struct Reference {
 
 /// A call without its arguments, which is enough to ask the interpreter if the function exists.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Call {
+pub(super) struct Callee {
     pub name: String,
     pub on: Receiver,
 }
@@ -59,7 +59,7 @@ pub(super) struct Inventory {
     pub precision: Precision,
     pub references: BTreeSet<Reference>,
     pub reads: Reads,
-    pub calls: BTreeSet<Call>,
+    pub calls: BTreeSet<Callee>,
     /// Each `a.b[index]` whose index is no plain text, outside macros, in the order of the walk.
     pub indexings: Vec<(Vec<String>, IdedExpr)>,
     /// For each of those, the key to read instead.
@@ -219,7 +219,7 @@ impl Inventory {
             {
                 call.func_name = name.to_owned();
             }
-            self.calls.insert(Call { name, on });
+            self.calls.insert(Callee { name, on });
         } else if self.precision == Precision::Exact
             && let Some(name) = numbers::replacement(&call.func_name)
         {

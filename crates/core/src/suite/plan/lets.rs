@@ -88,7 +88,7 @@ impl<'a> Planner<'a> {
             program: Arc::new(program.map_err(|cause| node.span.problem(cause))?),
             variables: vec![("steps".to_owned(), result)],
             shows_hidden_errors: true,
- is_built_in: true,
+            is_built_in: true,
         })))
     }
 

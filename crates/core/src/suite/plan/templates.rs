@@ -128,7 +128,7 @@ impl Planner<'_> {
         let expression = Expression {
             program,
             variables,
-is_built_in: self.suite.is_built_in(span),
+            is_built_in: self.suite.is_built_in(span),
             shows_hidden_errors: self.plan.rules.has(rules::NOT_EVALUATED),
         };
         let picked = self

@@ -65,6 +65,8 @@ pub struct EvalError {
     /// The expressions that were being evaluated, the outermost first. One can lead to another
     /// through a var or a group's argument.
     pub within: Vec<String>,
+    /// One of them is from a built-in suite, and so is left out.
+    pub is_built_in: bool,
     pub obstacle: Obstacle,
     /// Of the values that the failing part reads, not of the whole expression.
     pub provenance: Provenance,
@@ -74,6 +76,7 @@ impl EvalError {
     pub fn new(obstacle: Obstacle, provenance: Provenance) -> Box<Self> {
         Box::new(Self {
             within: Vec::new(),
+            is_built_in: false,
             obstacle,
             provenance,
         })
@@ -107,6 +110,9 @@ impl fmt::Display for EvalError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         for expression in &self.within {
             write!(f, "`{expression}`: ")?;
+        }
+        if self.is_built_in {
+            f.write_str("an expression of the built-in suite: ")?;
         }
         self.obstacle.fmt(f)
     }

@@ -41,7 +41,7 @@ impl Expression {
         Some(Self {
             program: Arc::new(program),
             variables,
-            shows_hidden_errors: self.shows_hidden_errors,
+            ..*self
         })
     }
 

@@ -4,7 +4,7 @@ use super::error::{EvalError, Obstacle, Provenance};
 use super::{Expression, Scope, Template};
 use crate::journal::json::stringify;
 use crate::suite::cel::allowance::{self, Allowance};
-use crate::suite::cel::{self, NoValue, Reference, Variable};
+use crate::suite::cel::{self, Binding, FalsePart, NoValue, Reference};
 use serde_json::Value;
 use std::borrow::Cow;
 
@@ -99,7 +99,7 @@ impl Template {
     pub fn unusable(&self, obstacle: Obstacle) -> Box<EvalError> {
         let error = EvalError::new(obstacle, self.provenance());
         match self {
-            Self::Expression(expression) => error.within(&expression.program.source),
+            Self::Expression(expression) => expression.named_in(error),
             _ => error,
         }
     }
@@ -124,16 +124,40 @@ impl Expression {
             (Some(path), [(_, root)]) => follow(root, &path[1..], scope, result),
             _ => self.interpret(scope, result),
         };
-        value.map_err(|error| error.within(&self.program.source))
+        value.map_err(|error| self.named_in(error))
     }
 
-    /// A member that has no value is left out, so that `has(result.json)` and the other branch of
-    /// a `?:` work. Reading it is an error.
-    fn interpret<'a>(&'a self, scope: &'a Scope, result: Option<&'a Value>) -> Rendered<'a> {
-        let (mut variables, mut missing) = (Vec::new(), Vec::new());
+    fn named_in(&self, error: Box<EvalError>) -> Box<EvalError> {
+        match self.is_built_in {
+            true => Box::new(EvalError {
+                is_built_in: true,
+                ..*error
+            }),
+            false => error.within(&self.program.source),
+        }
+    }
+
+    /// For a condition that is false: the comparisons in it that make it so.
+    pub fn false_parts(&self, scope: &Scope, result: &Value) -> Vec<FalsePart> {
+        let variables = self.values(scope, Some(result), &mut Vec::new());
+        let is_observed = |read: &Reference| self.provenance_of(read).observed;
+        variables.map_or(Vec::new(), |variables| {
+            self.program.false_parts(&variables, &is_observed)
+        })
+    }
+
+    /// The value of each name. A member that has none goes to `missing`, so that `has(result.json)`
+    /// and the other branch of a `?:` work. Reading it is an error.
+    fn values<'a>(
+        &'a self,
+        scope: &'a Scope,
+        result: Option<&'a Value>,
+        missing: &mut Vec<Missing<'a>>,
+    ) -> Result<Vec<(&'a str, Binding<'a>)>, Box<EvalError>> {
+        let mut variables = Vec::new();
         for (root, template) in &self.variables {
             let Template::Map(pairs) = template else {
-                variables.push((&**root, Variable::Value(template.render(scope, result)?)));
+                variables.push((&**root, Binding::Value(template.render(scope, result)?)));
                 continue;
             };
             let mut members = Vec::new();
@@ -143,8 +167,14 @@ impl Expression {
                     Err(error) => missing.push(Missing { root, key, error }),
                 }
             }
-            variables.push((&**root, Variable::Members(members)));
+            variables.push((&**root, Binding::Members(members)));
         }
+        Ok(variables)
+    }
+
+    fn interpret<'a>(&'a self, scope: &'a Scope, result: Option<&'a Value>) -> Rendered<'a> {
+        let mut missing = Vec::new();
+        let variables = self.values(scope, result, &mut missing)?;
         // `has(args.n)` must not be false because `n` was made by adding a number to a text.
         let hidden = missing.iter().find(|member| {
             let would_hide = |read: &Reference| read.tested && member.is_named_by(read);

@@ -1,4 +1,4 @@
-//! Makes a check wary of emptiness. In CEL, `all` is true of an empty list, and every text contains
+//! Keeps a check from holding on empty input. In CEL, `all` is true of an empty list, and every text contains
 //! the empty one. Where such an operand comes from a result, the check has seen nothing.
 
 use super::functions::ORDERED;
@@ -17,6 +17,14 @@ const SEARCHES: [&str; 6] = [
     "matches",
 ];
 
+/// The functions that we put around an operand.
+const GUARDS: [&str; 4] = [
+    guards::FITS,
+    guards::SOME_ELEMENT,
+    guards::SOME_TEXT,
+    ORDERED,
+];
+
 /// What only the planner knows of an expression's names.
 pub struct Origins<'a> {
     pub is_observed: &'a dyn Fn(&Reference) -> bool,
@@ -27,7 +35,7 @@ pub struct Origins<'a> {
 impl Program {
     /// The same program, in which each such operand is an error when it is empty. So
     /// `size(x) == 0 || x.all(...)` still holds. None if it has no such operand.
-    pub fn wary(&self, origins: &Origins<'_>) -> Option<Self> {
+    pub fn refusing_empty(&self, origins: &Origins<'_>) -> Option<Self> {
         let searches = (self.calls.iter()).any(|call| SEARCHES.contains(&call.name.as_str()));
         let mut words = self.source.split(|c: char| !c.is_alphanumeric());
         if !searches && !words.any(|word| word == "all") {
@@ -75,9 +83,9 @@ impl Program {
 }
 
 /// The node as the suite wrote it.
-fn unwrapped(node: &IdedExpr) -> &IdedExpr {
+pub(super) fn unwrapped(node: &IdedExpr) -> &IdedExpr {
     match &node.expr {
-        Expr::Call(call) if [guards::FITS, ORDERED].contains(&call.func_name.as_str()) => {
+        Expr::Call(call) if GUARDS.contains(&call.func_name.as_str()) => {
             call.args.first().map_or(node, unwrapped)
         }
         _ => node,

@@ -1,4 +1,4 @@
-//! Tells a value that has turned out empty from one that the suite means to be.
+//! Tells a value that is empty because a result was from one that the suite means to be empty.
 
 use super::{Expression, Scope, Template};
 use crate::suite::cel::{Origins, Reference};
@@ -7,8 +7,8 @@ use std::sync::Arc;
 
 impl Template {
     /// Whether it takes something from results, and all of that is empty. So `out/${{ steps.a.text }}`
-    /// is hollow when it comes to `out/`.
-    pub fn is_hollow(&self, scope: &Scope, result: Option<&Value>) -> bool {
+    /// counts when it comes to `out/`.
+    pub fn takes_only_empty(&self, scope: &Scope, result: Option<&Value>) -> bool {
         let Self::Text(parts) = self.resolved() else {
             let is_empty = |value: &Value| match value {
                 Value::Null => true,
@@ -22,7 +22,7 @@ impl Template {
         };
         let is_taken = |part: &&Self| part.provenance().observed && !part.has_an_empty_branch();
         let mut taken = parts.iter().filter(is_taken).peekable();
-        taken.peek().is_some() && taken.all(|part| part.is_hollow(scope, result))
+        taken.peek().is_some() && taken.all(|part| part.takes_only_empty(scope, result))
     }
 
     /// Whether it is like `wanted ? [a] : []`, in which the suite itself chooses nothing.
@@ -30,9 +30,9 @@ impl Template {
         matches!(self.resolved(), Self::Expression(one) if one.program.has_an_empty_branch())
     }
 
-    /// The same condition, which has no value where it would hold for want of anything to look at.
+    /// The same condition, but an error where it would hold only because a list or a text is empty.
     /// `may_be_empty` takes the path of a list.
-    pub fn wary(self, may_be_empty: &dyn Fn(&[String]) -> bool) -> Self {
+    pub fn refusing_empty(self, may_be_empty: &dyn Fn(&[String]) -> bool) -> Self {
         let Self::Expression(expression) = &self else {
             return self;
         };
@@ -40,11 +40,11 @@ impl Template {
             is_observed: &|read: &Reference| expression.provenance_of(read).observed,
             may_be_empty,
         };
-        match expression.program.wary(&origins) {
+        match expression.program.refusing_empty(&origins) {
             Some(program) => Self::Expression(Arc::new(Expression {
                 program: Arc::new(program),
                 variables: expression.variables.clone(),
-                shows_hidden_errors: expression.shows_hidden_errors,
+                ..**expression
             })),
             None => self,
         }

@@ -145,10 +145,7 @@ impl Planner<'_> {
             "$some" => Test::Some(self.matcher(part, is_negated)?.into()),
             "$every" => Test::Every(self.matcher(part, is_negated)?.into()),
             "$not" => match self.matcher(part, true)? {
-                Matcher {
-                    test: Test::Object(fields),
-                    ..
-                } if fields.is_empty() => {
+                inner if takes_any_map(&inner) => {
                     let problem = span.problem("every map is like `{}`, so this can never hold");
                     return Err(
                         problem.help("for a map that is not empty, write `$size: { $not: 0 }`")
@@ -236,6 +233,14 @@ fn taken_apart<'a>(template: Template, span: Span) -> Opened<'a> {
             (map.iter()).map(|(key, inner)| (key.clone(), span, known(inner))),
         )),
         _ => Opened::Single(Test::Like(template.clone())),
+    }
+}
+
+fn takes_any_map(matcher: &Matcher) -> bool {
+    match &matcher.test {
+        Test::Object(fields) => fields.is_empty(),
+        Test::Like(value) => value.literal() == Some(&serde_json::json!({})),
+        _ => false,
     }
 }
 

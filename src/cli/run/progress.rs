@@ -2,7 +2,7 @@
 
 use crate::engine::{FinishedLane, Job, Update};
 use crate::evidence::{EVIDENCE, Failure, Summary, Waiver};
-use crate::journal::{Anomaly, LaneStatus, ScenarioStatus};
+use crate::journal::{LaneStatus, ScenarioStatus};
 use crate::report::requirements;
 use crate::report::text::{self, diagnostic, inert};
 use crate::suite::source::{BUILT_IN, Origin};

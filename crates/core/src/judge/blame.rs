@@ -14,7 +14,7 @@ impl Judge {
     pub(super) fn find(&mut self, anomalies: Vec<Anomaly>) {
         for mut anomaly in anomalies {
             let at_end = std::mem::take(&mut anomaly.at_end);
-            let Some(broken) = self.findings.add(&self.plan, anomaly) else {
+            let Some(broken) = self.anomalies.add(&self.plan, anomaly) else {
                 continue;
             };
             let broken = match self.outlasts_its_scenario(&broken.0) {

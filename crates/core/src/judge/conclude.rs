@@ -62,8 +62,8 @@ impl Judge {
             domains: self.domains.into_facts(),
             failures: self.failures,
             undecided,
-            warnings: self.findings.warnings,
-            waived: self.findings.waived,
+            warnings: self.anomalies.warnings,
+            waived: self.anomalies.waived,
             counts: self.counts,
             tools: self.tools,
             identity: self.identity.into_values(),
@@ -121,7 +121,7 @@ impl Judge {
         }
         for phase in passed.into_iter().filter(|phase| phase.is_waived) {
             if self
-                .findings
+                .anomalies
                 .waived
                 .get(&phase.name)
                 .is_some_and(|waived| waived.count == 0)

@@ -5,6 +5,7 @@
 //! claims, and reaches what is particular to an action through `actions` and `domains`.
 
 mod actions;
+mod anomalies;
 mod attempts;
 mod blame;
 mod causes;
@@ -16,7 +17,6 @@ mod domains;
 mod entries;
 mod explorers;
 mod failure;
-mod findings;
 mod identity;
 pub mod lints;
 pub mod mcp;

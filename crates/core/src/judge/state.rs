@@ -1,9 +1,9 @@
 //! What the judge knows so far, and what the engine may ask of it.
 
+use super::anomalies::Anomalies;
 use super::causes::{Departure, OffPlan};
 use super::domains::Domains;
 use super::failure::Failure;
-use super::findings::Findings;
 use super::identity::Identity;
 use super::lints::can_fail;
 use super::parts::EarlierParts;
@@ -79,7 +79,7 @@ pub struct Judge {
     pub(super) failures: Vec<Failure>,
     /// How many failures were waived, or only warned of.
     pub(super) known_failures: usize,
-    pub(super) findings: Findings,
+    pub(super) anomalies: Anomalies,
     /// The lasting faults of services that so far have only been warned of.
     pub(super) lasting: Vec<Anomaly>,
     pub(super) domains: Domains,
@@ -109,7 +109,7 @@ impl Judge {
             phase: 0,
             failures: Vec::new(),
             known_failures: 0,
-            findings: Findings::new(&plan),
+            anomalies: Anomalies::new(&plan),
             lasting: Vec::new(),
             domains: Domains::default(),
             parts: EarlierParts::default(),
@@ -169,8 +169,8 @@ impl Judge {
             false => Anomaly::new(&scenario.name, failure.text()).at(&step.label),
         };
         match phase.is_waived {
-            true => self.findings.excuse(anomaly),
-            false => self.findings.warn(anomaly),
+            true => self.anomalies.excuse(anomaly),
+            false => self.anomalies.warn(anomaly),
         }
         self.phases[step.phase].excused = Some((step.index, failure.kind));
         self.known_failures += 1;

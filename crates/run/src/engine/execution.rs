@@ -92,11 +92,7 @@ impl Execution<'_> {
         let halt = self.finish(&journal, halt);
         let commit = self.run.commit.as_ref();
         let drift = commit.filter(|_| halt.is_none()).and_then(git::drift_from);
-        journal.record(Event::End(End {
-            finished: now(),
-            halt,
-            checkout_changed: drift.is_some(),
-        }));
+        journal.record(self.end(halt, drift.is_some()));
 
         let judge = journal.judge.replace(Judge::new(Arc::default()));
         let begin = judge.begin().cloned();
@@ -155,6 +151,14 @@ impl Execution<'_> {
             (Some(Halt::Interrupted), _) => Some(Halt::Interrupted),
             (halt, trouble) => trouble.map(Halt::from).or(halt),
         }
+    }
+
+    pub(super) fn end(&self, halt: Option<Halt>, checkout_changed: bool) -> Event {
+        Event::End(End {
+            finished: now(),
+            halt,
+            checkout_changed,
+        })
     }
 
     fn begin(&self, context: Map<String, Value>) -> Event {

@@ -119,6 +119,7 @@ impl PartRunner<'_> {
         journal.judge.borrow_mut().begin_part(part);
         let halt = execution.perform(&journal, &folders);
         let halt = execution.finish(&journal, halt);
+        journal.record(execution.end(None, false));
 
         let judge = journal.judge.borrow();
         if halt.is_some() || judge.has_failed_setup() {
@@ -164,6 +165,7 @@ fn copy(path: &Path, part: usize, lane: &LaneJournal) -> Result<(), Fault> {
                 event = Event::Part(PartStart { part, context });
             }
             Event::Attempt(attempt) => attempt.base = false,
+            Event::End(_) => break,
             _ => {}
         }
         lane.append(ms, event);

@@ -1,6 +1,7 @@
 //! `run --trace`: a line for each request and reply, made from the journal's redacted entries.
 
 use super::Job;
+use crate::journal::history::{Record, Recorded};
 use crate::journal::redact::Redactor;
 use crate::journal::{Direction, Entry, Event, Outcome};
 use crate::judge::Judge;
@@ -78,19 +79,17 @@ impl Trace {
             }
             Event::Attempt(attempt) => {
                 let (step, name) = step(attempt.step)?;
-                let said = match &attempt.outcome {
-                    Outcome::Reply(reply) if step.action == Action::Mcp && reply["reply"].is_object() => {
-                        format!("{name} < {}", quote(&reply["reply"], WIDTH))
-                    }
-                    Outcome::Reply(reply) => format!("{name} < {}", quote(reply, WIDTH)),
-                    Outcome::Fault(fault) => format!("{name} ! {}", clip(&fault.message, WIDTH)),
-                    Outcome::Changed(_) => return None,
-                };
+                let said = format!("{name} {}", answer(step.action, &attempt.outcome)?);
                 let repeats = step.repeat != Repeat::Once;
                 if repeats && self.latest.insert(attempt.step, said.clone()).as_ref() == Some(&said) {
                     return None;
                 }
                 said
+            }
+            Event::Record(Record { step: index, what: Recorded::Performed { action, request, outcome } }) => {
+                let (_, name) = step(*index)?;
+                let action = Action::writable().find(|known| known.name() == action)?;
+                format!("{name} > {} {}", request_line(action, request, WIDTH), answer(action, outcome)?)
             }
             Event::Wire(traffic) => {
                 let sign = match traffic.direction {
@@ -115,4 +114,15 @@ impl Trace {
             _ => return None,
         })
     }
+}
+
+fn answer(action: Action, outcome: &Outcome) -> Option<String> {
+    Some(match outcome {
+        Outcome::Reply(reply) if action == Action::Mcp && reply["reply"].is_object() => {
+            format!("< {}", quote(&reply["reply"], WIDTH))
+        }
+        Outcome::Reply(reply) => format!("< {}", quote(reply, WIDTH)),
+        Outcome::Fault(fault) => format!("! {}", clip(&fault.message, WIDTH)),
+        Outcome::Changed(_) => return None,
+    })
 }

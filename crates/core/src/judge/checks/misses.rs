@@ -21,10 +21,6 @@ impl Cause for ReportedProblem {
     fn code(&self) -> &str {
         self.rule.name
     }
-
-    fn facts(&self) -> Vec<&str> {
-        vec![&self.text]
-    }
 }
 
 /// What `$without` found.

@@ -133,8 +133,8 @@ impl Judge {
         let noted = Anomaly::of_scenario(&name, &step.label, failure.text());
         match own {
             ScenarioStatus::Waived => (plan.waivers_of(&name))
-                .for_each(|waiver| self.findings.excuse_by(waiver, noted.clone())),
-            ScenarioStatus::Warned => self.findings.warn(noted),
+                .for_each(|waiver| self.anomalies.excuse_by(waiver, noted.clone())),
+            ScenarioStatus::Warned => self.anomalies.warn(noted),
             _ => self.fail(Some(step.index), failure),
         }
         let status = match own {
@@ -186,7 +186,7 @@ impl Judge {
             }
         }
         for text in plan.waive.keys().filter(|_| only.is_empty()) {
-            let is_unused = (self.findings.waived.get(text)).is_some_and(|it| it.count == 0);
+            let is_unused = (self.anomalies.waived.get(text)).is_some_and(|it| it.count == 0);
             let Some(pattern) = of_findings(text).filter(|_| is_unused) else {
                 continue;
             };

@@ -8,7 +8,6 @@ use crate::suite::error::Problem;
 use crate::suite::file::StepSpec;
 use crate::suite::rules;
 use crate::suite::template::Template;
-use crate::suite::yaml::Node;
 use std::collections::BTreeSet;
 
 /// The fields of results that list what Proofmark itself looked for. An empty one is a real

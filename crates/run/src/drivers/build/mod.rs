@@ -21,7 +21,7 @@ use super::process::{Finished, Launch};
 use super::snapshot::{Roots, Snapshot};
 use super::{Drivers, Host, Perform, Terms};
 use crate::journal::Fault;
-use crate::journal::replies::Figure;
+use crate::journal::replies::MaybeRedacted;
 use crate::journal::replies::build::{Built, Versions};
 use crate::journal::replies::command::Output;
 use crate::suite::actions::build::{BuildAction, Request, Tool};
@@ -106,7 +106,7 @@ impl Builds {
         if cached.as_ref().is_some_and(|entry| entry.restore().is_ok()) {
             return Ok(Built {
                 output: Output {
-                    exit: Figure::Plain(0),
+                    exit: MaybeRedacted::Plain(0),
                     stdout: Some(String::new()),
                     stderr: Some(String::new()),
                     cut: Vec::new(),

@@ -10,12 +10,12 @@ use std::collections::BTreeMap;
 const KEPT_PER_WAIVER: usize = 10;
 const KEPT_WARNINGS: usize = 200;
 
-pub(super) struct Findings {
+pub(super) struct Anomalies {
     pub warnings: Vec<Anomaly>,
     pub waived: BTreeMap<String, Waived>,
 }
 
-impl Findings {
+impl Anomalies {
     pub fn new(plan: &Plan) -> Self {
         let waived = plan
             .waive

@@ -3,7 +3,7 @@
 use super::Error;
 use crate::engine::Job;
 use crate::journal::redact::Redactor;
-use crate::journal::{Paths, RunOptions};
+use crate::journal::{Paths, PlanOptions};
 use crate::suite::error::suggestion;
 use crate::suite::plan::WAIVE;
 use crate::suite::{self, Suite};
@@ -28,7 +28,7 @@ pub struct Selection {
     #[arg(long, value_enum, value_delimiter = ',', value_name = "KIND")]
     pub paths: Vec<Paths>,
     #[arg(skip)]
-    pub options: RunOptions,
+    pub options: PlanOptions,
     /// This is a `run` without `--witnesses`.
     #[arg(skip)]
     pub skips_witnesses: bool,

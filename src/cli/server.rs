@@ -185,6 +185,8 @@ impl Target<'_> {
         let before = job
             .plan
             .scenarios()
+            // The user's scenarios start afresh after those of a built-in suite.
+            .filter(|phase| !job.suite.is_built_in(phase.span))
             .map(|phase| phase.name.clone())
             .take_while(|name| name != scenario);
         let only = before

@@ -91,7 +91,7 @@ fn every_distinct_fault_is_one_finding_in_every_report_and_its_step_shows_it() {
             "{}",
             ran.text()
         );
-        assert!(ran.text().contains(&format!("fuzz search::[{name}] ")));
+        assert!(ran.text().contains(&format!("inputs::[{name}] ")));
         assert!(junit(&ran).contains(&format!("<testcase name=\"{name}\"")));
         assert!(diff.contains(&format!("findings.{name}")), "{diff}");
         assert!(page.contains(&format!("<b>{name}</b>")));

@@ -97,3 +97,29 @@ scenarios: [{ name: s, steps: [{ use: call-budget, with: { service: s, tool: t, 
     let ran = sandbox.run(&["run"]).exits(1).says("--> proofmark.yaml:4:");
     assert!(!ran.text().contains("tool-checks.yaml"), "{}", ran.text());
 }
+
+#[test]
+fn a_failure_counts_the_others_names_a_missing_file_and_shows_what_a_start_added() {
+    let suite = r#"
+independent: true
+services: { s: { command: [sh, -c], env: { MODE: declared }, ready: { log: ready }, start: manual } }
+scenarios:
+  - { name: a, steps: [{ each: ["0", "3"], run: [sh, -c, "exit ${{ item }}"] }] }
+  - { name: b, steps: [{ file: nope, expect: { text: x } }] }
+  - { name: c, steps: [{ start: { service: s, args: ["false"], env: { MODE: given } } }, { run: ["true"] }] }
+"#;
+    let sandbox = crate::common::Sandbox::with_suite(suite);
+    let ran = sandbox
+        .run(&["run"])
+        .exits(1)
+        .says("there is no file \"nope\"");
+    ran.says(r#"sh -c false  (env: {"MODE":"given"})"#);
+    sandbox
+        .run(&["audit", "proofmark-runs"])
+        .says("(failed step: run sh); and 2 more");
+    let named = "waive: { process-leak: known }\nscenarios: [{ name: process-leak, steps: [{ run: ['false'] }] }]";
+    crate::common::Sandbox::with_suite(named)
+        .run(&["run"])
+        .exits(2)
+        .says("is also a rule");
+}

@@ -198,3 +198,32 @@ fn the_scenarios_together_cover_a_servers_tools_and_hide_their_secrets() {
     }
     sandbox.run(&["audit", "proofmark-runs"]).exits(0);
 }
+
+#[cfg(unix)]
+#[test]
+fn a_token_that_one_scenario_sends_is_hidden_in_the_setup_and_the_logs_of_all() {
+    let suite = r#"
+isolate: scenario
+setup: [{ run: ["true"] }, { id: issued, run: [cat, "${{ cwd }}/first"] }]
+scenarios:
+  - { name: a, steps: [{ run: [sh, -c, 'cat "$0/second" >&2', "${{ cwd }}"] }] }
+  - name: b
+    steps:
+      - { id: own, run: [cat, "${{ cwd }}/second"] }
+      - run: { command: ["true"], env: { API_TOKEN: "${{ steps.issued.stdout }}", API_KEY: "${{ steps.own.stdout }}" } }
+"#;
+    for jobs in ["1", "2"] {
+        let sandbox = Sandbox::with_suite(suite);
+        sandbox.write("first", "k7Qm2Zp9Xw4Lr8Tn5Vb");
+        sandbox.write("second", "h3Jd8Fs1Ny6Ce2Wq9Ux");
+        let lane = sandbox.run(&["run", "--jobs", jobs]).exits(0).lane(0);
+        for file in files_below(&lane) {
+            let text = std::fs::read_to_string(&file).unwrap();
+            assert!(!text.contains("k7Qm2Zp9"), "{file:?}");
+            assert!(
+                !file.starts_with(lane.join("logs")) || !text.contains("h3Jd8Fs1"),
+                "{file:?}"
+            );
+        }
+    }
+}

@@ -64,6 +64,8 @@ fn what_when_left_out_shows_nothing() {
     let left_out = "{ id: gone, when: steps.no.value, file: a, expect: { exists: true } }";
     let evaluation = failed(&steps(left_out));
     assert_eq!(evaluation["scenarios"][0]["status"], "not_applicable");
+    let says = "the checks under `when steps.no.value`";
+    run(&steps(&format!("{left_out}, {HOLDS}")), 0).says(says);
     let reads_it = "{ value: '${{ steps.gone.exists }}', expect: { value: false } }";
     run(&steps(&format!("{left_out}, {reads_it}")), 1).says("`when` left out");
     let claim = "{ touch: a, claim: made }";
@@ -276,5 +278,21 @@ proptest! {
         names.dedup();
         let check = json!({ "tree": ".", "assert": format!("keys(result.files).sort() == {names:?}") });
         run(&steps(&format!("{step}, {{ touch: end }}, {check}")), 0);
+    }
+}
+
+#[test]
+fn a_let_or_what_a_group_returns_is_held_to_what_a_check_is() {
+    let empty = "{ write: { path: a.json, text: '[]' } }, { id: a, file: a.json }";
+    let all = "'${{ steps.a.json.all(n, n > 1) }}'";
+    let groups = format!("groups: {{ g: {{ steps: [], returns: {{ good: {all} }} }} }}\n");
+    for (exit, own) in [
+        (1, format!("{{ let: {{ good: {all} }} }}, {{ file: a.json, assert: good }}")),
+        (1, "{ id: g, use: g }, { file: a.json, assert: steps.g.good }".to_owned()),
+        (0, "{ let: { like: { $contains: '${{ steps.a.text }}' } } }, { value: 'x[]', expect: { value: '${{ like }}' } }".to_owned()),
+        (1, "{ let: { like: { $contains: '${{ steps.a.text }}' } } }, { value: x, expect: { value: '${{ like }}' } }".to_owned()),
+        (2, "{ tree: ., assert: \"!('*.json' in result.files)\" }".to_owned()),
+    ] {
+        run(&(groups.clone() + &steps(&format!("{empty}, {own}"))), exit);
     }
 }

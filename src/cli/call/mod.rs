@@ -159,6 +159,9 @@ pub fn run(args: Args) -> Result<Exit, Error> {
         }));
     }
     let Some(scenario) = args.server.save.as_deref().filter(|_| first.is_sound) else {
+        if args.server.save.is_some() {
+            text::err("nothing was saved");
+        }
         return Ok(Exit::of(first.is_sound));
     };
     let second = match (!args.once).then(|| target.ask(&step, true)).transpose()? {

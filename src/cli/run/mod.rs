@@ -15,7 +15,7 @@ use crate::engine::{self, FinishedLane, Interrupt, Job, Keep, Run};
 use crate::evidence::{self, LaneSummary, Origin, Stop, Summary};
 use crate::git;
 use crate::journal::LaneStatus;
-use crate::journal::{FORMAT, Fault, Route, RunOptions, Shard};
+use crate::journal::{FORMAT, Fault, PlanOptions, Route, Shard};
 use crate::report::{github, junit, sheets, text};
 use progress::Terminal;
 use std::num::NonZeroUsize;
@@ -240,7 +240,7 @@ fn choose(args: &Args) -> Result<Vec<Job>, Error> {
         moves: moves.clone(),
     });
     let mut jobs = Selection {
-        options: RunOptions {
+        options: PlanOptions {
             route,
             updates_snapshots: args.update_snapshots,
         },

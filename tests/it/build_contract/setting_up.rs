@@ -58,7 +58,10 @@ fn a_slip_in_a_file_that_extends_is_named_with_its_place() {
             "extends: build-contract\nvars: { command: make }",
             "`command` takes a list",
         ),
-        ("extends: build-contract\nscenarios: []", "scenarios"),
+        (
+            "extends: build-contract\nscenario: []",
+            "did you mean `scenarios`",
+        ),
     ] {
         Sandbox::with_suite(text)
             .run(&["run"])

@@ -31,6 +31,37 @@ const CORRECTED: &[(u32, &str, &str)] = &[
     (1, "built-in/mcp-contract-http", "http-status"),
 ];
 
+/// Witnesses of these quote words of ours that have changed, as the changelog says. Each must still
+/// fail its own scenario, and be missed for nothing but those words.
+const REWORDED: &[(u32, &str)] = &[
+    (1, "actions/agent"),
+    (1, "actions/build"),
+    (1, "witnesses/checks"),
+    (1, "witnesses/daemon"),
+    (1, "witnesses/mcp"),
+    (2, "witnesses/codes"),
+];
+
+/// UTF-16 needs its byte order mark now, so this takes the changelog's upgrade step.
+fn save_as_utf_8(corpus: &Corpus) {
+    for name in ["utf-16le", "utf-16be"] {
+        let path = corpus
+            .sandbox
+            .dir()
+            .join(format!("suites/language/saved/{name}.yaml"));
+        let Ok(bytes) = std::fs::read(&path) else {
+            continue;
+        };
+        let unit = if name.ends_with("le") {
+            u16::from_le_bytes
+        } else {
+            u16::from_be_bytes
+        };
+        let units = Vec::from_iter(bytes.chunks(2).map(|pair| unit([pair[0], pair[1]])));
+        std::fs::write(path, String::from_utf16(&units).unwrap()).unwrap();
+    }
+}
+
 /// Runs the released copy of a built-in suite in place of today's.
 fn run(corpus: &Corpus, name: &str, again: &Again) {
     let dir = corpus.sandbox.dir();
@@ -50,12 +81,34 @@ fn run(corpus: &Corpus, name: &str, again: &Again) {
     let mut command = corpus.sandbox.command(&["run", "--json"]);
     command.args(args).envs(&corpus.expected.secrets);
     let ran = corpus.sandbox.finish(command.output().unwrap());
-    assert_eq!(statuses(&printed(&ran)), again.lanes, "{}", ran.text());
+    if !REWORDED.contains(&this) {
+        return assert_eq!(
+            statuses(&printed(&ran)),
+            again.lanes,
+            "{name}: {}",
+            ran.text()
+        );
+    }
+    let evaluation = ran.evaluation();
+    assert_eq!(evaluation["failures"], serde_json::json!([]), "{name}");
+    let witnesses = evaluation["witnesses"].as_array().unwrap().iter();
+    let missed = Vec::from_iter(witnesses.filter(|witness| witness["caught_by"].is_null()));
+    assert!(!missed.is_empty(), "{name} needs no exception");
+    for witness in missed {
+        assert!(
+            witness["message"]
+                .as_str()
+                .unwrap()
+                .contains("failed, but not because of"),
+            "{witness}"
+        );
+    }
 }
 
 fn run_groups(groups: &[&str]) {
     let mut unseen = groups.to_vec();
     for corpus in corpora() {
+        save_as_utf_8(&corpus);
         for (name, stored) in corpus.runs() {
             let group = name.split('/').next().unwrap();
             if let Some(again) = stored.again.as_ref().filter(|_| groups.contains(&group)) {

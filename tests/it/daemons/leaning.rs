@@ -80,7 +80,7 @@ fn its_check_neither_replaces_a_default_one_nor_counts_as_strength() {
         suite(&json!({}), &own, &other, &excuse)
             .run(&["run"])
             .exits(1)
-            .says("the files are not the same");
+            .says(r#""b" is not the same as "a""#);
     }
 
     let own = json!([{ "id": "said", "run": ["echo", "{\"saved\":true}"] }]);

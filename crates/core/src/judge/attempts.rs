@@ -219,7 +219,9 @@ impl Judge {
         let checked = checked.and_then(|()| self.updated_snapshots(step, &result));
         if checked.is_ok() || matches!(step.repeat, Repeat::Until(_)) {
             let os = self.begin().map_or("", |begin| &begin.platform.os);
-            anomalies.extend(with_action!(step.action, A => A::overlooked(seen, &result, os)));
+            anomalies.extend(
+                with_action!(step.action, A => A::rule_broken_despite_checks(seen, &result, os)),
+            );
         }
         self.find(anomalies);
         if let Some(service) = stopped {
@@ -334,12 +336,26 @@ impl Judge {
             phase.is_left_out = true;
             return;
         };
+        let has_checks = (self.plan.steps[governed.clone()].iter())
+            .any(|step| super::lints::can_fail(&self.plan, step));
         for step in self.plan.steps[governed]
             .iter()
             .filter(|step| step.condition.is_some())
         {
             self.steps[step.index].progress = Progress::LeftOut;
             phase.steps_left_out += 1;
+        }
+        // A `when` that can never be true must not go unseen.
+        if has_checks && !when.request.is_built_in() {
+            let said = phase.untried.get_or_insert_default();
+            if said.len() < 1000 && !said.contains(&when.label) {
+                let head = if said.is_empty() {
+                    "the checks under "
+                } else {
+                    ", "
+                };
+                *said += &format!("{head}`{}`", when.label);
+            }
         }
     }
 

@@ -45,7 +45,13 @@ impl Judge {
             ),
             (Some(Halt::Skipped(reason)), None, _) => (LaneStatus::Skipped, Some(reason)),
             (Some(Halt::Error(reason)), ..) => (LaneStatus::Error, Some(reason)),
-            (_, Some(failure), _) => (LaneStatus::Failed, Some(failure.headline())),
+            (_, Some(failure), _) => {
+                let more = match self.failures.len() - 1 {
+                    0 => String::new(),
+                    more => format!("; and {more} more"),
+                };
+                (LaneStatus::Failed, Some(failure.headline() + &more))
+            }
             (_, None, Some(failure)) => (LaneStatus::Error, Some(failure.headline())),
             (None, None, None) => (LaneStatus::Passed, None),
         };

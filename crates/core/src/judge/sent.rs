@@ -14,8 +14,18 @@ use serde_json::Value;
 /// A request in one line: a command as a shell takes it, or else the action and its JSON.
 pub fn request_line(action: Action, request: &Value, limit: usize) -> String {
     let spec = request.get("spec").unwrap_or(request);
+    // What a `start` adds to its service's own command and variables.
+    let added = request.get("args").and_then(Value::as_array);
+    let env = [&spec["env"], &request["env"]]
+        .into_iter()
+        .filter_map(Value::as_object)
+        .flatten();
+    let env = Value::from_iter(env.map(|(name, value)| (name, value.clone())));
     let words = match (action, spec.get("command").unwrap_or(spec)) {
-        (Action::Run | Action::Start, Value::Array(words)) => words.iter().map(stringify),
+        (Action::Run | Action::Start, Value::Array(words)) => words
+            .iter()
+            .chain(added.into_iter().flatten())
+            .map(stringify),
         _ => return format!("{} {}", action.name(), quote(request, limit)),
     };
     // Masked before it is quoted too, which changes how a credential is spelled.
@@ -26,9 +36,8 @@ pub fn request_line(action: Action, request: &Value, limit: usize) -> String {
         let is_shown = |value: &&Value| {
             **value != "" && (key != "env" || value.to_string().len() <= 2 * BRIEF)
         };
-        let value = spec
-            .get(key)
-            .filter(|value| !value.is_null())
+        let value = Some(if key == "env" { &env } else { &spec[key] })
+            .filter(|value| !value.is_null() && value.as_object().is_none_or(|map| !map.is_empty()))
             .filter(is_shown);
         line.extend(value.map(|value| format!("  ({key}: {})", quote(value, limit / 2))));
     }
@@ -57,13 +66,22 @@ pub(super) fn name_the_subject(
     request: &Value,
     reply: &Value,
 ) -> Failure {
-    if !matches!(step.action, Action::Value | Action::Compare)
+    let is_missing = step.action == Action::File && reply["exists"] == false;
+    if !is_missing && !matches!(step.action, Action::Value | Action::Compare)
         || failure.kind != FailureKind::Assertion
     {
         return failure;
     }
     let said = failure.cause.to_string();
     let name = match &step.request {
+        _ if is_missing => {
+            let line = format!("there is no file {}, so {said}", quote(request, BRIEF));
+            return failure.map_cause(|cause| Reworded {
+                line,
+                cause,
+                compares: true,
+            });
+        }
         _ if step.action == Action::Compare => {
             let is_about_all =
                 failure.cause.code() == "differs" || said.starts_with("result.same ");

@@ -7,7 +7,9 @@ use crate::suite::actions::files::looks_like_a_pattern;
 use crate::suite::error::Problem;
 use crate::suite::plan::{Check, Matcher, Plan, Step, Test};
 use crate::suite::template::Template;
+use regex::Regex;
 use serde_json::Value;
+use std::sync::LazyLock;
 
 /// The fields of results that hold names of files.
 const LISTINGS: [&str; 7] = [
@@ -24,6 +26,9 @@ const FOR_KEYS: &str = "for each element of a list, use `$every` or `$some`; for
     for a key that really has this name, give its map as an expression: \"${{ {'*': 1} }}\"";
 
 pub(super) fn refuse(plan: &Plan) -> Result<(), Problem> {
+    plan.expressions
+        .iter()
+        .try_for_each(|(program, span)| in_cel(&program.source, *span))?;
     let mut has_odd_file = false;
     for step in &plan.steps {
         for check in &step.checks {
@@ -44,6 +49,22 @@ pub(super) fn refuse(plan: &Plan) -> Result<(), Problem> {
         }
     }
     Ok(())
+}
+
+/// As in `!('*.tmp' in result.files)`.
+fn in_cel(source: &str, span: Span) -> Result<(), Problem> {
+    static LOOKUP: LazyLock<Option<Regex>> = LazyLock::new(|| {
+        let fields = LISTINGS.join("|");
+        Regex::new(&format!(
+            r#"['"]([^'"]*\*[^'"]*)['"]\s+in\s+(result|steps\.\w+)\.({fields})\b"#
+        ))
+        .ok()
+    });
+    let found = source
+        .contains('*')
+        .then(|| LOOKUP.as_ref()?.captures(source))
+        .flatten();
+    found.map_or(Ok(()), |found| Err(refusal(&found[1], span, true)))
 }
 
 fn refusal(name: &str, span: Span, is_a_file: bool) -> Problem {

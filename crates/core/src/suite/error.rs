@@ -48,6 +48,14 @@ impl Problem {
         self
     }
 
+    /// Says which item of an `each` it came with. With the first, any item may have it.
+    pub fn in_row(mut self, row: usize) -> Self {
+        if row > 0 {
+            self.message += &format!(", with item {} of `each`", row + 1);
+        }
+        self
+    }
+
     /// Suggests the known name nearest to `name`, or else lists them.
     pub fn suggest<'a>(mut self, name: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
         self.help = suggestion(name, known);

@@ -150,7 +150,8 @@ impl Suite {
 
     pub fn locate(&self, problem: Problem) -> Error {
         Error {
-            place: Some(Box::new(self.place(problem.span))),
+            // A step that a command adds is in no file.
+            place: (problem.span.line > 0).then(|| Box::new(self.place(problem.span))),
             message: problem.message,
             help: problem.help,
         }

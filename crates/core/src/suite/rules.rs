@@ -226,7 +226,7 @@ table! {
             SAW_NOTHING = "saw-nothing",
             /// A silence and its control have the same `match` once it is filled in.
             SAME_PATTERN = "same-pattern",
-            /// A silence in a scenario that need not pass does not count for `coverage`.
+            /// A `silent` check in a scenario that is waived or only warns does not count for `coverage`.
             BINDING_COVERAGE = "binding-coverage",
             /// A scenario that may fail is excused only for failures that it can have caused.
             OWN_FAILURES = "own-failures",
@@ -270,6 +270,8 @@ table! {
             BASELINE_DIGEST = "baseline-digest",
             /// `expect` has `$not` and `$size`, and takes operators from rows, vars and arguments.
             MORE_OPERATORS = "more-operators",
+            /// A name in `waive` is not both a rule and a scenario of the user's.
+            AMBIGUOUS_WAIVER = "ambiguous-waiver",
         }
     }
 }

@@ -196,15 +196,15 @@ inline_schema!([T: JsonSchema + HasShortForm] OrShort<T>, generator => {
 
 /// Lets expressions stand anywhere in a `T`.
 #[derive(Debug, Default)]
-pub struct Open<T>(pub T);
+pub struct WithExpressions<T>(pub T);
 
-impl<T: FromNode> FromNode for Open<T> {
+impl<T: FromNode> FromNode for WithExpressions<T> {
     fn from_node(node: Node) -> Self {
         Self(T::from_node(node))
     }
 }
 
-inline_schema!([T: JsonSchema] Open<T>, generator => dynamic(generator.subschema_for::<T>()));
+inline_schema!([T: JsonSchema] WithExpressions<T>, generator => dynamic(generator.subschema_for::<T>()));
 
 /// A service or a connection. The planner reads the `keys` that decide when it starts, and passes
 /// the `whole` on to its driver as a `T`.

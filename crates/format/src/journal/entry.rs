@@ -54,8 +54,8 @@ pub struct Begin {
     pub lane: String,
     /// The vars after `--set` and a witness's changes.
     pub vars: Map<String, Value>,
-    #[serde(default, skip_serializing_if = "RunOptions::are_none")]
-    pub options: RunOptions,
+    #[serde(default, skip_serializing_if = "PlanOptions::are_none")]
+    pub options: PlanOptions,
     pub witness: Option<String>,
     /// The `--only` globs. A narrowed lane gets no evidence.
     pub only: Vec<String>,
@@ -74,12 +74,12 @@ pub struct Begin {
 
 /// The options of `run` that change a plan. A run with any of them gives no evidence.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct RunOptions {
+pub struct PlanOptions {
     pub route: Option<Route>,
     pub updates_snapshots: bool,
 }
 
-impl RunOptions {
+impl PlanOptions {
     pub const NONE: Self = Self {
         route: None,
         updates_snapshots: false,

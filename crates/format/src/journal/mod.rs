@@ -23,7 +23,7 @@ pub use differences::{Difference, differences, unlike};
 pub use edition::Edition;
 pub use entry::{
     Anomaly, Attempt, Begin, CiRun, Commit, End, Entry, Event, Halt, Note, Outcome, PartStart,
-    Platform, Route, RunOptions, Shard, StoredFile, SuiteId, Tool, Topic,
+    PlanOptions, Platform, Route, Shard, StoredFile, SuiteId, Tool, Topic,
 };
 pub use excerpts::{ending, excerpt, shorten};
 pub use fault::{Fault, FaultKind};

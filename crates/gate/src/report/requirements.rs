@@ -3,8 +3,9 @@
 use std::collections::{BTreeSet, HashMap};
 
 use super::text::inert;
-use crate::evidence::{Evaluation, Failure};
+use crate::evidence::{Evaluation, Failure, Scenario};
 use crate::journal::{Anomaly, FailureKind, Level};
+use crate::journal::{LaneStatus, ScenarioStatus};
 use crate::protocol::references;
 use crate::suite::plan::Plan;
 use crate::suite::rules::Kind;
@@ -53,7 +54,8 @@ fn reference<'a>(plan: &'a Plan, name: &str) -> (Option<&'a str>, Option<&'a str
         let basis = &plan.scenarios().find(|phase| phase.name == name)?.basis;
         Some((basis.spec.as_deref(), basis.fix.as_deref()))
     };
-    of_rule.or_else(of_scenario).unwrap_or_default()
+    // A user's scenario may have the name of a rule.
+    of_scenario().or(of_rule).unwrap_or_default()
 }
 
 /// Lines to follow what was said of a rule or a scenario.
@@ -85,13 +87,22 @@ pub fn of_failure(plan: &Plan, failure: &Failure, others: &[&Failure]) -> String
 /// A row for each scenario that has a `level`, and for each rule that was broken. None if no
 /// scenario has a level.
 pub fn table(plan: &Plan, lane: &Evaluation) -> Option<String> {
-    let mut rows = Vec::from_iter(lane.scenarios.iter().filter_map(|scenario| {
-        Some((
-            &*scenario.name,
-            scenario.level?.name(),
-            scenario.status.words(),
-        ))
-    }));
+    // In a lane that passed, only `--only` leaves a scenario out.
+    let is_chosen = |scenario: &&Scenario| {
+        lane.status != LaneStatus::Passed || scenario.status != ScenarioStatus::NotRun
+    };
+    let mut rows = Vec::from_iter(
+        lane.scenarios
+            .iter()
+            .filter(is_chosen)
+            .filter_map(|scenario| {
+                Some((
+                    &*scenario.name,
+                    scenario.level?.name(),
+                    scenario.status.words(),
+                ))
+            }),
+    );
     rows.first()?;
     let failed = lane
         .failures

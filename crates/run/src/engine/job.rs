@@ -4,7 +4,7 @@ use super::credentials::Planned;
 use super::sharing;
 use crate::drivers::file_name::safe_name;
 use crate::journal::redact::Redactor;
-use crate::journal::{Paths, RunOptions};
+use crate::journal::{Paths, PlanOptions};
 use crate::judge::lints;
 use crate::suite::actions::{Definition, with_action};
 use crate::suite::plan::{Inputs, Lane, Plan, Requirement};
@@ -20,7 +20,7 @@ pub struct Job {
     pub suite: Arc<Suite>,
     pub lane: Lane,
     pub vars: Map<String, Value>,
-    pub options: RunOptions,
+    pub options: PlanOptions,
     pub plan: Arc<Plan>,
     pub paths: Paths,
     /// Its folder, below the run's.
@@ -41,7 +41,7 @@ impl Job {
         suite: &Arc<Suite>,
         lane: Lane,
         vars: &Map<String, Value>,
-        options: &RunOptions,
+        options: &PlanOptions,
         os: &str,
         with_witnesses: bool,
     ) -> Result<Self, suite::Error> {

@@ -210,7 +210,10 @@ impl LaneJournal {
         redactor.learn_codes(reply);
         if self.issued.may_come_from(step.index) {
             let mut scope = self.issued.scope_for(step.index, known);
-            step.keep(&mut scope, &attempt.request, try_out(reply).result);
+            let result = try_out(reply).result;
+            step.keep(&mut scope, &attempt.request, result.clone());
+            // Its reader may be in another isolated scenario.
+            scope.replace(step.index, Some(result));
             let found = met.new_among(self.issued.made_of(step.index, scope), &redactor);
             redactor.learn_all(&found);
         }

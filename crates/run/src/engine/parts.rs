@@ -32,7 +32,7 @@ struct EndedPart {
 struct PartRunner<'a> {
     execution: &'a Execution<'a>,
     workspace: &'a Workspace,
-    /// The one that knows the most secrets so far.
+    /// Knows the secrets of all parts that have ended.
     redactor: Mutex<Redactor>,
     /// After a `setup` that failed, or a halt, each further part would only fail in the same way.
     is_over: AtomicBool,
@@ -88,6 +88,13 @@ impl Execution<'_> {
             .redactor
             .into_inner()
             .unwrap_or_else(PoisonError::into_inner);
+        // One scenario's log may hold what only another has shown to be a credential.
+        let logs = &workspace.folders.logs;
+        if redactor.len() > self.redactor.len()
+            && let Err(error) = scrub(logs, &redactor)
+        {
+            journal.records.spoil(Fault::io("redact", logs, error));
+        }
         journal.redactor.replace(redactor);
         workspace.folders.work = failed_in.unwrap_or_else(|| workspace.folders.root.clone());
         halt.or(ran
@@ -139,8 +146,10 @@ impl PartRunner<'_> {
             }
         }
         let mut known = known();
-        if learnt.len() > known.len() {
-            *known = learnt;
+        match known.len() == redactor.len() {
+            true => *known = learnt,
+            // Another part has learnt something meanwhile.
+            false => known.absorb(&learnt),
         }
         Ok(Some(EndedPart {
             part,

@@ -79,7 +79,7 @@ impl Judging for RunAction {
         }
     }
 
-    fn overlooked(seen: Seen<'_>, result: &Value, os: &str) -> Option<Anomaly> {
+    fn rule_broken_despite_checks(seen: Seen<'_>, result: &Value, os: &str) -> Option<Anomaly> {
         crash::unexpected(seen, result, os).filter(|_| !JudgedKeys::of(seen).may_crash)
     }
 

@@ -19,7 +19,7 @@ pub trait Judging: Definition {
     /// What is refused in a plan that has this action.
     const LINTS: &'static [Lint] = &[];
 
-    /// False for an action that only looks at the journal, so that nothing gets its request.
+    /// False for an action that only looks at the journal, whose request reaches no program or file.
     const ACTS: bool = true;
 
     /// The `result` that checks and later steps see. By default it is the reply.
@@ -45,7 +45,7 @@ pub trait Judging: Definition {
     }
 
     /// A rule that the result breaks. It is asked only of an attempt that passes or may be repeated.
-    fn overlooked(_seen: Seen<'_>, _result: &Value, _os: &str) -> Option<Anomaly> {
+    fn rule_broken_despite_checks(_seen: Seen<'_>, _result: &Value, _os: &str) -> Option<Anomaly> {
         None
     }
 

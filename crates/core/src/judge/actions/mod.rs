@@ -33,7 +33,7 @@ use crate::suite::rules::SAW_NOTHING;
 use crate::suite::template::Scope;
 use serde_json::Value;
 
-/// An attempt's result, without a trace in the domains.
+/// An attempt's result, without changing what the judge remembers.
 pub fn result(seen: Seen<'_>, domains: &Domains) -> Result<Value, Departure> {
     with_action!(seen.step.action, A => A::result(seen, read(seen.reply)?, domains))
 }

@@ -101,8 +101,18 @@ impl Checker<'_> {
             (Some(message), _) => message.as_str(),
             (None, Some(stderr)) => {
                 let lines = ending(stderr);
-                let is_error = |line: &&&str| line.to_lowercase().contains("error");
-                lines.iter().find(is_error).or(lines.last()).copied()
+                let signs = [
+                    "error", "fatal", "cannot", "not ", "no such", "unknown", "invalid",
+                ];
+                let is_error =
+                    |line: &&&str| signs.iter().any(|sign| line.to_lowercase().contains(sign));
+                let names_an_error = |line: &&&str| line.to_lowercase().contains("error");
+                lines
+                    .iter()
+                    .find(names_an_error)
+                    .or(lines.iter().find(is_error))
+                    .or(lines.last())
+                    .copied()
             }
             (None, None) => text("text"),
         };

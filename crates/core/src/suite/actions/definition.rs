@@ -125,7 +125,7 @@ pub enum Wanted {
 /// What a request refers to, by the keys that name it.
 #[derive(Debug)]
 pub struct Links {
-    /// The service in the key `service`, or in a request that is only a name.
+    /// The service in the key `service`, or the whole request if that is a text, as in `stop: api`.
     pub service: Option<ServiceUse>,
     pub connection: Option<ConnectionUse>,
     /// Whether the keys `recorder` and `actor` name a recorder's endpoint.

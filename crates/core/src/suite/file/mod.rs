@@ -8,7 +8,9 @@ use super::actions::connection::ConnectionSpec;
 use super::actions::service::ServiceSpec;
 use super::actions::subject::SubjectSpec;
 use super::actions::wire::RecorderSpec;
-use super::typed::{Declared, Dynamic, HasShortForm, KeyedMap, Open, OrShort, Spelled, keys};
+use super::typed::{
+    Declared, Dynamic, HasShortForm, KeyedMap, OrShort, Spelled, WithExpressions, keys,
+};
 use super::values::{Period, Text};
 use crate::journal::{Level, Paths};
 use schemars::JsonSchema;
@@ -52,7 +54,7 @@ keys! {
         /// Environment variables whose values are redacted everywhere.
         secrets: Option<Vec<String>>,
         /// Tools that must be installed, with a version range each.
-        requires: KeyedMap<Open<OrShort<RequirementSpec>>>,
+        requires: KeyedMap<WithExpressions<OrShort<RequirementSpec>>>,
         /// A lane that lacks a tool is skipped instead of ending the run with 3.
         optional: Option<Dynamic<bool>>,
         /// Scenarios go on after one fails.

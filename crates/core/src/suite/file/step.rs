@@ -198,7 +198,12 @@ fn kind_of(node: &Node) -> Result<StepKind, Problem> {
     };
     if let Some(pair) = pairs().find(is_misplaced) {
         let problem = format!("`{}` has no meaning on a `{}` step", pair.key, main.key);
-        return Err(pair.span.problem(problem));
+        let problem = pair.span.problem(problem);
+        return Err(match (&*pair.key, &*main.key) {
+            ("expect" | "assert", "use") => problem
+                .help("put the check on a step of the group, and pass what it expects in `with`"),
+            _ => problem,
+        });
     }
     let is_an_empty_check = |Pair { key, value, .. }: &&Pair| {
         ["expect", "assert"].contains(&&**key)

@@ -194,7 +194,7 @@ fn is_a_map_in_cel(text: &str) -> bool {
 }
 
 /// Looks only at keys that are known before the run, and so never at a reply's.
-fn has_key(template: &Template, is_wanted: &impl Fn(&str) -> bool) -> bool {
+pub(super) fn has_key(template: &Template, is_wanted: &impl Fn(&str) -> bool) -> bool {
     fn in_value(value: &Value, is_wanted: &impl Fn(&str) -> bool) -> bool {
         match value {
             Value::Object(map) => {

@@ -1,6 +1,7 @@
 //! Plans `let`: names for values, which expressions read with nothing before them.
 
 use super::binding::ROOTS;
+use super::expect::has_key;
 use super::planner::{Ids, Planner};
 use super::whole::Flow;
 use crate::suite::Span;
@@ -74,18 +75,49 @@ impl<'a> Planner<'a> {
         flow: &mut Vec<Flow>,
     ) -> Result<Template, Problem> {
         let value = self.template(node, Numbers::Spelled)?;
+        // It may be one half of a check.
+        let value = self.refusing_empty(value, &Default::default());
+        self.settle(value, node.span, &label, flow)
+    }
+
+    fn settle(
+        &mut self,
+        value: Template,
+        span: Span,
+        label: &str,
+        flow: &mut Vec<Flow>,
+    ) -> Result<Template, Problem> {
+        // What a step gives is only ever data, so operators stay in the plan.
+        let has_operators = has_key(&value, &|key| key.starts_with('$'));
+        let mut part = |part: &Template| self.settle(part.clone(), span, label, flow);
+        match &value {
+            Template::List(items) if has_operators => {
+                return items
+                    .iter()
+                    .map(part)
+                    .collect::<Result<_, _>>()
+                    .map(Template::List);
+            }
+            Template::Map(pairs) if has_operators => {
+                let pairs = pairs
+                    .iter()
+                    .map(|(key, value)| Ok((key.clone(), part(value)?)));
+                return pairs.collect::<Result<_, _>>().map(Template::Map);
+            }
+            _ => {}
+        }
         let mut changes = value.reads_context("services");
         value.each_step(&mut |_| changes = true);
         if !changes {
             return Ok(value);
         }
-        let mut step = self.blank(Action::Value, value, node.span);
-        step.label = label;
+        let mut step = self.blank(Action::Value, value, span);
+        step.label = label.to_owned();
         let provenance = step.provenance();
         let result = Template::Step(self.push(step, flow), provenance);
         let program = Program::compile("steps.value", self.plan.rules.precision());
         Ok(Template::Expression(Arc::new(Expression {
-            program: Arc::new(program.map_err(|cause| node.span.problem(cause))?),
+            program: Arc::new(program.map_err(|cause| span.problem(cause))?),
             variables: vec![("steps".to_owned(), result)],
             shows_hidden_errors: true,
             is_built_in: true,

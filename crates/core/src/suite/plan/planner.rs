@@ -18,7 +18,7 @@ pub(super) type Ids = HashMap<String, Named>;
 
 /// What the steps so far mean for the next one.
 #[derive(Default)]
-pub(super) struct Position {
+pub(super) struct SoFar {
     /// The steps that the next one follows.
     pub last: Arc<[usize]>,
     /// The groups being expanded: where each is defined, and where it is used.
@@ -50,7 +50,7 @@ pub(super) struct Position {
     pub folded: usize,
 }
 
-impl Position {
+impl SoFar {
     /// For an isolated scenario, before which nothing has been started or claimed.
     pub fn begin_anew(&mut self) {
         self.claims.clear();
@@ -107,7 +107,7 @@ pub(super) struct Planner<'a> {
     pub checked: HashSet<String>,
     pub services: BTreeMap<&'a str, &'a ServiceDecl>,
     pub connections: BTreeMap<&'a str, &'a ConnectionDecl>,
-    pub walk: Position,
+    pub walk: SoFar,
     pub programs: HashMap<String, Arc<Program>>,
 }
 

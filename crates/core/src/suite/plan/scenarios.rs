@@ -121,13 +121,14 @@ impl Planner<'_> {
                     .span
                     .problem("`each` is empty, so this scenario would check nothing"));
             }
-            for item in items {
+            for (row, item) in items.into_iter().enumerate() {
                 self.item = item;
-                match self.name_of(spec, names)? {
-                    Some(name) if self.is_isolated => self.isolated(spec, &name)?,
-                    Some(name) => self.scenario(spec, &name)?,
-                    None => {}
-                }
+                let planned = self.name_of(spec, names).and_then(|name| match name {
+                    Some(name) if self.is_isolated => self.isolated(spec, &name),
+                    Some(name) => self.scenario(spec, &name),
+                    None => Ok(()),
+                });
+                planned.map_err(|problem| problem.in_row(row))?;
             }
             self.item = None;
         }
@@ -149,7 +150,10 @@ impl Planner<'_> {
                 .name
                 .span
                 .problem(format!("the name `{name}` is empty or taken"));
-            return Err(problem.help("each scenario needs its own, and `setup` is reserved"));
+            return Err(problem.help(match spec.span.line {
+                0 => "a step can be added only to a scenario that the file itself names, with no `each`",
+                _ => "each scenario needs its own, and `setup` is reserved",
+            }));
         }
         let is_run = self.inputs.witness.is_none_or(|witness| {
             match self.is_isolated && !witness.fails_by_finding {

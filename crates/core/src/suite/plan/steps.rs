@@ -34,11 +34,12 @@ impl Planner<'_> {
                 None => self.one(step, flow)?,
                 Some(items) => {
                     let (outer, mut results) = (self.item.take(), Vec::new());
-                    for item in items {
+                    for (row, item) in items.into_iter().enumerate() {
                         self.item = Some(item);
-                        self.scoped(|planner| {
+                        let planned = self.scoped(|planner| {
                             planner.one(step, flow).map(|result| results.extend(result))
-                        })?;
+                        });
+                        planned.map_err(|problem| problem.in_row(row))?;
                     }
                     self.item = outer;
                     Some(Template::List(results.into()))

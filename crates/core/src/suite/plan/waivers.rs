@@ -1,6 +1,7 @@
 //! Plans `waive` and `fatal`. A name in `waive` is a rule, or else a scenario that is known to fail.
 
 use super::planner::Planner;
+use super::whole::Phase;
 use crate::journal::json::read;
 use crate::suite::error::Problem;
 use crate::suite::rules;
@@ -107,6 +108,20 @@ impl Planner<'_> {
                 return Err(span.problem(format!(
                     "a waiver of `{name}` needs a reason, and the rule cannot also be fatal"
                 )));
+            }
+            let is_also_a_rule = |phase: &&&Phase| {
+                phase.name == *name && !phase.is_waived && !self.suite.is_built_in(phase.span)
+            };
+            if self.plan.rules.has(rules::AMBIGUOUS_WAIVER)
+                && let Some(phase) = planned.iter().find(is_also_a_rule)
+            {
+                let problem = format!(
+                    "`{name}` is also a rule, so its waiver would excuse that rule everywhere"
+                );
+                return Err(phase
+                    .span
+                    .problem(problem)
+                    .help("give the scenario another name"));
             }
             if may_be_waived.clone().any(|known| known == name) || self.plan.may_find(name) {
                 continue;

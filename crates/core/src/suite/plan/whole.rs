@@ -2,7 +2,7 @@
 
 use super::step::Step;
 use crate::evidence::Covered;
-use crate::journal::{Paths, RunOptions};
+use crate::journal::{Paths, PlanOptions};
 use crate::suite::Span;
 use crate::suite::actions::wire::RecorderSpec;
 use crate::suite::cel::Program;
@@ -22,7 +22,7 @@ pub struct Inputs<'a> {
     /// `linux`, `macos` or `windows`.
     pub os: &'a str,
     pub rules: Rulebook,
-    pub options: &'a RunOptions,
+    pub options: &'a PlanOptions,
     /// The witness whose changes are in `vars`.
     pub witness: Option<&'a Witness>,
 }
@@ -35,7 +35,7 @@ impl<'a> Inputs<'a> {
             matrix,
             os,
             rules: Rulebook::TODAY,
-            options: &RunOptions::NONE,
+            options: &PlanOptions::NONE,
             witness: None,
         }
     }

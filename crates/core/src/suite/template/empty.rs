@@ -33,8 +33,19 @@ impl Template {
     /// The same condition, but an error where it would hold only because a list or a text is empty.
     /// `may_be_empty` takes the path of a list.
     pub fn refusing_empty(self, may_be_empty: &dyn Fn(&[String]) -> bool) -> Self {
-        let Self::Expression(expression) = &self else {
-            return self;
+        let each = |part: &Self| part.clone().refusing_empty(may_be_empty);
+        let expression = match &self {
+            Self::Expression(expression) => expression,
+            Self::List(items) => return Self::List(items.iter().map(each).collect()),
+            Self::Map(pairs) => {
+                return Self::Map(
+                    pairs
+                        .iter()
+                        .map(|(key, part)| (key.clone(), each(part)))
+                        .collect(),
+                );
+            }
+            _ => return self,
         };
         let origins = Origins {
             is_observed: &|read: &Reference| expression.provenance_of(read).observed,

@@ -34,6 +34,15 @@ impl Redactor {
         }
     }
 
+    /// Also hides all that `other` hides wherever it stands.
+    pub fn absorb(&mut self, other: &Self) {
+        let mut secrets = Vec::from_iter(&other.known);
+        secrets.sort();
+        secrets
+            .into_iter()
+            .for_each(|secret| self.add("SECRET", secret));
+    }
+
     /// Hides a value from a `.env` file. It may be ordinary text too, so finding it proves no leak.
     pub fn guess(&mut self, credential: &Credential) {
         let before = self.len() as u32;

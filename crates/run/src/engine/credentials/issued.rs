@@ -22,13 +22,37 @@ struct Use {
     relays: BTreeMap<usize, Template>,
 }
 
-/// The uses, by each of their sources.
+impl Use {
+    /// Whether both take the same part of one step's result, with nothing else that could differ.
+    fn is_like(&self, other: &Self) -> bool {
+        let reads_only_a_step = |it: &Self| {
+            it.sources.len() == 1
+                && !["args", "item"]
+                    .iter()
+                    .any(|name| it.template.spelling().contains(name))
+        };
+        reads_only_a_step(self)
+            && reads_only_a_step(other)
+            && (&self.key, self.template.spelling()) == (&other.key, other.template.spelling())
+    }
+}
+
 #[derive(Default)]
-pub struct IssuedCredentials(HashMap<usize, Vec<Rc<Use>>>);
+pub struct IssuedCredentials {
+    /// The uses, by each of their sources.
+    uses: HashMap<usize, Vec<Rc<Use>>>,
+    /// Each isolated scenario repeats `setup`, and what one sends as a credential is one in all. This
+    /// has the place of each such step in its `setup`. That is also its index in the first.
+    place_in_setup: HashMap<usize, usize>,
+}
 
 impl IssuedCredentials {
     pub fn of(plan: &Plan) -> Self {
         let mut credentials = Self::default();
+        for part in &plan.parts {
+            let steps = plan.phases[part.phases.start].steps.clone();
+            credentials.place_in_setup.extend(steps.zip(0..));
+        }
         plan.steps
             .iter()
             .for_each(|step| credentials.find(plan, "", &step.request));
@@ -80,27 +104,54 @@ impl IssuedCredentials {
             relays,
         });
         for &source in &found.sources {
-            self.0.entry(source).or_default().push(found.clone());
+            let first = self.first_twin(source);
+            let uses = self.uses.entry(first).or_default();
+            // A thousand scenarios may all use it in the same way.
+            let is_known = |known: &Rc<Use>| known.is_like(&found);
+            if !self.place_in_setup.contains_key(&source) || !uses.iter().any(is_known) {
+                uses.push(found.clone());
+            }
         }
     }
 
+    fn first_twin(&self, step: usize) -> usize {
+        *self.place_in_setup.get(&step).unwrap_or(&step)
+    }
+
+    /// The step that stands for `source` in the `setup` that `step` is in.
+    fn twin(&self, source: usize, step: usize) -> usize {
+        let places = self
+            .place_in_setup
+            .get(&source)
+            .zip(self.place_in_setup.get(&step));
+        places.map_or(source, |(theirs, own)| step - own + theirs)
+    }
+
     pub fn may_come_from(&self, step: usize) -> bool {
-        self.0.contains_key(&step)
+        self.uses.contains_key(&self.first_twin(step))
     }
 
     fn uses_of(&self, step: usize) -> impl Iterator<Item = &Rc<Use>> {
-        self.0.get(&step).into_iter().flatten()
+        self.uses.get(&self.first_twin(step)).into_iter().flatten()
     }
 
     /// A copy of as much of `known` as the uses of this step's result need.
     pub fn scope_for(&self, step: usize, known: &Scope) -> Scope {
-        known.with_only(self.uses_of(step).flat_map(|found| &found.sources).copied())
+        let sources = self.uses_of(step).flat_map(|found| &found.sources);
+        known.with_only(sources.map(|&source| self.twin(source, step)))
     }
 
     /// Each credential that can be made of the step's result, which is in `scope`.
     pub fn made_of(&self, step: usize, mut scope: Scope) -> Vec<Credential> {
         let mut made = Vec::new();
         for found in self.uses_of(step) {
+            for &source in found
+                .sources
+                .iter()
+                .filter(|&&source| self.twin(source, step) != source)
+            {
+                scope.replace(source, scope.result(self.twin(source, step)).cloned());
+            }
             for (index, request) in &found.relays {
                 if let Ok(value) = request.render(&scope, None) {
                     let result = json!({ "value": value });

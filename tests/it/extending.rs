@@ -1,7 +1,8 @@
 //! What a file with `extends` can add to a built-in suite.
 
-use crate::common::{Sandbox, mcp};
-use serde_json::json;
+use crate::common::Sandbox;
+#[cfg(unix)]
+use {crate::common::mcp, serde_json::json};
 
 #[cfg(unix)]
 #[test]

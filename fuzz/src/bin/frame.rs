@@ -1,7 +1,6 @@
 //! JSON-RPC framing: a stream's lines, and the messages in each.
 #![no_main]
 
-use proofmark_format::journal::Anomaly;
 use proofmark_format::journal::json::parse;
 use proofmark_format::journal::numbers::Precision;
 use proofmark_run::drivers::line_splitter::LineSplitter;

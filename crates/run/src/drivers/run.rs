@@ -6,6 +6,7 @@ use super::snapshot::{Roots, Snapshot};
 use super::{Drivers, Host, Perform, Terms};
 use crate::journal::Fault;
 use crate::journal::replies::command::{Ran, RunReply};
+use crate::journal::replies::trace::{FileTrace, Untraced};
 use crate::suite::actions::arrival::MatchFilter;
 use crate::suite::actions::command::{Interruption, Run, RunAction, RunOptions};
 use crate::suite::actions::process::Recipients;
@@ -81,6 +82,7 @@ impl Perform for RunAction {
             ran: options.when,
             interrupted: options.interrupt.map(|_| was_reached.get()),
             changes: changes.transpose()?,
+            trace: (options.trace).map(|_| FileTrace::untraced(Untraced::Unsupported)),
         })))
     }
 }

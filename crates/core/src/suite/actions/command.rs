@@ -49,6 +49,7 @@ impl Definition for RunAction {
             .filter(|_| asks_for(request, "outputs"))
             .chain(request.field("when").map(|_| "ran"))
             .chain(request.field("interrupt").map(|_| "interrupted"))
+            .chain(request.field("trace").map(|_| "trace"))
             .map(str::to_owned)
             .collect()
     }
@@ -86,6 +87,8 @@ pub struct RunOptions {
     pub pty: bool,
     /// Files and folders, relative to `cwd`, whose changes the result reports.
     pub outputs: Option<Vec<PathBuf>>,
+    /// A folder, relative to `work`. The result says which process touched which path below it.
+    pub trace: Option<Text>,
     pub interrupt: Option<Interruption>,
     /// If this is false, nothing is started, and the result has only `ran: false`.
     pub when: Option<bool>,

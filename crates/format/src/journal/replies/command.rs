@@ -1,7 +1,8 @@
 //! What a command did.
 
 use super::MaybeRedacted;
-use serde::{Deserialize, Serialize};
+use super::trace::FileTrace;
+use serde::{Deserialize, Deserializer, Serialize};
 use std::collections::BTreeMap;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -41,6 +42,15 @@ pub struct Ran {
     /// With `outputs`.
     #[serde(flatten)]
     pub changes: Option<Changes>,
+    /// With `trace`.
+    #[serde(default, deserialize_with = "unless_redacted")]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub trace: Option<FileTrace>,
+}
+
+/// Redaction turns a number that holds a secret by chance into text. The rest of the reply still counts.
+fn unless_redacted<'de, D: Deserializer<'de>>(stored: D) -> Result<Option<FileTrace>, D::Error> {
+    Ok(FileTrace::deserialize(serde_json::Value::deserialize(stored)?).ok())
 }
 
 /// What a command did to its outputs. Paths are relative to where it ran.

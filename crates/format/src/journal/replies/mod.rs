@@ -14,6 +14,7 @@ pub mod mcp;
 pub mod mcp_log;
 pub mod service;
 pub mod subject;
+pub mod trace;
 
 use serde::{Deserialize, Serialize};
 

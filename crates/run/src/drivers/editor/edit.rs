@@ -60,7 +60,12 @@ impl Edit {
     }
 
     /// `None` unless `sed` can name the place: printable ASCII within one line.
-    pub(super) fn replace(kind: EditKind, bytes: &[u8], place: Range<usize>, new: &str) -> Option<Self> {
+    pub(super) fn replace(
+        kind: EditKind,
+        bytes: &[u8],
+        place: Range<usize>,
+        new: &str,
+    ) -> Option<Self> {
         let old = str::from_utf8(bytes.get(place.clone())?).ok()?;
         if old.is_empty() || !old.bytes().chain(new.bytes()).all(is_printable) {
             return None;
@@ -84,7 +89,9 @@ impl Edit {
     pub fn apply(&self, bytes: &[u8]) -> Vec<u8> {
         match &self.change {
             Change::Append(tail) => [bytes, tail].concat(),
-            Change::Replace { offset, old, new, .. } => {
+            Change::Replace {
+                offset, old, new, ..
+            } => {
                 let before = bytes.get(..*offset).unwrap_or(bytes);
                 let after = bytes.get(offset + old.len()..).unwrap_or_default();
                 [before, new.as_bytes(), after].concat()
@@ -97,9 +104,19 @@ impl Edit {
         let file = shell_path(path);
         match &self.change {
             Change::Append(tail) => format!("{} >> {file}", printf(tail)),
-            Change::Replace { line, occurrence, old, new, .. } => {
+            Change::Replace {
+                line,
+                occurrence,
+                old,
+                new,
+                ..
+            } => {
                 let (old, new) = (escape(old, r"\/.*[^$"), escape(new, r"\/&"));
-                let flag = if *occurrence > 1 { occurrence.to_string() } else { String::new() };
+                let flag = if *occurrence > 1 {
+                    occurrence.to_string()
+                } else {
+                    String::new()
+                };
                 let script = format!("{line}s/{old}/{new}/{flag}");
                 // GNU and BSD agree on `-i` only with a suffix, and on bytes only in the C locale.
                 let backup = shell_path(&format!("{path}.unedited"));
@@ -116,7 +133,13 @@ fn is_printable(byte: u8) -> bool {
 
 fn escape(text: &str, special: &str) -> String {
     (text.chars())
-        .flat_map(|letter| special.contains(letter).then_some('\\').into_iter().chain([letter]))
+        .flat_map(|letter| {
+            special
+                .contains(letter)
+                .then_some('\\')
+                .into_iter()
+                .chain([letter])
+        })
         .collect()
 }
 
@@ -128,7 +151,9 @@ pub(super) fn printf(bytes: &[u8]) -> String {
         b'\\' => r"\\".to_owned(),
         b'%' => "%%".to_owned(),
         // A leading hyphen would be taken for an option.
-        _ if !is_printable(byte) || byte == b'\'' || (index, byte) == (0, b'-') => format!(r"\{byte:03o}"),
+        _ if !is_printable(byte) || byte == b'\'' || (index, byte) == (0, b'-') => {
+            format!(r"\{byte:03o}")
+        }
         _ => char::from(byte).to_string(),
     };
     let format: String = bytes.iter().enumerate().map(spell).collect();

@@ -16,19 +16,38 @@ pub fn flags(source: &Source) -> Vec<Edit> {
     let candidates = match (source.name(), source.language) {
         _ if source.is_binary() => Vec::new(),
         ("Makefile.am", _) => vec![in_variable(source), optimisation(source)],
-        (_, Language::Make) if ["CFLAGS", "CXXFLAGS", ".o"].iter().any(|word| source.has(word)) => {
+        (_, Language::Make)
+            if ["CFLAGS", "CXXFLAGS", ".o"]
+                .iter()
+                .any(|word| source.has(word)) =>
+        {
             let added = append(&format!("CFLAGS += {C_FLAG}\nCXXFLAGS += {C_FLAG}"));
             vec![in_variable(source), optimisation(source), added]
         }
         // These variables are read when the whole folder has been, so the end will do.
-        ("CMakeLists.txt", _) => vec![append(&format!("string(APPEND CMAKE_C_FLAGS \" {C_FLAG}\")\nstring(APPEND CMAKE_CXX_FLAGS \" {C_FLAG}\")"))],
+        ("CMakeLists.txt", _) => vec![append(&format!(
+            "string(APPEND CMAKE_C_FLAGS \" {C_FLAG}\")\nstring(APPEND CMAKE_CXX_FLAGS \" {C_FLAG}\")"
+        ))],
         ("meson.build", _) => vec![meson_arguments(source)],
-        ("Cargo.toml", _) => ["dev", "release"].map(|profile| cargo_profile(source, profile)).into(),
-        ("tsconfig.json", _) if !source.has("\"newLine\"") => vec![after("\"compilerOptions\": {", "\"newLine\": \"crlf\",")],
-        ("pom.xml", _) if !source.has("maven.compiler.debug") => vec![after("<properties>", "<maven.compiler.debug>true</maven.compiler.debug><maven.compiler.debuglevel>source</maven.compiler.debuglevel>")],
-        ("build.gradle", _) => vec![append("tasks.withType(JavaCompile).configureEach { options.debug = false }")],
-        ("build.gradle.kts", _) => vec![append("tasks.withType<JavaCompile>().configureEach { options.isDebug = false }")],
-        (name, language) if name.ends_with(".ninja") || matches!(language, Language::Make | Language::Shell) => {
+        ("Cargo.toml", _) => ["dev", "release"]
+            .map(|profile| cargo_profile(source, profile))
+            .into(),
+        ("tsconfig.json", _) if !source.has("\"newLine\"") => {
+            vec![after("\"compilerOptions\": {", "\"newLine\": \"crlf\",")]
+        }
+        ("pom.xml", _) if !source.has("maven.compiler.debug") => vec![after(
+            "<properties>",
+            "<maven.compiler.debug>true</maven.compiler.debug><maven.compiler.debuglevel>source</maven.compiler.debuglevel>",
+        )],
+        ("build.gradle", _) => vec![append(
+            "tasks.withType(JavaCompile).configureEach { options.debug = false }",
+        )],
+        ("build.gradle.kts", _) => vec![append(
+            "tasks.withType<JavaCompile>().configureEach { options.isDebug = false }",
+        )],
+        (name, language)
+            if name.ends_with(".ninja") || matches!(language, Language::Make | Language::Shell) =>
+        {
             vec![in_variable(source), optimisation(source)]
         }
         _ => Vec::new(),
@@ -40,8 +59,15 @@ pub fn flags(source: &Source) -> Vec<Edit> {
 fn in_variable(source: &Source) -> Option<Edit> {
     source.lines().find_map(|(start, line)| {
         let equals = memchr::memchr(b'=', line)?;
-        let name = str::from_utf8(&line[..equals]).ok()?.trim_end_matches([' ', '\t', ':', '+', '?']).to_ascii_lowercase();
-        let is_flags = matches!(name.trim_start_matches("override ").trim_start_matches("am_"), "cflags" | "cxxflags");
+        let name = str::from_utf8(&line[..equals])
+            .ok()?
+            .trim_end_matches([' ', '\t', ':', '+', '?'])
+            .to_ascii_lowercase();
+        let is_flags = matches!(
+            name.trim_start_matches("override ")
+                .trim_start_matches("am_"),
+            "cflags" | "cxxflags"
+        );
         if !is_flags {
             return None;
         }
@@ -60,16 +86,25 @@ fn in_variable(source: &Source) -> Option<Edit> {
 fn optimisation(source: &Source) -> Option<Edit> {
     source.lines().find_map(|(start, line)| {
         let code = line.split(|&byte| byte == b'#').next()?;
-        let at = (code.windows(4)).position(|four| matches!(four, [b' ' | b'=' | b'"', b'-', b'O', b'0'..=b'3' | b's']))? + 1;
+        let at = (code.windows(4)).position(|four| {
+            matches!(four, [b' ' | b'=' | b'"', b'-', b'O', b'0'..=b'3' | b's'])
+        })? + 1;
         let new = if code[at + 2] == b'1' { "-O2" } else { "-O1" };
-        Edit::replace(EditKind::Flag, source.bytes, start + at..start + at + 3, new)
+        Edit::replace(
+            EditKind::Flag,
+            source.bytes,
+            start + at..start + at + 3,
+            new,
+        )
     })
 }
 
 /// Arguments must come before the first target, and a line holds one statement. So the level of
 /// optimisation is no use either: `default_options` count only at the first set-up.
 fn meson_arguments(source: &Source) -> Option<Edit> {
-    let mut tokens = tokens(source).skip_while(|token| !token.is("add_project_arguments") && !token.is("executable") && !token.is("library"));
+    let mut tokens = tokens(source).skip_while(|token| {
+        !token.is("add_project_arguments") && !token.is("executable") && !token.is("library")
+    });
     let (call, open) = (tokens.next()?, tokens.next().filter(|token| token.is("("))?);
     if call.is("add_project_arguments") {
         return source.insert_after(EditKind::Flag, open.place(), &format!("'{C_FLAG}', "));
@@ -95,9 +130,12 @@ fn meson_arguments(source: &Source) -> Option<Edit> {
 
 /// A table for the package itself, which leaves its dependencies built.
 fn cargo_profile(source: &Source, profile: &str) -> Option<Edit> {
-    let mut tokens = tokens(source).skip_while(|token| !token.is("package")).skip_while(|token| !token.is("name"));
+    let mut tokens = tokens(source)
+        .skip_while(|token| !token.is("package"))
+        .skip_while(|token| !token.is("name"));
     let name = str::from_utf8(tokens.nth(2)?.text).ok()?;
     let table = format!("[profile.{profile}.package.{name}]\nopt-level = 1");
-    let is_free = source.has_line_starting("[package]") && !source.has(&format!("[profile.{profile}.package"));
+    let is_free = source.has_line_starting("[package]")
+        && !source.has(&format!("[profile.{profile}.package"));
     is_free.then(|| source.append(EditKind::Flag, &table))
 }

@@ -28,7 +28,8 @@ pub const GO: &str = "\nvar proofmark@ID int\n\nfunc init() { proofmark@ID += @I
 pub const KOTLIN: &str = "internal const val PROOFMARK_@ID: Int = @ID";
 /// A side effect, which a bundler must keep.
 pub const JAVASCRIPT: &str = ";globalThis.proofmark@ID = @ID;";
-pub const TYPESCRIPT: &str = ";(globalThis as unknown as { proofmark@ID: number }).proofmark@ID = @ID;";
+pub const TYPESCRIPT: &str =
+    ";(globalThis as unknown as { proofmark@ID: number }).proofmark@ID = @ID;";
 pub const PYTHON: &str = "_proofmark_@ID = @ID";
 pub const PROTO: &str = "message Proofmark@ID {}";
 pub const SQL: &str = "CREATE TABLE proofmark_@ID (id INTEGER);";
@@ -43,22 +44,33 @@ pub fn items(source: &Source) -> Vec<Edit> {
     let line = |template: &str| source.append(EditKind::Line, template);
     match source.language {
         C => vec![item(C_NOTE), item(C_CONSTRUCTOR)],
-        Lex | Yacc => [C_NOTE, C_CONSTRUCTOR].map(|code| item(&in_last_section(source, code))).into(),
+        Lex | Yacc => [C_NOTE, C_CONSTRUCTOR]
+            .map(|code| item(&in_last_section(source, code)))
+            .into(),
         Assembly => vec![item(ASSEMBLY), item(".data\n.long @ID")],
         Rust => vec![item(RUST)],
         Go => vec![item(GO)],
         Java => java_field(source).into_iter().collect(),
         Kotlin => vec![item(KOTLIN)],
-        TypeScript if source.name().contains(".d.") => vec![item("interface Proofmark@ID { id: @ID }")],
+        TypeScript if source.name().contains(".d.") => {
+            vec![item("interface Proofmark@ID { id: @ID }")]
+        }
         // An export reaches the declarations too.
         TypeScript if source.has_line_starting("export ") && !source.has("export =") => {
-            vec![item(&format!("{TYPESCRIPT}\nexport const proofmark@ID: number = @ID;")), item(TYPESCRIPT)]
+            vec![
+                item(&format!(
+                    "{TYPESCRIPT}\nexport const proofmark@ID: number = @ID;"
+                )),
+                item(TYPESCRIPT),
+            ]
         }
         TypeScript => vec![item(TYPESCRIPT)],
         JavaScript => vec![item(JAVASCRIPT)],
         Python => vec![item(PYTHON)],
         Proto => vec![item(PROTO)],
-        Sql if tokens(source).last().is_some_and(|last| !last.is(";")) => vec![item(&format!(";{SQL}"))],
+        Sql if tokens(source).last().is_some_and(|last| !last.is(";")) => {
+            vec![item(&format!(";{SQL}"))]
+        }
         Sql => vec![item(SQL)],
         Css => vec![item(CSS)],
         Html => html_element(source).into_iter().collect(),
@@ -69,7 +81,10 @@ pub fn items(source: &Source) -> Vec<Edit> {
         Properties => vec![item("proofmark_@ID=@ID")],
         Markdown => vec![line(&format!("\n{TEXT}"))],
         Table => last_row_again(source).into_iter().collect(),
-        Text => [line(TEXT)].into_iter().chain(last_row_again(source)).collect(),
+        Text => [line(TEXT)]
+            .into_iter()
+            .chain(last_row_again(source))
+            .collect(),
         // A command at the end of a script would change its exit status.
         Shell | Make | Cmake | OtherHashes | OtherSlashes => Vec::new(),
     }
@@ -86,15 +101,25 @@ fn in_last_section(source: &Source, code: &str) -> String {
 fn java_field(source: &Source) -> Option<Edit> {
     let end = tokens(source).filter(|token| token.is("}")).last()?;
     let field = source.fill("; static final int PROOFMARK_@ID = @ID; }");
-    Edit::replace(EditKind::Item, source.bytes, end.place(), &field).filter(|_| !source.name().ends_with("-info.java"))
+    Edit::replace(EditKind::Item, source.bytes, end.place(), &field)
+        .filter(|_| !source.name().ends_with("-info.java"))
 }
 
 fn html_element(source: &Source) -> Option<Edit> {
     let element = source.fill("<span hidden>proofmark @ID</span>");
     // A component's markup ends with its template.
-    let end = if extension(source.path) == "vue" { "</template>" } else { "</body>" };
+    let end = if extension(source.path) == "vue" {
+        "</template>"
+    } else {
+        "</body>"
+    };
     match memchr::memmem::rfind(source.bytes, end.as_bytes()) {
-        Some(at) => Edit::replace(EditKind::Item, source.bytes, at..at + end.len(), &format!("{element}{end}")),
+        Some(at) => Edit::replace(
+            EditKind::Item,
+            source.bytes,
+            at..at + end.len(),
+            &format!("{element}{end}"),
+        ),
         None => Some(source.append(EditKind::Item, &element)),
     }
 }
@@ -103,11 +128,20 @@ fn html_element(source: &Source) -> Option<Edit> {
 fn xml_attribute(source: &Source) -> Option<Edit> {
     let name_after = |open: Token| {
         let rest = &source.bytes[open.start + 1..];
-        let length = rest.iter().take_while(|byte| byte.is_ascii_alphanumeric() || b":_.-".contains(byte)).count();
+        let length = rest
+            .iter()
+            .take_while(|byte| byte.is_ascii_alphanumeric() || b":_.-".contains(byte))
+            .count();
         (length > 0).then_some(open.start..open.start + 1 + length)
     };
-    let root = tokens(source).filter(|token| token.is("<")).find_map(name_after)?;
-    source.insert_after(EditKind::Item, root, r#" xmlns:proofmark@ID="urn:proofmark:@ID""#)
+    let root = tokens(source)
+        .filter(|token| token.is("<"))
+        .find_map(name_after)?;
+    source.insert_after(
+        EditKind::Item,
+        root,
+        r#" xmlns:proofmark@ID="urn:proofmark:@ID""#,
+    )
 }
 
 /// A member of the first object. An array of anything else gets a first element like its next.
@@ -152,11 +186,17 @@ fn last_row_again(source: &Source) -> Option<Edit> {
 
 pub fn comment(source: &Source) -> Option<Edit> {
     use Language::*;
-    let template = match (source.language, source.language.line_comment(), source.language.block_comment()) {
+    let template = match (
+        source.language,
+        source.language.line_comment(),
+        source.language.block_comment(),
+    ) {
         (Json, ..) | (_, None, None) => return None,
         (Lex | Yacc, ..) => in_last_section(source, "/* proofmark @ID */"),
         // C89 has no other comment.
-        (C | Assembly, _, Some((open, close))) | (_, None, Some((open, close))) => format!("{open} {TEXT} {close}"),
+        (C | Assembly, _, Some((open, close))) | (_, None, Some((open, close))) => {
+            format!("{open} {TEXT} {close}")
+        }
         (_, Some(start), _) => format!("{start} {TEXT}"),
     };
     Some(source.append(EditKind::Comment, &template))
@@ -169,7 +209,9 @@ pub fn for_binary(source: &Source) -> Option<Edit> {
         [0xff, 0xfe, 0, 0, ..] => return None,
         [0xff, 0xfe, ..] => b"\r\0\n\0".to_vec(),
         [0xfe, 0xff, ..] => b"\0\r\0\n".to_vec(),
-        bytes if images.iter().any(|start| bytes.starts_with(start)) => source.fill("\n%proofmark @ID\n").into_bytes(),
+        bytes if images.iter().any(|start| bytes.starts_with(start)) => {
+            source.fill("\n%proofmark @ID\n").into_bytes()
+        }
         _ => return None,
     };
     Some(Edit::append(EditKind::Line, tail))

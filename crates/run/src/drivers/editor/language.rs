@@ -36,7 +36,9 @@ pub enum Language {
     Text,
 }
 
-const TEMPLATE_ENDINGS: &[&str] = &["in", "tmpl", "tpl", "template", "j2", "jinja", "jinja2", "erb", "mustache", "hbs"];
+const TEMPLATE_ENDINGS: &[&str] = &[
+    "in", "tmpl", "tpl", "template", "j2", "jinja", "jinja2", "erb", "mustache", "hbs",
+];
 
 pub fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
@@ -44,7 +46,9 @@ pub fn file_name(path: &str) -> &str {
 
 /// The extension that tells the language: `h` for `config.h.in` and `config.h.cmake` too.
 pub fn extension(path: &str) -> &str {
-    without_template_ending(file_name(path)).rsplit_once('.').map_or("", |(_, extension)| extension)
+    without_template_ending(file_name(path))
+        .rsplit_once('.')
+        .map_or("", |(_, extension)| extension)
 }
 
 fn without_template_ending(name: &str) -> &str {
@@ -60,14 +64,14 @@ impl Language {
         match without_template_ending(file_name(path)) {
             "Makefile" | "makefile" | "GNUmakefile" => return Self::Make,
             "CMakeLists.txt" => return Self::Cmake,
-            "meson.build" | "meson_options.txt" | "meson.options" | "Dockerfile" | "BUILD" | "requirements.txt"
-            | ".gitignore" | "MANIFEST" => return Self::OtherHashes,
+            "meson.build" | "meson_options.txt" | "meson.options" | "Dockerfile" | "BUILD"
+            | "requirements.txt" | ".gitignore" | "MANIFEST" => return Self::OtherHashes,
             "go.mod" | "go.work" => return Self::OtherSlashes,
             _ => {}
         }
         match extension(path).to_ascii_lowercase().as_str() {
-            "c" | "h" | "cc" | "cpp" | "cxx" | "c++" | "hh" | "hpp" | "hxx" | "h++" | "inc" | "inl" | "ipp" | "tcc"
-            | "tpp" | "def" | "m" | "mm" | "cu" | "cuh" => Self::C,
+            "c" | "h" | "cc" | "cpp" | "cxx" | "c++" | "hh" | "hpp" | "hxx" | "h++" | "inc"
+            | "inl" | "ipp" | "tcc" | "tpp" | "def" | "m" | "mm" | "cu" | "cuh" => Self::C,
             "s" | "sx" => Self::Assembly,
             "l" | "ll" | "lex" => Self::Lex,
             "y" | "yy" | "ypp" => Self::Yacc,
@@ -78,17 +82,19 @@ impl Language {
             "ts" | "tsx" | "mts" | "cts" => Self::TypeScript,
             "js" | "jsx" | "mjs" | "cjs" => Self::JavaScript,
             "proto" => Self::Proto,
-            "cs" | "scala" | "swift" | "dart" | "zig" | "groovy" | "gradle" | "kts" | "php" | "glsl" => Self::OtherSlashes,
+            "cs" | "scala" | "swift" | "dart" | "zig" | "groovy" | "gradle" | "kts" | "php"
+            | "glsl" => Self::OtherSlashes,
             "py" | "pyi" | "pyx" => Self::Python,
             "sh" | "bash" | "zsh" => Self::Shell,
             "mk" | "mak" | "am" => Self::Make,
             "cmake" => Self::Cmake,
-            "rb" | "pl" | "pm" | "awk" | "sed" | "r" | "ninja" | "ac" | "bzl" | "bazel" | "cfg" | "conf" | "ini" | "pc"
-            | "po" | "graphql" | "lock" => Self::OtherHashes,
+            "rb" | "pl" | "pm" | "awk" | "sed" | "r" | "ninja" | "ac" | "bzl" | "bazel" | "cfg"
+            | "conf" | "ini" | "pc" | "po" | "graphql" | "lock" => Self::OtherHashes,
             "sql" => Self::Sql,
             "css" | "scss" | "less" => Self::Css,
             "html" | "htm" | "vue" | "svelte" => Self::Html,
-            "xml" | "svg" | "xsd" | "xsl" | "xslt" | "xhtml" | "plist" | "ui" | "qrc" | "csproj" => Self::Xml,
+            "xml" | "svg" | "xsd" | "xsl" | "xslt" | "xhtml" | "plist" | "ui" | "qrc"
+            | "csproj" => Self::Xml,
             "md" | "markdown" | "mdx" | "rst" | "adoc" => Self::Markdown,
             "json" | "jsonc" | "webmanifest" => Self::Json,
             "yaml" | "yml" => Self::Yaml,
@@ -100,7 +106,10 @@ impl Language {
     }
 
     fn by_first_line(bytes: &[u8]) -> Self {
-        let first = bytes.split(|&byte| byte == b'\n').next().unwrap_or_default();
+        let first = bytes
+            .split(|&byte| byte == b'\n')
+            .next()
+            .unwrap_or_default();
         let has = |word: &str| memchr::memmem::find(first, word.as_bytes()).is_some();
         match first {
             [b'#', b'!', ..] if has("python") => Self::Python,
@@ -116,7 +125,8 @@ impl Language {
     pub fn line_comment(self) -> Option<&'static str> {
         use Language::*;
         match self {
-            C | Assembly | Lex | Yacc | Rust | Go | Java | Kotlin | TypeScript | JavaScript | Proto | OtherSlashes | Json => Some("//"),
+            C | Assembly | Lex | Yacc | Rust | Go | Java | Kotlin | TypeScript | JavaScript
+            | Proto | OtherSlashes | Json => Some("//"),
             Python | Shell | Make | Cmake | OtherHashes | Yaml | Toml | Properties => Some("#"),
             Sql => Some("--"),
             Css | Html | Xml | Markdown | Table | Text => None,

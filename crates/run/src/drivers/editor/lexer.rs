@@ -32,7 +32,11 @@ impl Token<'_> {
 /// The tokens of a file, without comments and white space.
 pub fn tokens<'a>(source: &Source<'a>) -> impl Iterator<Item = Token<'a>> + use<'a> {
     let (bytes, language) = (source.bytes, source.language);
-    let mut next = if bytes.starts_with(b"\xef\xbb\xbf") { 3 } else { 0 };
+    let mut next = if bytes.starts_with(b"\xef\xbb\xbf") {
+        3
+    } else {
+        0
+    };
     std::iter::from_fn(move || {
         loop {
             let (start, rest) = (next, bytes.get(next..).filter(|rest| !rest.is_empty())?);
@@ -54,7 +58,8 @@ fn is_word(byte: u8) -> bool {
 fn first_token(language: Language, rest: &[u8]) -> (Option<Class>, usize) {
     let starts = |text: &str| rest.starts_with(text.as_bytes());
     let through = |skip: usize, end: &str| {
-        memchr::memmem::find(&rest[skip..], end.as_bytes()).map_or(rest.len(), |at| skip + at + end.len())
+        memchr::memmem::find(&rest[skip..], end.as_bytes())
+            .map_or(rest.len(), |at| skip + at + end.len())
     };
     if language.line_comment().is_some_and(starts) {
         return (None, through(0, "\n"));
@@ -62,16 +67,35 @@ fn first_token(language: Language, rest: &[u8]) -> (Option<Class>, usize) {
     if let Some((open, close)) = language.block_comment().filter(|(open, _)| starts(open)) {
         return (None, through(open.len(), close));
     }
-    let has_strings = !matches!(language, Language::Html | Language::Xml | Language::Markdown | Language::Text);
-    let long_quotes = [("\"\"\"", "\"\"\""), ("'''", "'''"), ("r#\"", "\"#"), ("R\"(", ")\""), ("`", "`")];
-    if let Some((open, close)) = long_quotes.iter().find(|(open, _)| has_strings && starts(open)) {
+    let has_strings = !matches!(
+        language,
+        Language::Html | Language::Xml | Language::Markdown | Language::Text
+    );
+    let long_quotes = [
+        ("\"\"\"", "\"\"\""),
+        ("'''", "'''"),
+        ("r#\"", "\"#"),
+        ("R\"(", ")\""),
+        ("`", "`"),
+    ];
+    if let Some((open, close)) = long_quotes
+        .iter()
+        .find(|(open, _)| has_strings && starts(open))
+    {
         return (Some(Class::Quoted), through(open.len(), close));
     }
     match rest {
         // A lifetime, which nothing closes.
-        [b'\'', letter, after, ..] if language == Language::Rust && is_word(*letter) && *after != b'\'' => (Some(Class::Symbol), 1),
+        [b'\'', letter, after, ..]
+            if language == Language::Rust && is_word(*letter) && *after != b'\'' =>
+        {
+            (Some(Class::Symbol), 1)
+        }
         [b'"' | b'\'', ..] if has_strings => (Some(Class::Quoted), string_length(language, rest)),
-        [byte, ..] if is_word(*byte) => (Some(Class::Word), rest.iter().take_while(|&&byte| is_word(byte)).count()),
+        [byte, ..] if is_word(*byte) => (
+            Some(Class::Word),
+            rest.iter().take_while(|&&byte| is_word(byte)).count(),
+        ),
         [byte, ..] if byte.is_ascii_whitespace() => (None, 1),
         _ => (Some(Class::Symbol), 1),
     }

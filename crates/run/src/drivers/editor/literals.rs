@@ -12,13 +12,50 @@ const CONTEXT: usize = 120;
 
 /// A line that starts so names something outside the file, or is no part of the program.
 const SKIPPED_STARTS: &[&str] = &[
-    "import", "from ", "use ", "package", "extern", "module", "syntax", "edition", "option", "source ", ". ", "@", "#[", "#!", "%",
-    "\"use ", "'use ", "case ", "type ", "export type ", "go ",
+    "import",
+    "from ",
+    "use ",
+    "package",
+    "extern",
+    "module",
+    "syntax",
+    "edition",
+    "option",
+    "source ",
+    ". ",
+    "@",
+    "#[",
+    "#!",
+    "%",
+    "\"use ",
+    "'use ",
+    "case ",
+    "type ",
+    "export type ",
+    "go ",
 ];
 /// Nor is a literal changed on a line with one of these.
 const SKIPPED_WORDS: &[&str] = &[
-    "version", "include", "require", "import", "assert", "attribute", "asm", "pragma", "copyright", "license", "licence", "_source",
-    " from ", "cfg", "env!", "deprecated", "cargo:", "strftime", "scanf", "exit",
+    "version",
+    "include",
+    "require",
+    "import",
+    "assert",
+    "attribute",
+    "asm",
+    "pragma",
+    "copyright",
+    "license",
+    "licence",
+    "_source",
+    " from ",
+    "cfg",
+    "env!",
+    "deprecated",
+    "cargo:",
+    "strftime",
+    "scanf",
+    "exit",
 ];
 const CONSTANT_WORDS: &[&str] = &["define ", "const ", "constexpr ", "final "];
 
@@ -43,7 +80,11 @@ pub fn literals(source: &Source) -> Vec<Edit> {
     candidates.sort_by_key(|candidate| Reverse(candidate.rank));
     let (mut numbers, mut strings) = (0, 0);
     let has_room = |candidate: &Candidate| {
-        let count = if candidate.kind == EditKind::Number { &mut numbers } else { &mut strings };
+        let count = if candidate.kind == EditKind::Number {
+            &mut numbers
+        } else {
+            &mut strings
+        };
         *count += 1;
         *count <= MAX_OFFERED
     };
@@ -56,7 +97,10 @@ fn in_code(source: &Source) -> Vec<Candidate> {
     let mut candidates = Vec::new();
     let mut previous: [&[u8]; 2] = [b"", b""];
     for token in tokens(source) {
-        if source.language == Language::Rust && previous == [b"cfg".as_slice(), b"("] && token.is("test") {
+        if source.language == Language::Rust
+            && previous == [b"cfg".as_slice(), b"("]
+            && token.is("test")
+        {
             break;
         }
         candidates.extend(match token.class {
@@ -72,10 +116,15 @@ fn in_code(source: &Source) -> Vec<Candidate> {
 /// The start of the token's line in lower case, unless its literals are to be left alone.
 fn editable_line(source: &Source, token: Token) -> Option<String> {
     let from = token.start.saturating_sub(CONTEXT);
-    let start = memchr::memrchr(b'\n', &source.bytes[from..token.start]).map_or(from, |at| from + at + 1);
-    let line = String::from_utf8_lossy(&source.bytes[start..token.place().end]).trim_start().to_ascii_lowercase();
-    let is_directive = (line.strip_prefix('#')).is_some_and(|rest| !rest.trim_start().starts_with("define"));
-    let is_skipped = SKIPPED_STARTS.iter().any(|start| line.starts_with(start)) || SKIPPED_WORDS.iter().any(|word| line.contains(word));
+    let start =
+        memchr::memrchr(b'\n', &source.bytes[from..token.start]).map_or(from, |at| from + at + 1);
+    let line = String::from_utf8_lossy(&source.bytes[start..token.place().end])
+        .trim_start()
+        .to_ascii_lowercase();
+    let is_directive =
+        (line.strip_prefix('#')).is_some_and(|rest| !rest.trim_start().starts_with("define"));
+    let is_skipped = SKIPPED_STARTS.iter().any(|start| line.starts_with(start))
+        || SKIPPED_WORDS.iter().any(|word| line.contains(word));
     (!is_directive && !is_skipped).then_some(line)
 }
 
@@ -85,7 +134,9 @@ fn is_constant(line: &str) -> bool {
 
 /// What follows the token, after any spaces.
 fn next_byte(source: &Source, token: Token) -> u8 {
-    (source.bytes[token.place().end..].iter().copied()).find(|byte| !b" \t".contains(byte)).unwrap_or(b'\n')
+    (source.bytes[token.place().end..].iter().copied())
+        .find(|byte| !b" \t".contains(byte))
+        .unwrap_or(b'\n')
 }
 
 /// A neighbour that fits the same type: 255 becomes 254, and 1 becomes 2.
@@ -112,7 +163,12 @@ fn number(source: &Source, token: Token, previous: [&[u8]; 2]) -> Option<Candida
     let line = editable_line(source, token).filter(|line| !line.starts_with("for"))?;
     // 0 and 1 are often switches, or where a count starts.
     let rank = if new > 2 { 2 } else { 0 } + if is_constant(&line) { 4 } else { 0 };
-    Some(Candidate { kind: EditKind::Number, place: token.place(), new: new.to_string(), rank })
+    Some(Candidate {
+        kind: EditKind::Number,
+        place: token.place(),
+        new: new.to_string(),
+        rank,
+    })
 }
 
 fn string(source: &Source, token: Token, previous: [&[u8]; 2]) -> Option<Candidate> {
@@ -120,8 +176,13 @@ fn string(source: &Source, token: Token, previous: [&[u8]; 2]) -> Option<Candida
     let [open @ (b'"' | b'\''), inner @ .., close] = token.text else {
         return None;
     };
-    let is_character = *open == b'\'' && matches!(source.language, C | Lex | Yacc | Rust | Go | Java | Kotlin | OtherSlashes);
-    let is_key = matches!(next_byte(source, token), b':' | b'=' | b'|') || matches!(previous, [_, b"[" | b"|" | b"b"] | [b"=" | b"!", b"="]);
+    let is_character = *open == b'\''
+        && matches!(
+            source.language,
+            C | Lex | Yacc | Rust | Go | Java | Kotlin | OtherSlashes
+        );
+    let is_key = matches!(next_byte(source, token), b':' | b'=' | b'|')
+        || matches!(previous, [_, b"[" | b"|" | b"b"] | [b"=" | b"!", b"="]);
     let inner = inner.strip_suffix(br"\n").unwrap_or(inner);
     if open != close || is_character || is_key || !is_wording(inner) {
         return None;
@@ -129,8 +190,16 @@ fn string(source: &Source, token: Token, previous: [&[u8]; 2]) -> Option<Candida
     let line = editable_line(source, token)?;
     // A single word is often a name that something looks up.
     let is_sentence = inner.contains(&b' ');
-    let is_assigned = matches!(previous, [_, b"=" | b":" | b"return" | b"echo"] | [b"define", _]);
-    let rank = if is_sentence { 3 } else { 1 } + if is_assigned && is_constant(&line) { 4 } else { 0 };
+    let is_assigned = matches!(
+        previous,
+        [_, b"=" | b":" | b"return" | b"echo"] | [b"define", _]
+    );
+    let rank = if is_sentence { 3 } else { 1 }
+        + if is_assigned && is_constant(&line) {
+            4
+        } else {
+            0
+        };
     (is_sentence || is_assigned).then(|| reworded(token.start + 1, inner, rank))?
 }
 
@@ -144,7 +213,10 @@ fn is_wording(text: &[u8]) -> bool {
 /// Changes one letter of the last word, so that the length stays, and any keyword at the start.
 fn reworded(start: usize, text: &[u8], rank: u8) -> Option<Candidate> {
     let last = text.iter().rposition(u8::is_ascii_alphabetic)?;
-    let first = text[..last].iter().rposition(|byte| !byte.is_ascii_alphabetic()).map_or(0, |at| at + 1);
+    let first = text[..last]
+        .iter()
+        .rposition(|byte| !byte.is_ascii_alphabetic())
+        .map_or(0, |at| at + 1);
     let letter = match text[last] {
         b'x' => 'z',
         b'X' => 'Z',
@@ -152,7 +224,12 @@ fn reworded(start: usize, text: &[u8], rank: u8) -> Option<Candidate> {
         _ => 'x',
     };
     let new = format!("{}{letter}", str::from_utf8(&text[first..last]).ok()?);
-    Some(Candidate { kind: EditKind::String, place: start + first..start + last + 1, new, rank })
+    Some(Candidate {
+        kind: EditKind::String,
+        place: start + first..start + last + 1,
+        new,
+        rank,
+    })
 }
 
 fn texts_of_elements(source: &Source) -> Vec<Candidate> {
@@ -162,7 +239,10 @@ fn texts_of_elements(source: &Source) -> Vec<Candidate> {
         editable_line(source, tag_end).filter(|_| is_wording(text))?;
         reworded(tag_end.start + 1, text, u8::from(text.contains(&b' ')))
     };
-    tokens(source).filter(|token| token.is(">")).filter_map(text_after).collect()
+    tokens(source)
+        .filter(|token| token.is(">"))
+        .filter_map(text_after)
+        .collect()
 }
 
 /// Data that is only numbers, such as a file `VERSION`, may not take a line of words.
@@ -170,7 +250,12 @@ fn first_number(source: &Source) -> Vec<Candidate> {
     let candidate = |token: Token| {
         let new = other_number(token.text)?.to_string();
         editable_line(source, token)?;
-        Some(Candidate { kind: EditKind::Number, place: token.place(), new, rank: 0 })
+        Some(Candidate {
+            kind: EditKind::Number,
+            place: token.place(),
+            new,
+            rank: 0,
+        })
     };
     tokens(source).find_map(candidate).into_iter().collect()
 }

@@ -28,7 +28,10 @@ pub fn edits(path: &str, bytes: &[u8], seed: u64) -> Vec<Edit> {
     }
     let mut edits = items::items(&source);
     let after_best_item = edits.len().min(1);
-    edits.splice(after_best_item..after_best_item, literals::literals(&source));
+    edits.splice(
+        after_best_item..after_best_item,
+        literals::literals(&source),
+    );
     edits.extend(items::comment(&source));
     edits
 }
@@ -71,9 +74,10 @@ struct Source<'a> {
 impl<'a> Source<'a> {
     fn new(path: &'a str, bytes: &'a [u8], seed: u64) -> Self {
         // FNV-1a, since the same seed must give the same edit in every release.
-        let hash = (path.bytes().chain(seed.to_le_bytes())).fold(0xcbf2_9ce4_8422_2325, |hash, byte| {
-            (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3)
-        });
+        let hash = (path.bytes().chain(seed.to_le_bytes()))
+            .fold(0xcbf2_9ce4_8422_2325, |hash, byte| {
+                (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3)
+            });
         Self {
             path,
             bytes,
@@ -123,8 +127,18 @@ impl<'a> Source<'a> {
     }
 
     /// Adds text within a line, after the ASCII text at `anchor`.
-    fn insert_after(&self, kind: EditKind, anchor: std::ops::Range<usize>, template: &str) -> Option<Edit> {
+    fn insert_after(
+        &self,
+        kind: EditKind,
+        anchor: std::ops::Range<usize>,
+        template: &str,
+    ) -> Option<Edit> {
         let old = str::from_utf8(self.bytes.get(anchor.clone())?).ok()?;
-        Edit::replace(kind, self.bytes, anchor, &format!("{old}{}", self.fill(template)))
+        Edit::replace(
+            kind,
+            self.bytes,
+            anchor,
+            &format!("{old}{}", self.fill(template)),
+        )
     }
 }

@@ -5,7 +5,9 @@ use super::lexer::tokens;
 use super::{Language, Source, edit, items, shell_path};
 
 /// Endings of a stem by which a build chooses files, so that a new name must keep them.
-const STEM_ENDINGS: &[&str] = &["_test", "-test", "_spec", "Test", "Tests", "_linux", "_darwin", "_windows", "_amd64", "_arm64"];
+const STEM_ENDINGS: &[&str] = &[
+    "_test", "-test", "_spec", "Test", "Tests", "_linux", "_darwin", "_windows", "_amd64", "_arm64",
+];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Sibling {
@@ -28,22 +30,36 @@ pub fn sibling(source: &Source) -> Option<Sibling> {
         Make | Cmake | Lex | Yacc | OtherHashes | OtherSlashes => return None,
         C if extension(source.path).starts_with('h') => items::C_CONSTRUCTOR.to_owned(),
         // Declared first, for `-Wmissing-prototypes`. The constructor outlives `--gc-sections`.
-        C => format!("int proofmark_id_@ID(void);\nint proofmark_id_@ID(void) {{ return @ID; }}\n{}", items::C_CONSTRUCTOR),
-        Assembly => format!("{}\n.section .note.GNU-stack,\"\",%progbits", items::ASSEMBLY),
+        C => format!(
+            "int proofmark_id_@ID(void);\nint proofmark_id_@ID(void) {{ return @ID; }}\n{}",
+            items::C_CONSTRUCTOR
+        ),
+        Assembly => format!(
+            "{}\n.section .note.GNU-stack,\"\",%progbits",
+            items::ASSEMBLY
+        ),
         // In `src/bin`, `tests` or `examples` it is a program. Elsewhere no module names it.
         Rust => format!("//! Proofmark @ID.\n{}\nfn main() {{}}", items::RUST),
         Go => format!("{}{}", package_line(source)?, items::GO),
         Java => after_package(&format!("final class {} {{}}", new_stem(source))),
         Kotlin => after_package(items::KOTLIN),
-        Proto => format!("syntax = \"proto3\";\n{}{}", go_package_line(source), after_package(items::PROTO)),
-        TypeScript if source.name().contains(".d.") => "interface Proofmark@ID { id: @ID }".to_owned(),
+        Proto => format!(
+            "syntax = \"proto3\";\n{}{}",
+            go_package_line(source),
+            after_package(items::PROTO)
+        ),
+        TypeScript if source.name().contains(".d.") => {
+            "interface Proofmark@ID { id: @ID }".to_owned()
+        }
         TypeScript => "export const proofmark@ID: number = @ID;".to_owned(),
         JavaScript => items::JAVASCRIPT.to_owned(),
         Python => items::PYTHON.to_owned(),
         Shell => "#!/bin/sh\n: proofmark @ID".to_owned(),
         Sql => items::SQL.to_owned(),
         Css => items::CSS.to_owned(),
-        Html if extension(source.path) == "vue" => "<template><p>proofmark @ID</p></template>".to_owned(),
+        Html if extension(source.path) == "vue" => {
+            "<template><p>proofmark @ID</p></template>".to_owned()
+        }
         Html => "<p>proofmark @ID</p>".to_owned(),
         Properties => "proofmark_@ID=@ID".to_owned(),
         // What reads a folder of data expects one shape, so a small file is copied.
@@ -51,18 +67,25 @@ pub fn sibling(source: &Source) -> Option<Sibling> {
             let (path, bytes) = (new_path(source), source.bytes.to_vec());
             return Some(Sibling { path, bytes });
         }
-        Xml if extension(source.path) == "svg" => r#"<svg xmlns="http://www.w3.org/2000/svg" id="proofmark@ID"/>"#.to_owned(),
+        Xml if extension(source.path) == "svg" => {
+            r#"<svg xmlns="http://www.w3.org/2000/svg" id="proofmark@ID"/>"#.to_owned()
+        }
         Xml => "<proofmark@ID/>".to_owned(),
         Json if source.bytes.trim_ascii_start().starts_with(b"[") => "[]".to_owned(),
         Json => r#"{"proofmark@ID": "@ID"}"#.to_owned(),
         Yaml => "proofmark_@ID: @ID".to_owned(),
         Toml => "proofmark_@ID = @ID".to_owned(),
         Table => String::from_utf8_lossy(source.lines().next()?.1).into_owned(),
-        Markdown if source.bytes.starts_with(b"---") => "---\ntitle: proofmark @ID\n---\nproofmark @ID".to_owned(),
+        Markdown if source.bytes.starts_with(b"---") => {
+            "---\ntitle: proofmark @ID\n---\nproofmark @ID".to_owned()
+        }
         Markdown | Text => items::TEXT.to_owned(),
     };
     let bytes = format!("{}\n", source.fill(&template)).into_bytes();
-    Some(Sibling { path: new_path(source), bytes })
+    Some(Sibling {
+        path: new_path(source),
+        bytes,
+    })
 }
 
 pub fn renamed(source: &Source) -> Option<String> {
@@ -78,13 +101,20 @@ pub fn renamed(source: &Source) -> Option<String> {
 }
 
 fn has_public_type(source: &Source) -> bool {
-    tokens(source).take_while(|token| !token.is("class") && !token.is("interface") && !token.is("enum") && !token.is("record")).any(|token| token.is("public"))
+    tokens(source)
+        .take_while(|token| {
+            !token.is("class") && !token.is("interface") && !token.is("enum") && !token.is("record")
+        })
+        .any(|token| token.is("public"))
 }
 
 /// The old stem comes first, so that a pattern such as `test_*.c` matches the new one too.
 fn new_stem(source: &Source) -> String {
     let stem = source.name().split('.').next().unwrap_or_default();
-    let ending = STEM_ENDINGS.iter().find(|ending| stem.ends_with(**ending)).unwrap_or(&"");
+    let ending = STEM_ENDINGS
+        .iter()
+        .find(|ending| stem.ends_with(**ending))
+        .unwrap_or(&"");
     let start = &stem[..stem.len() - ending.len()];
     match source.language {
         Language::Java => format!("{}Pm{}{ending}", start.replace('-', ""), source.id),
@@ -102,13 +132,26 @@ fn new_path(source: &Source) -> String {
 /// The line that names the package, without any comment after it.
 fn package_line(source: &Source) -> Option<String> {
     let keyword = tokens(source).find(|token| token.is("package"))?;
-    let line = source.bytes[keyword.start..].split(|byte| b"\r\n/;".contains(byte)).next()?;
-    let end = if matches!(source.language, Language::Java | Language::Proto) { ";" } else { "" };
-    Some(format!("{}{end}\n", String::from_utf8_lossy(line).trim_end()))
+    let line = source.bytes[keyword.start..]
+        .split(|byte| b"\r\n/;".contains(byte))
+        .next()?;
+    let end = if matches!(source.language, Language::Java | Language::Proto) {
+        ";"
+    } else {
+        ""
+    };
+    Some(format!(
+        "{}{end}\n",
+        String::from_utf8_lossy(line).trim_end()
+    ))
 }
 
 /// The generator for Go refuses a file without it.
 fn go_package_line(source: &Source) -> String {
-    let found = source.lines().find(|(_, line)| line.starts_with(b"option go_package"));
-    found.map_or_else(String::new, |(_, line)| format!("{}\n", String::from_utf8_lossy(line)))
+    let found = source
+        .lines()
+        .find(|(_, line)| line.starts_with(b"option go_package"));
+    found.map_or_else(String::new, |(_, line)| {
+        format!("{}\n", String::from_utf8_lossy(line))
+    })
 }

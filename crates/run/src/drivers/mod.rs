@@ -10,6 +10,7 @@ mod connections;
 mod copier;
 mod copy;
 pub mod disk;
+pub mod editor;
 mod edits;
 pub mod explorers;
 mod file_error;

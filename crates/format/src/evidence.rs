@@ -10,7 +10,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 pub const EVIDENCE: &str = "evidence.json";
@@ -321,6 +321,9 @@ pub struct Exploration {
     pub seed: String,
     pub coverage: Vec<UnitCoverage>,
     pub findings: Vec<FindingOutcome>,
+    /// The findings that were looked for one by one, and are not there.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub cleared: BTreeSet<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -331,6 +334,18 @@ pub struct FindingOutcome {
     pub code: String,
     /// `failed`, `waived` or `warned`.
     pub status: ScenarioStatus,
+    /// For a build: the way from the input to the outputs.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub graph: Vec<GraphEdge>,
+}
+
+/// A file, and one that is made from it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct GraphEdge {
+    pub from: String,
+    pub to: String,
+    /// The build goes wrong here.
+    pub is_broken: bool,
 }
 
 /// How many things of one sort were tried, and why the others were not.
@@ -339,13 +354,16 @@ pub struct UnitCoverage {
     /// Such as `case` or `argument`.
     pub unit: String,
     pub tried: u64,
+    /// How many of those were tried in each way, by a code of the explorer's own.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub methods: BTreeMap<String, u64>,
     /// One for each reason.
     pub untried: Vec<Untried>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Untried {
-    /// `budget`, `only`, `stopped`, or a code of the explorer's own.
+    /// `budget`, `only`, `shard`, `stopped`, or a code of the explorer's own.
     pub reason: String,
     pub count: u64,
     /// Empty if such things have no names.
@@ -355,14 +373,20 @@ pub struct Untried {
 impl Untried {
     pub const BUDGET: &str = "budget";
     pub const NARROWED: &str = "only";
+    pub const SHARD: &str = "shard";
     pub const STOPPED: &str = "stopped";
 }
 
 impl UnitCoverage {
+    /// The inputs of a build: those that it was seen to read, or else all its sources.
+    pub const FILE_READ: &str = "file read";
+    pub const UNTRACED_FILE: &str = "untraced file";
+
     pub fn new(unit: &str) -> Self {
         Self {
             unit: unit.to_owned(),
             tried: 0,
+            methods: BTreeMap::new(),
             untried: Vec::new(),
         }
     }

@@ -62,6 +62,7 @@ impl PolicyEntry {
         let has_passed = |name: &Text| {
             let mut scenarios = facts.evaluation.scenarios.iter();
             scenarios.any(|own| own.name == **name && own.status == ScenarioStatus::Passed)
+                || (facts.evaluation.explorations.iter()).any(|it| it.cleared.contains(&**name))
         };
         if let Some(name) = self
             .scenarios

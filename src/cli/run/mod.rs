@@ -311,11 +311,11 @@ fn choose(args: &Args) -> Result<Vec<Job>, Error> {
     }
     if let Some(Shard { index, count }) = args.shard {
         jobs.sort_by_key(Job::title);
-        jobs = jobs
-            .into_iter()
-            .skip(index as usize - 1)
-            .step_by(count as usize)
-            .collect();
+        // A lane whose trials are split runs in every shard.
+        let mut turns = (1..=count).cycle();
+        jobs.retain(|job| {
+            job.plan.steps.iter().any(|step| step.splits()) || turns.next() == Some(index)
+        });
     }
     Ok(jobs)
 }

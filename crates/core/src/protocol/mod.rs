@@ -1,6 +1,7 @@
 //! What the MCP specification, and the model APIs behind it, demand of a message. The judge applies
 //! these rules to the journal, to our own client's messages and to a recorder's alike.
 
+pub mod build_graph;
 pub mod capabilities;
 pub mod cases;
 pub mod conversation;

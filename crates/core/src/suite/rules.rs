@@ -244,6 +244,8 @@ table! {
             ACCEPTS_INVALID = "accepts-invalid",
             /// An explorer's history covers too little.
             UNEXPLORED = "unexplored",
+            /// A build does not give what a clean build of the same sources gives.
+            STALE_BUILD = "stale-build",
             /// An integer past 64 bits in `expect` does not match a text, as no other number does.
             NUMBER_NOT_TEXT = "number-not-text",
         }

@@ -1,5 +1,6 @@
 //! The journal: all that a lane did and saw, one JSON object a line, appended as it happens.
 
+pub mod builds;
 pub mod changes;
 mod differences;
 mod edition;

@@ -7,6 +7,24 @@ fn counted(count: u64, unit: &str) -> String {
     format!("{count} {unit}{}", if count == 1 { "" } else { "s" })
 }
 
+const FILE: &str = "file";
+
+fn noun(unit: &UnitCoverage) -> &str {
+    match &*unit.unit {
+        UnitCoverage::FILE_READ | UnitCoverage::UNTRACED_FILE => FILE,
+        other => other,
+    }
+}
+
+/// As in ` (2 alone, 59 declared)`.
+fn methods(unit: &UnitCoverage) -> String {
+    let each = Vec::from_iter((unit.methods.iter()).map(|(how, count)| format!("{count} {how}")));
+    match each.is_empty() {
+        true => String::new(),
+        false => format!(" ({})", each.join(", ")),
+    }
+}
+
 /// As in `checks: fuzz search, seed 1: tried 40 of 52 cases, 2 of 3 arguments`.
 pub fn tried(exploration: &Exploration) -> String {
     let Exploration {
@@ -16,16 +34,27 @@ pub fn tried(exploration: &Exploration) -> String {
         coverage,
         ..
     } = exploration;
-    let share = |unit: &UnitCoverage| {
+    let all = |unit: &UnitCoverage| {
         let untried = unit.untried.iter().map(|untried| untried.count);
-        let all = untried.fold(unit.tried, u64::saturating_add);
-        format!("{} of {}", unit.tried, counted(all, &unit.unit))
+        untried.fold(unit.tried, u64::saturating_add)
     };
+    let share = |unit: &UnitCoverage| match noun(unit) {
+        FILE => format!("{}{}", unit.tried, methods(unit)),
+        noun => format!("{} of {}", unit.tried, counted(all(unit), noun)),
+    };
+    let inputs = coverage.iter().filter(|unit| noun(unit) == FILE);
+    let inputs = String::from_iter(inputs.map(|unit| match &*unit.unit {
+        UnitCoverage::FILE_READ => format!("read {}; ", counted(all(unit), FILE)),
+        _ => format!(
+            "no trace, so took {} for inputs; ",
+            counted(all(unit), FILE)
+        ),
+    }));
     let shares = match Vec::from_iter(coverage.iter().map(share)) {
         shares if shares.is_empty() => "nothing".to_owned(),
         shares => shares.join(", "),
     };
-    format!("{scenario}: {label}, seed {seed}: tried {shares}")
+    format!("{scenario}: {label}, seed {seed}: {inputs}tried {shares}")
 }
 
 /// A line for each reason, as in `left 1 argument untried, as given by the suite: index`.
@@ -35,6 +64,9 @@ pub fn untried(exploration: &Exploration) -> Vec<String> {
             Untried::BUDGET => "beyond the budget",
             Untried::NARROWED => "outside --only",
             Untried::STOPPED => "since the search was stopped",
+            Untried::SHARD => "for other shards",
+            "sampled" => "outside the sample",
+            "varies" => "since two clean builds differ all over",
             "fixed" => "as given by the suite",
             "hang" => "after a hang",
             _ => "for no known reason",
@@ -43,7 +75,7 @@ pub fn untried(exploration: &Exploration) -> Vec<String> {
             true => String::new(),
             false => format!(": {}", excerpt(&untried.names.join(", "), 300)),
         };
-        let count = counted(untried.count, &unit.unit);
+        let count = counted(untried.count, noun(unit));
         format!("left {count} untried, {why}{names}")
     };
     let units = exploration.coverage.iter();

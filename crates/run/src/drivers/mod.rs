@@ -105,7 +105,7 @@ pub struct Drivers {
     connections: connections::Connections,
     agents: agent::Agents,
     builds: build::Builds,
-    starts: explorers::Starts,
+    explorers: explorers::Memory,
 }
 
 impl Drivers {
@@ -117,7 +117,7 @@ impl Drivers {
             connections: connections::Connections::default(),
             agents: agent::Agents::default(),
             builds: build::Builds::default(),
-            starts: explorers::Starts::default(),
+            explorers: explorers::Memory::default(),
         }
     }
 
@@ -136,7 +136,7 @@ impl Drivers {
         request: &Value,
         terms: Terms<'_>,
     ) -> Result<Value, Fault> {
-        self.starts.note(action, request, terms.limit);
+        self.explorers.note(action, request, terms.limit);
         with_action!(action, A => {
             let reply = self.perform::<A>(request, terms).await?;
             serde_json::to_value(reply).map_err(Fault::could_not_run)

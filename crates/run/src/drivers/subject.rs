@@ -31,7 +31,10 @@ impl Perform for SubjectAction {
                 let unreadable = |error| Fault::io("read the subject", &path, error);
                 for (below, sha256) in digests(&path, cancel).map_err(unreadable)? {
                     files.push(SubjectFile {
-                        name: name.clone() + &below,
+                        name: match below.strip_prefix('/') {
+                            Some(below) if name == "." => below.to_owned(),
+                            _ => name.clone() + &below,
+                        },
                         sha256,
                         reference,
                     });

@@ -1,18 +1,18 @@
 //! What the judge must know of every explorer: how its history gives findings and coverage.
 
-use crate::evidence::UnitCoverage;
+use crate::evidence::{GraphEdge, UnitCoverage};
 use crate::journal::replies::Done;
 use crate::journal::{Anomaly, FailureKind, Fault};
 use crate::judge::actions::{Judging, Lint, Seen};
 use crate::judge::causes::Departure;
 use crate::judge::domains::Domains;
-use crate::judge::failure::Cause;
+use crate::judge::failure::{Cause, Failure};
 use crate::suite::actions::Action;
 use crate::suite::actions::explorer::Explorer;
 use crate::suite::plan::Step;
 use crate::suite::rules::Rulebook;
 use serde_json::{Value, json};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 pub trait Checking: Explorer {
     fn checker(request: Self::Request, rules: Rulebook) -> Box<dyn HistoryChecker>;
@@ -20,8 +20,8 @@ pub trait Checking: Explorer {
 
 /// Reads one history in order. It takes observations from it, and never a conclusion.
 pub trait HistoryChecker {
-    /// Takes a record of the explorer's own type.
-    fn note(&mut self, record: &Value) -> Result<(), Departure>;
+    /// Takes a record of the explorer's own type, and gives what the generator is told of it.
+    fn note(&mut self, record: &Value) -> Result<Vec<String>, Departure>;
 
     /// Takes an action, and gives the kinds of finding that it shows, which the generator is told.
     ///
@@ -49,7 +49,11 @@ pub struct Observation<'a> {
 pub struct Conclusion {
     /// One for each name.
     pub findings: Vec<Finding>,
+    /// A defect that has no name of its own. It fails the step.
+    pub failure: Option<Failure>,
     pub coverage: Vec<UnitCoverage>,
+    /// The findings that were looked for one by one, and are not there.
+    pub cleared: BTreeSet<String>,
     /// Each target that is known, and whether it was tried.
     pub targets: BTreeMap<String, bool>,
     /// Why the history would show nothing, even if it had no finding.
@@ -71,6 +75,7 @@ pub struct Finding {
     pub reproduction: String,
     /// It fails the lane only if `fatal` names it.
     pub only_warns: bool,
+    pub graph: Vec<GraphEdge>,
 }
 
 impl Cause for Finding {

@@ -118,7 +118,7 @@ impl Call {
 }
 
 impl HistoryChecker for FuzzChecker {
-    fn note(&mut self, record: &Value) -> Result<(), Departure> {
+    fn note(&mut self, record: &Value) -> Result<Vec<String>, Departure> {
         match read(record)? {
             FuzzRecord::Chosen { cases, more } if self.cases.is_empty() => {
                 // Repeating one case must not use up the budget.
@@ -136,7 +136,7 @@ impl HistoryChecker for FuzzChecker {
             FuzzRecord::Trying(case) if case < self.cases.len() => self.next = Some(case),
             _ => return Err(Departure::OtherRequest),
         }
-        Ok(())
+        Ok(Vec::new())
     }
 
     fn observe(
@@ -168,7 +168,9 @@ impl HistoryChecker for FuzzChecker {
         for case in &self.cases {
             *targets.entry(case.target.clone()).or_default() |= case.is_tried;
         }
-        let shortfall = if self.validator().is_none() {
+        let shortfall = if !targets.values().any(|is_tried| *is_tried) {
+            Some("nothing was tried")
+        } else if self.validator().is_none() {
             Some("the tool's input schema is unusable, so no case is known to be invalid")
         } else if !self.calls.iter().any(|call| call.has_succeeded) {
             Some("the tool refuses everything; give the arguments that must be real in `with`")
@@ -181,6 +183,7 @@ impl HistoryChecker for FuzzChecker {
             targets,
             shortfall: shortfall.map(str::to_owned),
             unverifiable: self.unverifiable,
+            ..Conclusion::default()
         }
     }
 }
@@ -304,6 +307,7 @@ impl FuzzChecker {
                 reproduction: reproduction(&self.request, &self.calls[first..=last]),
                 cause: self.calls[last].shown.remove(&kind)?,
                 only_warns: false,
+                graph: Vec::new(),
             })
         });
         findings.collect()

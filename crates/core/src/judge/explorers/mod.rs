@@ -4,6 +4,7 @@
 mod checker;
 mod fuzz;
 mod outcome;
+mod rebuild;
 
 use super::actions::{Effects, Judging, Seen};
 use super::causes::{BrokenRule, Departure, OffPlan};
@@ -69,7 +70,11 @@ impl Judge {
         let names_it = |pattern: &String| WildMatch::new(pattern).matches(&phase.name);
         let is_narrowed = phase.is_scenario() && !only.is_empty() && !only.iter().any(names_it);
         let own = only.iter().filter(|pattern| step.may_find(pattern));
-        Narrowing(is_narrowed.then(|| own.cloned().collect()))
+        let shard = self.begin.as_ref().and_then(|begin| begin.shard);
+        Narrowing {
+            only: is_narrowed.then(|| own.cloned().collect()),
+            shard: shard.filter(|_| step.splits()),
+        }
     }
 
     /// Takes the next record of a history.
@@ -114,7 +119,10 @@ impl Judge {
     fn take_record(&mut self, step: &Step, record: &Record) -> Result<(), Departure> {
         let open = self.exploration(step)?;
         let (name, request, outcome) = match &record.what {
-            Recorded::Own(own) => return open.checker.note(own),
+            Recorded::Own(own) => {
+                self.domains.explorations.shown = open.checker.note(own)?;
+                return Ok(());
+            }
             Recorded::Performed {
                 action,
                 request,

@@ -87,24 +87,26 @@ impl Judge {
         let narrowing = self.narrowing(step);
         let why_left = |target: &str| match (took, open.options.budget) {
             _ if !narrowing.wants(target) => Untried::NARROWED,
+            _ if !narrowing.is_in_shard(target) => Untried::SHARD,
             (None, _) => Untried::STOPPED,
             (Some(took), Some(budget)) if took >= budget.0 => Untried::BUDGET,
+            // A pattern may have the target, and another kind.
+            (Some(_), _) if narrowing.only.is_some() => Untried::NARROWED,
             (Some(_), _) => NO_REASON,
         };
         let conclusion = open.checker.conclude(&why_left);
         self.counts.unverifiable += conclusion.unverifiable;
-        let findings = (conclusion.findings.into_iter())
-            .map(|finding| self.report_finding(step, finding))
-            .collect();
+        let findings = conclusion.findings.into_iter();
+        let findings = Vec::from_iter(findings.map(|it| self.report_finding(step, it)));
+        if let Some(failure) = conclusion.failure {
+            self.fail(Some(step.index), failure);
+        }
         for anomaly in open.broken {
             self.fail(Some(step.index), BrokenRule(anomaly).into());
         }
         let mut untried = conclusion.coverage.iter().flat_map(|unit| &unit.untried);
-        let shortfall = match conclusion.targets.values().all(|is_tried| !is_tried) {
-            true => Some("nothing was tried".to_owned()),
-            // A run that is narrowed to some findings gives no evidence.
-            false => conclusion.shortfall.filter(|_| narrowing.0.is_none()),
-        };
+        // A run that is narrowed to some findings gives no evidence.
+        let shortfall = conclusion.shortfall.filter(|_| narrowing.only.is_none());
         if untried.any(|untried| untried.reason == NO_REASON) {
             self.fail(Some(step.index), Unexplored::Gap.into());
         } else if let Some(shortfall) = shortfall
@@ -115,6 +117,10 @@ impl Judge {
         }
         let explorations = &mut self.domains.explorations;
         explorations.targets.push((step.index, conclusion.targets));
+        // A fixed experiment has only its scenario to show.
+        if !step.may_find("*:*") {
+            return;
+        }
         explorations.ended.push(Exploration {
             scenario: self.plan.phases[step.phase].name.clone(),
             step: step.index,
@@ -122,13 +128,15 @@ impl Judge {
             seed: open.options.seed.0,
             coverage: conclusion.coverage,
             findings,
+            cleared: conclusion.cleared,
         });
     }
 
-    fn report_finding(&mut self, step: &Step, finding: Finding) -> FindingOutcome {
+    fn report_finding(&mut self, step: &Step, mut finding: Finding) -> FindingOutcome {
         let plan = self.plan.clone();
         let (own, phase) = (status(&plan, &finding), &plan.phases[step.phase]);
         let (name, code) = (finding.name.clone(), finding.code().to_owned());
+        let graph = std::mem::take(&mut finding.graph);
         let failure = Failure::from(finding);
         let noted = Anomaly::of_scenario(&name, &step.label, failure.text());
         match own {
@@ -142,7 +150,12 @@ impl Judge {
             ScenarioStatus::Failed if phase.only_warns => ScenarioStatus::Warned,
             own => own,
         };
-        FindingOutcome { name, code, status }
+        FindingOutcome {
+            name,
+            code,
+            status,
+            graph,
+        }
     }
 
     /// None if the pattern matches a target that was tried, and else words that say why not.
@@ -211,6 +224,7 @@ mod tests {
             cause: Box::new(Fault::broke("")),
             reproduction: String::new(),
             only_warns: true,
+            graph: Vec::new(),
         };
         let mut plan = Plan::default();
         plan.fatal.insert("waste:lib/*".to_owned());

@@ -145,6 +145,7 @@ pub(super) fn of(action: Action, request: &Value, reply: &Value) -> Vec<Part> {
         | Action::Wire
         | Action::Coverage
         | Action::Fuzz
+        | Action::Rebuild
         | Action::Subject => Vec::new(),
     };
     parts.into_iter().flatten().collect()

@@ -6,6 +6,7 @@
 
 use super::definition::Definition;
 use crate::journal::replies::Done;
+use crate::journal::{Shard, sha256_hex};
 use crate::suite::template::Template;
 use crate::suite::values::{Period, Text};
 use serde::Serialize;
@@ -16,8 +17,13 @@ pub trait Explorer: Definition<Reply = Done> {
     /// What it records beside the actions that it performs.
     type Record: Serialize;
 
-    /// A finding is named `KIND:TARGET`. The name of a rule is a kind too.
-    const KINDS: &'static [&'static str];
+    /// The kinds of finding that this request can give. A finding is named `KIND:TARGET`.
+    fn kinds(request: &Template) -> Vec<&'static str>;
+
+    /// Whether `--shard` splits its trials, so that its lane runs in every shard.
+    fn splits(_request: &Template) -> bool {
+        false
+    }
 
     /// The target that all others lie below, if there is one and it is known before the run.
     fn root_target(_request: &Template) -> Option<String> {
@@ -85,19 +91,38 @@ pub fn names_finding(pattern: &str, finding: &str) -> bool {
     })
 }
 
-/// The patterns of `--only` that an exploration is narrowed to; none if it is not narrowed.
+/// The part of an exploration that this run is to do.
 #[derive(Debug, Clone, Default)]
-pub struct Narrowing(pub Option<Vec<String>>);
+pub struct Narrowing {
+    /// The patterns of `--only` that it is narrowed to; none if it is not narrowed.
+    pub only: Option<Vec<String>>,
+    pub shard: Option<Shard>,
+}
 
 impl Narrowing {
     pub fn wants(&self, target: &str) -> bool {
-        let covers =
-            |text: &String| FindingPattern::parse(text).is_some_and(|it| it.covers(target));
-        self.0.as_ref().is_none_or(|all| all.iter().any(covers))
+        self.has_pattern(|pattern| pattern.covers(target))
+    }
+
+    pub fn wants_kind(&self, kind: &str) -> bool {
+        self.has_pattern(|pattern| pattern.has_kind(kind))
+    }
+
+    fn has_pattern(&self, fits: impl Fn(FindingPattern<'_>) -> bool) -> bool {
+        let fits = |text: &String| FindingPattern::parse(text).is_some_and(&fits);
+        self.only.as_ref().is_none_or(|all| all.iter().any(fits))
+    }
+
+    /// Whether the target falls to this shard. Stored evidence is held to this, so it must not change.
+    pub fn is_in_shard(&self, target: &str) -> bool {
+        self.shard.is_none_or(|Shard { index, count }| {
+            let number = u32::from_str_radix(&sha256_hex(target)[..8], 16).unwrap_or_default();
+            number.checked_rem(count) == index.checked_sub(1)
+        })
     }
 
     /// Its scenario runs only for the findings of another step.
     pub fn wants_nothing(&self) -> bool {
-        self.0.as_ref().is_some_and(Vec::is_empty)
+        self.only.as_ref().is_some_and(Vec::is_empty)
     }
 }

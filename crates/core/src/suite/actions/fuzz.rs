@@ -4,6 +4,7 @@ use super::definition::{About, Definition, Links, ServiceUse, Source};
 use super::explorer::{Explorer, ExplorerOptions, default_seed};
 use crate::journal::history::FuzzRecord;
 use crate::journal::replies::Done;
+use crate::suite::rules;
 use crate::suite::template::Template;
 use crate::suite::values::{Period, Text};
 use schemars::JsonSchema;
@@ -37,7 +38,13 @@ impl Definition for FuzzAction {
 
 impl Explorer for FuzzAction {
     type Record = FuzzRecord;
-    const KINDS: &'static [&'static str] = &[CRASH, HANG, ACCEPTS_INVALID];
+
+    /// The name of a rule is a kind too.
+    fn kinds(_: &Template) -> Vec<&'static str> {
+        let rules = rules::TABLE.iter().filter(|rule| rule.is_adjustable());
+        let own = [CRASH, HANG, ACCEPTS_INVALID].into_iter();
+        own.chain(rules.map(|rule| rule.name)).collect()
+    }
 
     fn root_target(request: &Template) -> Option<String> {
         request.known_text("tool")

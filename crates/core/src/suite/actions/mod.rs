@@ -20,6 +20,7 @@ pub mod fuzz;
 pub mod http;
 pub mod mcp;
 pub mod process;
+pub mod rebuild;
 pub mod service;
 pub mod subject;
 pub mod trees;
@@ -119,6 +120,7 @@ table! {$ actions {
     Subject = subject::SubjectAction,
 } explorers {
     Fuzz = fuzz::FuzzAction,
+    Rebuild = rebuild::RebuildAction,
 }}
 
 impl Action {

@@ -4,16 +4,18 @@ use super::step::Step;
 use super::whole::{Phase, Plan};
 use crate::suite::actions::explorer::{Explorer, FindingPattern, names_finding};
 use crate::suite::actions::with_explorer;
-use crate::suite::rules;
 use wildmatch::WildMatch;
 
 impl Step {
     /// The kinds of its findings, and the target that they all lie below. None unless it explores.
     fn findings(&self) -> Option<(impl Iterator<Item = &'static str>, Option<String>)> {
-        let (own, root) =
-            with_explorer!(self.action, E => (E::KINDS, E::root_target(&self.request)))?;
-        let rules = rules::TABLE.iter().filter(|rule| rule.is_adjustable());
-        Some((own.iter().copied().chain(rules.map(|rule| rule.name)), root))
+        let request = &self.request;
+        with_explorer!(self.action, E => (E::kinds(request).into_iter(), E::root_target(request)))
+    }
+
+    /// Whether `--shard` splits its trials.
+    pub fn splits(&self) -> bool {
+        with_explorer!(self.action, E => E::splits(&self.request)) == Some(true)
     }
 
     pub fn may_find(&self, pattern: &str) -> bool {

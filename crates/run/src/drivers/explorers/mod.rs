@@ -2,6 +2,7 @@
 //! show. `audit` never runs one, so a search may change freely between releases.
 
 mod fuzz;
+mod rebuild;
 
 use super::{Drivers, Perform, Terms};
 use crate::journal::history::{Record, Recorded};
@@ -14,6 +15,7 @@ use serde_json::{Value, json};
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::marker::PhantomData;
+use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 #[expect(
@@ -33,19 +35,23 @@ pub trait History {
     fn narrowing(&self, step: usize) -> Narrowing;
 }
 
-/// The latest `start` request of each service and its time limit, so that it can be made again.
+/// What generators keep from one step to the next.
 #[derive(Default)]
-pub(super) struct Starts(RefCell<HashMap<String, (Value, Duration)>>);
+pub(super) struct Memory {
+    /// The latest `start` request of each service and its time limit, so that it can be made again.
+    starts: RefCell<HashMap<String, (Value, Duration)>>,
+    baseline: RefCell<Option<Rc<rebuild::Baseline>>>,
+}
 
-impl Starts {
+impl Memory {
     pub fn note(&self, action: Action, request: &Value, limit: Duration) {
         if let (Action::Start, Some(service)) = (action, request["service"].as_str()) {
-            (self.0.borrow_mut()).insert(service.to_owned(), (request.clone(), limit));
+            (self.starts.borrow_mut()).insert(service.to_owned(), (request.clone(), limit));
         }
     }
 }
 
-/// All that a generator does goes through here, and so into its history.
+/// A generator acts and records through this.
 pub struct Trials<'a, E> {
     drivers: &'a Drivers,
     history: &'a dyn History,
@@ -79,8 +85,24 @@ impl<E: Explorer> Trials<'_, E> {
         self.deadline.is_some_and(|end| Instant::now() >= end)
     }
 
-    pub fn note(&self, record: &E::Record) {
-        self.add(Recorded::Own(json!(record)));
+    /// Gives what the checker sees in the record.
+    pub fn note(&self, record: &E::Record) -> Vec<String> {
+        self.add(Recorded::Own(json!(record)))
+    }
+
+    /// Carries out an action that stays out of the history, since a record sums up what came of it.
+    pub async fn unrecorded<A: Perform>(&self, request: Value) -> Result<A::Reply, Fault> {
+        let limit = match A::KEEPS_TIME {
+            true => self.terms.limit,
+            false => self.terms.limit.max(A::ABOUT.timeout),
+        };
+        let read = Fields::default();
+        let terms = Terms {
+            limit,
+            read: &read,
+            ..self.terms
+        };
+        Box::pin(self.drivers.perform::<A>(&request, terms)).await
     }
 
     /// Carries out any action, with a request as a suite would write it and within the step's `timeout`.
@@ -96,7 +118,7 @@ impl<E: Explorer> Trials<'_, E> {
 
     /// Kills what is left of a service, and starts it as the suite last did.
     pub async fn restart(&self, service: &str) -> Result<(), Fault> {
-        let start = self.drivers.starts.0.borrow().get(service).cloned();
+        let start = self.drivers.explorers.starts.borrow().get(service).cloned();
         let unknown = || Fault::invalid(format!("the service `{service}` has not been started"));
         let (start, limit) = start.ok_or_else(unknown)?;
         let stop = json!({ "service": service, "kill": true });

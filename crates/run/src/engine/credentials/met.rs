@@ -128,6 +128,7 @@ impl MetCredentials {
     pub fn in_project(&mut self, action: Action, request: &Value, redactor: &mut Redactor) {
         let (folder, reach) = match action {
             Action::Copy | Action::Mirror => (&request["from"], Reach::Whole),
+            Action::Rebuild => (&request["build"]["project"], Reach::Whole),
             Action::Start => (&request["spec"]["cwd"], Reach::Near),
             _ => (&request["cwd"], Reach::Near),
         };

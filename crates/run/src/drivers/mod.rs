@@ -36,6 +36,7 @@ mod surroundings;
 #[cfg(feature = "tls")]
 mod tls;
 pub mod toolchain;
+mod tracer;
 mod transport;
 mod twin;
 mod value;

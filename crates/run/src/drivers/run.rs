@@ -3,10 +3,10 @@
 use super::lines::LogReader;
 use super::process::{Foreground, Input, Launch, Process};
 use super::snapshot::{Roots, Snapshot};
+use super::tracer::Tracing;
 use super::{Drivers, Host, Perform, Terms};
 use crate::journal::Fault;
 use crate::journal::replies::command::{Ran, RunReply};
-use crate::journal::replies::trace::{FileTrace, Untraced};
 use crate::suite::actions::arrival::MatchFilter;
 use crate::suite::actions::command::{Interruption, Run, RunAction, RunOptions};
 use crate::suite::actions::process::Recipients;
@@ -42,7 +42,13 @@ impl Perform for RunAction {
             .display()
             .to_string();
         let dir = host.path(options.cwd.as_deref().unwrap_or(""));
+        let tracing = (options.trace.as_deref()).map(|folder| Tracing::prepare(host, folder));
+        let tracing = tracing.transpose()?;
         let launch = Launch {
+            trace: tracing
+                .as_ref()
+                .and_then(Tracing::folder)
+                .map(Path::to_owned),
             cwd: Some(dir.clone()),
             stdin: (options.stdin).map_or(Input::Closed, |text| Input::Text(text.0)),
             pty: options.pty,
@@ -82,7 +88,7 @@ impl Perform for RunAction {
             ran: options.when,
             interrupted: options.interrupt.map(|_| was_reached.get()),
             changes: changes.transpose()?,
-            trace: (options.trace).map(|_| FileTrace::untraced(Untraced::Unsupported)),
+            trace: tracing.map(|tracing| tracing.finish(&command.0)),
         })))
     }
 }

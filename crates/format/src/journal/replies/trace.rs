@@ -67,6 +67,8 @@ pub enum TraceGap {
     ForeignCalls,
     /// A process could not be inspected, or a path could not be followed.
     Unreadable,
+    /// A process that an earlier command left was running all the while, and may have done the work.
+    Daemon,
     /// The tracer stopped before it gave its record.
     Lost,
 }
@@ -83,7 +85,7 @@ pub struct TracedProcess {
     /// The first words of its command line. A last word `…` stands for those left out.
     pub command: Vec<String>,
     pub started: Moment,
-    /// Its last traced call, which is its exit unless it was killed or still runs.
+    /// The last call, of any process, before it ended or the trace did.
     pub ended: Moment,
     /// Files opened for reading, each with the first time, and the symbolic links that it followed.
     #[serde(skip_serializing_if = "Vec::is_empty")]

@@ -67,6 +67,7 @@ impl Keeper {
     /// `set_up` adds the program's arguments, folder, environment and pipes.
     pub fn start(
         program: &Path,
+        trace: Option<&Path>,
         set_up: impl FnOnce(&mut Command),
     ) -> io::Result<(Self, UnixStream)> {
         let (limit, (ours, theirs)) = (prepare(), UnixStream::pair()?);
@@ -75,8 +76,11 @@ impl Keeper {
         let mut command = Command::new(own_program()?);
         command
             .arg0("proofmark")
-            .args([super::keeper::COMMAND, &socket.to_string()])
-            .arg(program);
+            .args([super::keeper::COMMAND, &socket.to_string()]);
+        if let Some(folder) = trace {
+            command.arg(super::keeper::TRACE).arg(folder);
+        }
+        command.arg(program);
         set_up(&mut command);
         // SAFETY: the socket is open, and each call is async-signal-safe.
         unsafe {

@@ -68,6 +68,8 @@ pub(super) fn command(host: &Host, launch: &Launch) -> Result<Command, Fault> {
         env,
         pipe_stdin: launch.stdin != Input::Closed,
         pty: launch.pty,
+        #[cfg(unix)]
+        trace: launch.trace.clone(),
         #[cfg(target_os = "linux")]
         confinement: host.originals.confinement()?,
     })

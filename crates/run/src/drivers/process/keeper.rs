@@ -6,6 +6,7 @@
 
 use super::family::Family;
 use super::orders::{Order, Report, line_of};
+use crate::drivers::tracer::Tracer;
 use nix::errno::Errno;
 use nix::fcntl::{FcntlArg, FdFlag, fcntl};
 use nix::sys::signal::{SigHandler, Signal};
@@ -15,6 +16,8 @@ use std::ffi::OsString;
 use std::io::{self, IsTerminal};
 use std::os::fd::FromRawFd;
 use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::Command;
 use std::time::Duration;
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::net::UnixStream;
@@ -23,11 +26,17 @@ use tokio::signal::unix::{SignalKind, signal};
 
 /// The hidden first argument that turns the binary into a keeper.
 pub const COMMAND: &str = "__keep";
+/// Comes before the folder to trace.
+pub(super) const TRACE: &str = "--trace";
 
-/// `args` are the socket's descriptor, the program and its arguments.
+/// `args` are the socket's descriptor, perhaps a folder to trace, the program and its arguments.
 pub fn main(args: &[OsString]) -> io::Result<()> {
     let descriptor = args.first().and_then(|arg| arg.to_str()?.parse().ok());
-    let (Some(descriptor @ 3..), [_, program, args @ ..]) = (descriptor, args) else {
+    let (trace, args) = match args {
+        [_, option, folder, rest @ ..] if option == TRACE => (Some(Path::new(folder)), rest),
+        _ => (None, args.get(1..).unwrap_or_default()),
+    };
+    let (Some(descriptor @ 3..), [program, args @ ..]) = (descriptor, args) else {
         return Err(io::Error::other("this command is for Proofmark's own use"));
     };
     // SAFETY: Proofmark passes this descriptor down, and nothing else here owns it.
@@ -37,16 +46,18 @@ pub fn main(args: &[OsString]) -> io::Result<()> {
     fcntl(&*socket, FcntlArg::F_SETFD(FdFlag::FD_CLOEXEC))?;
     let socket = std::mem::ManuallyDrop::into_inner(socket);
     let runtime = crate::event_loop::runtime()?;
-    runtime.block_on(async { keep(UnixStream::from_std(socket)?, program, args).await })
+    let mut command = Command::new(program);
+    command.args(args);
+    runtime.block_on(async { keep(UnixStream::from_std(socket)?, command, trace).await })
 }
 
-async fn keep(socket: UnixStream, program: &OsString, args: &[OsString]) -> io::Result<()> {
+async fn keep(socket: UnixStream, command: Command, trace: Option<&Path>) -> io::Result<()> {
     let (orders, mut socket) = socket.into_split();
     let mut orders = BufReader::new(orders).lines();
     let mut children = signal(SignalKind::child())?;
     let mut terminated = signal(SignalKind::terminate())?;
-    let first = match start(program, args) {
-        Ok(pid) => pid,
+    let (first, tracer) = match start(command, trace) {
+        Ok(started) => started,
         Err(error) => {
             send(&mut socket, &Report::Failed(error.to_string())).await;
             send(&mut socket, &Report::Gone).await;
@@ -59,6 +70,9 @@ async fn keep(socket: UnixStream, program: &OsString, args: &[OsString]) -> io::
     loop {
         let (exit, others) = family.reap();
         if let Some(exit) = exit {
+            if let Some(tracer) = &tracer {
+                send(&mut socket, &Report::Traced(tracer.take().into())).await;
+            }
             send(&mut socket, &Report::Exited { exit, others }).await;
         }
         if !others {
@@ -106,15 +120,14 @@ fn obey(order: Order, family: &mut Family) -> Vec<Report> {
     }
 }
 
-fn start(program: &OsString, args: &[OsString]) -> io::Result<u32> {
+fn start(mut command: Command, trace: Option<&Path>) -> io::Result<(u32, Option<Tracer>)> {
     let null = (std::fs::File::options().read(true).write(true)).open("/dev/null")?;
-    let mut command = std::process::Command::new(program);
     let has_terminal = io::stdout().is_terminal();
     #[cfg(target_os = "linux")]
     nix::sys::prctl::set_child_subreaper(true)?;
     // SAFETY: each call is async-signal-safe.
     unsafe {
-        command.args(args).pre_exec(move || {
+        command.pre_exec(move || {
             // It ends the command should the keeper be killed.
             #[cfg(target_os = "linux")]
             nix::sys::prctl::set_pdeathsig(Signal::SIGKILL)?;
@@ -130,10 +143,13 @@ fn start(program: &OsString, args: &[OsString]) -> io::Result<u32> {
             Ok(Errno::result(nix::libc::ioctl(0, nix::libc::TIOCSCTTY as _, 0)).map(drop)?)
         });
     }
-    let pid = command.spawn()?.id();
+    let started = match trace {
+        Some(folder) => Tracer::spawn(command, folder).map(|(pid, tracer)| (pid, Some(tracer)))?,
+        None => (command.spawn()?.id(), None),
+    };
     // Our copies of the pipes would hide the moment at which the command closes its own.
     let _ = (dup2_stdin(&null), dup2_stdout(&null), dup2_stderr(&null));
-    Ok(pid)
+    Ok(started)
 }
 
 async fn send(socket: &mut OwnedWriteHalf, report: &Report) {

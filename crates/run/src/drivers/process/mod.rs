@@ -29,6 +29,7 @@ pub use tree::is_wine;
 pub use tree::probe;
 
 use super::Host;
+use crate::journal::replies::trace::FileTrace;
 use crate::suite::actions::process::{Recipients, SignalName};
 use crate::suite::rules::PROCESS_LEAK;
 use crate::suite::values::Env;
@@ -65,6 +66,8 @@ pub struct Launch {
     pub stdin: Input,
     /// Its three streams are one pseudo-terminal.
     pub pty: bool,
+    /// The real path of a folder to trace, for [`Process::take_trace`].
+    pub trace: Option<PathBuf>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -112,6 +115,8 @@ struct Command {
     env: BTreeMap<String, std::ffi::OsString>,
     pipe_stdin: bool,
     pty: bool,
+    #[cfg(unix)]
+    trace: Option<PathBuf>,
     #[cfg(target_os = "linux")]
     confinement: Option<super::originals::Confinement>,
 }
@@ -159,6 +164,7 @@ struct State {
     others: bool,
     killed: Vec<String>,
     gone: bool,
+    trace: Option<Box<FileTrace>>,
 }
 
 /// A handle on a process and its descendants. Clones share it.
@@ -192,6 +198,13 @@ impl Process {
     /// For a duplex launch. What is read is also logged.
     pub fn take_stdout(&self) -> Option<Tee> {
         self.raw_stdout.take()
+    }
+
+    /// What its tree did until the first process exited. None before that, or if the keeper was lost.
+    pub fn take_trace(&self) -> Option<FileTrace> {
+        let mut trace = None;
+        self.state.send_modify(|state| trace = state.trace.take());
+        trace.map(|trace| *trace)
     }
 
     pub fn streams(&self) -> [(&'static str, &Capture); 2] {

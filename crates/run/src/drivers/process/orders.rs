@@ -1,5 +1,6 @@
 //! What Proofmark and the owner of a tree, which on Unix is a keeper, say to each other.
 
+use crate::journal::replies::trace::FileTrace;
 use crate::suite::actions::process::{Recipients, SignalName};
 use serde::{Deserialize, Serialize};
 
@@ -34,6 +35,8 @@ pub(super) enum Report {
     /// Comes again when another process is followed.
     Started(u32),
     Failed(String),
+    /// Comes just before `Exited`, if the tree is traced.
+    Traced(Box<FileTrace>),
     /// The first process ended; `others` says whether any of its tree lives on.
     Exited {
         exit: Exit,

@@ -165,6 +165,12 @@ impl Host {
 }
 
 impl Processes {
+    /// The trees that live on although their command has ended.
+    pub fn left_running(&self) -> Vec<Process> {
+        let is_left = |process: &&Process| process.state.borrow().others && !process.is_gone();
+        Vec::from_iter(self.living.borrow().iter().filter(is_left).cloned())
+    }
+
     pub async fn report_leaks(&self, host: &Host) {
         let living = self.living.borrow().clone();
         let reports = living.iter().map(|process| process.report_leaks(host));
@@ -197,6 +203,7 @@ async fn follow(
         state.send_modify(|state| match report {
             Report::Exited { exit, others } => (state.exit, state.others) = (Some(exit), others),
             Report::Killed(names) => state.killed.extend(names),
+            Report::Traced(trace) => state.trace = Some(trace),
             Report::Gone => state.gone = true,
             Report::Started(pid) => (state.pid, state.exit) = (pid, None),
             Report::Answer(members) => {

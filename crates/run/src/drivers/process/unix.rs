@@ -44,7 +44,7 @@ pub fn probe(
     set_up: impl FnOnce(&mut std::process::Command),
     limit: Duration,
 ) -> io::Result<Option<Exit>> {
-    let (mut keeper, socket) = Keeper::start(program, set_up)?;
+    let (mut keeper, socket) = Keeper::start(program, None, set_up)?;
     socket.set_read_timeout(Some(WATCH))?;
     let deadline = Instant::now() + limit;
     let (mut reports, mut line) = (io::BufReader::new(&socket), String::new());
@@ -65,7 +65,9 @@ pub fn probe(
         match serde_json::from_str(&std::mem::take(&mut line)) {
             Ok(Report::Started(pid)) => first = Some(pid),
             Ok(Report::Exited { exit, .. }) if !is_killing => ended = Ok(Some(exit)),
-            Ok(Report::Exited { .. } | Report::Killed(_) | Report::Answer(_)) => {}
+            Ok(
+                Report::Exited { .. } | Report::Killed(_) | Report::Answer(_) | Report::Traced(_),
+            ) => {}
             Ok(Report::Failed(cause)) => ended = Err(io::Error::other(cause)),
             Ok(Report::Gone) => {
                 keeper.dismiss();
@@ -84,12 +86,13 @@ pub(super) fn spawn(command: &Command) -> io::Result<Spawned> {
     let (ours, theirs) = terminal.transpose()?.unzip();
     let theirs = theirs.map(|end| io::Result::Ok((end.try_clone()?, end.try_clone()?, end)));
     let theirs = theirs.transpose()?;
-    let (mut keeper, socket) = Keeper::start(&command.program, |keeper| {
-        command.apply(keeper);
-        if let Some((stdin, stdout, stderr)) = theirs {
-            keeper.stdin(stdin).stdout(stdout).stderr(stderr);
-        }
-    })?;
+    let (mut keeper, socket) =
+        Keeper::start(&command.program, command.trace.as_deref(), |keeper| {
+            command.apply(keeper);
+            if let Some((stdin, stdout, stderr)) = theirs {
+                keeper.stdin(stdin).stdout(stdout).stderr(stderr);
+            }
+        })?;
     let child = &mut keeper.child;
     let (stdin, stdout, stderr) = match ours {
         Some(end) => (Some(end.try_clone()?.into()), Some(end.into()), None),

@@ -49,6 +49,7 @@ mod store;
 mod suite_files;
 #[cfg(unix)]
 mod trace;
+mod tracer;
 mod transcripts;
 mod windows;
 mod wire;

@@ -2,7 +2,7 @@
 
 use super::caller::Caller;
 use super::calls::{Call, Flags, PathArgument};
-use super::lookup::{Kind, Target, resolve, stays_outside};
+use super::lookup::{Kind, Outside, Target, resolve};
 use crate::drivers::tracer::record::Access;
 use nix::libc;
 use nix::unistd::{AccessFlags, access};
@@ -23,6 +23,7 @@ pub struct Effects {
 
 pub struct Inspection<'a> {
     pub folder: &'a Path,
+    pub outside: &'a mut Outside,
     pub caller: Caller,
     pub arguments: [u64; 6],
     pub effects: Effects,
@@ -33,7 +34,7 @@ fn has(flags: i32, wanted: i32) -> bool {
 }
 
 impl Inspection<'_> {
-    pub fn inspect(&mut self, call: Call) -> io::Result<()> {
+    pub fn inspect(mut self, call: Call) -> io::Result<Effects> {
         match call {
             Call::Open(path, flags) => self.open(path, self.flags(flags)?)?,
             Call::Look(path, flags) | Call::Touch(path, flags) => {
@@ -64,7 +65,11 @@ impl Inspection<'_> {
             }
             Call::ChangeView | Call::HandleChildSignal => {}
         }
-        Ok(())
+        // Each of these can put a link where there was none.
+        if matches!(call, Call::Make(_) | Call::Link(..) | Call::Rename(..)) {
+            self.outside.forget();
+        }
+        Ok(self.effects)
     }
 
     fn flags(&self, flags: Flags) -> io::Result<i32> {
@@ -118,13 +123,13 @@ impl Inspection<'_> {
 
     /// Where a path leads. None if it is empty, and perhaps if it leads outside the folder.
     fn inside(&mut self, argument: PathArgument, follow: bool) -> io::Result<Option<Target>> {
-        match self.spelling(argument)? {
-            Some((_, path)) if path.as_os_str().is_empty() => Ok(None),
-            Some((start, path)) if !stays_outside(self.folder, &start.join(&path), follow) => {
-                self.follow(start, &path, follow)
-            }
-            _ => Ok(None),
+        let Some((start, path)) = self.spelling(argument)? else {
+            return Ok(None);
+        };
+        if path.as_os_str().is_empty() || self.outside.holds(&start.join(&path)) {
+            return Ok(None);
         }
+        self.follow(start, &path, follow)
     }
 
     fn anywhere(&mut self, argument: PathArgument, follow: bool) -> io::Result<Option<Target>> {

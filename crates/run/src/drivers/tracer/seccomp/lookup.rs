@@ -1,14 +1,20 @@
 //! Follows a path as the kernel is about to, through `..` and symbolic links.
 
 use super::caller::Caller;
+use crate::suite::real_paths::as_spelt;
 use nix::errno::Errno;
 use nix::fcntl::{AT_FDCWD, OFlag, OpenHow, ResolveFlag, openat2};
+use std::collections::HashSet;
+use std::ffi::OsString;
 use std::io::{self, ErrorKind};
 use std::path::{Component, Path, PathBuf};
 
 /// The kernel gives up after as many.
 const MAX_LINKS: usize = 40;
 const MAX_NAME: usize = 255;
+const MAX_KNOWN: usize = 10_000;
+/// Only what lies here is remembered. Elsewhere, a link may well appear while a process waits for it.
+const INSTALLED: [&str; 3] = ["/usr", "/etc", "/opt"];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -35,31 +41,47 @@ impl Target {
     }
 }
 
-/// Whether an absolute path is sure to lead neither into `folder` nor through it. Most calls name a
-/// file of the system, and this settles those with one call of ours.
-pub fn stays_outside(folder: &Path, path: &Path, follow: bool) -> bool {
-    let mut spelt = PathBuf::new();
-    // Only `..` can lead in or out on the way, and taking a path apart is slow.
-    if memchr::memmem::find(path.as_os_str().as_encoded_bytes(), b"/..").is_some() {
-        for part in path.components() {
-            match part {
-                Component::ParentDir => drop(spelt.pop()),
-                _ => spelt.push(part),
-            }
+/// Tells quickly that a path has nothing to do with a folder. Most calls name a file of the system,
+/// and a compiler names the same few again and again.
+pub struct Outside {
+    folder: PathBuf,
+    /// Paths with no link in them.
+    known: HashSet<OsString>,
+}
+
+impl Outside {
+    pub fn of(folder: &Path) -> Self {
+        Self {
+            folder: folder.to_owned(),
+            known: HashSet::new(),
         }
     }
-    if path.starts_with(folder) || spelt.starts_with(folder) {
-        return false;
+
+    pub fn forget(&mut self) {
+        self.known = HashSet::new();
     }
-    let mut flags = OFlag::O_PATH | OFlag::O_CLOEXEC;
-    flags.set(OFlag::O_NOFOLLOW, !follow);
-    let how = OpenHow::new().flags(flags);
-    let opened = openat2(
-        AT_FDCWD,
-        path,
-        how.resolve(ResolveFlag::RESOLVE_NO_SYMLINKS),
-    );
-    matches!(opened, Ok(_) | Err(Errno::ENOENT))
+
+    /// Whether an absolute path is sure to lead outside the folder, with no link on the way.
+    pub fn holds(&mut self, path: &Path) -> bool {
+        if self.known.contains(path.as_os_str()) {
+            return true;
+        }
+        if as_spelt(path).starts_with(&self.folder) {
+            return false;
+        }
+        let how = OpenHow::new().flags(OFlag::O_PATH | OFlag::O_CLOEXEC);
+        let how = how.resolve(ResolveFlag::RESOLVE_NO_SYMLINKS);
+        if !matches!(openat2(AT_FDCWD, path, how), Ok(_) | Err(Errno::ENOENT)) {
+            return false;
+        }
+        if self.known.len() == MAX_KNOWN {
+            self.forget();
+        }
+        if INSTALLED.iter().any(|top| path.starts_with(top)) {
+            self.known.insert(path.into());
+        }
+        true
+    }
 }
 
 /// Where `path` leads from `start`, a folder's real path. `follow` is for a link at its end, and each
@@ -113,6 +135,8 @@ pub fn resolve(
                     ErrorKind::NotFound => Kind::Absent,
                     ErrorKind::NotADirectory => Kind::Unreachable,
                     ErrorKind::PermissionDenied => return Ok(None),
+                    // Below `/proc`, of a process that has just ended.
+                    _ if error.raw_os_error() == Some(Errno::ESRCH as i32) => return Ok(None),
                     _ => return Err(error),
                 },
             };
@@ -148,7 +172,7 @@ mod tests {
             let found = target.unwrap().filter(Target::exists).map(|target| target.path);
             prop_assert_eq!(&found, &top.join(&path).canonicalize().ok());
             if found.is_some_and(|found| found.starts_with(&folder)) {
-                prop_assert!(!stays_outside(&folder, &top.join(&path), true));
+                prop_assert!(!Outside::of(&folder).holds(&top.join(&path)));
             }
         }
     }

@@ -15,6 +15,7 @@ use calls::Call;
 use effects::{Effects, Inspection};
 use filter::Listener;
 use lineage::Lineage;
+use lookup::Outside;
 use nix::errno::Errno;
 use nix::libc;
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
@@ -104,26 +105,37 @@ impl Supervisor {
 
     fn serve(&self, listener: &Listener) {
         let calls = BTreeMap::from_iter(calls::all());
-        let mut shares_our_view = true;
+        let (mut outside, mut shares_our_view) = (Outside::of(&self.folder), true);
         while let Ok(waiting) = listener.receive() {
             let (caller, arguments) = (Caller(waiting.pid), waiting.data.args);
-            let call = calls.get(&waiting.data.nr.into()).copied();
-            shares_our_view &=
-                filter::is_foreign(&waiting.data) || !matches!(call, Some(Call::ChangeView));
-            let gap = match call {
+            let gap = match calls.get(&waiting.data.nr.into()) {
                 _ if filter::is_foreign(&waiting.data) => Some(TraceGap::ForeignCalls),
                 Some(Call::HandleChildSignal) => {
                     let _ = restart_calls(caller, arguments[1]);
                     None
                 }
+                Some(Call::ChangeView) => {
+                    shares_our_view = false;
+                    Some(TraceGap::Unreadable)
+                }
                 // To look into a file system that a traced process serves would block both for ever.
                 _ if !shares_our_view => Some(TraceGap::Unreadable),
-                Some(call) => {
+                Some(&call) => {
+                    let inspection = Inspection {
+                        folder: &self.folder,
+                        outside: &mut outside,
+                        caller,
+                        arguments,
+                        effects: Effects::default(),
+                    };
+                    let effects = inspection.inspect(call);
+                    let failure = effects
+                        .and_then(|effects| self.record(caller, effects))
+                        .err();
                     // A bad address fails the call too, and a killed process never makes it.
                     let matters = |error: &io::Error| {
                         error.raw_os_error() != Some(libc::EFAULT) && listener.is_waiting(&waiting)
                     };
-                    let failure = self.observe(caller, call, arguments).err();
                     failure.filter(matters).map(|_| TraceGap::Unreadable)
                 }
                 None => None,
@@ -135,15 +147,7 @@ impl Supervisor {
         }
     }
 
-    fn observe(&self, caller: Caller, call: Call, arguments: [u64; 6]) -> io::Result<()> {
-        let mut inspection = Inspection {
-            folder: &self.folder,
-            caller,
-            arguments,
-            effects: Effects::default(),
-        };
-        inspection.inspect(call)?;
-        let effects = inspection.effects;
+    fn record(&self, caller: Caller, effects: Effects) -> io::Result<()> {
         if effects.accesses.is_empty() && effects.executed.is_none() {
             return Ok(());
         }

@@ -57,6 +57,7 @@ const SKIPPED_WORDS: &[&str] = &[
     "scanf",
     "exit",
 ];
+const COUNT_WORDS: &[&str] = &["count", "num_", "_num"];
 const CONSTANT_WORDS: &[&str] = &["define ", "const ", "constexpr ", "final "];
 
 struct Candidate {
@@ -161,8 +162,9 @@ fn number(source: &Source, token: Token, previous: [&[u8]; 2]) -> Option<Candida
         return None;
     }
     let line = editable_line(source, token).filter(|line| !line.starts_with("for"))?;
-    // 0 and 1 are often switches, or where a count starts.
-    let rank = if new > 2 { 2 } else { 0 } + if is_constant(&line) { 4 } else { 0 };
+    // 0 and 1 are often switches, and the compiler holds a count to the table that it counts.
+    let is_risky = new <= 2 || COUNT_WORDS.iter().any(|word| line.contains(word));
+    let rank = if is_risky { 0 } else { 2 } + if is_constant(&line) { 4 } else { 0 };
     Some(Candidate {
         kind: EditKind::Number,
         place: token.place(),

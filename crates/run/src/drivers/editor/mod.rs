@@ -142,3 +142,6 @@ impl<'a> Source<'a> {
         )
     }
 }
+
+#[cfg(test)]
+mod tests;

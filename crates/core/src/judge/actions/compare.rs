@@ -5,7 +5,7 @@ use crate::journal::replies::{MaybeRedacted, file::Compared};
 use crate::judge::causes::{Departure, OffPlan};
 use crate::judge::domains::Domains;
 use crate::judge::failure::{Cause, Failure};
-use crate::suite::actions::trees::{CompareAction, SAME};
+use crate::suite::actions::trees::{CompareAction, NOT_COMPARED, SAME};
 use crate::suite::plan::Step;
 use serde_json::Value;
 
@@ -15,6 +15,8 @@ pub(super) enum Mismatch {
     Differs,
     #[error("neither folder has a file to compare")]
     Empty,
+    #[error("some files could not be compared")]
+    NotCompared,
 }
 
 impl Cause for Mismatch {
@@ -23,8 +25,12 @@ impl Cause for Mismatch {
     }
 }
 
+fn differs(reply: &Compared) -> bool {
+    !(reply.added.is_empty() && reply.removed.is_empty() && reply.changed.is_empty())
+}
+
 fn is_same(reply: &Compared) -> bool {
-    reply.added.is_empty() && reply.removed.is_empty() && reply.changed.is_empty()
+    !differs(reply) && reply.not_compared.is_empty()
 }
 
 impl Judging for CompareAction {
@@ -42,8 +48,9 @@ impl Judging for CompareAction {
             _ if !seen.step.has_defaults => Ok(()),
             _ if [SAME, "added", "removed", "changed"].iter().any(is_checked) => Ok(()),
             reply if reply.files == MaybeRedacted::Plain(0) => Err(Mismatch::Empty.into()),
-            reply if is_same(&reply) => Ok(()),
-            _ => Err(Mismatch::Differs.into()),
+            reply if differs(&reply) => Err(Mismatch::Differs.into()),
+            reply if is_same(&reply) || is_checked(&NOT_COMPARED) => Ok(()),
+            _ => Err(Mismatch::NotCompared.into()),
         }
     }
 

@@ -79,6 +79,7 @@ pub struct Sources {
 }
 
 pub const SAME: &str = "same";
+pub const NOT_COMPARED: &str = "not_compared";
 pub const SLOWEST: &str = "slowest";
 
 pub struct CompareAction;
@@ -95,6 +96,8 @@ impl Definition for CompareAction {
             "added",
             "removed",
             "changed",
+            "masked",
+            NOT_COMPARED,
             "differences",
             SLOWEST,
         ],
@@ -118,6 +121,8 @@ pub struct Compare {
     /// Files that must be in both, with any bytes.
     #[serde(default)]
     pub any_bytes: Vec<String>,
+    /// Two folders from builds of the same sources. What differs between their copies of a file, such as a date, is ignored in it.
+    pub masks_from: Option<[Text; 2]>,
     /// A file with the same bytes and another time counts as changed.
     #[serde(default)]
     pub times: bool,

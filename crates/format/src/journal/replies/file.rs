@@ -64,7 +64,13 @@ pub struct Compared {
     pub added: Vec<String>,
     pub removed: Vec<String>,
     pub changed: Vec<String>,
-    /// The first of those, in words.
+    /// Files that differ only in what varies between the folders of `masks_from`.
+    #[serde(default)]
+    pub masked: Vec<String>,
+    /// Files that differ, and vary too much between those folders to tell whether that matters.
+    #[serde(default)]
+    pub not_compared: Vec<String>,
+    /// The first files that are neither the same nor masked, in words.
     pub differences: Vec<String>,
     /// If the suite names it: the added file with the longest time from its making to its last write.
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -1,17 +1,18 @@
-//! Names the entries in which two archives differ: zip and jar, tar, tar.gz, and `ar` libraries.
+//! Reads zip and jar, tar, gzip and `ar` libraries, and names the entries in which two differ.
 
-use crate::journal::sha256_stream;
+use super::masks::{LARGEST, spell};
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{Cursor, Read};
 
 const NAMED: usize = 8;
-/// How much of a compressed tar is unpacked.
-const UNPACKED: u64 = 512 << 20;
 
-struct PackedFile {
-    name: String,
-    content: String,
-    time: String,
+pub(super) struct PackedFile {
+    pub name: String,
+    pub content: Vec<u8>,
+    /// Its type, its mode, and where it leads if it is a link.
+    pub header: String,
+    /// Starts with the day, as in `2027-01-02`.
+    pub time: String,
 }
 
 /// None unless both are archives that can be read to their ends.
@@ -38,66 +39,104 @@ pub(super) fn difference(expected: &[u8], actual: &[u8]) -> Option<String> {
     Some(format!("differs in these entries:{listed}"))
 }
 
-fn entries(bytes: &[u8]) -> Option<Vec<PackedFile>> {
+/// None unless it is an archive that can be read to its end, within the limit.
+pub(super) fn entries(bytes: &[u8]) -> Option<Vec<PackedFile>> {
     let entries = match bytes {
         [b'P', b'K', ..] => of_zip(bytes),
         [b'!', b'<', b'a', b'r', b'c', b'h', b'>', ..] => of_ar(bytes),
-        [0x1f, 0x8b, ..] => of_tar(flate2::read::GzDecoder::new(bytes).take(UNPACKED)),
+        [0x1f, 0x8b, ..] => of_gzip(bytes),
         _ => of_tar(bytes),
     };
     entries.filter(|entries| !entries.is_empty())
 }
 
-/// By the checksums in its index, so that no method of compression need be known.
+/// Reads an entry, and takes its size from `room`.
+fn unpack(entry: impl Read, room: &mut u64) -> Option<Vec<u8>> {
+    let mut content = Vec::new();
+    let size = entry.take(*room + 1).read_to_end(&mut content).ok()?;
+    *room = room.checked_sub(size as u64)?;
+    Some(content)
+}
+
+/// An entry with an unknown method of compression is taken as it is stored.
 fn of_zip(bytes: &[u8]) -> Option<Vec<PackedFile>> {
-    let mut archive = zip::ZipArchive::new(Cursor::new(bytes)).ok()?;
+    let (mut archive, mut room) = (zip::ZipArchive::new(Cursor::new(bytes)).ok()?, LARGEST);
     let count = archive.len();
     let entry = |index| {
+        let unpacked = archive
+            .by_index(index)
+            .ok()
+            .map(|file| unpack(file, &mut room));
         let file = archive.by_index_raw(index).ok()?;
         Some(PackedFile {
             name: String::from_utf8_lossy(file.name_raw()).into_owned(),
-            content: format!("{} {}", file.crc32(), file.size()),
-            time: format!("{:?}", file.last_modified()),
+            header: format!("{:?}", file.unix_mode()),
+            time: file
+                .last_modified()
+                .map(|time| time.to_string())
+                .unwrap_or_default(),
+            content: unpacked.unwrap_or_else(|| unpack(file, &mut room))?,
         })
     };
     (0..count).map(entry).collect()
 }
 
-fn of_tar(input: impl Read) -> Option<Vec<PackedFile>> {
-    let mut archive = tar::Archive::new(input);
+/// The entries of a tar within, or else one for the content. The last one has gzip's own time.
+fn of_gzip(bytes: &[u8]) -> Option<Vec<PackedFile>> {
+    let (mut input, mut room) = (flate2::read::MultiGzDecoder::new(bytes), LARGEST);
+    let time = spell(input.header()?.mtime().into());
+    let content = unpack(&mut input, &mut room)?;
+    let (mut entries, name, content) = match of_tar(&content).filter(|tar| !tar.is_empty()) {
+        Some(entries) => (entries, "the gzip header", Vec::new()),
+        None => (Vec::new(), "the compressed file", content),
+    };
+    entries.push(PackedFile {
+        name: name.to_owned(),
+        header: String::new(),
+        time,
+        content,
+    });
+    Some(entries)
+}
+
+fn of_tar(bytes: &[u8]) -> Option<Vec<PackedFile>> {
+    let (mut archive, mut room) = (tar::Archive::new(bytes), LARGEST);
     let entries = archive.entries().ok()?.map(|file| {
         let file = file.ok()?;
+        let (kind, mode) = (file.header().entry_type(), file.header().mode().ok());
         Some(PackedFile {
             name: String::from_utf8_lossy(&file.path_bytes()).into_owned(),
-            time: file.header().mtime().ok()?.to_string(),
-            content: sha256_stream(file).ok()?,
+            header: format!("{kind:?} {mode:?} {:?}", file.link_name_bytes()),
+            time: spell(file.header().mtime().ok()?),
+            content: unpack(file, &mut room)?,
         })
     });
     entries.collect()
 }
 
 fn of_ar(bytes: &[u8]) -> Option<Vec<PackedFile>> {
-    let (mut archive, mut entries) = (ar::Archive::new(bytes), Vec::new());
+    let (mut archive, mut entries, mut room) = (ar::Archive::new(bytes), Vec::new(), LARGEST);
     while let Some(file) = archive.next_entry() {
         let file = file.ok()?;
         entries.push(PackedFile {
             name: String::from_utf8_lossy(file.header().identifier()).into_owned(),
-            time: file.header().mtime().to_string(),
-            content: sha256_stream(file).ok()?,
+            header: file.header().mode().to_string(),
+            time: spell(file.header().mtime()),
+            content: unpack(file, &mut room)?,
         });
     }
     Some(entries)
 }
 
 #[cfg(test)]
-mod tests {
+pub(super) mod tests {
     use super::*;
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
     use std::io::Write;
 
     /// The same files as a zip, a tar, a tar.gz and an `ar` library.
-    fn packed(files: &[(&str, &str)]) -> [Vec<u8>; 4] {
+    pub fn packed(files: &[(&str, &str)]) -> [Vec<u8>; 4] {
         let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
         let (mut tar, mut ar) = (tar::Builder::new(Vec::new()), ar::Builder::new(Vec::new()));
         for (name, text) in files {

@@ -2,6 +2,7 @@
 
 mod archives;
 mod explain;
+mod masks;
 
 use super::disk::{CancelFlag, if_present};
 use super::files::require_folder;
@@ -15,11 +16,13 @@ use crate::journal::replies::file::Compared;
 use crate::suite::actions::files::{LinkHandling, looks_like_a_pattern};
 use crate::suite::actions::trees::{Compare, CompareAction, Inner, SLOWEST};
 use crate::threads;
+use masks::{Likeness, Place};
 use std::collections::{HashMap, HashSet};
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, Metadata};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 /// How many differences are described one by one.
 const EXPLAINED: usize = 10;
@@ -28,13 +31,17 @@ const CHUNK: u64 = 256 << 10;
 /// The files and links of a folder, by their paths from there.
 type Listing = HashMap<OsString, Metadata>;
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+/// From the gravest to the slightest. A file is listed under the first that applies.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 enum Mismatch {
-    Bytes,
+    Bytes(Place),
     Mode,
     Time,
     Added,
     Removed,
+    NotComparable,
+    /// Only in what varies between honest builds.
+    Masked,
 }
 
 impl Perform for CompareAction {
@@ -46,6 +53,8 @@ impl Perform for CompareAction {
         let host = &drivers.host;
         let comparison = Comparison {
             roots: [&request.expected, &request.actual].map(|root| host.path(&**root)),
+            samples: (request.masks_from.as_ref())
+                .map(|roots| roots.each_ref().map(|root| host.path(&**root))),
             request,
             redactor: host.redactor.borrow().clone(),
             wants_slowest: terms.read.names(SLOWEST),
@@ -57,6 +66,8 @@ impl Perform for CompareAction {
 struct Comparison {
     /// The expected folder, then the actual one.
     roots: [PathBuf; 2],
+    /// The folders of `masks_from`.
+    samples: Option<[PathBuf; 2]>,
     request: Compare,
     redactor: Redactor,
     wants_slowest: bool,
@@ -66,12 +77,19 @@ fn name(path: &OsStr) -> String {
     key(Path::new(""), Path::new(path))
 }
 
+fn require_two_folders([first, second]: &[PathBuf; 2], if_one: &str) -> Result<(), Fault> {
+    require_folder(first).and(require_folder(second))?;
+    match file_id::get_file_id(first).ok() == file_id::get_file_id(second).ok() {
+        true => Err(Fault::invalid(if_one)),
+        false => Ok(()),
+    }
+}
+
 impl Comparison {
     fn make(&self, cancel: &CancelFlag) -> Result<Compared, Fault> {
-        let [first, second] = &self.roots;
-        require_folder(first).and(require_folder(second))?;
-        if file_id::get_file_id(first).ok() == file_id::get_file_id(second).ok() {
-            return Err(Fault::invalid("`expected` and `actual` are one folder"));
+        require_two_folders(&self.roots, "`expected` and `actual` are one folder")?;
+        if let Some(samples) = &self.samples {
+            require_two_folders(samples, "`masks_from` names one folder twice")?;
         }
         // Among other paths, a pattern would match nothing and go unnoticed.
         let is_unexpanded = |Inner(path): &&Inner| {
@@ -95,23 +113,26 @@ impl Comparison {
         );
         let mut changes = self.changes(&expected, &actual, cancel)?;
         changes.extend(added.iter().map(|(path, _)| (Mismatch::Added, *path)));
-        changes.sort_by_key(|(change, path)| (*change.max(&Mismatch::Time), *path));
+        changes.sort_by_key(|(change, path)| (change.max(&Mismatch::Time).clone(), *path));
 
-        let names = |wanted: &[Mismatch]| {
-            let matching = changes.iter().filter(|(change, _)| wanted.contains(change));
+        let names = |wanted: fn(&Mismatch) -> bool| {
+            let matching = changes.iter().filter(|(change, _)| wanted(change));
             matching.map(|(_, path)| name(path)).collect()
         };
-        let more = (changes.len() > EXPLAINED).then(|| changes.len() - EXPLAINED);
-        let explained = changes.iter().take(EXPLAINED);
+        let unmasked = changes.partition_point(|(change, _)| *change != Mismatch::Masked);
+        let more = (unmasked > EXPLAINED).then(|| unmasked - EXPLAINED);
+        let explained = changes.iter().take(unmasked.min(EXPLAINED));
         let slowest = (added.iter().filter(|_| self.wants_slowest))
             .max_by_key(|(path, file)| (writing_time(file), *path));
         Ok(Compared {
             files: MaybeRedacted::Plain(expected.len() + added.len()),
-            added: names(&[Mismatch::Added]),
-            removed: names(&[Mismatch::Removed]),
-            changed: names(&[Mismatch::Bytes, Mismatch::Mode, Mismatch::Time]),
+            added: names(|it| *it == Mismatch::Added),
+            removed: names(|it| *it == Mismatch::Removed),
+            changed: names(|it| matches!(it, Mismatch::Bytes(_) | Mismatch::Mode | Mismatch::Time)),
+            masked: names(|it| *it == Mismatch::Masked),
+            not_compared: names(|it| *it == Mismatch::NotComparable),
             differences: explained
-                .map(|(change, path)| self.explain(*change, path, cancel))
+                .map(|(change, path)| self.explain(change, path, cancel))
                 .chain(more.map(|more| format!("and {more} more")))
                 .collect(),
             slowest: slowest.map(|(path, _)| name(path)),
@@ -148,6 +169,8 @@ impl Comparison {
         cancel: &CancelFlag,
     ) -> Result<Vec<(Mismatch, &'a OsString)>, Fault> {
         let any_bytes: HashSet<&String> = self.request.any_bytes.iter().collect();
+        // Masking holds four files in memory, so the threads take turns at it.
+        let turn = Mutex::new(());
         let change = |buffers: &mut [Vec<u8>; 2], &(path, old): &(&'a OsString, &Metadata)| {
             let Some(new) = actual.get(path) else {
                 return Ok(Some((Mismatch::Removed, path)));
@@ -156,29 +179,50 @@ impl Comparison {
             let is_same = !any_bytes.is_empty() && any_bytes.contains(&name(path))
                 || is_same(&files, [old, new], buffers, cancel)
                     .map_err(error::io("compare", &files[1]))?;
+            let bytes = match &self.samples {
+                _ if is_same => None,
+                Some(samples) if old.file_type() == new.file_type() => {
+                    let _turn = turn.lock();
+                    let samples = samples.each_ref().map(|root| root.join(path));
+                    let likeness = masks::compare_files(&files, &samples, old.is_symlink(), cancel);
+                    Some(match likeness.map_err(error::io("compare", &files[1]))? {
+                        Likeness::Masked => Mismatch::Masked,
+                        Likeness::Differs(place) => Mismatch::Bytes(place),
+                        Likeness::NotComparable => Mismatch::NotComparable,
+                    })
+                }
+                _ => Some(Mismatch::Bytes(Place::Anywhere)),
+            };
             let is_rewritten = self.request.times && old.modified().ok() != new.modified().ok();
             let changes = [
-                (!is_same, Mismatch::Bytes),
-                (is_executable(old) != is_executable(new), Mismatch::Mode),
-                (is_rewritten && old.is_file(), Mismatch::Time),
+                bytes,
+                (is_executable(old) != is_executable(new)).then_some(Mismatch::Mode),
+                (is_rewritten && old.is_file()).then_some(Mismatch::Time),
             ];
-            let found = changes.into_iter().find(|(applies, _)| *applies);
-            Ok(found.map(|(_, change)| (change, path)))
+            Ok(changes
+                .into_iter()
+                .flatten()
+                .min()
+                .map(|change| (change, path)))
         };
         let changes = threads::map(&Vec::from_iter(expected), threads::cores(), change);
         let changes = changes.map_err(Fault::could_not_run)?.into_iter();
         changes.filter_map(Result::transpose).collect()
     }
 
-    fn explain(&self, change: Mismatch, path: &OsStr, cancel: &CancelFlag) -> String {
+    fn explain(&self, change: &Mismatch, path: &OsStr, cancel: &CancelFlag) -> String {
         let how = match change {
             Mismatch::Added => "is there, and should not be".to_owned(),
             Mismatch::Removed => "is missing".to_owned(),
             Mismatch::Mode => "differs in its executable bit".to_owned(),
             Mismatch::Time => "was written again, with the same bytes".to_owned(),
-            Mismatch::Bytes => {
+            Mismatch::NotComparable => {
+                "was not compared: what varies in it between builds cannot be masked".to_owned()
+            }
+            Mismatch::Masked => "differs only in what varies between builds".to_owned(),
+            Mismatch::Bytes(place) => {
                 let files = self.roots.each_ref().map(|root| root.join(path));
-                explain::difference(&files, &self.redactor, cancel)
+                explain::difference(&files, place, &self.redactor, cancel)
             }
         };
         format!("{} {how}", name(path))

@@ -57,8 +57,11 @@ pub fn compare(files: Pair, samples: Option<Pair>, times: &BuildTimes) -> Likene
                 || alike().next().is_some()
                     && searches.all_hold(&[first, second], value) != Some(true)
         };
+        // `__DATE__` is a string of its own, and goes with a `__TIME__` that varies.
+        let is_build_date = !stamps.is_empty() && values.into_iter().all(stamps::is_c_date);
         if is_stamp
-            && (values.iter().all(|it| times.explain(it, samples.is_some()))
+            && (is_build_date
+                || values.iter().all(|it| times.explain(it, samples.is_some()))
                 || values.iter().all(&mut varies))
         {
             has_build_time = true;

@@ -57,6 +57,11 @@ pub fn around(files: Pair, offsets: [usize; 2], back: usize) -> Option<[Range<us
         .then_some([first, second])
 }
 
+/// Whether a stamp has the form of C's `__DATE__`, as in `Jan  2 2027`.
+pub fn is_c_date(stamp: &[u8]) -> bool {
+    matches!(stamp, [b'A'..=b'Z', _, _, b' ', _, _, b' ', _, _, _, _])
+}
+
 /// `2027-01-02T03:04:05Z`, for seconds since 1970.
 pub fn spell(seconds: u64) -> String {
     let time = UNIX_EPOCH + Duration::from_secs(seconds.min(LATEST));

@@ -243,6 +243,26 @@ proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(27), cases: 1000, ..Default::default() })]
 
     #[test]
+    fn random_ids_raise_no_alarm_and_hide_no_edit(
+        ids in prop::sample::select(vec![
+            "[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", "[0-9a-f]{40}", "[0-9a-f]{12}", "[1-9][0-9]{3,5}", "[0-9]\\.[0-9]{6}",
+            "/tmp/tmp\\.[A-Za-z0-9]{10}/a\\.c", "[A-Za-z0-9][A-Za-z0-9_-]{20}",
+        ]).prop_flat_map(|pattern| [pattern; 4]),
+    ) {
+        let page = |side: usize, size| format!("id {}\nsize {size}\n", ids[side]);
+        prop_assert_eq!(judge([page(0, 1), page(1, 1), page(2, 2), page(3, 2)]), Likeness::Masked);
+        prop_assert!(differs([page(0, 1), page(1, 1), page(2, 2), page(3, 1)]));
+    }
+
+    #[test]
+    fn nor_do_random_build_ids(ids: [[u8; 20]; 4]) {
+        let built = |side: usize, code: &[u8]| [b"\x14\0\0\0\x03\0\0\0GNU\0".as_slice(), &ids[side], b"\0\0 some more sections", code].concat();
+        let against = |code| judge([built(0, b"1"), built(1, b"1"), built(2, b"22"), built(3, code)]);
+        prop_assert_eq!(against(b"22"), Likeness::Masked);
+        prop_assert_eq!(against(b"23"), Likeness::Differs(Place::Byte(54)));
+    }
+
+    #[test]
     fn any_four_files_get_an_answer_and_steady_samples_excuse_nothing(
         picks in prop::collection::vec(prop::array::uniform4(prop::sample::select(
             vec!["", "a", "Zq", "1", "23", ".", "/", "-", " ", "\n", "\0", "é", "10:00:01", "10:00:02", "Jan 5", "2020-01-01"],

@@ -194,8 +194,12 @@ fn fields<'a>(files: Pair<'a>) -> impl Iterator<Item = Result<Field<'a>, usize>>
         }
         let stamp = stamps::around(files, at, equal);
         let is_stamp = stamp.is_some();
-        let number = stamp.or_else(|| decimals(files, at, equal));
-        let Some(places) = number.or_else(|| words(files, at, equal)) else {
+        let widen = || {
+            [uuids, decimals, words]
+                .iter()
+                .find_map(|kind| kind(files, at, equal))
+        };
+        let Some(places) = stamp.or_else(widen) else {
             return Some(Err(at[0]));
         };
         next = Some([places[0].end, places[1].end]);
@@ -232,6 +236,20 @@ fn is_word(byte: &u8) -> bool {
 fn is_number(text: &[u8]) -> bool {
     text.iter()
         .all(|byte| byte.is_ascii_digit() || *byte == b'.')
+}
+
+/// The UUID that each file has at its offset. Its parts alone would be numbers now and then.
+fn uuids(files: Pair, at: [usize; 2], back: usize) -> Option<[Range<usize>; 2]> {
+    let fits = |(index, byte): (usize, &u8)| match index {
+        8 | 13 | 18 | 23 => *byte == b'-',
+        _ => byte.is_ascii_hexdigit(),
+    };
+    let is_uuid = |text: &[u8]| text.iter().enumerate().all(fits);
+    (0..=back.min(35))
+        .map(|lead| at.map(|at| at - lead..at - lead + 36))
+        .find(|places| {
+            (0..2).all(|side| files[side].get(places[side].clone()).is_some_and(is_uuid))
+        })
 }
 
 /// The number with a fraction that each file has at its offset. A version such as 1.2.345 is none.

@@ -25,6 +25,7 @@ mod install;
 mod isolation;
 mod language;
 mod live_reload;
+mod masks;
 mod mcp_client;
 mod mcp_conformance;
 mod mcp_contract;

@@ -7,6 +7,8 @@ use std::ops::Range;
 
 /// Of each of the two kinds. Each one that fails costs the caller a build.
 const MAX_OFFERED: usize = 2;
+/// The best is chosen among so many, which spares reading all of a large file of data.
+const MAX_RANKED: usize = 1000;
 /// How much of a line is read around a literal, so that a minified file takes linear time.
 const CONTEXT: usize = 120;
 
@@ -109,6 +111,9 @@ fn in_code(source: &Source) -> Vec<Candidate> {
             Class::Quoted => string(source, token, previous),
             Class::Symbol => None,
         });
+        if candidates.len() == MAX_RANKED {
+            break;
+        }
         previous = [previous[1], token.text];
     }
     candidates

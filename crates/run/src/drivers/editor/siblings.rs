@@ -40,12 +40,21 @@ pub fn sibling(source: &Source) -> Option<Sibling> {
         ),
         // In `src/bin`, `tests` or `examples` it is a program. Elsewhere no module names it.
         Rust => format!("//! Proofmark @ID.\n{}\nfn main() {{}}", items::RUST),
-        Go => format!("{}{}", package_line(source)?, items::GO),
+        // A file that its constraint leaves out may be of another package than the folder.
+        Go => format!(
+            "{}\n{}{}",
+            line_starting(source, "//go:build"),
+            package_line(source)?,
+            items::GO
+        )
+        .trim_start()
+        .to_owned(),
         Java => after_package(&format!("final class {} {{}}", new_stem(source))),
         Kotlin => after_package(items::KOTLIN),
+        // The generator for Go refuses a file without its option.
         Proto => format!(
             "syntax = \"proto3\";\n{}{}",
-            go_package_line(source),
+            line_starting(source, "option go_package"),
             after_package(items::PROTO)
         ),
         TypeScript if source.name().contains(".d.") => {
@@ -146,11 +155,11 @@ fn package_line(source: &Source) -> Option<String> {
     ))
 }
 
-/// The generator for Go refuses a file without it.
-fn go_package_line(source: &Source) -> String {
+/// The first such line with its end, or nothing.
+fn line_starting(source: &Source, start: &str) -> String {
     let found = source
         .lines()
-        .find(|(_, line)| line.starts_with(b"option go_package"));
+        .find(|(_, line)| line.starts_with(start.as_bytes()));
     found.map_or_else(String::new, |(_, line)| {
         format!("{}\n", String::from_utf8_lossy(line))
     })

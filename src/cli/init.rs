@@ -20,7 +20,7 @@ use super::select::DEFAULT_SUITE;
 use super::server::variables::Variables;
 use super::{Error, Exit, output};
 use crate::journal::redact::env_files::{self, Reach};
-use crate::journal::redact::places::{self, Author};
+use crate::journal::redact::places;
 use crate::journal::redact::{Redactor, looks};
 use crate::journal::{Anomaly, Fault, FaultKind};
 use crate::report::{requirements, text};
@@ -43,7 +43,7 @@ Examples:
 #[command(after_help = EXAMPLES)]
 pub struct Args {
     /// Write a suite for the project's build, in place of an MCP server
-    #[arg(long, conflicts_with_all = ["url", "env", "clients"])]
+    #[arg(long, conflicts_with_all = ["url", "clients"])]
     build: bool,
     /// The server's endpoint, if it is not on stdio
     #[arg(long)]
@@ -108,17 +108,7 @@ pub fn run(args: Args) -> Result<Exit, Error> {
         })
     };
     if args.build {
-        if let Some(found) = places::in_value("", &json!(args.command), Author::User).first() {
-            return Err(Error::Usage(format!(
-                "the command has a credential after `{}`, which would be written into the suite; \
-                 let a script read it from a file",
-                found.label
-            )));
-        }
-        return match build::suite(&args, &cwd, &folder)? {
-            Some(draft) => save(&draft.text).map(|()| draft.conclude(&args)),
-            None => Ok(Exit::Interrupted),
-        };
+        return build::init(&args, &cwd, &folder, save);
     }
 
     let (server, variables) = config::Described::of(&args, &cwd, folder == cwd)?;

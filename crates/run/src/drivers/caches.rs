@@ -12,11 +12,18 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 /// A cache's name, a variable by which its tool finds it, and the folder for that below the cache.
-const FOLDERS: [(&str, &str, &str); 8] = [
+const FOLDERS: [(&str, &str, &str); 14] = [
     ("go", "GOCACHE", "build"),
     ("go", "GOMODCACHE", "modules"),
     ("npm", "NPM_CONFIG_CACHE", ""),
+    ("npm", "COREPACK_HOME", "corepack"),
+    // pnpm reads npm's variables up to version 10, and its own from 11.
+    ("pnpm", "NPM_CONFIG_STORE_DIR", "store"),
+    ("pnpm", "NPM_CONFIG_CACHE_DIR", "metadata"),
+    ("pnpm", "PNPM_CONFIG_STORE_DIR", "store"),
+    ("pnpm", "PNPM_CONFIG_CACHE_DIR", "metadata"),
     ("yarn", "YARN_CACHE_FOLDER", ""),
+    ("yarn", "YARN_GLOBAL_FOLDER", "global"),
     ("uv", "UV_CACHE_DIR", ""),
     ("pip", "PIP_CACHE_DIR", ""),
     ("cargo", "CARGO_HOME", ""),
@@ -29,7 +36,14 @@ const REGISTRIES: [(&str, &[&str]); 6] = [
         "go",
         &["GOPROXY", "GOSUMDB", "GONO", "GOPRIVATE", "GOTOOLCHAIN"],
     ),
-    ("npm", &["NPM_CONFIG_REGISTRY", "NPM_CONFIG_CAFILE"]),
+    (
+        "npm",
+        &[
+            "NPM_CONFIG_REGISTRY",
+            "NPM_CONFIG_CAFILE",
+            "COREPACK_NPM_REGISTRY",
+        ],
+    ),
     ("yarn", &["YARN_REGISTRY", "YARN_NPM_REGISTRY_SERVER"]),
     ("uv", &["UV_DEFAULT_INDEX", "UV_INDEX_URL"]),
     ("pip", &["PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL", "PIP_CERT"]),

@@ -1,5 +1,8 @@
 //! `proofmark init`: from a server to a suite that passes.
 
+#[cfg(unix)]
+mod build;
+
 use crate::common::mcp::{finish, npm_server, run_in, stdio};
 use crate::common::{Sandbox, repo};
 use serde_json::Value;

@@ -97,7 +97,7 @@ fn init_does_not_build_in_a_folder_that_cmake_has_configured() {
         r#"printf 'cmake_minimum_required(VERSION 3.10)\nproject(a NONE)\nadd_custom_target(a ALL touch "${CMAKE_BINARY_DIR}/made" VERBATIM)\n' > CMakeLists.txt
         cmake -G 'Unix Makefiles' -B out"#,
     );
-    let init = "$PM init --build -- cmake --build out";
+    let init = "$PM init --build -- make -C out a/fast";
     run_harmlessly(&sandbox, init)
         .exits(1)
         .says("may not write to the original");

@@ -2,12 +2,16 @@
 
 use super::outputs::pattern_for;
 use super::project::Project;
-use super::recipes::Recipe;
+use super::recipes::{Choice, Recipe};
 use super::trial::Failure;
+use crate::drivers::process::base_environment;
+use std::path::Path;
 
-/// A recipe that is nearer to the user's own folder, and what to tell the user if it works.
+/// Another recipe to try, and what to tell the user if it works.
 pub(super) struct Fallback {
     pub recipe: Recipe,
+    /// Ends the words "trying ...".
+    pub label: String,
     pub warning: String,
 }
 
@@ -44,10 +48,37 @@ fn missed_files<'a>(project: &'a Project, said: &str) -> [Vec<&'a str>; 2] {
 }
 
 /// What to try after a failure, the likeliest first.
-pub(super) fn fallbacks(project: &Project, recipe: &Recipe, failure: &Failure) -> Vec<Fallback> {
-    let Failure::Exit { command, said, .. } = failure else {
-        return Vec::new();
+pub(super) fn fallbacks(choice: &Choice, failure: &Failure) -> Vec<Fallback> {
+    let Choice {
+        project,
+        recipe,
+        others,
+    } = choice;
+    let mut fallbacks = match failure {
+        Failure::Exit { command, said, .. } => with_ignored_files(project, recipe, command, said),
+        _ => Vec::new(),
     };
+    let alternatives = recipe.alternatives.iter().map(|command| Recipe {
+        command: command.clone(),
+        ..recipe.clone()
+    });
+    fallbacks.extend(alternatives.chain(others.iter().cloned()).map(|other| {
+        let [first, line] = [recipe, &other].map(|it| shell_words::join(&it.command));
+        Fallback {
+            label: format!("`{line}`"),
+            warning: format!("`{first}` does not work in a copy, so the suite runs `{line}`; to see why, give it after `--`"),
+            recipe: other,
+        }
+    }));
+    fallbacks
+}
+
+fn with_ignored_files(
+    project: &Project,
+    recipe: &Recipe,
+    failed: &[String],
+    said: &str,
+) -> Vec<Fallback> {
     let mut fallbacks = Vec::new();
     for files in missed_files(project, said)
         .iter()
@@ -63,16 +94,19 @@ pub(super) fn fallbacks(project: &Project, recipe: &Recipe, failure: &Failure) -
              A fresh clone lacks it, so have CI write it before `proofmark run`",
             files.join(" or ")
         );
-        fallbacks.push(Fallback { recipe, warning });
+        fallbacks.push(Fallback {
+            recipe,
+            label: format!("with {}", files.join(", ")),
+            warning,
+        });
     }
     if recipe.keep.is_some() && project.root.join("node_modules").is_dir() {
-        let how = if *command == recipe.setup {
+        let how = if failed == recipe.setup {
             "fails"
         } else {
             "is not enough for the build"
         };
-        fallbacks.push(Fallback {
-            warning: format!(
+        fallbacks.push(Fallback { label: "with your node_modules".to_owned(), warning: format!(
                 "`{}` {how}, so the suite copies your node_modules. In a fresh clone, install the packages before `proofmark run`",
                 shell_words::join(&recipe.setup)
             ),
@@ -101,11 +135,9 @@ pub(super) fn unused_env_files(project: &Project, recipe: &Recipe) -> Option<Str
 pub(super) fn advice(project: &Project, said: &str) -> String {
     let lower = said.to_lowercase();
     let says = |words: &[&str]| words.iter().any(|word| lower.contains(word));
-    let is_own_variable = |name: &String| {
-        name.len() > 3
-            && !["PATH", "HOME", "USER", "LANG", "SHELL"].contains(&name.as_str())
-            && mentions(said, name)
-    };
+    let given = base_environment(Path::new(""), Path::new(""));
+    let is_own_variable =
+        |name: &String| name.len() > 3 && !given.contains_key(name) && mentions(said, name);
     let mut variables = std::env::vars_os().filter_map(|(name, _)| name.into_string().ok());
     if let Some(name) = project.empty_submodule() {
         format!("The submodule {name} is empty; run `git submodule update --init --recursive`.")

@@ -12,7 +12,7 @@ use crate::cli::{Error, Exit};
 use crate::engine;
 use crate::journal::redact::Redactor;
 use crate::journal::redact::places::{self, Author};
-use crate::journal::{Event, Fault};
+use crate::journal::{Event, Fault, FaultKind};
 use crate::report::text;
 
 use crate::suite::rules::PROJECT_CHANGED;
@@ -40,14 +40,21 @@ pub(super) fn init(
     save: impl FnOnce(&str) -> Result<(), Error>,
 ) -> Result<Exit, Error> {
     let env = variables(args)?;
-    let Choice { project, mut recipe, others } = recipes::choose(cwd, &args.command).ok_or_else(|| {
+    let mut choice = recipes::choose(cwd, &args.command).ok_or_else(|| {
         Error::Usage(
             "found no build for Cargo, Go, Make, Ninja, CMake, Meson, autotools, Maven, Gradle or Python here, and no \
              package.json with a `build` script; give the command, as in `proofmark init --build -- ./build.sh`"
                 .to_owned(),
         )
     })?;
-    recipe.env.extend(env);
+    for recipe in choice.others.iter_mut().chain([&mut choice.recipe]) {
+        recipe.env.extend(env.clone());
+    }
+    let Choice {
+        project,
+        recipe,
+        others,
+    } = &choice;
     let place = match project.root == cwd {
         true => "the project".to_owned(),
         false => format!("the workspace at {}", project.root.display()),
@@ -63,14 +70,14 @@ pub(super) fn init(
         ));
     }
     let limit = args.timeout.map_or(TIMEOUT, |limit| limit.0);
-    let (recipe, built, mut warnings) = match working_recipe(&project, recipe, limit) {
+    let (recipe, built, mut warnings) = match working_recipe(&choice, limit) {
         Ok(found) => found,
         Err(Stop::Interrupted) => return Ok(Exit::Interrupted),
         Err(Stop::Fault(fault)) => {
             return Err(failure(&fault, &with_env_files(Redactor::default(), cwd)));
         }
     };
-    warnings.extend(conditions::unused_env_files(&project, &recipe));
+    warnings.extend(conditions::unused_env_files(project, &recipe));
     let draft = Draft::new(&project.root, folder, recipe, built, warnings);
     save(&draft.text).map(|()| draft.conclude(args))
 }
@@ -102,11 +109,8 @@ fn variables(args: &Args) -> Result<Vec<(String, String)>, Error> {
 
 /// Tries the recipe as `run` will, and then with fewer of the copy's own conditions. Gives the
 /// first that works, what it built, and what the user should know.
-fn working_recipe(
-    project: &Project,
-    recipe: Recipe,
-    limit: Duration,
-) -> Result<(Recipe, Built, Vec<String>), Stop> {
+fn working_recipe(choice: &Choice, limit: Duration) -> Result<(Recipe, Built, Vec<String>), Stop> {
+    let (project, recipe) = (&choice.project, choice.recipe.clone());
     if let Ok(built) = attempt(project, &recipe, Place::WithSpaces, limit)? {
         return Ok((recipe, built, Vec::new()));
     }
@@ -118,10 +122,20 @@ fn working_recipe(
         }
         Err(failure) => failure,
     };
-    for fallback in conditions::fallbacks(project, &recipe, &failure) {
-        text::err("that did not work; trying with files that git ignores");
-        if let Ok(built) = attempt(project, &fallback.recipe, Place::Plain, limit)? {
-            return Ok((fallback.recipe, built, vec![fallback.warning]));
+    for fallback in conditions::fallbacks(choice, &failure) {
+        text::err(&text::inert(&format!(
+            "that did not work; trying {}",
+            fallback.label
+        )));
+        match attempt(project, &fallback.recipe, Place::Plain, limit) {
+            Ok(Ok(built)) => return Ok((fallback.recipe, built, vec![fallback.warning])),
+            // The first failure says more than a missing tool of another build.
+            Ok(Err(_))
+            | Err(Stop::Fault(Fault {
+                kind: FaultKind::CouldNotRun,
+                ..
+            })) => {}
+            Err(stop) => return Err(stop),
         }
     }
     Err(Stop::Fault(match failure {

@@ -6,79 +6,41 @@ use std::path::Path;
 
 /// A file by which a tool's folder is known, whatever started the tool, and that tool's own files
 /// as patterns from that folder.
-const TOOL_FOLDERS: [(&str, &[&str]); 6] = [
+const TOOL_FOLDERS: [(&str, &str); 6] = [
     (
         ".rustc_info.json",
-        &[
-            "**/deps/",
-            "**/build/",
-            "**/incremental/",
-            "**/.*",
-            "**/CACHEDIR.TAG",
-            "tmp/",
-        ],
-    ),
-    (
-        "CMakeCache.txt",
-        &[
-            "**/CMakeFiles/",
-            "CMakeCache.txt",
-            "**/*.ninja",
-            "**/*.cmake",
-            "**/Makefile",
-            "**/DartConfiguration.tcl",
-            "Testing/",
-            "**/*_autogen/",
-            "_deps/*-subbuild/",
-            "_deps/*-src/",
-        ],
+        "**/deps/ **/build/ **/incremental/ **/.* **/CACHEDIR.TAG",
     ),
     (
         "meson-private/coredata.dat",
-        &["meson-*/", "**/*.p/", "build.ninja", ".*", "CACHEDIR.TAG"],
+        "meson-*/ **/*.p/ build.ninja .* CACHEDIR.TAG",
+    ),
+    (
+        "CMakeCache.txt",
+        "CMakeCache.txt **/CMakeFiles/ **/*.cmake **/*.ninja **/Makefile",
     ),
     (
         ".next/BUILD_ID",
-        &[".next/cache/", ".next/trace*", ".next/diagnostics/"],
+        ".next/cache/ .next/trace* .next/diagnostics/",
     ),
-    (
-        ".doctrees/environment.pickle",
-        &[".doctrees/", ".buildinfo*"],
-    ),
+    (".doctrees/environment.pickle", ".doctrees/ .buildinfo*"),
     (
         ".svelte-kit/tsconfig.json",
-        &[".svelte-kit/generated/", ".svelte-kit/types/"],
+        ".svelte-kit/generated/ .svelte-kit/types/",
     ),
 ];
 
-/// What tools keep for themselves, wherever it lies.
-const BOOKKEEPING: [&str; 26] = [
-    "*.d",
-    "*.dep",
-    "*.log",
-    "*.stamp",
-    "*.tsbuildinfo",
-    ".ninja_*",
-    "compile_commands.json",
-    ".deps/",
-    ".dirstamp",
-    "*.lo",
-    "*.lai",
-    ".cache/",
-    ".turbo/",
-    ".parcel-cache/",
-    ".rollup.cache/",
-    "__pycache__/",
-    "*.egg-info/",
-    "**/target/maven-status/",
-    "**/target/maven-archiver/",
-    ".gradle/",
-    ".kotlin/",
-    "**/build/tmp/",
-    "**/build/reports/",
-    "**/build/kotlin/",
-    "/buildSrc/build/",
-    "/build-logic/**/build/",
+/// What tools keep for themselves, wherever it lies. Each row is a tool or a few that are alike.
+const BOOKKEEPING: [&str; 9] = [
+    "*.d *.dep *.log *.stamp .cache/",
+    ".ninja_* compile_commands.json",
+    "DartConfiguration.tcl *_autogen/ **/_deps/*-subbuild/ **/_deps/*-src/",
+    ".deps/ .dirstamp *.lo *.lai config.status autom4te.cache/",
+    "*.tsbuildinfo .turbo/ .parcel-cache/ .rollup.cache/",
+    "__pycache__/ *.egg-info/",
+    "**/target/maven-status/ **/target/maven-archiver/",
+    ".gradle/ .kotlin/ **/build/tmp/ **/build/reports/ **/build/kotlin/",
+    "/buildSrc/build/ /build-logic/**/build/",
 ];
 /// These count as outputs only if there is nothing else.
 const OBJECTS: [&str; 2] = ["*.o", "*.obj"];
@@ -168,27 +130,31 @@ pub(super) fn select(
     let mut ignore = Vec::new();
     // What is ignored is not copied, so a pattern must not cover a source.
     let mut leave_out = |line: &str, pattern: &Pattern| {
-        let is_source = |file: &&str| pattern.covers(file);
-        if !sources.iter().any(is_source) {
+        if !sources.iter().any(|file| pattern.covers(file)) {
             ignore.push(line.to_owned());
         }
     };
-    let of_tools = TOOL_FOLDERS.iter().flat_map(|(marker, lines)| {
-        let marked = written
-            .iter()
-            .filter_map(move |file| file.strip_suffix(marker));
-        let folders = marked.filter(|folder| folder.is_empty() || folder.ends_with('/'));
-        folders.flat_map(move |folder| lines.iter().map(move |line| pattern_for(folder) + line))
-    });
-    for line in of_tools.chain(
-        own.iter()
-            .chain(&BOOKKEEPING)
-            .map(|line| (*line).to_owned()),
-    ) {
-        let (pattern, count) = (Pattern::new(&line), products.len());
+    for (marker, lines) in TOOL_FOLDERS {
+        let folders = products.iter().filter_map(|file| file.strip_suffix(marker));
+        let folders = folders.filter(|folder| folder.is_empty() || folder.ends_with('/'));
+        // All of them, since a later commit may give the tool more to keep.
+        for folder in Vec::from_iter(folders) {
+            for line in lines.split(' ').map(|line| pattern_for(folder) + line) {
+                let pattern = Pattern::new(&line);
+                products.retain(|file| !pattern.covers(file));
+                leave_out(&line, &pattern);
+            }
+        }
+    }
+    for line in own
+        .iter()
+        .chain(&BOOKKEEPING)
+        .flat_map(|row| row.split(' '))
+    {
+        let (pattern, count) = (Pattern::new(line), products.len());
         products.retain(|file| !pattern.covers(file));
         if products.len() < count {
-            leave_out(&line, &pattern);
+            leave_out(line, &pattern);
         }
     }
     for pattern in LOCK_FILES.map(Pattern::new) {

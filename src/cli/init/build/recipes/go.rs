@@ -87,6 +87,21 @@ impl Sources {
     }
 }
 
+/// The modules' folders that `go.work` names.
+pub(super) fn used_folders(project: &Project) -> Vec<String> {
+    let text = project.text("go.work");
+    let lines = text.lines().filter_map(|line| line.split("//").next());
+    let words = lines
+        .filter(|line| !line.contains("=>"))
+        .flat_map(str::split_whitespace);
+    let folders = words
+        .map(|word| word.trim_matches('"'))
+        .filter(|word| word.starts_with('.'));
+    folders
+        .map(|it| it.trim_end_matches('/').to_owned())
+        .collect()
+}
+
 pub(super) fn recipe(project: &Project, given: &[String]) -> Recipe {
     let sources = Sources::of(project);
     let is_own = |path: &str| {
@@ -102,10 +117,9 @@ pub(super) fn recipe(project: &Project, given: &[String]) -> Recipe {
             .filter(|it| !is_own(it) && *it != "runtime"))
         .cloned(),
     );
-    let packages = if project.has("go.work") {
-        "work"
-    } else {
-        "./..."
+    let packages = match project.has("go.work") {
+        true => Vec::from_iter(used_folders(project).iter().map(|it| format!("{it}/..."))),
+        false => words("./..."),
     };
     let mut requires = Vec::new();
     let command = match sources.libraries.first() {
@@ -114,10 +128,10 @@ pub(super) fn recipe(project: &Project, given: &[String]) -> Recipe {
                 [words("go build -o bin/library.a"), vec![first.clone()]].concat()
             } else {
                 requires.push("go");
-                in_shell(&EACH_PACKAGE.replace("PACKAGES", packages))
+                in_shell(&EACH_PACKAGE.replace("PACKAGES", &shell_words::join(packages)))
             }
         }
-        _ => words(&format!("go build -o bin/ {packages}")),
+        _ => [words("go build -o bin/"), packages].concat(),
     };
     Recipe {
         kind: "Go",

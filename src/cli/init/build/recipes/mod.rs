@@ -58,6 +58,8 @@ pub(super) struct Recipe {
     /// Tools for the evidence to name, beside those that the suite finds in `command`.
     pub requires: Vec<&'static str>,
     pub rewrites: Rewrites,
+    /// Commands to try if `command` fails.
+    pub alternatives: Vec<Vec<String>>,
 }
 
 fn words(line: &str) -> Vec<String> {
@@ -77,6 +79,27 @@ fn is_installed(program: &str) -> bool {
 fn program_of(command: &[String]) -> &str {
     let stem = command.first().and_then(|it| Path::new(it).file_stem());
     stem.and_then(|stem| stem.to_str()).unwrap_or_default()
+}
+
+/// Prefers the project's wrapper to the installed tool, and the first goal to the second. Classes
+/// have the same bytes in each build, which a jar has only if the project sees to it.
+fn jvm(project: &Project, [installed, unix, windows]: [&str; 3], goals: [&str; 2]) -> Recipe {
+    let wrapper = if cfg!(windows) { windows } else { unix };
+    let mut programs = Vec::from_iter(project.has(wrapper).then(|| format!("./{wrapper}")));
+    if programs.is_empty() || is_installed(installed) {
+        programs.push(installed.to_owned());
+    }
+    let with_goal = |goal| {
+        programs
+            .iter()
+            .map(move |program| words(&format!("{program} {goal}")))
+    };
+    let mut commands = goals.into_iter().flat_map(with_goal);
+    Recipe {
+        command: commands.next().unwrap_or_default(),
+        alternatives: commands.collect(),
+        ..Recipe::default()
+    }
 }
 
 impl Tool {
@@ -131,11 +154,6 @@ impl Tool {
 
     /// `given` is the user's command, or empty.
     fn recipe(self, project: &Project, given: &[String]) -> Recipe {
-        let wrapper = |own: &str, on_windows: &str, installed: &str| match cfg!(windows) {
-            false if project.has(own) => format!("./{own}"),
-            true if project.has(on_windows) => format!("./{on_windows}"),
-            _ => installed.to_owned(),
-        };
         let plain = |kind, command: &str| Recipe {
             kind,
             command: words(command),
@@ -154,22 +172,28 @@ impl Tool {
                 recipe.leftovers = words("/target/");
                 recipe
             }
-            Self::Maven => {
-                let maven = wrapper("mvnw", "mvnw.cmd", "mvn");
-                Recipe {
-                    leftovers: words("target/ !**/src/**/target/"),
-                    caches: vec!["maven"],
-                    ..plain("Maven", &format!("{maven} --batch-mode compile"))
-                }
-            }
-            Self::Gradle => {
-                let gradle = wrapper("gradlew", "gradlew.bat", "gradle");
-                Recipe {
-                    leftovers: words(".gradle/ build/ !**/src/**/build/"),
-                    caches: vec!["gradle"],
-                    ..plain("Gradle", &format!("{gradle} classes"))
-                }
-            }
+            Self::Maven => Recipe {
+                kind: "Maven",
+                leftovers: words("target/ !**/src/**/target/"),
+                caches: vec!["maven"],
+                rewrites: Rewrites::AreExpected("Maven writes some outputs anew in every build"),
+                ..jvm(
+                    project,
+                    ["mvn", "mvnw", "mvnw.cmd"],
+                    ["--batch-mode compile", "--batch-mode package -DskipTests"],
+                )
+            },
+            Self::Gradle => Recipe {
+                kind: "Gradle",
+                leftovers: words(".gradle/ build/ !**/src/**/build/"),
+                caches: vec!["gradle"],
+                rewrites: Rewrites::AreFaults,
+                ..jvm(
+                    project,
+                    ["gradle", "gradlew", "gradlew.bat"],
+                    ["classes", "assemble"],
+                )
+            },
             Self::Go => go::recipe(project, given),
             Self::CMake => native::cmake(project, given),
             Self::Meson => native::meson(project, given),
@@ -193,45 +217,63 @@ pub(super) struct Choice {
 /// By the command, if there is one, or else by the project's files.
 pub(super) fn choose(cwd: &Path, given: &[String]) -> Option<Choice> {
     let here = Project::at(cwd);
-    let mut tools = match given {
-        [] => Tool::all_in(&here),
-        _ => Vec::from_iter(Tool::run_by(given, &here)),
+    let tools = match given {
+        [] => Vec::from_iter(Tool::all_in(&here).into_iter().map(Some)),
+        _ => vec![Tool::run_by(given, &here)],
     };
+    let mut found = Vec::from_iter(
+        tools
+            .into_iter()
+            .map(|tool| (tool, recipe_for(tool, &here, given))),
+    );
     // Of several, one that this machine has.
-    tools.sort_by_cached_key(|tool| !tool.recipe(&here, given).is_installed());
-    let others = tools.iter().skip(1).map(|tool| tool.recipe(&here, given));
-    let others = others.collect();
-    let tool = tools.first().copied();
-    let (project, mut recipe) = match tool {
-        Some(tool) => match workspace::around(&here, tool, given) {
-            Some(found) => found,
-            None => {
-                let mut recipe = tool.recipe(&here, given);
-                if !given.is_empty() {
-                    recipe.command = given.to_vec();
-                }
-                (here, recipe)
-            }
+    found.sort_by_cached_key(|(_, recipe)| !recipe.is_installed());
+    let mut found = found.into_iter();
+    let (tool, recipe) = found.next()?;
+    Some(
+        match tool.and_then(|tool| workspace::around(&here, tool, given)) {
+            Some((project, recipe)) => Choice {
+                project,
+                recipe,
+                others: Vec::new(),
+            },
+            None => Choice {
+                project: here,
+                recipe,
+                others: found.map(|(_, recipe)| recipe).collect(),
+            },
         },
-        None if given.is_empty() => return None,
-        None => {
-            let recipe = Recipe {
-                kind: "a command",
-                command: given.to_vec(),
-                ..Recipe::default()
-            };
-            (here, recipe)
-        }
+    )
+}
+
+fn recipe_for(tool: Option<Tool>, project: &Project, given: &[String]) -> Recipe {
+    let mut recipe = match tool {
+        Some(tool) => tool.recipe(project, given),
+        None => Recipe {
+            kind: "a command",
+            ..Recipe::default()
+        },
     };
-    // A Makefile or a script may call tools from `node_modules` too.
-    if tool.is_none_or(|tool| tool == Tool::Make) && node::is_used(&project, given) {
-        node::install(&project, given, &mut recipe);
+    if !given.is_empty() {
+        recipe.command = given.to_vec();
+        recipe.alternatives.clear();
     }
-    Some(Choice {
-        project,
-        recipe,
-        others,
-    })
+    // A Makefile or a script may call any of the project's other tools.
+    if tool.is_none_or(|tool| tool == Tool::Make) {
+        for other in Tool::all_in(project) {
+            let theirs = other.recipe(project, &recipe.command);
+            recipe.caches.extend(theirs.caches);
+            if other == Tool::Go && is_installed("go") {
+                recipe.setup = theirs.setup;
+            }
+        }
+        if node::is_used(project, given) {
+            node::install(project, given, &mut recipe);
+        }
+        recipe.caches.sort_unstable();
+        recipe.caches.dedup();
+    }
+    recipe
 }
 
 impl Recipe {

@@ -1,6 +1,6 @@
 //! A member of a workspace does not build alone, so the whole workspace is copied.
 
-use super::{GRADLE_SETTINGS, Recipe, Tool, in_shell, node, words};
+use super::{GRADLE_SETTINGS, Recipe, Tool, go, in_shell, node, words};
 use crate::cli::init::build::project::{Project, with_slashes};
 use std::path::Path;
 use wildmatch::WildMatch;
@@ -31,7 +31,7 @@ fn has_member(root: &Project, tool: Tool, member: &str) -> bool {
             workspace.is_object()
                 && !excluded.any(|it| Path::new(member).starts_with(it.trim_start_matches("./")))
         }
-        Tool::Go => (root.text("go.work").split_whitespace()).any(|word| names(word, member)),
+        Tool::Go => go::used_folders(root).iter().any(|it| names(it, member)),
         Tool::Maven => root
             .text("pom.xml")
             .contains(&format!("<module>{member}</module>")),
@@ -66,6 +66,8 @@ pub(super) fn around(here: &Project, tool: Tool, given: &[String]) -> Option<(Pr
     let root = root_around(here, tool)?;
     let (mut recipe, member) = (tool.recipe(&root, given), member_of(&root, here));
     let then = |line: &str, last: String| [words(line), vec![last]].concat();
+    // They would build the whole workspace.
+    recipe.alternatives.clear();
     match tool {
         _ if !given.is_empty() => {
             let (folder, line) = (shell_words::quote(&member), shell_words::join(given));

@@ -133,24 +133,23 @@ pub(super) fn unused_env_files(project: &Project, recipe: &Recipe) -> Option<Str
 
 /// What most likely broke a command that printed this.
 pub(super) fn advice(project: &Project, said: &str) -> String {
-    let lower = said.to_lowercase();
-    let says = |words: &[&str]| words.iter().any(|word| lower.contains(word));
+    let says = |words: &[&str]| words.iter().any(|word| said.contains(word));
     let given = base_environment(Path::new(""), Path::new(""));
     let is_own_variable =
         |name: &String| name.len() > 3 && !given.contains_key(name) && mentions(said, name);
     let mut variables = std::env::vars_os().filter_map(|(name, _)| name.into_string().ok());
     if let Some(name) = project.empty_submodule() {
         format!("The submodule {name} is empty; run `git submodule update --init --recursive`.")
-    } else if project.is_shallow() && says(&["git", "fatal:", "shallow"]) {
+    } else if project.is_shallow() && says(&["git ", "fatal:", "shallow"]) {
         "This is a shallow clone, which may lack the tags or commits that the build asks for; run `git fetch --unshallow --tags`.".to_owned()
     } else if let Some(name) = variables.find(is_own_variable) {
         format!("The copy does not get your variable {name}; give it with `--env {name}=VALUE`.")
     } else if says(&[
         ": not found",
         "command not found",
-        "error 127",
-        "no module named",
-        "cannot find module",
+        "Error 127",
+        "No module named",
+        "Cannot find module",
         "is not recognized",
     ]) {
         "Something that it needs is not installed, or only in your home folder or an ignored one, which the copy lacks.".to_owned()

@@ -117,20 +117,30 @@ pub(super) struct Outputs {
     pub ignore: Vec<String>,
 }
 
-/// `before` are the files that the build found, and `own` the recipe's patterns for bookkeeping.
-pub(super) fn select(
-    before: &BTreeSet<String>,
-    written: &BTreeSet<String>,
-    own: &[&str],
-    is_tracked: impl Fn(&str) -> bool,
-) -> Outputs {
+/// The files of the copy.
+pub(super) struct Files {
+    /// Those that came from the project.
+    pub copied: BTreeSet<String>,
+    /// Those that were there after `setup`.
+    pub before: BTreeSet<String>,
+    /// Those that the clean build wrote.
+    pub written: BTreeSet<String>,
+}
+
+/// `own` are the recipe's patterns for bookkeeping.
+pub(super) fn select(files: &Files, own: &[&str], is_tracked: impl Fn(&str) -> bool) -> Outputs {
+    let Files {
+        copied,
+        before,
+        written,
+    } = files;
     let mut products = Vec::from_iter(written.iter().map(String::as_str));
     let sources = before.iter().filter(|file| !written.contains(*file));
     let mut sources = Vec::from_iter(sources.map(String::as_str));
     let mut ignore = Vec::new();
     // What is ignored is not copied, so a pattern must not cover a source.
     let mut leave_out = |line: &str, pattern: &Pattern| {
-        if !sources.iter().any(|file| pattern.covers(file)) {
+        if !copied.difference(written).any(|file| pattern.covers(file)) {
             ignore.push(line.to_owned());
         }
     };

@@ -1,6 +1,6 @@
 //! Builds a copy of the project twice, and sees what each build writes.
 
-use super::outputs::{self, Outputs};
+use super::outputs::{self, Files, Outputs};
 use super::project::{Project, with_slashes};
 use super::recipes::Recipe;
 use crate::drivers::{Drivers, Terms, caches};
@@ -190,19 +190,19 @@ pub(super) async fn try_out(
         terms,
         root,
     };
+    let copied = list(&trial.root).into_keys().collect();
     trial.run(&recipe.setup).await?;
     let before = trial.snapshot().await?;
     trial.run(&recipe.configure).await?;
     let configured = trial.snapshot().await?;
     trial.run(&recipe.command).await?;
     let built = trial.snapshot().await?;
-    let files = before.keys().cloned().collect();
-    let outputs = outputs::select(
-        &files,
-        &written(&before, &built),
-        &recipe.bookkeeping,
-        |file| project.tracks(file),
-    );
+    let files = Files {
+        copied,
+        written: written(&before, &built),
+        before: before.into_keys().collect(),
+    };
+    let outputs = outputs::select(&files, &recipe.bookkeeping, |file| project.tracks(file));
     let count = |files: BTreeSet<String>| {
         outputs
             .products

@@ -8,9 +8,15 @@ const COPY: &str = "#!/bin/sh\nmkdir -p dist; cp a.js dist";
 #[test]
 fn configure_runs_before_make_and_a_forced_file_is_a_source() {
     let sandbox = repository_with(&[
-        ("configure", "#!/bin/sh\ncp Makefile.in Makefile"),
-        ("Makefile.in", "app: a.jar\n\tcp a.jar app\n"),
-        (".gitignore", "Makefile\n*.jar\napp\n"),
+        (
+            "configure",
+            "#!/bin/sh\ncp Makefile.in Makefile; mkdir .deps; touch .deps/a .deps/b",
+        ),
+        (
+            "Makefile.in",
+            "app: a.jar\n\tcp a.jar app; echo a.jar > .deps/a\n",
+        ),
+        (".gitignore", "Makefile\n*.jar\napp\n.deps\n"),
         ("a.jar", ""),
     ]);
     shell(&sandbox, "git add -f a.jar; ./configure; make");

@@ -3,13 +3,15 @@
 use super::outputs::pattern_for;
 use super::project::Project;
 use super::recipes::{Choice, Recipe};
-use super::trial::Failure;
+use super::trial::{Built, Failure};
 use crate::drivers::process::base_environment;
 use std::path::Path;
 
 /// Another recipe to try, and what to tell the user if it works.
 pub(super) struct Fallback {
     pub recipe: Recipe,
+    /// What to copy, if not the folder that was tried first.
+    pub project: Option<Project>,
     /// Ends the words "trying ...".
     pub label: String,
     pub warning: String,
@@ -55,7 +57,11 @@ pub(super) fn fallbacks(choice: &Choice, failure: &Failure) -> Vec<Fallback> {
         others,
     } = choice;
     let mut fallbacks = match failure {
-        Failure::Exit { command, said, .. } => with_ignored_files(project, recipe, command, said),
+        Failure::Exit { command, said, .. } => {
+            let mut found = with_ignored_files(project, recipe, command, said);
+            found.extend(in_whole_checkout(project, recipe, said));
+            found
+        }
         _ => Vec::new(),
     };
     let alternatives = recipe.alternatives.iter().map(|command| Recipe {
@@ -67,10 +73,44 @@ pub(super) fn fallbacks(choice: &Choice, failure: &Failure) -> Vec<Fallback> {
         Fallback {
             label: format!("`{line}`"),
             warning: format!("`{first}` does not work in a copy, so the suite runs `{line}`; to see why, give it after `--`"),
-            recipe: other,
+            recipe: other, project: None,
         }
     }));
     fallbacks
+}
+
+/// A folder of a repository may need the ones beside it.
+fn in_whole_checkout(project: &Project, recipe: &Recipe, said: &str) -> Option<Fallback> {
+    let signs = [
+        "../",
+        "No such file",
+        "no such file",
+        "not exist",
+        "not an existing",
+        "ENOENT",
+    ];
+    let misses_a_file = signs.iter().any(|sign| said.contains(sign));
+    let whole = misses_a_file.then(|| project.whole_checkout())??;
+    Some(Fallback {
+        recipe: recipe.below(&project.path_from(&whole)),
+        project: Some(whole),
+        label: "in a copy of the whole repository".to_owned(),
+        warning:
+            "the build needs files from outside this folder, so `project` is the whole repository"
+                .to_owned(),
+    })
+}
+
+impl Fallback {
+    /// Whether it worked only with what an earlier build left, which `run` will not copy.
+    pub fn keeps_an_output(&self, built: &Built) -> bool {
+        let mut kept = self.recipe.keep.iter().flatten();
+        let is_output = |kept: &String| {
+            (built.outputs.paths.iter())
+                .any(|output| Path::new(kept).starts_with(pattern_for(output)))
+        };
+        kept.any(is_output)
+    }
 }
 
 fn with_ignored_files(
@@ -96,6 +136,7 @@ fn with_ignored_files(
         );
         fallbacks.push(Fallback {
             recipe,
+            project: None,
             label: format!("with {}", files.join(", ")),
             warning,
         });
@@ -106,7 +147,7 @@ fn with_ignored_files(
         } else {
             "is not enough for the build"
         };
-        fallbacks.push(Fallback { label: "with your node_modules".to_owned(), warning: format!(
+        fallbacks.push(Fallback { project: None, label: "with your node_modules".to_owned(), warning: format!(
                 "`{}` {how}, so the suite copies your node_modules. In a fresh clone, install the packages before `proofmark run`",
                 shell_words::join(&recipe.setup)
             ),
@@ -117,7 +158,7 @@ fn with_ignored_files(
 }
 
 /// A build that works without its file of variables may still build something else.
-pub(super) fn unused_env_files(project: &Project, recipe: &Recipe) -> Option<String> {
+pub(super) fn unused_env_file(project: &Project, recipe: &Recipe) -> Option<String> {
     let is_kept = |path: &str| {
         recipe
             .keep

@@ -10,8 +10,16 @@ use crate::suite::writing::{flow, inert, scalar, string};
 use serde_json::{Map, Value, json};
 use std::path::{Path, PathBuf};
 
+/// A recipe that has built a copy of `root`.
+pub(super) struct Working {
+    pub root: PathBuf,
+    pub recipe: Recipe,
+    pub built: Built,
+    pub warnings: Vec<String>,
+}
+
 #[derive(serde::Serialize)]
-pub(in crate::cli::init) struct Draft {
+pub(super) struct Draft {
     #[serde(skip)]
     pub text: String,
     kind: &'static str,
@@ -51,13 +59,13 @@ fn reason_to_rebuild(recipe: &Recipe, built: &Built) -> Option<&'static str> {
 
 impl Draft {
     /// `folder` is where the suite will lie.
-    pub(super) fn new(
-        project: &Path,
-        folder: &Path,
-        recipe: Recipe,
-        built: Built,
-        warnings: Vec<String>,
-    ) -> Self {
+    pub fn new(found: Working, folder: &Path) -> Self {
+        let Working {
+            root,
+            recipe,
+            built,
+            warnings,
+        } = found;
         let waived = reason_to_rebuild(&recipe, &built);
         let waive =
             Map::from_iter(waived.map(|reason| ("nothing-to-do".to_owned(), reason.into())));
@@ -72,7 +80,7 @@ impl Draft {
         if !recipe.caches.is_empty() {
             text += &format!("caches: {}\n", flow(&json!(recipe.caches)));
         }
-        text += &format!("\nvars:\n  project: {}\n", project_var(project, folder));
+        text += &format!("\nvars:\n  project: {}\n", project_var(&root, folder));
         let filled = |value: Value| (value != json!([]) && value != json!({})).then_some(value);
         let vars = [
             ("setup", filled(json!(recipe.setup)), " # runs once"),

@@ -16,7 +16,7 @@ use crate::journal::{Event, Fault, FaultKind};
 use crate::report::text;
 
 use crate::suite::rules::PROJECT_CHANGED;
-use draft::Draft;
+use draft::{Draft, Working};
 use project::Project;
 use recipes::{Choice, Recipe};
 use serde_json::json;
@@ -70,16 +70,14 @@ pub(super) fn init(
         ));
     }
     let limit = args.timeout.map_or(TIMEOUT, |limit| limit.0);
-    let (recipe, built, mut warnings) = match working_recipe(&choice, limit) {
-        Ok(found) => found,
-        Err(Stop::Interrupted) => return Ok(Exit::Interrupted),
-        Err(Stop::Fault(fault)) => {
-            return Err(failure(&fault, &with_env_files(Redactor::default(), cwd)));
+    match working_recipe(&choice, limit) {
+        Ok(found) => {
+            let draft = Draft::new(found, folder);
+            save(&draft.text).map(|()| draft.conclude(args))
         }
-    };
-    warnings.extend(conditions::unused_env_files(project, &recipe));
-    let draft = Draft::new(&project.root, folder, recipe, built, warnings);
-    save(&draft.text).map(|()| draft.conclude(args))
+        Err(Stop::Interrupted) => Ok(Exit::Interrupted),
+        Err(Stop::Fault(fault)) => Err(failure(&fault, &with_env_files(Redactor::default(), cwd))),
+    }
 }
 
 /// Those of `--env`. They and the command go into the suite, so neither may hold a credential.
@@ -107,18 +105,30 @@ fn variables(args: &Args) -> Result<Vec<(String, String)>, Error> {
     args.env.iter().map(read).collect()
 }
 
-/// Tries the recipe as `run` will, and then with fewer of the copy's own conditions. Gives the
-/// first that works, what it built, and what the user should know.
-fn working_recipe(choice: &Choice, limit: Duration) -> Result<(Recipe, Built, Vec<String>), Stop> {
-    let (project, recipe) = (&choice.project, choice.recipe.clone());
-    if let Ok(built) = attempt(project, &recipe, Place::WithSpaces, limit)? {
-        return Ok((recipe, built, Vec::new()));
+/// Tries the recipe as `run` will, and then with fewer of the copy's own conditions.
+fn working_recipe(choice: &Choice, limit: Duration) -> Result<Working, Stop> {
+    let (project, recipe) = (&choice.project, &choice.recipe);
+    let working = |project: &Project, recipe: &Recipe, built, warning: Option<&str>| {
+        let unused = conditions::unused_env_file(project, recipe);
+        Ok(Working {
+            root: project.root.clone(),
+            recipe: recipe.clone(),
+            built,
+            warnings: warning
+                .map(str::to_owned)
+                .into_iter()
+                .chain(unused)
+                .collect(),
+        })
+    };
+    if let Ok(built) = attempt(project, recipe, Place::WithSpaces, limit)? {
+        return working(project, recipe, built, None);
     }
     text::err("that did not work; trying below a path with no spaces");
-    let failure = match attempt(project, &recipe, Place::Plain, limit)? {
+    let failure = match attempt(project, recipe, Place::Plain, limit)? {
         Ok(built) => {
             let warning = "the build works only below a path with no spaces, which `proofmark run` will report";
-            return Ok((recipe, built, vec![warning.to_owned()]));
+            return working(project, recipe, built, Some(warning));
         }
         Err(failure) => failure,
     };
@@ -127,14 +137,14 @@ fn working_recipe(choice: &Choice, limit: Duration) -> Result<(Recipe, Built, Ve
             "that did not work; trying {}",
             fallback.label
         )));
+        let project = fallback.project.as_ref().unwrap_or(project);
         match attempt(project, &fallback.recipe, Place::Plain, limit) {
-            Ok(Ok(built)) => return Ok((fallback.recipe, built, vec![fallback.warning])),
+            Ok(Ok(built)) if !fallback.keeps_an_output(&built) => {
+                return working(project, &fallback.recipe, built, Some(&fallback.warning));
+            }
+            Ok(_) => {}
             // The first failure says more than a missing tool of another build.
-            Ok(Err(_))
-            | Err(Stop::Fault(Fault {
-                kind: FaultKind::CouldNotRun,
-                ..
-            })) => {}
+            Err(Stop::Fault(fault)) if fault.kind == FaultKind::CouldNotRun => {}
             Err(stop) => return Err(stop),
         }
     }

@@ -128,7 +128,7 @@ pub(super) struct Files {
 }
 
 /// `own` are the recipe's patterns for bookkeeping.
-pub(super) fn select(files: &Files, own: &[&str], is_tracked: impl Fn(&str) -> bool) -> Outputs {
+pub(super) fn select(files: &Files, own: &[String], is_tracked: impl Fn(&str) -> bool) -> Outputs {
     let Files {
         copied,
         before,
@@ -158,8 +158,8 @@ pub(super) fn select(files: &Files, own: &[&str], is_tracked: impl Fn(&str) -> b
     }
     for line in own
         .iter()
-        .chain(&BOOKKEEPING)
-        .flat_map(|row| row.split(' '))
+        .map(String::as_str)
+        .chain(BOOKKEEPING.iter().flat_map(|row| row.split(' ')))
     {
         let (pattern, count) = (Pattern::new(line), products.len());
         products.retain(|file| !pattern.covers(file));

@@ -91,11 +91,28 @@ impl Project {
         files.filter_map(|file| Some(with_slashes(file.path().strip_prefix(&self.root).ok()?)))
     }
 
+    /// How far it lies below the top of its repository.
+    fn depth(&self) -> Option<usize> {
+        Some(self.repository.as_ref()?.prefix.matches('/').count())
+    }
+
     /// The folders around it that may be the root of its workspace, the nearest first.
     pub fn folders_above(&self) -> impl Iterator<Item = &Path> {
-        let top = self.repository.as_ref().map(|git| &git.top);
-        let above = self.root.ancestors().skip(1);
-        above.take_while(move |folder| top.is_none_or(|top| folder.starts_with(top)))
+        self.root
+            .ancestors()
+            .skip(1)
+            .take(self.depth().unwrap_or(usize::MAX))
+    }
+
+    /// The whole checkout, if this is only a folder of it.
+    pub fn whole_checkout(&self) -> Option<Self> {
+        let depth = self.depth()?;
+        let top = self.root.ancestors().nth(depth)?;
+        (depth > 0 && !self.tracked.is_empty()).then(|| Self::at(top))
+    }
+
+    pub fn path_from(&self, above: &Self) -> String {
+        with_slashes(self.root.strip_prefix(&above.root).unwrap_or(&self.root))
     }
 
     pub fn is_shallow(&self) -> bool {

@@ -129,3 +129,27 @@ fn another_command_of_the_tool_is_tried_and_named() {
     let ran = sandbox.finish(command.output().unwrap()).exits(0);
     ran.says("`./gradlew classes` does not work in a copy, so the suite runs `./gradlew assemble`");
 }
+
+#[test]
+fn a_folder_that_needs_its_neighbour_gets_the_whole_repository() {
+    let sandbox = repository_with(&[("app/Makefile", "b: ../lib/a\n\tcp $< b\n"), ("lib/a", "")]);
+    let found = init(&sandbox, "app", "");
+    assert_eq!(
+        [line(&found["command"]), line(&found["outputs"])],
+        ["sh -c cd app && make", "app/b"]
+    );
+    builds_in_a_clone(&sandbox, "app");
+}
+
+#[test]
+fn a_build_that_needs_its_own_leftovers_gets_no_suite() {
+    let sandbox = repository_with(&[
+        ("Makefile", "out/b: a\n\tcp a out/b\n"),
+        ("a", ""),
+        (".gitignore", "out"),
+    ]);
+    shell(&sandbox, "mkdir out; make");
+    proofmark(&sandbox, "", "init --build")
+        .exits(1)
+        .says("out/b");
+}

@@ -6,6 +6,7 @@ mod node;
 mod python;
 mod workspace;
 
+use super::outputs::pattern_for;
 use super::project::Project;
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -52,7 +53,7 @@ pub(super) struct Recipe {
     /// Patterns for the folders that an earlier build may have left.
     pub leftovers: Vec<String>,
     /// Patterns for what the build writes that is no product.
-    pub bookkeeping: Vec<&'static str>,
+    pub bookkeeping: Vec<String>,
     /// Caches of downloads, beside the suite's default ones.
     pub caches: Vec<&'static str>,
     /// Tools for the evidence to name, beside those that the suite finds in `command`.
@@ -69,6 +70,14 @@ fn words(line: &str) -> Vec<String> {
 fn in_shell(line: &str) -> Vec<String> {
     let shell = if cfg!(windows) { "cmd /c" } else { "sh -c" };
     [words(shell), vec![line.to_owned()]].concat()
+}
+
+fn in_folder(folder: &str, command: &[String]) -> Vec<String> {
+    let (folder, line) = (shell_words::quote(folder), shell_words::join(command));
+    match command {
+        [] => Vec::new(),
+        _ => in_shell(&format!("cd {folder} && {line}")),
+    }
 }
 
 fn is_installed(program: &str) -> bool {
@@ -133,7 +142,6 @@ impl Tool {
 
     fn run_by(command: &[String], project: &Project) -> Option<Self> {
         let is_generated = !project.has("build.ninja");
-        let builds_a_package = command.iter().any(|it| it == "build" || it == "wheel");
         Some(match program_of(command) {
             "cargo" => Self::Cargo,
             "go" => Self::Go,
@@ -147,7 +155,7 @@ impl Tool {
             "make" | "gmake" if native::has_configure(project) => Self::Autotools,
             "make" | "gmake" => Self::Make,
             "npm" | "npx" | "pnpm" | "yarn" => Self::Node,
-            "python" | "python3" | "pip" | "pip3" | "uv" if builds_a_package => Self::Python,
+            _ if python::builds_package(command) => Self::Python,
             _ => return None,
         })
     }
@@ -277,6 +285,39 @@ fn recipe_for(tool: Option<Tool>, project: &Project, given: &[String]) -> Recipe
 }
 
 impl Recipe {
+    /// Makes the command start in a folder below the project's.
+    fn start_command_in(&mut self, folder: &str) {
+        // The suite now sees only the shell.
+        self.requires.extend(match program_of(&self.command) {
+            "cargo" => ["cargo", "rustc"].as_slice(),
+            "go" => &["go"],
+            "make" => &["make"],
+            "cmake" => &["cmake"],
+            "ninja" => &["ninja"],
+            "npm" | "npx" | "node" => &["node"],
+            "mvn" | "mvnw" | "gradle" | "gradlew" => &["java"],
+            _ => &[],
+        });
+        self.command = in_folder(folder, &self.command);
+    }
+
+    /// The same build, for a copy that starts above it.
+    pub fn below(&self, folder: &str) -> Self {
+        let moved = |pattern: &String| match pattern.starts_with('/') {
+            true => pattern_for(folder) + pattern,
+            false => pattern.clone(),
+        };
+        let mut recipe = Self {
+            setup: in_folder(folder, &self.setup),
+            configure: in_folder(folder, &self.configure),
+            leftovers: self.leftovers.iter().map(moved).collect(),
+            bookkeeping: self.bookkeeping.iter().map(moved).collect(),
+            ..self.clone()
+        };
+        recipe.start_command_in(folder);
+        recipe
+    }
+
     fn is_installed(&self) -> bool {
         let commands = [&self.setup, &self.configure, &self.command];
         let mut programs = commands.into_iter().filter_map(|words| words.first());

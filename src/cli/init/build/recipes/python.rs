@@ -1,6 +1,6 @@
 //! Python packages, which are built as wheels.
 
-use super::{Recipe, Rewrites, is_installed, words};
+use super::{Recipe, Rewrites, is_installed, program_of, words};
 use crate::cli::init::build::project::Project;
 
 /// Where `setup` installs the build backend, so that no build has to.
@@ -13,13 +13,22 @@ pub(super) fn is_package(project: &Project) -> bool {
     project.has("setup.py") || file["build-system"].is_object() || file["project"].is_object()
 }
 
+pub(super) fn builds_package(command: &[String]) -> bool {
+    let has = |word: &str| command.iter().any(|it| it == word);
+    let is_packager = match program_of(command) {
+        "python" | "python3" => has("-m") || has("setup.py"),
+        program => ["pip", "pip3", "uv", "poetry", "hatch", "flit", "pdm"].contains(&program),
+    };
+    is_packager && !has("run") && ["build", "wheel", "bdist_wheel"].into_iter().any(has)
+}
+
 pub(super) fn recipe(project: &Project, given: &[String]) -> Recipe {
     let mut recipe = Recipe {
         kind: "a Python package",
         // The first day that a zip file can tell. Without it, a wheel holds the time of its build.
         env: [("SOURCE_DATE_EPOCH".into(), "315532800".into())].into(),
         leftovers: words("*.egg-info/"),
-        bookkeeping: vec!["/build/"],
+        bookkeeping: words("/build/"),
         caches: vec!["pip", "uv"],
         rewrites: Rewrites::AreExpected("a wheel is packed anew in every build"),
         ..Recipe::default()
@@ -31,10 +40,10 @@ pub(super) fn recipe(project: &Project, given: &[String]) -> Recipe {
         .leftovers
         .extend(untracked.map(|it| format!("/{it}/")));
     if !given.is_empty() {
-        // Its product may be anywhere, and its environment is the user's to choose.
-        recipe
-            .bookkeeping
-            .retain(|_| !given.iter().any(|word| word == "setup.py"));
+        // `setup.py build` has no other product.
+        if given.ends_with(&words("setup.py build")) {
+            recipe.bookkeeping.clear();
+        }
         return recipe;
     }
     let file = project.toml("pyproject.toml");

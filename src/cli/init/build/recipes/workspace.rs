@@ -1,7 +1,7 @@
 //! A member of a workspace does not build alone, so the whole workspace is copied.
 
-use super::{GRADLE_SETTINGS, Recipe, Tool, go, in_shell, node, words};
-use crate::cli::init::build::project::{Project, with_slashes};
+use super::{GRADLE_SETTINGS, Recipe, Tool, go, node, words};
+use crate::cli::init::build::project::Project;
 use std::path::Path;
 use wildmatch::WildMatch;
 
@@ -51,34 +51,23 @@ fn root_around(here: &Project, tool: Tool) -> Option<Project> {
     let above = here.folders_above().filter(|_| !is_root).filter(has_file);
     let root = above
         .map(Project::at)
-        .find(|root| has_member(root, tool, &member_of(root, here)))?;
+        .find(|root| has_member(root, tool, &here.path_from(root)))?;
     // Maven's modules nest.
     let outer = (tool == Tool::Maven).then(|| root_around(&root, tool));
     Some(outer.flatten().unwrap_or(root))
 }
 
-fn member_of(root: &Project, here: &Project) -> String {
-    with_slashes(here.root.strip_prefix(&root.root).unwrap_or(&here.root))
-}
-
 /// The workspace that `here` is a member of, and how that member is built from its root.
 pub(super) fn around(here: &Project, tool: Tool, given: &[String]) -> Option<(Project, Recipe)> {
     let root = root_around(here, tool)?;
-    let (mut recipe, member) = (tool.recipe(&root, given), member_of(&root, here));
+    let (mut recipe, member) = (tool.recipe(&root, given), here.path_from(&root));
     let then = |line: &str, last: String| [words(line), vec![last]].concat();
     // They would build the whole workspace.
     recipe.alternatives.clear();
     match tool {
         _ if !given.is_empty() => {
-            let (folder, line) = (shell_words::quote(&member), shell_words::join(given));
-            recipe.command = in_shell(&format!("cd {folder} && {line}"));
-            // The suite sees only the shell.
-            recipe.requires.extend(match tool {
-                Tool::Cargo => ["cargo", "rustc"].as_slice(),
-                Tool::Go => &["go"],
-                Tool::Node => &["node"],
-                _ => &["java"],
-            });
+            recipe.command = given.to_vec();
+            recipe.start_command_in(&member);
         }
         Tool::Cargo => {
             let manifest = format!("{member}/Cargo.toml");

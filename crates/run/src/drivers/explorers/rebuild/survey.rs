@@ -1,7 +1,7 @@
 //! Turns the traces of a clean build, and of one with nothing to do, into a graph of steps.
 
 use super::lab::Lab;
-use super::site::{RunSettings, Site};
+use super::site::{Listing, RunSettings, Site};
 use super::{BUILT, Baseline, CURRENT, SECOND, extension_of, folder_of, name_of};
 use crate::journal::Fault;
 use crate::journal::builds::{BuildStep, BuildSurvey};
@@ -106,7 +106,7 @@ impl<'a> StageTrace<'a> {
     }
 
     /// Each command that Make or Ninja starts is a step, with all its children. The rest is one more.
-    fn steps(&self) -> Vec<BuildStep> {
+    fn steps(&self, built: &Listing) -> Vec<BuildStep> {
         let all = &self.trace.processes;
         let is_tool = |index: usize| {
             all.get(index)
@@ -124,8 +124,18 @@ impl<'a> StageTrace<'a> {
             let step = steps.entry(step_of[index]).or_default();
             step.reads.extend(self.reads(process));
             (step.writes).extend(process.written.iter().map(|it| self.path(it.0)));
+            // The files of a folder that was moved into place were written under its old name.
+            for folder in process.renamed.iter().map(|it| self.path(it.1) + "/") {
+                let files = built.range(folder.clone()..).map(|(file, _)| file);
+                (step.writes).extend(files.take_while(|it| it.starts_with(&folder)).cloned());
+            }
         }
-        steps.into_values().collect()
+        let folders = BTreeSet::from_iter(built.keys().map(|file| folder_of(file)));
+        let mut steps = Vec::from_iter(steps.into_values());
+        for step in &mut steps {
+            step.writes.retain(|path| !folders.contains(&**path));
+        }
+        steps
     }
 
     /// The files that an interpreter is started with, or that are executed themselves.
@@ -258,7 +268,7 @@ impl Survey {
             .iter()
             .map(|input| folder_of(input).to_owned());
         record.folders = folders.filter(|folder| listed.contains(folder)).collect();
-        record.steps = without_private_files(build.steps(), base, &record.inputs);
+        record.steps = without_private_files(build.steps(&base.built), base, &record.inputs);
     }
 
     /// Without a trace, only names tell.

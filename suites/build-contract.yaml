@@ -75,7 +75,7 @@ independent: true
 groups:
   # With no experiment, it searches through every input.
   try:
-    args: { experiment: null }
+    args: { experiment: }
     steps:
       - timeout: "${{ vars.timeout }}"
         rebuild:
@@ -109,7 +109,7 @@ scenarios:
 
   - name: incremental
     description: Whatever changes, the next build gives what a clean one does.
-    steps: [{ use: try }]
+    steps: [{ use: try, with: { experiment: "${{ null }}" } }]
 
   - name: "${{ item }}"
     each: "${{ own_edits.map(edit, edit.name) + [''] }}"

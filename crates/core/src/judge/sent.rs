@@ -49,7 +49,7 @@ pub(super) fn line(step: &Step, request: &Value) -> Option<String> {
     use Action::*;
     let label = match step.action {
         _ if request.is_null() => return None,
-        Value | Sleep | Subject | Coverage => return None,
+        Value | Sleep | Subject | Coverage | Rebuild => return None,
         Run | Start | Mcp | Http | Send | Rpc | Agent | Build | Client => "sent:",
         _ => "request:",
     };

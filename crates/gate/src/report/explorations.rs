@@ -16,6 +16,12 @@ fn noun(unit: &UnitCoverage) -> &str {
     }
 }
 
+/// Tried or not.
+pub fn total(unit: &UnitCoverage) -> u64 {
+    let untried = unit.untried.iter().map(|untried| untried.count);
+    untried.fold(unit.tried, u64::saturating_add)
+}
+
 /// As in ` (2 alone, 59 declared)`.
 fn methods(unit: &UnitCoverage) -> String {
     let each = Vec::from_iter((unit.methods.iter()).map(|(how, count)| format!("{count} {how}")));
@@ -34,20 +40,16 @@ pub fn tried(exploration: &Exploration) -> String {
         coverage,
         ..
     } = exploration;
-    let all = |unit: &UnitCoverage| {
-        let untried = unit.untried.iter().map(|untried| untried.count);
-        untried.fold(unit.tried, u64::saturating_add)
-    };
     let share = |unit: &UnitCoverage| match noun(unit) {
         FILE => format!("{}{}", unit.tried, methods(unit)),
-        noun => format!("{} of {}", unit.tried, counted(all(unit), noun)),
+        noun => format!("{} of {}", unit.tried, counted(total(unit), noun)),
     };
     let inputs = coverage.iter().filter(|unit| noun(unit) == FILE);
     let inputs = String::from_iter(inputs.map(|unit| match &*unit.unit {
-        UnitCoverage::FILE_READ => format!("read {}; ", counted(all(unit), FILE)),
+        UnitCoverage::FILE_READ => format!("read {}; ", counted(total(unit), FILE)),
         _ => format!(
             "no trace, so took {} for inputs; ",
-            counted(all(unit), FILE)
+            counted(total(unit), FILE)
         ),
     }));
     let shares = match Vec::from_iter(coverage.iter().map(share)) {

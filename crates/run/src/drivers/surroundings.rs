@@ -55,6 +55,11 @@ pub struct Folders {
 }
 
 impl Folders {
+    /// Takes the place of `work` for a build that cannot bear the space in that name.
+    pub fn plain_work(&self) -> PathBuf {
+        self.root.join("plain")
+    }
+
     /// Where the repositories of copied projects keep their objects.
     pub fn git_objects(&self) -> PathBuf {
         self.private.join("git")

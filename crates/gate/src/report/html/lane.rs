@@ -1,12 +1,12 @@
 //! What the page shows of one lane, cut to a size that a browser can open.
 
+use super::exploration::ExplorationView;
 use crate::bundle::folder::{Flaw, Folder};
 use crate::bundle::lane::{Facts, Lane};
 use crate::bundle::strength::Strength;
-use crate::evidence::{Evaluation, FindingOutcome};
+use crate::evidence::Evaluation;
 use crate::journal::json::stringify;
 use crate::journal::{Attempt, Direction, Event, Outcome, Traffic, excerpt, file};
-use crate::report::explorations::{tried, untried};
 use crate::report::sheets;
 use crate::suite::plan::{Phase, Step};
 use serde::Serialize;
@@ -28,8 +28,7 @@ pub struct LaneView {
     place: String,
     environment: Vec<(String, String)>,
     evaluation: Option<Evaluation>,
-    /// For each exploration: what it tried, what it left, and its findings.
-    explorations: Vec<(String, Vec<String>, Vec<FindingOutcome>)>,
+    explorations: Vec<ExplorationView>,
     strength: Option<StrengthView>,
     phases: Vec<PhaseView>,
     traffic: Vec<Message>,
@@ -274,9 +273,7 @@ impl LaneView {
         };
         if let Some(facts) = &lane.facts {
             let explorations = facts.evaluation.explorations.iter();
-            view.explorations = explorations
-                .map(|one| (tried(one), untried(one), one.findings.clone()))
-                .collect();
+            view.explorations = explorations.map(ExplorationView::of).collect();
             let read = Folder::list(&lane.files).and_then(|folder| {
                 view.read_journal(&folder, facts)?;
                 if in_detail {

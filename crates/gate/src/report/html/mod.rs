@@ -1,5 +1,7 @@
 //! One self-contained page for a run or a matrix. It has no script, and its policy forbids all requests.
 
+mod exploration;
+mod graph;
 mod grid;
 mod lane;
 mod overview;

@@ -58,7 +58,13 @@ fn mirror(
     let work = (folders.work.canonicalize()).map_err(error::io("read", &folders.work))?;
     let from = (from.canonicalize().ok().filter(|from| from.is_dir()))
         .ok_or_else(|| refused("there is no such folder"))?;
-    let to = (resolved(to).filter(|to| to.starts_with(&work) && *to != work))
+    let plain = resolved(&folders.plain_work()).unwrap_or_else(|| work.clone());
+    let is_ours = |to: &PathBuf| {
+        [&work, &plain]
+            .iter()
+            .any(|it| to.starts_with(it) && to != *it)
+    };
+    let to = (resolved(to).filter(is_ours))
         .ok_or_else(|| refused("`to` must be below `work`, since files are removed from it"))?;
     if to.starts_with(&from) || from.starts_with(&to) {
         return Err(refused("one is inside the other"));

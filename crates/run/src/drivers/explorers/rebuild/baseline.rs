@@ -1,6 +1,8 @@
 //! The copy of a project and its first two clean builds, which every trial starts from.
 
-use super::site::{Listing, RunSettings, Site, has_succeeded, next_tick, path_text};
+use super::site::{
+    Listing, PLAIN, RunSettings, Site, WITH_SPACES, has_succeeded, next_tick, path_text,
+};
 use super::{BUILT, CURRENT, MADE, SECOND, UNBUILT, extension_of, is_within, name_of};
 use crate::drivers::disk::make_parent;
 use crate::drivers::explorers::Trials;
@@ -17,9 +19,6 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 use std::time::{Duration, Instant, SystemTime};
-
-const WITH_SPACES: &str = "my project";
-const PLAIN: &str = "project";
 
 pub struct Baseline {
     /// Tells whether a later step is about the same build.
@@ -151,7 +150,7 @@ fn check_first(outcome: &BuildOutcome) -> Result<(), Fault> {
 async fn copy_and_build(site: Site<'_>) -> Result<(BTreeSet<String>, FirstBuild), Fault> {
     let (spec, usual, traced) = (site.spec, RunSettings::default(), RunSettings::traced());
     let make = |folder: &str| {
-        let path = site.host().path(folder);
+        let path = site.stage(folder);
         fs::create_dir_all(&path).map_err(|error| Fault::io("make", &path, error))
     };
     ["empty/home", "empty/temp"]

@@ -128,7 +128,11 @@ async fn try_suspects(search: &Search<'_>, mut suspects: Suspects) -> Result<(),
         && !search.lab.site.trials.is_budget_spent()
     {
         let round = take_round(search, &mut suspects);
+        let targets = round.values().flatten();
+        let targets = targets.filter(|it| search.lab.base.built.contains_key(*it));
+        search.lab.suspected.replace(targets.cloned().collect());
         cleared_rounds += usize::from(!confirm(search, round).await?);
+        search.lab.suspected.take();
         // Every source of a library would show the same missed relink.
         for relinked in search.found_targets(RELINK) {
             let beside =

@@ -23,6 +23,8 @@ pub struct Lab<'a> {
     pub request: &'a Rebuild,
     /// Outputs that need only exist.
     pub any_bytes: RefCell<BTreeSet<String>>,
+    /// Targets of rules that are compared although they are no outputs, since they are suspects.
+    pub suspected: RefCell<BTreeSet<String>>,
 }
 
 /// A trial whose build under test has run, and which is not yet recorded.
@@ -53,6 +55,7 @@ impl<'a> Lab<'a> {
             },
             base,
             request,
+            suspected: RefCell::default(),
             any_bytes: RefCell::new(probed.cloned().collect()),
         }
     }
@@ -202,6 +205,8 @@ impl<'a> Lab<'a> {
     /// With masks for what differs between two clean builds.
     pub async fn compare(&self, expected: &str, actual: &str) -> Result<Compared, Fault> {
         let mut more = json!({ "any_bytes": *self.any_bytes.borrow() });
+        let (paths, suspected) = (self.site.compared_paths(), self.suspected.borrow().clone());
+        more["paths"] = paths.into_iter().chain(suspected).collect();
         if self.base.second.succeeded {
             more["masks_from"] = json!([BUILT, SECOND].map(|stage| self.site.project(stage)));
         }

@@ -73,8 +73,8 @@ async fn printed(site: Site<'_>, script: &str, words: &[&str]) -> String {
         &RunSettings::default(),
     )
     .await;
-    let bytes = std::fs::read(site.host().path(CURRENT).join("rules")).unwrap_or_default();
-    let root = site.host().path(site.project(CURRENT));
+    let bytes = std::fs::read(site.stage(CURRENT).join("rules")).unwrap_or_default();
+    let root = site.stage(CURRENT).join(site.folder);
     let roots = [root.canonicalize().unwrap_or_else(|_| root.clone()), root];
     let text = String::from_utf8_lossy(&bytes).into_owned();
     roots.iter().fold(text, |text, root| {

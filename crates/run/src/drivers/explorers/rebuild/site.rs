@@ -32,6 +32,10 @@ const UNWANTED: [&str; 4] = [
     "**/node_modules/.tmp/",
 ];
 
+/// The two names that the project's folder may have.
+pub const WITH_SPACES: &str = "my project";
+pub const PLAIN: &str = "project";
+
 /// The files and links of a project, by their paths.
 pub type Listing = BTreeMap<String, Metadata>;
 
@@ -83,13 +87,20 @@ impl Site<'_> {
         &self.trials.drivers.host
     }
 
-    /// The project's folder in a stage, from `work`.
+    pub fn stage(&self, stage: &str) -> PathBuf {
+        match self.folder == PLAIN {
+            true => self.host().folders.plain_work().join(stage),
+            false => self.host().path(stage),
+        }
+    }
+
+    /// The project's folder in a stage.
     pub fn project(&self, stage: &str) -> String {
-        format!("{stage}/{}", self.folder)
+        self.stage(stage).join(self.folder).display().to_string()
     }
 
     pub fn path(&self, stage: &str, file: &str) -> PathBuf {
-        self.host().path(self.project(stage)).join(file)
+        self.stage(stage).join(self.folder).join(file)
     }
 
     pub fn original(&self) -> String {
@@ -113,6 +124,17 @@ impl Site<'_> {
 
     pub fn output_paths(&self) -> Vec<String> {
         self.spec.outputs.iter().map(path_text).collect()
+    }
+
+    pub fn compared_paths(&self) -> Vec<String> {
+        let dot_if_empty = |path: String| {
+            if path.is_empty() {
+                ".".to_owned()
+            } else {
+                path
+            }
+        };
+        self.output_paths().into_iter().map(dot_if_empty).collect()
     }
 
     pub fn unwanted(&self) -> Vec<Text> {
@@ -151,6 +173,7 @@ impl Site<'_> {
     }
 
     pub async fn mirror(&self, from: &str, to: &str) -> Result<(), Fault> {
+        let [from, to] = [from, to].map(|stage| self.stage(stage).display().to_string());
         let request = json!({ "from": from, "to": to });
         self.trials
             .unrecorded::<MirrorAction>(request)
@@ -160,7 +183,7 @@ impl Site<'_> {
 
     pub async fn run(&self, command: &[String], settings: &RunSettings) -> Result<Ran, Fault> {
         let stage = settings.stage.unwrap_or(CURRENT);
-        let place = |name: &str| json!(self.host().path(stage).join(name).display().to_string());
+        let place = |name: &str| json!(self.stage(stage).join(name).display().to_string());
         let mut env = json!({ "GOCACHE": place("home/go-build") });
         for name in ["HOME", "USERPROFILE", "LOCALAPPDATA"] {
             env[name] = place("home");
@@ -174,7 +197,7 @@ impl Site<'_> {
         }
         let request = json!({
             "command": command, "cwd": self.project(stage), "env": env,
-            "trace": settings.is_traced.then_some(stage), "interrupt": settings.interrupt,
+            "trace": settings.is_traced.then(|| place("")), "interrupt": settings.interrupt,
         });
         match self.trials.unrecorded::<RunAction>(request).await? {
             RunReply::Ran(ran) => Ok(*ran),
@@ -266,7 +289,7 @@ impl Site<'_> {
     }
 
     fn rename(&self, from: &str, to: &str) -> Result<(), Fault> {
-        let (from, to) = (self.host().path(from), self.host().path(to));
+        let (from, to) = (self.stage(from), self.stage(to));
         let cleared = if_present(fs::symlink_metadata(&to)).map(|it| it.is_some());
         (cleared.and_then(|is_there| if is_there { remove_tree(&to) } else { Ok(()) }))
             .and_then(|()| fs::rename(&from, &to))
@@ -280,16 +303,9 @@ impl Site<'_> {
         actual: &str,
         more: Value,
     ) -> Result<Compared, Fault> {
-        let dot_if_empty = |path: String| {
-            if path.is_empty() {
-                ".".to_owned()
-            } else {
-                path
-            }
-        };
         let mut request = json!({
             "expected": self.project(expected), "actual": self.project(actual), "ignore": self.uncompared(),
-            "paths": Vec::from_iter(self.output_paths().into_iter().map(dot_if_empty)),
+            "paths": self.compared_paths(),
         });
         for (name, value) in more.as_object().into_iter().flatten() {
             request[name] = value.clone();
@@ -297,10 +313,14 @@ impl Site<'_> {
         self.trials.unrecorded::<CompareAction>(request).await
     }
 
-    /// A stage's files, without the repository and what `keep` names.
+    /// A stage's files, without the repository, installed packages and what `keep` names.
     pub async fn list(&self, stage: &str) -> Result<Listing, Fault> {
         let root = self.path(stage, "");
-        let left_out = [&self.spec.keep[..], &[Text(".git".to_owned())]].concat();
+        let left_out = [
+            &self.spec.keep[..],
+            &[".git", "node_modules/"].map(|it| Text(it.to_owned())),
+        ]
+        .concat();
         let left_out = Ignored::try_from(left_out).map_err(Fault::invalid)?;
         let listed = self.host().disk.work(move |cancel| {
             let mut listing = Listing::new();

@@ -54,7 +54,7 @@ fn a_built_in_suite_shows_neither_its_yaml_nor_its_cel() {
     sandbox.write("in", "a");
     let vars = "{ command: ['true'], outputs: [out], inputs: [in] }";
     sandbox.write("own.yaml", format!("extends: build-contract\nvars: {vars}"));
-    let line = "setup: the size of result.added is 0, expected more than 0 (failed step: the clean build makes an output)";
+    let line = "setup: the clean build makes no output. It made no file in out that is not ignored";
     let set = [
         "--set",
         "command=['true']",
@@ -73,13 +73,16 @@ fn a_built_in_suite_shows_neither_its_yaml_nor_its_cel() {
             .finish(output)
             .exits(1)
             .says(&format!("error: {line}\n"));
-        let ran = ran.says("title=build-contract/default%3A setup::the size of result.added is 0");
+        let ran =
+            ran.says("title=build-contract/default%3A setup::the clean build makes no output");
         assert!(
             !ran.text().contains("size(") && !ran.text().contains("-->"),
             "{}",
             ran.text()
         );
-        assert!(all_said(&ran).contains("<failure message=\"setup: the size of result.added is 0"));
+        assert!(
+            all_said(&ran).contains("<failure message=\"setup: the clean build makes no output")
+        );
         for reader in ["audit", "matrix"] {
             sandbox.run(&[reader, out]).exits(1).says(line);
         }

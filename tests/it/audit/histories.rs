@@ -74,3 +74,36 @@ fn a_forged_history_is_refused() {
     });
     (audit(&sandbox, &forged).exits(1)).says("explorations[0].coverage[0].tried");
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_forged_history_of_a_build_is_refused() {
+    let sandbox = Sandbox::with_suite(
+        "extends: build-contract\nvars: { command: [make], outputs: [out], tick_ms: 1 }",
+    );
+    sandbox.write("Makefile", "out: a.txt\n\tcp a.txt out\n");
+    sandbox.write("a.txt", "one\n");
+    let lane = sandbox.run(&["run"]).exits(0).lane(0);
+    let refuses = |words: &str, forge: &dyn Fn(&mut Vec<Value>)| {
+        let forged = copy(&sandbox, &lane);
+        edit_journal(&forged, forge);
+        recompute(&forged);
+        audit(&sandbox, &forged).exits(1).says(words);
+    };
+    let edit = |entries: &mut Vec<Value>, field: &str, value: Value| {
+        let mut trials = entries.iter_mut().filter_map(|it| part(it, "/own/tried"));
+        trials.find(|trial| trial["kind"] == "edit").unwrap()[field] = value;
+    };
+    let gap = "leaves out trials for no reason";
+    refuses(gap, &|entries| edit(entries, "compared", json!(0)));
+    refuses(gap, &|entries| {
+        *first(entries, "/own/surveyed/inputs") = json!(["Makefile", "a.txt", "b.txt"]);
+    });
+    refuses("does not follow the plan", &|entries| {
+        *first(entries, "/own/surveyed/excluded") = json!(["a.txt"]);
+    });
+    // No record says that something was found. The comparison does.
+    refuses("gets out wrong", &|entries| {
+        edit(entries, "changed", json!(["out"]))
+    });
+}

@@ -1,6 +1,6 @@
 //! Each scenario has a flawed Makefile that it catches, by the name of the file.
 
-use super::{commit, contract, project, with_status};
+use super::{commit, contract, findings, project, with_status};
 use crate::common::builds::{column, succeed};
 use crate::common::{Ran, Sandbox, files_below};
 use std::collections::BTreeMap;
@@ -43,12 +43,15 @@ fn and(command: &str) -> String {
 #[track_caller]
 fn fails(sandbox: &Sandbox, more: &[&str], scenarios: &[&str]) -> Ran {
     let ran = contract(sandbox, &[&VARS, more].concat()).exits(1);
-    assert_eq!(
-        with_status(&ran.evaluation(), "failed"),
-        scenarios,
-        "{}",
-        ran.text()
-    );
+    let evaluation = ran.evaluation();
+    let names = |scenario: &str| match scenario {
+        "incremental" => findings(&evaluation, "failed"),
+        other => vec![other.to_owned()],
+    };
+    let failed = with_status(&evaluation, "failed")
+        .into_iter()
+        .flat_map(names);
+    assert_eq!(Vec::from_iter(failed), scenarios, "{}", ran.text());
     ran.has_no_evidence()
 }
 
@@ -92,7 +95,7 @@ all:
     assert_eq!(with_status(&evidence, "passed").len(), 19);
     assert_eq!(column(&evidence["witnesses"], "caught_by").len(), 15);
     assert!(evidence["tools"]["make"]["version"].is_string());
-    assert_eq!(column(&evidence["subject"], "name"), ["a.txt"]);
+    assert_eq!(column(&evidence["subject"], "name"), ["out/all.txt"]);
     assert_eq!(files(), before);
 }
 
@@ -106,7 +109,7 @@ fn the_clean_build_must_make_its_outputs_keep_its_sources_and_repeat_itself() {
             &[scenario],
         )
     };
-    quick(SOUND, &["outputs=out doc"], "makes-outputs").says("the clean build makes doc");
+    quick(SOUND, &["outputs=out doc"], "makes-outputs").says("doc is missing");
     quick(&and("echo >> c.txt"), &[], "keeps-sources").says("c.txt differs from line 2");
     quick(&and("date +%N >> $@"), &[], "same-bytes").says("out/all.txt differs from line 3");
     quick(
@@ -117,7 +120,7 @@ fn the_clean_build_must_make_its_outputs_keep_its_sources_and_repeat_itself() {
     .says("out/all.txt was written again");
     contract(&with_makefile("all:\n\t@echo no compiler; false\n"), &VARS)
         .exits(1)
-        .says("the clean build works")
+        .says("the clean build fails")
         .says("no compiler");
 }
 
@@ -127,7 +130,7 @@ fn a_missing_dependency_is_named_with_two_commands_that_show_it() {
     let ran = fails(
         &with_makefile(&makefile),
         &[],
-        &["spoil:b.txt", "remove:b.txt"],
+        &["remove:b.txt", "spoil:b.txt"],
     )
     .says("after spoil:b.txt")
     .says("out/all.txt differs from line 2");
@@ -135,6 +138,7 @@ fn a_missing_dependency_is_named_with_two_commands_that_show_it() {
         let text = ran.text();
         let line = text
             .lines()
+            .rev()
             .find_map(|line| line.trim().strip_prefix(label));
         let fresh = with_makefile(&makefile);
         succeed(
@@ -158,7 +162,7 @@ fn a_half_written_target_is_found_after_a_failure_an_interrupt_and_a_kill() {
         &["--only=spoil:a.txt"],
         &["spoil:a.txt"],
     )
-    .says("fails again");
+    .says("the next build takes for finished work");
     let precious = format!(".PRECIOUS: out/all.txt\n{IN_PLACE}");
     fails(
         &with_makefile(&precious),
@@ -195,7 +199,7 @@ fn a_stale_output_is_named_and_can_be_waived() {
     let evidence = contract(&sandbox, &[&VARS[..], &waived].concat())
         .exits(0)
         .evidence();
-    assert_eq!(with_status(&evidence, "waived"), ["remove:b.txt"]);
+    assert_eq!(findings(&evidence, "waived"), ["remove:b.txt"]);
 }
 
 #[test]
@@ -209,11 +213,11 @@ fn a_build_that_remembers_a_failure_does_not_recover() {
         &["--only=*:a.txt"],
         &["spoil:a.txt"],
     )
-    .says("once spoil:a.txt is undone, the incremental build succeeds");
+    .says("after undoing spoil:a.txt, the incremental build fails");
 }
 
 #[test]
-fn an_edit_the_history_and_a_walk_find_what_a_spoiled_file_cannot() {
+fn the_search_an_edit_the_history_and_a_walk_find_a_missed_relink() {
     let no_relink = "\
 .DELETE_ON_ERROR:
 out/all.tar: | part
@@ -231,11 +235,15 @@ part: a.txt
         "history=5",
         "walk=1",
     ];
-    fails(&sandbox, &more, &["edit:1", "history", "walk"])
-        .says("out/all.tar differs in these entries")
-        .says("part has other bytes")
-        .says("after commit 1 of 5")
-        .says("git checkout ");
+    fails(
+        &sandbox,
+        &more,
+        &["relink:out/all.tar", "edit:1", "history", "walk"],
+    )
+    .says("out/all.tar differs in these entries")
+    .says("part has other bytes")
+    .says("after commit 1 of 5")
+    .says("git checkout ");
 }
 
 #[test]
@@ -273,12 +281,17 @@ fn each_other_option_has_a_build_that_it_catches() {
 #[test]
 fn a_probe_stands_in_only_for_the_files_that_two_clean_builds_give_differently() {
     let stamped = and("{ cat $@; date +%N; } > out/stamped.txt");
-    let probe = ["probe=head -n 2 out/stamped.txt", "--only=s*"];
+    let probe = [
+        "probe=head -n 2 out/stamped.txt",
+        "--only=same-bytes",
+        "--only=spoil:*",
+    ];
     let sandbox = with_makefile(&stamped);
     let ran = contract(&sandbox, &[&VARS[..], &probe].concat()).exits(0);
-    assert_eq!(with_status(&ran.evaluation(), "passed").len(), 3);
+    assert_eq!(with_status(&ran.evaluation(), "passed").len(), 2);
     let stale = and("test -e out/stamped.txt || { cat $@; date +%N; } > out/stamped.txt");
-    fails(&with_makefile(&stale), &probe, &["spoil:b.txt"]).says("the probe prints the same");
+    fails(&with_makefile(&stale), &probe, &["spoil:b.txt"])
+        .says("makes the probe print something else");
     let stale_beside = format!("{stamped}\ttest -e out/copy.txt || cp b.txt out/copy.txt\n");
     fails(&with_makefile(&stale_beside), &probe, &["spoil:b.txt"]).says("out/copy.txt differs");
 }

@@ -2,7 +2,11 @@
 #![cfg(unix)]
 
 mod flaws;
+#[cfg(target_os = "linux")]
+mod graphs;
 mod projects;
+#[cfg(target_os = "linux")]
+mod search;
 mod setting_up;
 mod toolchains;
 mod trees;
@@ -37,6 +41,14 @@ fn with_status<'a>(lane: &'a Value, status: &str) -> Vec<&'a str> {
     let scenarios = lane["scenarios"].as_array().unwrap().iter();
     let matching = scenarios.filter(|scenario| scenario["status"] == status);
     matching.map(|one| one["name"].as_str().unwrap()).collect()
+}
+
+/// The names of the findings with this status.
+fn findings(lane: &Value, status: &str) -> Vec<String> {
+    let explorations = lane["explorations"].as_array().into_iter().flatten();
+    let all = explorations.flat_map(|one| one["findings"].as_array().unwrap());
+    let matching = all.filter(|finding| finding["status"] == status);
+    (matching.map(|one| one["name"].as_str().unwrap().to_owned())).collect()
 }
 
 fn commit(sandbox: &Sandbox) {

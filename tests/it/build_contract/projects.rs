@@ -1,11 +1,11 @@
 //! From `init --build` to evidence, on the two-module projects and their real tools.
 
-use super::with_status;
+use super::{findings, with_status};
 use crate::common::builds::{column, run_in};
 use crate::common::{Sandbox, files_below, repo};
 use serde_json::Value;
 
-/// `edit` is the file that holds the value "one". `known` are the scenarios that must fail.
+/// `edit` is the file that holds the value "one". `known` are the scenarios or findings that must fail.
 fn accept(name: &str, edit: &str, more: &[&str], known: &[&str]) -> Value {
     let (sandbox, root) = (Sandbox::new(), repo(&format!("projects/{name}")));
     for file in files_below(root.as_ref()) {
@@ -20,15 +20,21 @@ fn accept(name: &str, edit: &str, more: &[&str], known: &[&str]) -> Value {
     let args = [&["--set", &edits], more].concat();
     let ran = run_in(&sandbox, &args, |_| {}).exits(0);
     let evidence = ran.evidence();
-    assert_eq!(with_status(&evidence, "waived"), known, "{}", ran.text());
+    let waived = with_status(&evidence, "waived");
+    let named = findings(&evidence, "waived").join(" ") + &waived.join(" ");
+    assert_eq!(named, known.join(" "), "{}", ran.text());
     let all = column(&evidence["scenarios"], "name");
     assert_eq!(
-        with_status(&evidence, "passed").len() + known.len(),
+        with_status(&evidence, "passed").len() + waived.len(),
         all.len(),
         "{}",
         ran.text()
     );
-    assert!(all.contains(&&*format!("spoil:{edit}")), "{all:?}");
+    let cleared = evidence["explorations"][0]["cleared"].as_array().unwrap();
+    assert!(
+        cleared.contains(&format!("spoil:{edit}").into()),
+        "{cleared:?}"
+    );
     evidence["tools"].clone()
 }
 

@@ -40,7 +40,7 @@ fn a_slip_in_the_vars_is_named() {
         ("edits=[{path: a, replace: x}]", 2, "each of `edits`"),
         ("edits=[a]", 2, "each of `edits`"),
         ("inputs=z", 1, "z is missing"),
-        ("inputs=dir", 1, "dir is missing or is a folder"),
+        ("inputs=dir/*.c", 1, "dir/*.c is missing"),
         ("inputs=c", 1, "ignored"),
         ("outputs=uot", 1, "It made no file in uot"),
     ] {

@@ -114,19 +114,20 @@ impl<'a> Blamer<'a> {
     }
 
     fn of_edits(&self) -> Vec<Blame<'a>> {
-        let (trial, stale, edited) = (self.trial, self.stale(), self.changes());
+        let (trial, mut stale, edited) = (self.trial, self.stale(), self.changes());
         let of_all = |kind, target| Blame {
             kind,
             target,
             changes: edited.clone(),
-            stale: stale.clone(),
-            only_warns: false,
+            stale: self.stale(),
+            only_warns: kind == LEFTOVER,
         };
-        // Outputs that are named by their content would otherwise give a finding for each input.
+        // An edit may give an output another name, and few tools remove the file with the old one.
         if stale.iter().all(|file| trial.extra.contains(*file)) {
             let folder = stale.first().and_then(|file| file.rsplit_once('/'));
             return vec![of_all(LEFTOVER, folder.map_or(".", |(folder, _)| folder))];
         }
+        stale.retain(|file| !trial.extra.contains(*file));
         let reaches = edited.iter().map(|it| (*it, self.graph.reach([*it])));
         let reaches = BTreeMap::from_iter(reaches);
         let mut sources: BTreeMap<&str, Vec<&str>> = BTreeMap::new();

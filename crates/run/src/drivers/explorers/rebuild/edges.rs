@@ -2,7 +2,7 @@
 
 use super::change::Change;
 use super::search::Search;
-use super::{extension_of, folder_of, rules};
+use super::{extension_of, folder_of, name_of, rules};
 use crate::drivers::editor::{self, EditKind};
 use crate::journal::Fault;
 use crate::journal::builds::TrialKind;
@@ -15,6 +15,20 @@ const ATTEMPTS: usize = 3;
 const CLEARED_ROUNDS: usize = 4;
 /// Without a trace, the sources are screened in at most so many groups.
 const UNTRACED_GROUPS: usize = 16;
+
+/// Parts of the names of files whose values name packages and places, and are not built in.
+const MANIFESTS: [&str; 10] = [
+    "Cargo.",
+    "pom.xml",
+    "gradle",
+    "go.mod",
+    "go.work",
+    "pyproject",
+    "CMake",
+    "meson",
+    "lock",
+    "tsconfig",
+];
 
 /// For each suspect input, the first targets that the rules do not lead to. There are none if a build
 /// with nothing to do never even looks at it.
@@ -91,6 +105,9 @@ fn is_of_a_value(kind: EditKind) -> bool {
 
 /// The best edit, on top of a changed value, which reaches whatever has inlined that.
 fn edit_with_value(search: &Search<'_>, file: &str) -> Result<Option<Change>, Fault> {
+    if MANIFESTS.iter().any(|name| name_of(file).contains(name)) {
+        return edit(search, file, 0);
+    }
     let (bytes, seed) = (search.lab.site.source(file)?, search.lab.seed());
     let Some(value) = editor::edits(file, &bytes, seed)
         .into_iter()

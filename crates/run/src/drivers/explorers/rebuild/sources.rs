@@ -21,8 +21,9 @@ fn samples<'a>(search: &'a Search<'_>) -> Vec<&'a String> {
     for input in
         chosen.filter(|it| !record.build_files.contains(*it) && !survey.configuring.contains(*it))
     {
-        let is_hidden = name_of(input).starts_with('.');
-        if record.folders.contains(folder_of(input)) && !is_hidden {
+        // A file that the build does not watch is missed when it is removed too, for the same cause.
+        let is_unfit = name_of(input).starts_with('.') || search.has_found(SPOIL, input);
+        if record.folders.contains(folder_of(input)) && !is_unfit {
             sorts
                 .entry((extension_of(input), folder_of(input)))
                 .or_default()

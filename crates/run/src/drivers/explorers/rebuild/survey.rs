@@ -212,6 +212,9 @@ impl Survey {
         record
             .build_files
             .retain(|file| record.inputs.contains(file));
+        let sources = record.inputs.difference(&record.build_files);
+        let folders = BTreeSet::from_iter(sources.map(|it| folder_of(it)));
+        record.folders.retain(|folder| folders.contains(&**folder));
         if !site.spec.inputs.is_empty() {
             record.excluded = &record.inputs - &base.chosen;
         }
@@ -263,11 +266,7 @@ impl Survey {
                 listed.extend(folders.map(|it| configure.path(*it)));
             }
         }
-        let folders = record
-            .inputs
-            .iter()
-            .map(|input| folder_of(input).to_owned());
-        record.folders = folders.filter(|folder| listed.contains(folder)).collect();
+        record.folders = listed;
         record.steps = without_private_files(build.steps(&base.built), base, &record.inputs);
     }
 

@@ -138,7 +138,7 @@ fn a_missing_dependency_is_named_with_two_commands_that_show_it() {
         let text = ran.text();
         let line = text
             .lines()
-            .rev()
+            .filter(|line| line.contains("echo"))
             .find_map(|line| line.trim().strip_prefix(label));
         let fresh = with_makefile(&makefile);
         succeed(
@@ -240,8 +240,7 @@ part: a.txt
         &more,
         &["relink:out/all.tar", "edit:1", "history", "walk"],
     )
-    .says("out/all.tar differs in these entries")
-    .says("part has other bytes")
+    .says("out/all.tar differs in its entry part")
     .says("after commit 1 of 5")
     .says("git checkout ");
 }
@@ -290,8 +289,12 @@ fn a_probe_stands_in_only_for_the_files_that_two_clean_builds_give_differently()
     let ran = contract(&sandbox, &[&VARS[..], &probe].concat()).exits(0);
     assert_eq!(with_status(&ran.evaluation(), "passed").len(), 2);
     let stale = and("test -e out/stamped.txt || { cat $@; date +%N; } > out/stamped.txt");
-    fails(&with_makefile(&stale), &probe, &["spoil:b.txt"])
-        .says("makes the probe print something else");
+    fails(
+        &with_makefile(&stale),
+        &probe,
+        &["spoil:a.txt", "spoil:b.txt"],
+    )
+    .says("makes the probe print something else");
     let stale_beside = format!("{stamped}\ttest -e out/copy.txt || cp b.txt out/copy.txt\n");
     fails(&with_makefile(&stale_beside), &probe, &["spoil:b.txt"]).says("out/copy.txt differs");
 }

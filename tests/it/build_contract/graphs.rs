@@ -83,7 +83,8 @@ fn try_graph(tool: &str, seed: u64) {
     };
     let command = format!("command={tool}");
     let vars = [&command, "outputs=out", "tick_ms=1", "--only=incremental"];
-    let sound = contract(&sandbox(tool, &real, &real), &vars).exits(0);
+    let [sound, faulty] = [&real, &declared].map(|edges| sandbox(tool, &real, edges));
+    let sound = contract(&sound, &vars).exits(0);
     assert_eq!(
         findings(&sound.evaluation(), "warned"),
         [""; 0],
@@ -91,7 +92,7 @@ fn try_graph(tool: &str, seed: u64) {
         sound.text()
     );
 
-    let faulty = contract(&sandbox(tool, &real, &declared), &vars).exits(1);
+    let faulty = contract(&faulty, &vars).exits(1);
     let expected = match from < SOURCES {
         true => vec![format!("spoil:{}", name(from))],
         false => vec![

@@ -112,7 +112,14 @@ fn a_date_is_masked_where_it_stands() {
 #[test]
 fn a_build_that_fails_only_below_spaces_is_explored_below_a_plain_path() {
     let sandbox = with_makefile(&FORGETS_B.replace("cat a.txt", "cat $(CURDIR)/a.txt"));
-    (contract(&sandbox, &VARS).exits(1))
+    let sets = VARS.iter().flat_map(|var| ["--set", var]);
+    let args = Vec::from_iter(["build-contract"].into_iter().chain(sets));
+    // The sandbox's own temporary folder has a space.
+    let plain = tempfile::tempdir().unwrap();
+    let ran = run_in(&sandbox, &args, |command| {
+        command.env("TMPDIR", plain.path());
+    });
+    (ran.exits(1))
         .says("below a path with spaces, the build fails")
         .says("[spoil:b.txt]");
 }
@@ -126,7 +133,8 @@ fn without_a_tracer_every_source_is_screened() {
                 .into_iter()
                 .chain(sets),
         );
-        let ran = run_in(&with_makefile(makefile), &args, |command| {
+        let sandbox = with_makefile(makefile);
+        let ran = run_in(&sandbox, &args, |command| {
             command.env("PROOFMARK_TRACER", "none");
         });
         let ran = ran

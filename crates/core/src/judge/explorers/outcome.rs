@@ -138,7 +138,8 @@ impl Judge {
         let (name, code) = (finding.name.clone(), finding.code().to_owned());
         let graph = std::mem::take(&mut finding.graph);
         let failure = Failure::from(finding);
-        let noted = Anomaly::of_scenario(&name, &step.label, failure.text());
+        let text = failure.text().replacen(&format!("[{name}] "), "", 1);
+        let noted = Anomaly::of_scenario(&name, &step.label, text);
         match own {
             ScenarioStatus::Waived => (plan.waivers_of(&name))
                 .for_each(|waiver| self.anomalies.excuse_by(waiver, noted.clone())),

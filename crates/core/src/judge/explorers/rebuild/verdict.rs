@@ -35,6 +35,9 @@ impl Mismatch {
             Self::Succeeds => "succeeds, but a clean build fails".to_owned(),
             Self::Fails => "fails, but a clean build succeeds".to_owned(),
             Self::Forgets => "fails, and leaves what the next build takes for finished work".into(),
+            Self::Outputs if trial.changes.is_empty() && !trial.rewritten.is_empty() => {
+                format!("writes {} again", some_of(stale))
+            }
             Self::Outputs => format!("gets {} wrong", some_of(stale)),
             Self::Probe => "makes the probe print something else than a clean build does".into(),
         };

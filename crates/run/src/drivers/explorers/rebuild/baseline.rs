@@ -79,6 +79,10 @@ impl Baseline {
             (sources, first) = copy_and_build(site).await?;
         }
         let ended = SystemTime::now();
+        if !first.outcome.succeeded && site.project(CURRENT).contains(' ') {
+            first.outcome.said +=
+                "\nIts path had a space, since that of the temporary folder has one.";
+        }
         check_first(&first.outcome)?;
         let (named, chosen) = choose_inputs(&spec.inputs, &sources)?;
         site.mirror(CURRENT, BUILT).await?;

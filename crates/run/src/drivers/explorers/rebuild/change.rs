@@ -1,7 +1,7 @@
 //! One change to a project, with the shell command that does the same.
 
 use super::site::{RunSettings, Site, path_text};
-use super::{UNBUILT, is_within};
+use super::{UNBUILT, folder_of, is_within};
 use crate::drivers::disk::{if_present, make_parent, unlink};
 use crate::drivers::editor::{Edit, shell_path};
 use crate::journal::Fault;
@@ -78,9 +78,12 @@ impl Change {
     }
 
     /// Its command needs a copy of the project in `../first`.
-    pub fn restore(path: &str) -> Self {
+    pub fn restore(site: Site<'_>, path: &str) -> Self {
         let (own, first) = (shell_path(path), shell_path(&format!("../first/{path}")));
-        let command = format!("rm -rf {own}; cp -R {first} {own}");
+        let command = match site.path(UNBUILT, path).symlink_metadata() {
+            Ok(_) => format!("rm -rf {own}; cp -R {first} {own}"),
+            Err(_) => format!("rm -r {own}"),
+        };
         Self::new(path, command, Effect::Restore)
     }
 
@@ -183,7 +186,10 @@ impl Site<'_> {
                 }
                 Effect::Restore => {
                     self.bring(UNBUILT, stage, &[&change.target]).await?;
+                    // A rule may watch the folder, whose own time could be that of the last output.
+                    let folder = self.path(stage, folder_of(&change.target));
                     set_times(&path()?, time)
+                        .and(if_present(filetime::set_file_mtime(folder, time.into())).map(drop))
                 }
                 Effect::Variable(_) => Ok(()),
                 Effect::Commit => {

@@ -119,6 +119,7 @@ async fn nothing_to_do(lab: &Lab<'_>) -> Result<BuildTrial, Fault> {
         .compare(BUILT, CURRENT, json!({ "times": true }))
         .await?;
     take_comparison(&mut trial, compared);
+    trial.rewritten.clone_from(&trial.changed);
     Ok(trial)
 }
 

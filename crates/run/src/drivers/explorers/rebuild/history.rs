@@ -217,7 +217,7 @@ pub async fn walk(lab: &Lab<'_>, moves: u32) -> Result<(), Fault> {
                 made.retain(|other| *other != index);
                 changes = changes
                     .iter()
-                    .map(|it| Change::restore(&it.target))
+                    .map(|it| Change::restore(site, &it.target))
                     .collect();
                 name.insert_str(0, "undoing ");
             }

@@ -232,14 +232,17 @@ impl<'a> Lab<'a> {
     /// Takes back the changes of the trial that has just run, and builds.
     pub async fn undo(&self, done: &BuildTrial, is_old: bool) -> Result<BuildTrial, Fault> {
         let site = self.site;
-        let changes = Vec::from_iter(done.changes.keys().map(|path| Change::restore(path)));
+        let changes = Vec::from_iter(done.changes.keys().map(|path| Change::restore(site, path)));
         // A time ahead saves the wait for the clock.
         let time = match is_old {
             true => UNIX_EPOCH + OLD_TIME,
             false => next_tick(SystemTime::now(), site.tick()),
         };
         site.apply(CURRENT, &changes, time).await?;
-        let label = done.label.replacen("after", "after undoing", 1);
+        let label = match done.label.starts_with("after adding") {
+            true => done.label.replacen("adding", "adding and removing", 1),
+            false => done.label.replacen("after", "after undoing", 1),
+        };
         let commands = changes
             .iter()
             .map(|it| with_time(it, is_old).command + "; ");

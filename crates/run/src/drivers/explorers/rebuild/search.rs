@@ -10,7 +10,7 @@ use crate::journal::Fault;
 use crate::journal::builds::{BuildRecord, BuildTrial, TrialKind};
 use crate::protocol::build_graph::BuildGraph;
 use crate::suite::actions::rebuild::*;
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
@@ -27,6 +27,7 @@ pub struct Search<'a> {
     /// The names of the findings so far.
     found: RefCell<BTreeSet<String>>,
     began: Instant,
+    pub has_compared_removal: Cell<bool>,
 }
 
 pub async fn run(lab: &Lab<'_>) -> Result<(), Fault> {
@@ -38,6 +39,7 @@ pub async fn run(lab: &Lab<'_>) -> Result<(), Fault> {
         survey,
         found: RefCell::default(),
         began: Instant::now(),
+        has_compared_removal: Cell::new(false),
     };
     let suspects = edges::classify(&mut search);
     let record = &mut search.survey.record;
@@ -139,6 +141,9 @@ impl Search<'_> {
             && inputs.any(|it| !self.survey.record.build_files.contains(it))
         {
             self.lab.note_effect(trial.label.clone(), true);
+        }
+        if trial.kind == TrialKind::Remove && trial.compared.is_some() {
+            self.has_compared_removal.set(true);
         }
         let changed = trial.changed.clone();
         let shown = self.lab.record(trial);

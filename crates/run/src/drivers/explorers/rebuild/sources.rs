@@ -82,16 +82,21 @@ pub async fn add_and_remove(search: &Search<'_>) -> Result<(), Fault> {
         taken_up = search.screen(TrialKind::Add, siblings).await?;
         search.screen(TrialKind::Add, probed_files(search)).await?;
     }
+    // Make lists every folder, even where its rules name each source. It then takes up no new file.
+    let is_listed = |file: &str| {
+        let is_alike = |other: &str| {
+            (extension_of(other), folder_of(other)) == (extension_of(file), folder_of(file))
+        };
+        !search.may_try(ADD) || taken_up.iter().any(|it| is_alike(&it.target))
+    };
     if search.may_try(REMOVE) {
-        let unnamed = samples
-            .iter()
-            .filter(|it| !search.lab.base.named.contains(**it) && site.trials.wants(it));
-        search
-            .screen(
-                TrialKind::Remove,
-                unnamed.map(|it| Change::remove(it)).collect(),
-            )
-            .await?;
+        let is_due = |it: &&&String| {
+            (is_listed(it) || !search.survey.record.has_rules)
+                && !search.lab.base.named.contains(**it)
+                && site.trials.wants(it)
+        };
+        let removals = samples.iter().filter(is_due).map(|it| Change::remove(it));
+        search.screen(TrialKind::Remove, removals.collect()).await?;
     }
     let is_sound = || {
         [ADD, REMOVE]
@@ -99,28 +104,20 @@ pub async fn add_and_remove(search: &Search<'_>) -> Result<(), Fault> {
             .all(|kind| search.found_targets(kind).is_empty())
     };
     // The build may need each real source, but it can do without one that was added.
+    let is_needed = search.has_spare_time() || !search.has_compared_removal.get();
     if let Some(sibling) = taken_up
         .first()
-        .filter(|_| is_sound() && search.may_try(REMOVE))
+        .filter(|_| is_needed && is_sound() && search.may_try(REMOVE))
     {
         let mut added = search
             .lab
-            .change(TrialKind::Remove, std::slice::from_ref(sibling))
+            .change(TrialKind::Add, std::slice::from_ref(sibling))
             .await?
             .trial;
-        added.label = format!("after adding {}, the incremental build", sibling.target);
+        added.kind = TrialKind::Remove;
         search.record(search.lab.undo(&added, false).await?);
     }
-    // Where nothing takes up a new file, a renamed one is only a removed one.
-    let sort = |change: &Change| {
-        (
-            extension_of(&change.target).to_owned(),
-            folder_of(&change.target).to_owned(),
-        )
-    };
-    renames.retain(|rename| {
-        !search.may_try(ADD) || taken_up.iter().any(|it| sort(it) == sort(rename))
-    });
+    renames.retain(|rename| is_listed(&rename.target));
     if is_sound() && search.may_try(RENAME) {
         renames.truncate(if search.has_spare_time() { 4 } else { 1 });
         search.screen(TrialKind::Rename, renames).await?;

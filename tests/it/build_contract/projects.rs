@@ -69,12 +69,14 @@ fn make_needs_no_jdk() {
 #[ignore = "needs the pinned tools: scripts/test"]
 fn tsc_leaves_the_output_of_a_removed_source() {
     let known = "remove:beta/src/extra.ts";
-    let waive = format!("waive={{{known}: tsc leaves the output of a removed source}}");
+    let record = "delete:alpha/dist";
+    let waive =
+        format!("waive={{{known}: tsc leaves its output, {record}: its record is elsewhere}}");
     let more = [
         "--set",
         &waive,
         "--set",
         "inputs=alpha/src/value.ts beta/src/extra.ts",
     ];
-    accept("tsc", "alpha/src/value.ts", &more, &[known]);
+    accept("tsc", "alpha/src/value.ts", &more, &[record, known]);
 }

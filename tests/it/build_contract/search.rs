@@ -68,11 +68,17 @@ fn a_source_that_is_added_or_removed_is_found_where_a_folder_is_listed() {
     let rule = "\n\tmkdir -p out; cat pages/*.page > $@\n";
     let fixed_list = with_makefile(&format!("out/all: pages/x.page pages/y.page{rule}"));
     let ran = contract(&fixed_list, &[&VARS[..], &["--only=add:*"]].concat()).exits(1);
-    ran.says("[add:pages/");
+    ran.says("[add:pages/*.page]");
     let wildcard = with_makefile(&format!("out/all: $(wildcard pages/*.page){rule}"));
     finds(&wildcard, &[], "failed", &["remove:pages/x.page"]);
     let sound = with_makefile(&format!("out/all: pages $(wildcard pages/*.page){rule}"));
     finds(&sound, &[], "warned", &[]);
+}
+
+#[test]
+fn a_step_that_fails_in_every_rebuild_is_one_finding() {
+    let sandbox = with_makefile(&format!("{SOUND}\tln -s all out/link\n"));
+    finds(&sandbox, &[], "failed", &["spoil:a.txt"]).says("fails, but a clean build succeeds");
 }
 
 #[test]

@@ -33,6 +33,8 @@ pub struct BuildSurvey {
     pub steps: Vec<BuildStep>,
     /// The folders with inputs that the build lists.
     pub folders: BTreeSet<String>,
+    /// Absent files that the build looked for, and that are to be added.
+    pub probed: BTreeSet<String>,
     pub outputs: BTreeSet<String>,
     /// The outputs that differ all over between two clean builds, so that nothing compares them.
     pub uncompared: BTreeSet<String>,
@@ -87,6 +89,8 @@ pub struct BuildTrial {
     pub changed: BTreeSet<String>,
     pub missing: BTreeSet<String>,
     pub extra: BTreeSet<String>,
+    /// Of `changed`, the archives that have the right entries in another order.
+    pub reordered: BTreeSet<String>,
     /// The first of those, in words.
     pub differences: Vec<String>,
     /// The files that the build under test wrote. Only given if they can explain something.
@@ -108,4 +112,11 @@ pub struct BuildOutcome {
     /// The status and output of the suite's `probe`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub probe: Option<String>,
+}
+
+impl BuildOutcome {
+    /// The last line that it printed, which names the step that failed.
+    pub fn last_words(&self) -> &str {
+        self.said.lines().last().unwrap_or_default()
+    }
 }

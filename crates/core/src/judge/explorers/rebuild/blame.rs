@@ -35,14 +35,15 @@ fn is_by_product(file: &str) -> bool {
 
 impl<'a> Blamer<'a> {
     /// The outputs that differ, but for those that do no harm: an intermediate file that is left
-    /// behind, and a by-product that is not made again.
+    /// behind, a by-product that is not made again, and an archive to which a member was appended.
     pub fn stale(&self) -> Vec<&'a str> {
         let trial = self.trial;
         let is_deleted = matches!(trial.kind, TrialKind::DeleteFile | TrialKind::DeleteFolder);
         let missing = (trial.missing.iter()).filter(|file| !(is_deleted && is_by_product(file)));
         let extra =
             (trial.extra.iter()).filter(|file| !is_by_product(file) && !self.graph.is_read(file));
-        let all = trial.changed.iter().chain(missing).chain(extra);
+        let changed = trial.changed.difference(&trial.reordered);
+        let all = changed.chain(missing).chain(extra);
         all.map(String::as_str).collect()
     }
 
@@ -67,7 +68,9 @@ impl<'a> Blamer<'a> {
         let [target] = self.changes()[..] else {
             return Vec::new();
         };
-        let is_makefile = survey.has_rules && survey.build_files.contains(target);
+        // Neither Make nor Maven tracks its own flags.
+        let is_untracked =
+            survey.has_rules && survey.build_files.contains(target) || target.ends_with("pom.xml");
         vec![match trial.kind {
             TrialKind::Edit => self.of_input(target, self.stale()),
             _ => Blame {
@@ -75,7 +78,7 @@ impl<'a> Blamer<'a> {
                 target,
                 changes: vec![target],
                 stale: self.stale(),
-                only_warns: only_warns || kind == FLAG && is_makefile,
+                only_warns: only_warns || kind == FLAG && is_untracked,
             },
         }]
     }
@@ -96,6 +99,18 @@ impl<'a> Blamer<'a> {
             stale,
             only_warns: true,
         })
+    }
+
+    /// A made-up file is named by its sort, as in `add:src/*.c`, so that a waiver outlasts the seed.
+    pub fn name(&self, blame: &Blame<'_>) -> String {
+        let Blame { kind, target, .. } = *blame;
+        let is_real = self.survey.inputs.contains(target) || self.survey.probed.contains(target);
+        if is_real || ![ADD, REMOVE].contains(&kind) {
+            return format!("{kind}:{target}");
+        }
+        let (folder, name) = target.split_at(target.rfind('/').map_or(0, |at| at + 1));
+        let extension = name.rfind('.').map_or("", |at| &name[at..]);
+        format!("{kind}:{folder}*{extension}")
     }
 
     fn changes(&self) -> Vec<&'a str> {

@@ -53,7 +53,9 @@ impl Tally {
         let (targets, is_compared) = (trial.changes.keys(), has_compared(trial));
         self.targets.extend(targets.clone().cloned());
         self.has_compared |= is_compared;
-        let is_judged = is_compared || trial.clean.is_some() && targets.len() == 1;
+        let clean = trial.clean.as_ref();
+        let is_wrongly_failed = !trial.tested.succeeded && clean.is_some_and(|it| it.succeeded);
+        let is_judged = is_compared || is_wrongly_failed || clean.is_some() && targets.len() == 1;
         match trial.kind {
             TrialKind::Edit | TrialKind::Spoil if is_judged => {}
             TrialKind::Add | TrialKind::Remove | TrialKind::Rename => {
@@ -72,7 +74,7 @@ impl Tally {
         }
         for input in targets.clone() {
             let is_apart = graph.is_read(input) && graph.next(input).all(|it| edits_of[it] == 1);
-            let has_built = trial.tested.succeeded || is_compared;
+            let has_built = trial.tested.succeeded || is_wrongly_failed;
             let method = match () {
                 () if !has_built => Method::Broken,
                 () if targets.len() == 1 => Method::Alone,
@@ -82,7 +84,7 @@ impl Tally {
             };
             let known = self.inputs.entry(input.clone()).or_insert(method);
             *known = method.max(*known);
-            self.cleared.insert(format!("{SPOIL}:{input}"));
+            (self.cleared).extend((!is_wrongly_failed).then(|| format!("{SPOIL}:{input}")));
         }
     }
 

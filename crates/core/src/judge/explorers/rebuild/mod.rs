@@ -7,7 +7,7 @@ mod verdict;
 
 use super::checker::{Checking, Conclusion, Finding, HistoryChecker, Observation};
 use crate::journal::Anomaly;
-use crate::journal::builds::{BuildRecord, BuildSurvey, BuildTrial};
+use crate::journal::builds::{BuildRecord, BuildSurvey, BuildTrial, TrialKind};
 use crate::journal::json::read;
 use crate::judge::causes::Departure;
 use crate::protocol::build_graph::BuildGraph;
@@ -45,6 +45,8 @@ struct SearchChecker {
     findings: BTreeMap<String, (usize, Finding)>,
     /// Stale trials that do not show their cause, by their changes, until a finding has one of those.
     unexplained: Vec<(BTreeSet<String>, StaleBuild)>,
+    /// For the last words of an incremental build that should not have failed, its finding.
+    failures: BTreeMap<String, String>,
     tally: Tally,
 }
 
@@ -100,6 +102,12 @@ impl SearchChecker {
         let stale = blamer.stale();
         let mismatch = Mismatch::of(trial, !stale.is_empty());
         self.tally.count(survey, graph, trial);
+        let failure_words = (mismatch == Some(Mismatch::Fails) && trial.kind != TrialKind::Order)
+            .then(|| trial.tested.last_words())
+            .filter(|words| !words.is_empty());
+        if let Some(known) = failure_words.and_then(|words| self.failures.get(words)) {
+            return vec![known.clone()];
+        }
         let blames = match mismatch {
             Some(mismatch) => blamer.causes(mismatch),
             None => Vec::from_iter(blamer.waste()),
@@ -116,6 +124,7 @@ impl SearchChecker {
             }
             let (size, finding) = (blame.changes.len(), finding(&blamer, &blame, mismatch));
             shown.push(finding.name.clone());
+            (self.failures).extend(failure_words.map(|it| (it.to_owned(), finding.name.clone())));
             let rank = |size: usize, finding: &Finding| (finding.only_warns, size);
             let known = self.findings.get(&finding.name);
             if known.is_none_or(|known| rank(size, &finding) < rank(known.0, &known.1)) {
@@ -144,7 +153,7 @@ fn finding<'a>(blamer: &Blamer<'a>, blame: &Blame<'a>, mismatch: Option<Mismatch
         ),
     };
     Finding {
-        name: format!("{}:{}", blame.kind, blame.target),
+        name: blamer.name(blame),
         summary,
         cause: Box::new(StaleBuild {
             summary: seen,

@@ -244,6 +244,7 @@ fn rounds<'a>(search: &Search<'_>, inputs: &[&'a String]) -> Vec<Vec<&'a String>
         .partition(|it| record.declared.contains(**it) || record.build_files.contains(**it));
     let clean_ms = search.lab.base.clean_time.as_millis() as usize;
     let most = match record.is_traced {
+        _ if search.survey.starts_anew && clean_ms > 250 => 1,
         true => (2 + 750 / (clean_ms + 50)).min(8),
         false => UNTRACED_GROUPS,
     };

@@ -1,7 +1,7 @@
 //! Carries out one trial: a build under test, its clean twin, and the record of both.
 
 use super::change::{Change, Effect, settings_for};
-use super::site::{RunSettings, Site, next_tick};
+use super::site::{RunSettings, Site, before, next_tick};
 use super::{BUILT, Baseline, CLEAN, CURRENT, SECOND, UNBUILT};
 use crate::drivers::explorers::Trials;
 use crate::journal::Fault;
@@ -122,7 +122,10 @@ impl<'a> Lab<'a> {
             label: format!("after {}, the incremental build", described(kind, changes)),
             changes: commands.collect(),
             tested_line: vec![format!("{clean}; sleep 1; "), format!("; {}", site.line())],
-            clean_line: vec![String::new(), format!("; {clean}")],
+            clean_line: vec![
+                before(&site.spec.setup),
+                format!("; {}{}", before(&site.spec.configure), site.line()),
+            ],
             tested: site.build(&settings_for(changes)).await?,
             ..BuildTrial::default()
         };
@@ -319,6 +322,11 @@ pub fn take_comparison(trial: &mut BuildTrial, compared: Compared) {
     trial.changed = compared.changed.into_iter().collect();
     trial.missing = compared.removed.into_iter().collect();
     trial.extra = compared.added.into_iter().collect();
+    let is_reordered = |file: &&String| {
+        let start = format!("{file} has the same entries");
+        compared.differences.iter().any(|it| it.starts_with(&start))
+    };
+    trial.reordered = trial.changed.iter().filter(is_reordered).cloned().collect();
     trial.differences = compared.differences;
 }
 

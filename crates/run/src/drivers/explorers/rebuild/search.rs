@@ -17,6 +17,9 @@ use std::time::{Duration, Instant};
 /// Trials that are not essential begin only within so many clean builds' time, plus `SPARE_TIME`.
 const SPARE_BUILDS: u32 = 5;
 const SPARE_TIME: Duration = Duration::from_secs(1);
+/// Changes are screened until the build has reacted to so many, or has ignored so many, which is cheap.
+const ESSENTIAL_SEEN: usize = 3;
+const ESSENTIAL_UNSEEN: usize = 12;
 
 pub struct Search<'a> {
     pub lab: &'a Lab<'a>,
@@ -26,6 +29,8 @@ pub struct Search<'a> {
     pub rule_sets: Vec<RuleSet>,
     /// The names of the findings so far.
     found: RefCell<BTreeSet<String>>,
+    /// The last words of each incremental build that failed where a clean one did not.
+    failures: RefCell<BTreeSet<String>>,
     began: Instant,
     pub has_compared_removal: Cell<bool>,
 }
@@ -38,10 +43,15 @@ pub async fn run(lab: &Lab<'_>) -> Result<(), Fault> {
         rule_sets: rules::ask(lab.site, &survey).await,
         survey,
         found: RefCell::default(),
+        failures: RefCell::default(),
         began: Instant::now(),
         has_compared_removal: Cell::new(false),
     };
     let suspects = edges::classify(&mut search);
+    let probed = sources::probed_files(&search)
+        .into_iter()
+        .map(|it| it.target);
+    search.survey.record.probed = probed.collect();
     let record = &mut search.survey.record;
     if lab.request.sabotage {
         let plain = &(&record.inputs - &record.excluded) - &record.build_files;
@@ -68,9 +78,11 @@ pub async fn run(lab: &Lab<'_>) -> Result<(), Fault> {
         Box::pin(state::new_commit(&search)).await?;
         Box::pin(edges::try_inputs(&search, suspects)).await?;
         Box::pin(sources::add_and_remove(&search)).await?;
+        Box::pin(order::try_orders(&search)).await?;
+    }
+    if !lab.request.sabotage && search.may_be_stale() {
         Box::pin(sources::delete_outputs(&search)).await?;
         Box::pin(sources::fail_steps(&search)).await?;
-        Box::pin(order::try_orders(&search)).await?;
         Box::pin(state::variables(&search)).await?;
         Box::pin(state::flags(&search)).await?;
         Box::pin(edges::find_waste(&search)).await?;
@@ -100,6 +112,11 @@ impl Search<'_> {
 
     pub fn has_spare_time(&self) -> bool {
         self.began.elapsed() < self.lab.base.clean_time * SPARE_BUILDS + SPARE_TIME
+    }
+
+    /// Whether a trial is worth it that a build which starts anew each time can hardly fail.
+    pub fn may_be_stale(&self) -> bool {
+        !self.survey.starts_anew || self.has_spare_time()
     }
 
     pub fn has_found(&self, kind: &str, target: &str) -> bool {
@@ -178,7 +195,9 @@ impl Search<'_> {
                 Some(open) => open,
                 None => self.lab.change(kind, &group).await?,
             };
-            if !open.trial.tested.succeeded && group.len() > 1 {
+            let words = open.trial.tested.last_words().to_owned();
+            let is_known = !words.is_empty() && self.failures.borrow().contains(&words);
+            if !open.trial.tested.succeeded && group.len() > 1 && !is_known {
                 pending.extend(split(group, &open.trial.tested.said));
                 continue;
             }
@@ -194,7 +213,11 @@ impl Search<'_> {
                 (shown.iter())
                     .any(|name| name.split_once(':').is_some_and(|it| it.1 == change.target))
             };
-            if shown.is_empty() && !has_built {
+            if !has_built && !shown.is_empty() && kind == TrialKind::Edit {
+                self.failures.borrow_mut().insert(words);
+            } else if shown.is_empty() && !has_built && group.len() > 1 {
+                pending.extend(split(group, &said));
+            } else if shown.is_empty() && !has_built {
                 breaking.extend(group.pop().map(|change| change.target));
             } else if shown.iter().any(|name| name == UNEXPLAINED) {
                 pending.extend(split(group, &said));
@@ -220,9 +243,16 @@ impl Search<'_> {
         kind: TrialKind,
         changes: Vec<Change>,
     ) -> Result<Vec<Change>, Fault> {
+        // Nothing can hide where all is built anew each time.
+        if self.survey.starts_anew {
+            self.settle(kind, changes.clone(), None).await?;
+            return Ok(changes);
+        }
         let (mut unseen, mut seen, count) = (Vec::new(), Vec::new(), changes.len());
         for (index, change) in changes.into_iter().enumerate() {
-            if self.lab.site.trials.is_budget_spent() || index >= 4 && !self.has_spare_time() {
+            let is_essential =
+                unseen.len() < ESSENTIAL_UNSEEN && index - unseen.len() < ESSENTIAL_SEEN;
+            if self.lab.site.trials.is_budget_spent() || !is_essential && !self.has_spare_time() {
                 break;
             }
             let open = self.lab.change(kind, std::slice::from_ref(&change)).await?;

@@ -16,7 +16,7 @@ use crate::suite::actions::command::RunAction;
 use crate::suite::actions::files::LinkHandling;
 use crate::suite::actions::rebuild::{BuildSpec, RebuildAction};
 use crate::suite::actions::trees::{CompareAction, Inner, MirrorAction};
-use crate::suite::values::{Ignored, Text};
+use crate::suite::values::{Argv, Ignored, Text};
 use crate::temp_folder::remove_tree;
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
@@ -78,6 +78,14 @@ pub fn has_succeeded(ran: &Ran) -> bool {
     ran.output.exit == MaybeRedacted::Plain(0)
 }
 
+/// A command as the start of a line, if there is one.
+pub fn before(command: &Argv) -> String {
+    match command.0.is_empty() {
+        true => String::new(),
+        false => shell_words::join(&command.0) + " && ",
+    }
+}
+
 pub fn path_text(Inner(path): &Inner) -> String {
     key(Path::new(""), path)
 }
@@ -113,9 +121,7 @@ impl Site<'_> {
 
     /// The commands that come before a clean build's own, each with `&&`.
     pub fn preparation_line(&self) -> String {
-        let commands = [&self.spec.setup.0, &self.spec.configure.0].into_iter();
-        let commands = commands.filter(|words| !words.is_empty());
-        commands.map(|it| shell_words::join(it) + " && ").collect()
+        before(&self.spec.setup) + &before(&self.spec.configure)
     }
 
     pub fn clean_line(&self) -> String {

@@ -2,7 +2,7 @@
 
 use super::change::{Change, Effect};
 use super::search::Search;
-use super::{BUILT, CURRENT, UNBUILT, edges, extension_of, folder_of, is_within, name_of, rules};
+use super::{BUILT, CURRENT, edges, extension_of, folder_of, is_within, name_of, rules};
 use crate::drivers::editor::{self, shell_path};
 use crate::journal::Fault;
 use crate::journal::builds::TrialKind;
@@ -78,7 +78,8 @@ pub async fn add_and_remove(search: &Search<'_>) -> Result<(), Fault> {
     siblings.retain(|sibling| site.trials.wants(&sibling.target));
     renames.retain(|rename| site.trials.wants(&rename.target));
     let mut taken_up = Vec::new();
-    if search.may_try(ADD) {
+    let is_anew = search.survey.starts_anew;
+    if search.may_try(ADD) && search.may_be_stale() {
         taken_up = search.screen(TrialKind::Add, siblings).await?;
         search.screen(TrialKind::Add, probed_files(search)).await?;
     }
@@ -87,7 +88,7 @@ pub async fn add_and_remove(search: &Search<'_>) -> Result<(), Fault> {
         let is_alike = |other: &str| {
             (extension_of(other), folder_of(other)) == (extension_of(file), folder_of(file))
         };
-        !search.may_try(ADD) || taken_up.iter().any(|it| is_alike(&it.target))
+        is_anew || !search.may_try(ADD) || taken_up.iter().any(|it| is_alike(&it.target))
     };
     if search.may_try(REMOVE) {
         let is_due = |it: &&&String| {
@@ -118,7 +119,7 @@ pub async fn add_and_remove(search: &Search<'_>) -> Result<(), Fault> {
         search.record(search.lab.undo(&added, false).await?);
     }
     renames.retain(|rename| is_listed(&rename.target));
-    if is_sound() && search.may_try(RENAME) {
+    if is_sound() && search.may_try(RENAME) && search.may_be_stale() {
         renames.truncate(if search.has_spare_time() { 4 } else { 1 });
         search.screen(TrialKind::Rename, renames).await?;
     }
@@ -126,7 +127,7 @@ pub async fn add_and_remove(search: &Search<'_>) -> Result<(), Fault> {
 }
 
 /// The absent files that a build script names and looks for, and that no later build looks for again.
-fn probed_files(search: &Search<'_>) -> Vec<Change> {
+pub fn probed_files(search: &Search<'_>) -> Vec<Change> {
     let (survey, site) = (&search.survey, search.lab.site);
     let texts = Vec::from_iter(super::state::script_texts(search).map(|(_, text)| text));
     let is_named = |path: &&String| {
@@ -138,8 +139,9 @@ fn probed_files(search: &Search<'_>) -> Vec<Change> {
         name_of(path).contains('.') && texts.iter().any(quoted)
     };
     let unwatched = survey.probed.difference(&survey.watched).filter(is_named);
+    let folders = BTreeSet::from_iter(search.lab.base.sources.iter().map(|it| folder_of(it)));
     let is_free = |path: &&String| {
-        site.path(UNBUILT, folder_of(path)).is_dir()
+        folders.contains(folder_of(path))
             && !site.path(BUILT, path).exists()
             && !search.graph.is_written(path)
     };
@@ -166,6 +168,16 @@ pub async fn delete_outputs(search: &Search<'_>) -> Result<(), Fault> {
     let made = &base.outputs - &base.first.configured;
     let mut folders = lab.site.output_paths();
     folders.retain(|path| !path.is_empty() && lab.site.path(BUILT, path).is_dir());
+    // With all that the build wrote gone, the next one is only another clean build.
+    let is_empty = |name| {
+        std::fs::read_dir(lab.site.stage(BUILT).join(name)).is_ok_and(|mut it| it.next().is_none())
+    };
+    let holds_all = |folder: &String| {
+        base.built
+            .keys()
+            .all(|it| is_within(it, folder) != base.first.configured.contains(it))
+    };
+    folders.retain(|folder| !(is_empty("home") && is_empty("temp") && holds_all(folder)));
     let folders = folders.iter().filter_map(|folder| {
         let files = Vec::from_iter(made.iter().filter(|it| is_within(it, folder)).cloned());
         let words = Vec::from_iter(files.iter().map(|it| shell_path(it))).join(" ");
@@ -188,6 +200,8 @@ pub async fn delete_outputs(search: &Search<'_>) -> Result<(), Fault> {
             .filter(is_final)
             .filter(|it| lab.site.trials.wants(it)),
     );
+    // A link is mostly made on the side, by the rule of what it leads to.
+    files.retain(|file| base.built.get(*file).is_some_and(|it| it.is_file()));
     files.sort_by_key(|file| declared.is_written(file));
     let mut extensions = BTreeSet::new();
     files.retain(|file| extensions.insert(extension_of(file)));

@@ -7,6 +7,7 @@ use crate::journal::Fault;
 use crate::journal::builds::{BuildStep, BuildSurvey};
 use crate::journal::replies::trace::{FileTrace, TracedProcess};
 use std::collections::{BTreeMap, BTreeSet};
+use std::time::Instant;
 
 /// Programs whose first file is the script that they run.
 const INTERPRETERS: [&str; 9] = [
@@ -44,6 +45,8 @@ pub struct Survey {
     /// The paths that a build with nothing to do looks at, and the files that it writes.
     pub watched: BTreeSet<String>,
     pub always_rewritten: BTreeSet<String>,
+    /// Whether that build has no rules, writes every output, and takes about as long as a clean one.
+    pub starts_anew: bool,
     /// The sources that are run as scripts.
     pub scripts: BTreeSet<String>,
     /// The inputs that only `configure` reads.
@@ -174,11 +177,14 @@ impl Survey {
         let (site, base) = (lab.site, lab.base);
         let mut survey = Self::default();
         site.mirror(BUILT, CURRENT).await?;
+        let began = Instant::now();
         let idle = site
             .run(&site.spec.command.0, &RunSettings::traced())
             .await?
             .trace;
+        let is_slow = began.elapsed() * 2 > base.build_time;
         survey.always_rewritten = lab.rewritten().await?;
+        survey.starts_anew = is_slow && survey.always_rewritten.is_superset(&base.outputs);
         survey.record.inputs = traced_inputs(site, base);
         survey.record.outputs.clone_from(&base.outputs);
         survey
@@ -203,11 +209,12 @@ impl Survey {
         }
         let record = &mut survey.record;
         record.has_rules = survey.tool.is_some();
+        survey.starts_anew &= !record.has_rules;
         record.inputs.extend(base.named.iter().cloned());
         let manifests = record
             .inputs
             .iter()
-            .filter(|it| name_of(it) == "package.json");
+            .filter(|it| ["package.json", "pom.xml"].contains(&name_of(it)));
         record.build_files.extend(manifests.cloned());
         record
             .build_files

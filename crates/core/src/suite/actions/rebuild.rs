@@ -25,6 +25,9 @@ pub const VARIABLE: &str = "variable";
 pub const FLAG: &str = "flag";
 pub const WASTE: &str = "waste";
 
+/// The target of `commit` if the stale output tells whether the sources have been edited.
+pub const UNCOMMITTED: &str = "uncommitted";
+
 /// What a trial shows if its builds differ, and it does not tell which of its changes is the cause.
 pub const UNEXPLAINED: &str = "unexplained";
 

@@ -156,7 +156,7 @@ impl<'a> Blamer<'a> {
         let is_mapped = reaches.values().all(|reach| !reach.is_empty());
         let is_unreached = stale.iter().all(|file| !sources.contains_key(file));
         if self.survey.reads_repository && is_mapped && is_unreached {
-            return vec![of_all(COMMIT, "uncommitted")];
+            return vec![of_all(COMMIT, UNCOMMITTED)];
         }
 
         let mut blames = self.missed_relinks(&stale, &sources);

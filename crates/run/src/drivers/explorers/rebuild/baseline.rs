@@ -191,6 +191,14 @@ async fn copy_and_build(site: Site<'_>) -> Result<(BTreeSet<String>, FirstBuild)
     first.configured = site.list(CURRENT).await?.into_keys().collect();
     let configured = Instant::now();
     (first.outcome, first.trace) = site.build_and_trace(&traced).await?;
+    // Half a trace would leave inputs out.
+    if first
+        .configure_trace
+        .as_ref()
+        .is_some_and(|it| !it.is_complete())
+    {
+        first.trace = None;
+    }
     (first.took, first.build_took) = (began.elapsed(), configured.elapsed());
     Ok((sources, first))
 }

@@ -6,7 +6,7 @@ use super::{extension_of, folder_of, name_of, rules};
 use crate::drivers::editor::{self, EditKind};
 use crate::journal::Fault;
 use crate::journal::builds::TrialKind;
-use crate::suite::actions::rebuild::{FLAG, LEFTOVER, RELINK, SPOIL, WASTE};
+use crate::suite::actions::rebuild::{COMMIT, FLAG, LEFTOVER, RELINK, SPOIL, WASTE};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// How many edits of one file are tried, if they fail to build or to show.
@@ -60,7 +60,7 @@ pub fn classify(search: &mut Search<'_>) -> Suspects {
 }
 
 pub async fn try_inputs(search: &Search<'_>, mut suspects: Suspects) -> Result<(), Fault> {
-    if ![SPOIL, RELINK, LEFTOVER, FLAG]
+    if ![SPOIL, RELINK, LEFTOVER, FLAG, COMMIT]
         .iter()
         .any(|kind| search.may_try(kind))
     {

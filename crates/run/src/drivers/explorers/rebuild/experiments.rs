@@ -11,7 +11,7 @@ use crate::suite::actions::rebuild::Experiment;
 use serde_json::{Value, json};
 use std::time::Duration;
 
-/// A quicker build is also interrupted after each quarter of its time, and one twice as slow halfway.
+/// A quicker build is interrupted after each quarter of its time, and a slower one only halfway.
 const QUICK: Duration = Duration::from_millis(250);
 const TOO_QUICK: &str = "the build is too quick to be interrupted";
 
@@ -190,9 +190,9 @@ async fn interrupts(lab: &Lab<'_>, signal: &str) -> Result<(), Fault> {
         json!({ "file": file }),
         format!("<seconds until {slowest} appears>"),
     )];
-    for quarter in (1..=3).filter(|quarter| {
-        signal == "KILL" || base.clean_time < QUICK * (1 + u32::from(*quarter == 2))
-    }) {
+    for quarter in
+        (1..=3).filter(|quarter| *quarter == 2 || signal == "KILL" || base.clean_time < QUICK)
+    {
         let ms = base.build_time.as_millis() * quarter / 4 + 1;
         moments.push((
             json!({ "after": format!("{ms}ms") }),

@@ -95,9 +95,14 @@ impl Search<'_> {
     pub fn inputs(&self) -> impl Iterator<Item = &String> {
         let (record, trials) = (&self.survey.record, self.lab.site.trials);
         let chosen = record.inputs.difference(&record.excluded);
-        // A relink is named by an output, so any input may show it.
-        let is_open = trials.narrowing.only.is_some() && trials.narrowing.wants_kind(RELINK);
-        chosen.filter(move |it| (is_open || trials.wants(it)) && trials.narrowing.is_in_shard(it))
+        // These findings are not named by an input, so any may show them.
+        let is_open = [RELINK, LEFTOVER]
+            .iter()
+            .any(|it| trials.narrowing.wants_kind(it))
+            || trials.wants(UNCOMMITTED);
+        let is_ours =
+            |input: &str| self.lab.request.sabotage || trials.narrowing.is_in_shard(input);
+        chosen.filter(move |it| (is_open || trials.wants(it)) && is_ours(it))
     }
 
     pub fn may_try(&self, kind: &str) -> bool {

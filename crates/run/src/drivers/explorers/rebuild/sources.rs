@@ -82,6 +82,8 @@ pub async fn add_and_remove(search: &Search<'_>) -> Result<(), Fault> {
     if search.may_try(ADD) && search.may_be_stale() {
         taken_up = search.screen(TrialKind::Add, siblings).await?;
         search.screen(TrialKind::Add, probed_files(search)).await?;
+    } else if !search.may_try(ADD) {
+        taken_up = siblings;
     }
     // Make lists every folder, even where its rules name each source. It then takes up no new file.
     let is_listed = |file: &str| {

@@ -17,7 +17,7 @@ const CLEARED_ROUNDS: usize = 4;
 const UNTRACED_GROUPS: usize = 16;
 
 /// Parts of the names of files whose values name packages and places, and are not built in.
-const MANIFESTS: [&str; 10] = [
+const MANIFESTS: [&str; 11] = [
     "Cargo.",
     "pom.xml",
     "gradle",
@@ -26,7 +26,8 @@ const MANIFESTS: [&str; 10] = [
     "pyproject",
     "CMake",
     "meson",
-    "lock",
+    ".lock",
+    "-lock.",
     "tsconfig",
 ];
 
@@ -99,13 +100,18 @@ fn edit(search: &Search<'_>, file: &str, attempt: usize) -> Result<Option<Change
     })
 }
 
+pub fn is_manifest(file: &str) -> bool {
+    let is_hidden = file.starts_with('.') || name_of(file).starts_with('.');
+    is_hidden || MANIFESTS.iter().any(|name| name_of(file).contains(name))
+}
+
 fn is_of_a_value(kind: EditKind) -> bool {
     matches!(kind, EditKind::Number | EditKind::String)
 }
 
 /// The best edit, on top of a changed value, which reaches whatever has inlined that.
 fn edit_with_value(search: &Search<'_>, file: &str) -> Result<Option<Change>, Fault> {
-    if MANIFESTS.iter().any(|name| name_of(file).contains(name)) {
+    if is_manifest(file) {
         return edit(search, file, 0);
     }
     let (bytes, seed) = (search.lab.site.source(file)?, search.lab.seed());

@@ -20,6 +20,8 @@ const SPARE_TIME: Duration = Duration::from_secs(1);
 /// Changes are screened until the build has reacted to so many, or has ignored so many, which is cheap.
 const ESSENTIAL_SEEN: usize = 3;
 const ESSENTIAL_UNSEEN: usize = 12;
+/// A clean build that lacks one source may fail, where one that also lacks its user does not.
+const REMOVED_ALONE: usize = 2;
 
 pub struct Search<'a> {
     pub lab: &'a Lab<'a>,
@@ -253,6 +255,7 @@ impl Search<'_> {
             self.settle(kind, changes.clone(), None).await?;
             return Ok(changes);
         }
+        let known = self.found.borrow().len();
         let (mut unseen, mut seen, count) = (Vec::new(), Vec::new(), changes.len());
         for (index, change) in changes.into_iter().enumerate() {
             let is_essential =
@@ -266,16 +269,18 @@ impl Search<'_> {
             // A build that fails leaves nothing stale, so a clean one can wait.
             if !has_built && (index > 0 || !self.has_spare_time()) {
                 self.record(open.trial);
-            } else if !has_built || count == 1 {
+            } else if !has_built || count == 1 || kind == TrialKind::Remove && index < REMOVED_ALONE
+            {
                 self.settle(kind, vec![change.clone()], Some(open)).await?;
                 if count == 1 && has_built && has_reacted {
                     return Ok(vec![change]);
+                } else if self.found.borrow().len() > known {
+                    return Ok(seen);
                 }
             } else {
                 (if has_reacted { &mut seen } else { &mut unseen }).push(change);
             }
         }
-        let known = self.found.borrow().len();
         self.settle(kind, unseen, None).await?;
         if self.found.borrow().len() == known {
             self.settle(kind, seen.clone(), None).await?;

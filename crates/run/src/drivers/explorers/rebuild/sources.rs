@@ -22,7 +22,7 @@ fn samples<'a>(search: &'a Search<'_>) -> Vec<&'a String> {
         chosen.filter(|it| !record.build_files.contains(*it) && !survey.configuring.contains(*it))
     {
         // A file that the build does not watch is missed when it is removed too, for the same cause.
-        let is_unfit = name_of(input).starts_with('.') || search.has_found(SPOIL, input);
+        let is_unfit = edges::is_manifest(input) || search.has_found(SPOIL, input);
         if record.folders.contains(folder_of(input)) && !is_unfit {
             sorts
                 .entry((extension_of(input), folder_of(input)))
@@ -243,7 +243,12 @@ pub async fn fail_steps(search: &Search<'_>) -> Result<(), Fault> {
             && !search.survey.configuring.contains(*it)
     };
     let mut inputs = Vec::from_iter(search.inputs().filter(is_open));
-    inputs.sort_by_cached_key(|input| search.graph.reach([&***input]).len());
+    inputs.sort_by_cached_key(|input| {
+        (
+            edges::is_manifest(input),
+            search.graph.reach([&***input]).len(),
+        )
+    });
     let mut extensions = BTreeSet::new();
     inputs.retain(|input| extensions.insert(extension_of(input)));
     let mut failures = 0;

@@ -28,7 +28,7 @@ pub(super) fn recipe(project: &Project, given: &[String]) -> Recipe {
         // The first day that a zip file can tell. Without it, a wheel holds the time of its build.
         env: [("SOURCE_DATE_EPOCH".into(), "315532800".into())].into(),
         leftovers: words("*.egg-info/"),
-        bookkeeping: words("/build/"),
+        bookkeeping: words("/build/ /dist/.gitignore"),
         caches: vec!["pip", "uv"],
         rewrites: Rewrites::AreExpected("a wheel is packed anew in every build"),
         ..Recipe::default()

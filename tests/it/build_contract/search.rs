@@ -109,6 +109,42 @@ fn a_stale_commit_fails_and_what_make_does_not_track_only_warns() {
 }
 
 #[test]
+fn a_number_in_an_included_makefile_warns_as_a_flag() {
+    let sandbox = with_makefile(&format!(
+        "include config.mk\n{SOUND}\techo $(LIMIT) >> $@\n"
+    ));
+    sandbox.write("config.mk", "LIMIT = 64\n");
+    finds(&sandbox, &[], "warned", &["flag:config.mk"]);
+}
+
+#[test]
+fn a_build_that_only_counts_its_sources_misses_a_rename() {
+    let makefile = "out/all: out/count $(wildcard pages/*.page)\n\tgrep -H . pages/*.page > $@\n\
+        out/count: always\n\tmkdir -p out; n=$$(ls pages | wc -l); echo $$n | cmp -s - $@ || echo $$n > $@\n\
+        always:\n";
+    finds(
+        &with_makefile(makefile),
+        &[],
+        "failed",
+        &["rename:pages/x.page"],
+    );
+}
+
+#[test]
+fn a_version_that_follows_only_commits_misses_an_edit_that_is_in_none() {
+    let makefile = "out/all: out/head\n\tgit describe --always --dirty > $@; echo done > out/b\n\
+        out/head: always\n\tmkdir -p out; git rev-parse HEAD | cmp -s - $@ || git rev-parse HEAD > $@\n\
+        always:\n";
+    let sandbox = with_makefile(makefile);
+    commit(&sandbox);
+    let ran = contract(&sandbox, &[&VARS[..], &["--only=commit:*"]].concat()).exits(1);
+    assert_eq!(
+        findings(&ran.evaluation(), "failed"),
+        ["commit:uncommitted"]
+    );
+}
+
+#[test]
 fn a_date_is_masked_where_it_stands() {
     let dated = |makefile: &str| with_makefile(&format!("{makefile}\tdate +%s%N >> $@\n"));
     finds(&dated(SOUND), &[], "warned", &[]);

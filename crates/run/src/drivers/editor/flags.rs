@@ -1,4 +1,4 @@
-//! Changed flags in build files. Each changes the code that is generated, and not what it does.
+//! Changed flags in build files. Each changes the code that is generated, and still builds.
 
 use super::lexer::tokens;
 use super::{Edit, EditKind, Language, Source};
@@ -45,9 +45,8 @@ pub fn flags(source: &Source) -> Vec<Edit> {
         ("build.gradle.kts", _) => vec![append(
             "tasks.withType<JavaCompile>().configureEach { options.isDebug = false }",
         )],
-        (name, language)
-            if name.ends_with(".ninja") || matches!(language, Language::Make | Language::Shell) =>
-        {
+        (_, Language::Make) => vec![optimisation(source), number_in_variable(source)],
+        (name, language) if name.ends_with(".ninja") || language == Language::Shell => {
             vec![in_variable(source), optimisation(source)]
         }
         _ => Vec::new(),
@@ -79,6 +78,19 @@ fn in_variable(source: &Source) -> Option<Edit> {
             _ => (equals + 1, format!(" {C_FLAG} ")),
         };
         source.insert_after(EditKind::Flag, start + equals..start + end, &text)
+    })
+}
+
+/// Raises the first variable that is a plain number, as a `config.mk` passes them on by `-D`.
+fn number_in_variable(source: &Source) -> Option<Edit> {
+    source.lines().find_map(|(start, line)| {
+        let (name, value) = str::from_utf8(line).ok()?.split_once('=')?;
+        let digits = value.trim();
+        let raised = digits.parse::<u32>().ok()?.checked_add(1)?;
+        let at = start + line.len() - value.trim_start().len();
+        let place = at..at + digits.len();
+        (!name.starts_with(['\t', '#']))
+            .then(|| Edit::replace(EditKind::Flag, source.bytes, place, &raised.to_string()))?
     })
 }
 

@@ -244,7 +244,7 @@ fn only_narrows_the_search_to_a_finding() {
     );
     only("dies", name).exits(0);
     only("", "crash:search/pgae")
-        .exits(1)
+        .exits(3)
         .says("did you mean `crash:search/page`?");
     let misspelt = sandbox.run(&["run", "--only", "crsah:search/q"]);
     misspelt.exits(2).says("did you mean `crash:search/q`?");

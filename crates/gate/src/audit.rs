@@ -62,6 +62,8 @@ pub struct Audited {
     pub witnesses: usize,
     pub waivers: Vec<String>,
     pub unverifiable: u64,
+    /// How many inputs, cases and the like its explorers left for lack of time.
+    pub beyond_budget: u64,
     /// The fingerprint of the key that signed it.
     pub key: Option<String>,
     /// That key's name among the allowed signers.
@@ -96,6 +98,12 @@ impl Audited {
                 .flat_map(|facts| facts.planned.plan.waive.keys().cloned())
                 .collect(),
             unverifiable: facts.map_or(0, |facts| facts.evaluation.metrics.unverifiable),
+            beyond_budget: (facts
+                .iter()
+                .flat_map(|facts| &facts.evaluation.explorations))
+            .flat_map(|it| it.coverage.iter().flat_map(|unit| &unit.untried))
+            .filter(|untried| untried.reason == crate::evidence::Untried::BUDGET)
+            .fold(0, |sum, untried| sum.saturating_add(untried.count)),
             key: facts.and_then(|facts| {
                 Some(
                     facts

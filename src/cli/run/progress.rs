@@ -208,6 +208,7 @@ impl Terminal {
                     format!("{rule}: {reason}\n{first_line}")
                 }
                 (true, None) => format!("{rule}: {reason}"),
+                (false, _) if *count == 1 => format!("[{rule}] broken once: {reason}"),
                 (false, _) => format!("[{rule}] broken {count} times: {reason}"),
             };
             say("waived", YELLOW, format!("{title} {words}"));

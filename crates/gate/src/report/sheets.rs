@@ -123,6 +123,8 @@ fn remarks(lane: &Audited) -> String {
         (lane.witnesses > 0).then(|| format!("witnesses caught: {}", lane.witnesses)),
         (!lane.waivers.is_empty()).then(|| format!("waives {}", lane.waivers.join(", "))),
         (lane.unverifiable > 0).then(|| format!("{} unverifiable", lane.unverifiable)),
+        (lane.beyond_budget > 0)
+            .then(|| format!("{} untried, beyond the budget", lane.beyond_budget)),
         signed,
     ];
     remarks.into_iter().flatten().collect::<Vec<_>>().join("; ")

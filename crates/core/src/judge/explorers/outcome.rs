@@ -15,7 +15,7 @@ use std::time::Duration;
 use wildmatch::WildMatch;
 
 /// Stands in for the reason of what the history gives no reason to leave out.
-const NO_REASON: &str = "none";
+pub(super) const NO_REASON: &str = "none";
 
 #[derive(Debug, thiserror::Error)]
 enum Unexplored {
@@ -36,7 +36,8 @@ impl Cause for Unexplored {
         match self {
             Self::Shortfall(_) => FailureKind::Assertion,
             Self::Gap => FailureKind::Journal,
-            Self::Misnamed(..) => FailureKind::Invalid,
+            // A slip on the command line must not count against the commit.
+            Self::Misnamed(..) => FailureKind::CouldNotRun,
         }
     }
 }
@@ -199,7 +200,10 @@ impl Judge {
                 self.fail(None, Unexplored::Misnamed(text.clone(), why).into());
             }
         }
-        for text in plan.waive.keys().filter(|_| only.is_empty()) {
+        // Another shard may need the waiver.
+        let is_split =
+            (plan.steps.iter()).any(|step| step.splits() && self.narrowing(step).shard.is_some());
+        for text in plan.waive.keys().filter(|_| only.is_empty() && !is_split) {
             let is_unused = (self.anomalies.waived.get(text)).is_some_and(|it| it.count == 0);
             let Some(pattern) = of_findings(text).filter(|_| is_unused) else {
                 continue;

@@ -158,7 +158,12 @@ fn working_recipe(choice: &Choice, limit: Duration) -> Result<Working, Stop> {
             shell_words::join(command),
             conditions::advice(project, &said)
         )),
-        Failure::NoProduct => Fault::broke(format!(
+        Failure::NoProduct(outputs) if !outputs.products.is_empty() => {
+            let warning = "only `configure` writes an output, so little can be checked";
+            let rewritten = 0;
+            return working(project, recipe, Built { outputs, rewritten }, Some(warning));
+        }
+        Failure::NoProduct(_) => Fault::broke(format!(
             "`{}` wrote no file that could be compared; give another command after `--`, or set the vars of `build-contract` yourself",
             shell_words::join(&recipe.command)
         )),

@@ -43,7 +43,8 @@ pub(super) enum Failure {
         exit: String,
         said: String,
     },
-    NoProduct,
+    /// The build's own command wrote none. It has those of `configure`, if there are any.
+    NoProduct(Outputs),
     Fault(Fault),
 }
 
@@ -210,13 +211,17 @@ pub(super) async fn try_out(
             .filter(|it| files.contains(*it))
             .count()
     };
-    // What only `configure` writes is reached by no source.
     if count(written(&configured, &built)) == 0 {
-        return Err(Failure::NoProduct);
+        return Err(Failure::NoProduct(outputs));
     }
     // If it fails, that is for `run` to report.
     let rewritten = match trial.run(&recipe.command).await {
-        Ok(()) => count(written(&built, &list(&trial.root))),
+        // As `nothing-to-do` does, this goes by the time of the last write alone.
+        Ok(()) => {
+            let mut again = list(&trial.root);
+            again.values_mut().for_each(|times| times.1 = None);
+            count(written(&built, &again))
+        }
         Err(Failure::Exit { .. }) => 0,
         Err(other) => return Err(other),
     };

@@ -60,7 +60,8 @@ fn a_folder_that_is_built_already_shows_its_outputs() {
 fn only_a_script_that_builds_from_scratch_is_waived() {
     for (command, is_waived) in [
         ("sh all.sh", true),
-        ("sh keeping-times.sh", true),
+        // `nothing-to-do` passes for it, so a waiver would be stale.
+        ("sh keeping-times.sh", false),
         ("sh some.sh", false),
         ("sh none.sh", false),
         ("make", false),

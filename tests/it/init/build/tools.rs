@@ -30,6 +30,15 @@ fn configure_runs_before_make_and_a_forced_file_is_a_source() {
 
 #[test]
 #[ignore = "needs the pinned tools: scripts/test"]
+fn what_only_cmake_itself_writes_is_an_output() {
+    let lists = "cmake_minimum_required(VERSION 3.20)\nproject(a NONE)\nconfigure_file(a.in a.txt)";
+    let sandbox = repository_with(&[("CMakeLists.txt", lists), ("a.in", "1\n")]);
+    assert_eq!(line(&init(&sandbox, "", "")["outputs"]), "build");
+    builds_in_a_clone(&sandbox, "");
+}
+
+#[test]
+#[ignore = "needs the pinned tools: scripts/test"]
 fn meson_builds_beside_a_folder_of_sources_named_build() {
     let build = "project('a')\ncustom_target(input: 'build/a', output: 'b', command: ['cp', '@INPUT@', '@OUTPUT@'], build_by_default: true)";
     let sandbox = repository_with(&[("meson.build", build), ("build/a", "1")]);

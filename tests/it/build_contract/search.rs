@@ -63,6 +63,130 @@ fn a_header_that_several_outputs_lack_is_one_finding_and_the_report_draws_it() {
     assert!(page.contains("<progress value=\"3\" max=\"3\""));
 }
 
+/// Twenty parts make one page. The last also makes another, which is all that a faulty script knows.
+fn script_of_parts(declared: &str) -> Sandbox {
+    let script = format!(
+        "mkdir -p out\n\
+         join() {{ to=$1; declared=$2; shift 2; [ -e $to ] && [ -z \"$(find parts $declared -prune -newer $to)\" ] ||\n\
+         {{ cat \"$@\" > new && mv new $to; }} }}\n\
+         join out/last parts/29.txt parts/29.txt && join out/page '{declared}' parts/*\n"
+    );
+    let sandbox = project(&[("build.sh", &script)]);
+    for part in 10..30 {
+        sandbox.write(&format!("parts/{part}.txt"), "part\n");
+    }
+    sandbox
+}
+
+#[test]
+fn an_edge_that_a_script_misses_is_not_hidden_by_the_other_inputs_of_that_output() {
+    let vars = [
+        "command=[sh, build.sh]",
+        "outputs=out",
+        "tick_ms=1",
+        "--only=spoil:*",
+    ];
+    contract(&script_of_parts("parts/*"), &vars).exits(0);
+    let faulty = script_of_parts("parts/1* parts/2[0-8]*");
+    let ran = contract(&faulty, &vars).exits(1);
+    assert_eq!(
+        findings(&ran.evaluation(), "failed"),
+        ["spoil:parts/29.txt"]
+    );
+}
+
+/// `made TARGET INPUTS COMMAND` runs the command if the target is missing or older.
+const MADE: &str = "mkdir -p out\n\
+    made() { [ -e $1 ] && [ -z \"$(find build.sh $2 -prune -newer $1)\" ] || { sh -c \"$3\" > new && mv new $1; }; }\n";
+
+#[track_caller]
+fn script_shows(sandbox: &Sandbox, script: &str, only: &str, name: &str) {
+    sandbox.write("build.sh", format!("{MADE}{script}"));
+    let vars = ["command=[sh, build.sh]", "outputs=out", "tick_ms=1", only];
+    let ran = contract(sandbox, &vars).exits(1);
+    assert_eq!(findings(&ran.evaluation(), "failed"), [name]);
+}
+
+#[test]
+fn a_value_that_a_script_inlines_is_not_hidden_by_an_edit_of_its_user() {
+    let sandbox = script_of_parts("");
+    sandbox.write("data/limit.json", "{ \"limit\": 3000 }\n");
+    let script = "made out/table data/limit.json 'cat data/limit.json'\n\
+        made out/page 'parts parts/*' 'cat parts/*; grep -o limit.:.[0-9]* data/limit.json'\n";
+    script_shows(&sandbox, script, "--only=spoil:*", "spoil:data/limit.json");
+}
+
+#[test]
+fn a_script_must_notice_a_file_that_hides_one_of_its_inputs() {
+    let sandbox = project(&[
+        ("theme/a.txt", "a\n"),
+        ("theme/b.txt", "b\n"),
+        ("own/b.txt", "c\n"),
+    ]);
+    let script = "made out/page 'theme/a.txt own/b.txt' 'for n in a b; do cat own/$n.txt || cat theme/$n.txt; done'\n";
+    script_shows(&sandbox, script, "--only=add:*", "add:own/a.txt");
+}
+
+#[test]
+fn a_script_that_looks_at_its_outputs_must_look_at_each() {
+    let sandbox = project(&[("a.txt", "a\n")]);
+    let script =
+        "for n in a b c; do made out/$n.css a.txt \"cp a.txt out/$n.css.map; cat a.txt\"; done\n";
+    script_shows(&sandbox, script, "--only=delete:*", "delete:out/a.css.map");
+}
+
+#[test]
+fn a_table_of_an_unknown_format_is_changed_until_it_shows() {
+    let rule = "\n\tmkdir -p out; grep ^id table.def > $@; true\n";
+    let sandbox = with_makefile(&format!(
+        "all: out/1 out/2\nout/1: table.def\nout/1 out/2:{rule}"
+    ));
+    for table in ["id 100\n", "id(none)\n"] {
+        sandbox.write("table.def", table);
+        finds(&sandbox, &[], "failed", &["spoil:table.def"]);
+    }
+}
+
+#[test]
+fn a_missed_relink_is_named_by_the_output_and_not_by_its_temporary_file() {
+    let recipe = "\n\tmkdir -p out; cat $(from) > $@.tmp\n\tmv $@.tmp $@\n";
+    let makefile = format!(
+        "all: out/lib out/app\nout/lib: from = a.txt b.txt\nout/app: from = out/lib\n\
+        out/lib: a.txt b.txt{recipe}out/app: | out/lib{recipe}"
+    );
+    finds(
+        &with_makefile(&makefile),
+        &[],
+        "failed",
+        &["relink:out/app"],
+    );
+}
+
+#[test]
+fn a_misspelt_finding_in_only_is_no_failure_of_the_commit() {
+    let misspelt = [&VARS[..], &["--only=spoil:a.text"]].concat();
+    contract(&with_makefile(SOUND), &misspelt)
+        .exits(3)
+        .says("did you mean `spoil:a.txt`?");
+}
+
+#[test]
+fn one_clean_build_confirms_every_edit_whose_mark_an_output_lacks() {
+    let makefile =
+        "out/all: a.txt\n\tmkdir -p out; cat a.txt b.txt pages/x.page pages/y.page > $@\n";
+    let names = ["spoil:b.txt", "spoil:pages/x.page", "spoil:pages/y.page"];
+    finds(&with_makefile(makefile), &[], "failed", &names).says("3 marked");
+}
+
+#[test]
+fn an_input_whose_name_is_not_utf8_is_named_as_untried() {
+    use std::os::unix::ffi::OsStrExt;
+    let sandbox = with_makefile(&format!("{SOUND}\tcat caf*.in >> $@\n"));
+    let name = std::ffi::OsStr::from_bytes(b"caf\xe9.in");
+    std::fs::write(sandbox.dir().join(name), "x\n").unwrap();
+    finds(&sandbox, &[], "passed", &[]).says("since the name is not UTF-8");
+}
+
 #[test]
 fn a_source_that_is_added_or_removed_is_found_where_a_folder_is_listed() {
     let rule = "\n\tmkdir -p out; cat pages/*.page > $@\n";
@@ -132,7 +256,8 @@ fn a_build_that_only_counts_its_sources_misses_a_rename() {
 
 #[test]
 fn a_version_that_follows_only_commits_misses_an_edit_that_is_in_none() {
-    let makefile = "out/all: out/head\n\tgit describe --always --dirty > $@; echo done > out/b\n\
+    let makefile = "all: out/version out/a\nout/a: a.txt\n\tcp a.txt $@\n\
+        out/version: out/head\n\tgit describe --always --dirty > $@\n\
         out/head: always\n\tmkdir -p out; git rev-parse HEAD | cmp -s - $@ || git rev-parse HEAD > $@\n\
         always:\n";
     let sandbox = with_makefile(makefile);

@@ -23,7 +23,11 @@ pub struct BuildSurvey {
     /// Whether Make or Ninja runs the steps.
     pub has_rules: bool,
     pub reads_repository: bool,
+    /// Whether a build with nothing to do looks at several outputs, and not only at one record of them.
+    pub looks_at_outputs: bool,
     pub inputs: BTreeSet<String>,
+    /// Further ones whose names are not UTF-8, so that no trial can spell them.
+    pub unspellable: BTreeSet<String>,
     /// The inputs that the suite's `inputs` leaves out.
     pub excluded: BTreeSet<String>,
     /// The inputs that define the build and are not expected to be tracked by it, such as makefiles.
@@ -91,7 +95,10 @@ pub struct BuildTrial {
     pub extra: BTreeSet<String>,
     /// Of `changed`, the archives that have the right entries in another order.
     pub reordered: BTreeSet<String>,
-    /// The first of those, in words.
+    /// For an edit, the files of `changed` that hold its mark only after the clean build.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub lost_marks: BTreeMap<String, BTreeSet<String>>,
+    /// The first differences, in words.
     pub differences: Vec<String>,
     /// The files that the build under test wrote. Only given if they can explain something.
     pub rewritten: BTreeSet<String>,

@@ -68,6 +68,7 @@ pub fn untried(exploration: &Exploration) -> Vec<String> {
             Untried::STOPPED => "since the search was stopped",
             Untried::SHARD => "for other shards",
             "sampled" => "outside the sample",
+            "name" => "since the name is not UTF-8",
             "varies" => "since two clean builds differ all over",
             "fixed" => "as given by the suite",
             "hang" => "after a hang",

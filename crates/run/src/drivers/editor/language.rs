@@ -70,6 +70,8 @@ impl Language {
             _ => {}
         }
         match extension(path).to_ascii_lowercase().as_str() {
+            // These also name tables that a generator reads.
+            "def" | "inc" if !bytes.iter().any(|byte| b"#(;{,".contains(byte)) => Self::Text,
             "c" | "h" | "cc" | "cpp" | "cxx" | "c++" | "hh" | "hpp" | "hxx" | "h++" | "inc"
             | "inl" | "ipp" | "tcc" | "tpp" | "def" | "m" | "mm" | "cu" | "cuh" => Self::C,
             "s" | "sx" => Self::Assembly,

@@ -79,6 +79,9 @@ pub fn literals(source: &Source) -> Vec<Edit> {
         Text | Table => first_number(source),
         _ => in_code(source),
     };
+    if candidates.is_empty() && matches!(source.language, OtherHashes | Properties) {
+        candidates = first_number(source);
+    }
     // The sort is stable, so the earlier in the file wins: tests tend to come last.
     candidates.sort_by_key(|candidate| Reverse(candidate.rank));
     let (mut numbers, mut strings) = (0, 0);

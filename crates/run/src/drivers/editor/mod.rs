@@ -16,6 +16,8 @@ pub use edit::{Edit, EditKind};
 pub use siblings::Sibling;
 
 use language::Language;
+use regex::bytes::Regex;
+use std::sync::LazyLock;
 
 /// The edits of a file, best first, with a comment last. Empty for a binary that has no safe edit.
 ///
@@ -56,6 +58,29 @@ pub fn renamed(path: &str, bytes: &[u8], seed: u64) -> Option<String> {
     siblings::renamed(&Source::new(path, bytes, seed))
 }
 
+/// The number that most edits of this file hold, after the word `proofmark`.
+pub fn mark_of(path: &str, seed: u64) -> u64 {
+    // FNV-1a, since the same seed must give the same edit in every release.
+    let hash = (path.bytes().chain(seed.to_le_bytes()))
+        .fold(0xcbf2_9ce4_8422_2325, |hash, byte| {
+            (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3)
+        });
+    100_000 + hash % 900_000
+}
+
+/// The numbers of the edits that show in a file.
+pub fn marks_in(bytes: &[u8]) -> impl Iterator<Item = u64> {
+    static MARK: LazyLock<Option<Regex>> =
+        LazyLock::new(|| Regex::new(r"(?i-u)proofmark[-_ ]?[0-9]{6}").ok());
+    let found = MARK.iter().flat_map(|mark| mark.find_iter(bytes));
+    found.filter_map(|it| {
+        str::from_utf8(&bytes[it.end() - 6..it.end()])
+            .ok()?
+            .parse()
+            .ok()
+    })
+}
+
 /// A path as one word of a shell command, which no program takes for an option.
 pub fn shell_path(path: &str) -> String {
     let dot = if path.starts_with('-') { "./" } else { "" };
@@ -73,16 +98,11 @@ struct Source<'a> {
 
 impl<'a> Source<'a> {
     fn new(path: &'a str, bytes: &'a [u8], seed: u64) -> Self {
-        // FNV-1a, since the same seed must give the same edit in every release.
-        let hash = (path.bytes().chain(seed.to_le_bytes()))
-            .fold(0xcbf2_9ce4_8422_2325, |hash, byte| {
-                (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3)
-            });
         Self {
             path,
             bytes,
             language: Language::of(path, bytes),
-            id: 100_000 + hash % 900_000,
+            id: mark_of(path, seed),
         }
     }
 

@@ -30,7 +30,10 @@ pub(super) struct Blamer<'a> {
 }
 
 fn is_by_product(file: &str) -> bool {
-    (file.rsplit_once('.')).is_some_and(|(_, ending)| BY_PRODUCTS.contains(&ending))
+    let is_source_map = |stem: &str| ["js", ".ts", ".css"].iter().any(|it| stem.ends_with(it));
+    (file.rsplit_once('.')).is_some_and(|(stem, ending)| {
+        BY_PRODUCTS.contains(&ending) && !(ending == "map" && is_source_map(stem))
+    })
 }
 
 impl<'a> Blamer<'a> {
@@ -44,7 +47,10 @@ impl<'a> Blamer<'a> {
             (trial.extra.iter()).filter(|file| !is_by_product(file) && !self.graph.is_read(file));
         let changed = trial.changed.difference(&trial.reordered);
         let all = changed.chain(missing).chain(extra);
-        all.map(String::as_str).collect()
+        let mut all = Vec::from_iter(all.map(String::as_str));
+        // Only the first few are named, and an object alone reads like a false alarm.
+        all.sort_by_key(|file| !self.survey.outputs.contains(*file));
+        all
     }
 
     /// Empty if the trial has several changes, and does not tell them apart.
@@ -59,7 +65,7 @@ impl<'a> Blamer<'a> {
             TrialKind::Rename => (RENAME, false),
             TrialKind::DeleteFolder => (DELETE, false),
             // A script that keeps one record for all its outputs does not promise to look at each.
-            TrialKind::DeleteFile => (DELETE, !survey.has_rules),
+            TrialKind::DeleteFile => (DELETE, !survey.has_rules && !survey.looks_at_outputs),
             TrialKind::Order => (ORDER, false),
             TrialKind::Commit => (COMMIT, false),
             TrialKind::Variable => (VARIABLE, survey.has_rules),
@@ -166,7 +172,12 @@ impl<'a> Blamer<'a> {
             match (&edited[..], sources.get(file).map(Vec::as_slice)) {
                 ([input], _) => by_input.entry(input).or_default().push(file),
                 (_, Some([input])) if is_mapped => by_input.entry(input).or_default().push(file),
-                _ => {}
+                _ => {
+                    let lost = trial.lost_marks.iter().filter(|it| it.1.contains(*file));
+                    for (input, _) in lost.filter(|it| trial.changes.contains_key(it.0)) {
+                        by_input.entry(input).or_default().push(file);
+                    }
+                }
             }
         }
         blames.extend((by_input.into_iter()).map(|(input, stale)| self.of_input(input, stale)));

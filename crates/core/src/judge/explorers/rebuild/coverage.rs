@@ -4,6 +4,7 @@ use crate::evidence::{UnitCoverage, Untried};
 use crate::journal::builds::{BuildSurvey, BuildTrial, TrialKind};
 use crate::journal::replies::MaybeRedacted;
 use crate::judge::explorers::checker::Conclusion;
+use crate::judge::explorers::outcome::NO_REASON;
 use crate::protocol::build_graph::BuildGraph;
 use crate::suite::actions::rebuild::{REMOVE, SPOIL};
 use std::collections::{BTreeMap, BTreeSet};
@@ -17,6 +18,8 @@ enum Method {
     Together,
     /// The same, but the tool's rules have all of its edges.
     Declared,
+    /// The same, but a stale output lacked the mark of this very edit.
+    Marked,
     Alone,
 }
 
@@ -26,6 +29,7 @@ impl Method {
             Self::Broken => "broken",
             Self::Together => "together",
             Self::Declared => "declared",
+            Self::Marked => "marked",
             Self::Alone => "alone",
         }
     }
@@ -78,6 +82,7 @@ impl Tally {
             let method = match () {
                 () if !has_built => Method::Broken,
                 () if targets.len() == 1 => Method::Alone,
+                () if trial.lost_marks.contains_key(input) => Method::Marked,
                 () if survey.declared.contains(input) => Method::Declared,
                 () if is_apart => Method::Alone,
                 () => Method::Together,
@@ -110,6 +115,9 @@ impl Tally {
             }
             targets.entry(input.clone()).or_insert(false);
         }
+        for input in &survey.unspellable {
+            inputs.leave("name", 1, Some(input));
+        }
         let mut outputs = UnitCoverage::new("output");
         for output in &survey.outputs {
             match survey.uncompared.contains(output) {
@@ -122,7 +130,8 @@ impl Tally {
         for folder in &survey.folders {
             match self.folders.contains(folder) {
                 true => folders.tried += 1,
-                false => folders.leave("sampled", 1, Some(folder)),
+                false if why_left(folder) == NO_REASON => folders.leave("sampled", 1, Some(folder)),
+                false => folders.leave(why_left(folder), 1, Some(folder)),
             }
         }
         let is_elsewhere = |it: &Untried| it.reason == Untried::SHARD;

@@ -43,6 +43,7 @@ pub struct Baseline {
     pub build_time: Duration,
     /// The output that took the longest from its making to its last write.
     pub slowest: Option<String>,
+    pub first_ended: SystemTime,
     /// When `second` was begun.
     pub second_began: Cell<SystemTime>,
     /// Each input, edit or interrupt that was tried by itself, or that had an effect.
@@ -122,6 +123,7 @@ impl Baseline {
             built: site.list(BUILT).await?,
             spec: description,
             folder: site.folder,
+            first_ended: ended,
             second_began: Cell::new(second_began),
             effects: RefCell::default(),
             failure_with_spaces,

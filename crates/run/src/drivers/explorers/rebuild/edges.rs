@@ -2,7 +2,7 @@
 
 use super::change::Change;
 use super::search::Search;
-use super::{extension_of, folder_of, name_of, rules};
+use super::{extension_of, folder_of, marks, name_of, rules};
 use crate::drivers::editor::{self, EditKind};
 use crate::journal::Fault;
 use crate::journal::builds::TrialKind;
@@ -13,6 +13,8 @@ use std::collections::{BTreeMap, BTreeSet};
 const ATTEMPTS: usize = 3;
 /// After so many rounds of suspects that were all cleared, the tool's rules tell nothing.
 const CLEARED_ROUNDS: usize = 4;
+/// So many inputs of a script get a round each, if they are of a rare sort.
+const RARE_INPUTS: usize = 4;
 /// Without a trace, the sources are screened in at most so many groups.
 const UNTRACED_GROUPS: usize = 16;
 
@@ -78,7 +80,14 @@ pub async fn try_inputs(search: &Search<'_>, mut suspects: Suspects) -> Result<(
             own.filter_map(|it| suspects.remove_entry(it)).collect(),
         )
         .await?;
-        let own = Vec::from_iter(inputs.into_iter().filter(is_open));
+        let mut own = Vec::from_iter(inputs.into_iter().filter(is_open));
+        let (survey, record) = (&search.survey, &search.survey.record);
+        let may_hide = rounds(search, &own).iter().any(|group| group.len() > 1);
+        if (survey.is_script() || !record.is_traced) && may_hide && !survey.starts_anew {
+            let sources = own.iter().filter(|it| !record.build_files.contains(**it));
+            marks::follow(search, &Vec::from_iter(sources.copied())).await?;
+            own.retain(is_open);
+        }
         for group in rounds(search, &own) {
             try_round(search, group).await?;
         }
@@ -135,7 +144,7 @@ fn edit_with_value(search: &Search<'_>, file: &str) -> Result<Option<Change>, Fa
     }))
 }
 
-fn edits<'a>(
+pub fn edits<'a>(
     search: &Search<'_>,
     files: impl IntoIterator<Item = &'a String>,
     attempt: usize,
@@ -173,7 +182,12 @@ async fn try_suspects(search: &Search<'_>, mut suspects: Suspects) -> Result<(),
 /// Takes suspects of which none reaches a target that another is suspected of missing. Those that the
 /// build never looks at can hide nothing, and all go together.
 fn take_round(search: &Search<'_>, suspects: &mut Suspects) -> Suspects {
-    let unwatched = Suspects::from_iter(suspects.extract_if(.., |_, targets| targets.is_empty()));
+    let survey = &search.survey;
+    let is_unwatched = |input: &String, targets: &mut BTreeSet<String>| {
+        let is_known = !survey.watched.is_empty();
+        targets.is_empty() || is_known && !survey.watched.contains(input)
+    };
+    let unwatched = Suspects::from_iter(suspects.extract_if(.., is_unwatched));
     if !unwatched.is_empty() {
         return unwatched;
     }
@@ -194,14 +208,18 @@ fn take_round(search: &Search<'_>, suspects: &mut Suspects) -> Suspects {
 /// Edits the suspects until a stale output shows, or the build reacts. Gives whether it ignored any.
 async fn confirm(search: &Search<'_>, mut round: Suspects) -> Result<bool, Fault> {
     let mut has_ignored = false;
-    for attempt in 0..=ATTEMPTS {
+    for attempt in 0..ATTEMPTS + 2 {
         // If no edit shows in an output, one that breaks the file still shows in the exit status.
-        let changes = match attempt < ATTEMPTS {
-            true => edits(search, round.keys(), attempt)?,
-            false => round
+        // And nonsense in its place shows, whatever format the file has.
+        let changes = match attempt {
+            0..ATTEMPTS => edits(search, round.keys(), attempt)?,
+            ATTEMPTS => round
                 .keys()
                 .filter_map(|it| breaking(search, it).transpose())
                 .collect::<Result<_, _>>()?,
+            _ => (round.iter().filter(|(_, targets)| !targets.is_empty()))
+                .map(|(input, _)| Change::spoil(input))
+                .collect(),
         };
         if changes.is_empty() || search.lab.site.trials.is_budget_spent() {
             continue;
@@ -246,8 +264,14 @@ pub fn breaking(search: &Search<'_>, file: &str) -> Result<Option<Change>, Fault
 fn rounds<'a>(search: &Search<'_>, inputs: &[&'a String]) -> Vec<Vec<&'a String>> {
     let record = &search.survey.record;
     let mut groups: BTreeMap<usize, Vec<&String>> = BTreeMap::new();
-    let (settled, open): (Vec<&String>, Vec<_>) = (inputs.iter())
+    let (settled, mut open): (Vec<&String>, Vec<_>) = (inputs.iter())
         .partition(|it| record.declared.contains(**it) || record.build_files.contains(**it));
+    let is_script = search.survey.is_script() && !search.survey.starts_anew;
+    let rare = if is_script {
+        take_rare(&mut open)
+    } else {
+        Vec::new()
+    };
     let clean_ms = search.lab.base.clean_time.as_millis() as usize;
     let most = match record.is_traced {
         _ if search.survey.starts_anew && clean_ms > 250 => 1,
@@ -268,10 +292,26 @@ fn rounds<'a>(search: &Search<'_>, inputs: &[&'a String]) -> Vec<Vec<&'a String>
     let is_shared =
         groups.len() == most || record.declared.is_empty() && !record.has_rules && groups.len() > 2;
     groups
-        .entry(if is_shared { 0 } else { most })
+        .entry(if is_shared && !is_script { 0 } else { most })
         .or_default()
         .extend(settled);
-    groups.into_values().collect()
+    let rare = rare.into_iter().map(|input| vec![input]);
+    rare.chain(groups.into_values()).collect()
+}
+
+/// Tables and settings, whose values may be built into any output, and leave no mark there.
+fn take_rare<'a>(inputs: &mut Vec<&'a String>) -> Vec<&'a String> {
+    let sort = |input: &'a String| (extension_of(input), folder_of(input));
+    let mut counts = BTreeMap::new();
+    for input in inputs.iter() {
+        *counts.entry(sort(input)).or_insert(0) += 1;
+    }
+    let is_rare = |input: &&'a String| counts[&sort(input)] <= RARE_INPUTS && !is_manifest(input);
+    let mut rare = Vec::from_iter(inputs.iter().copied().filter(is_rare));
+    rare.sort_by_key(|input| counts[&sort(input)]);
+    rare.truncate(RARE_INPUTS);
+    inputs.retain(|input| !rare.contains(input));
+    rare
 }
 
 async fn try_round(search: &Search<'_>, group: Vec<&String>) -> Result<(), Fault> {

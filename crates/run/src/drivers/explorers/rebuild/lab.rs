@@ -176,7 +176,12 @@ impl<'a> Lab<'a> {
             trial.had_effect = !self.compare(BUILT, CLEAN).await?.differences.is_empty();
         }
         trial.clean = Some(clean);
-        self.against(CLEAN, CURRENT, trial).await
+        let mut trial = self.against(CLEAN, CURRENT, trial).await?;
+        if trial.kind == TrialKind::Edit && trial.changes.len() > 1 {
+            let (inputs, files) = (trial.changes.keys(), trial.changed.clone());
+            trial.lost_marks = self.lost_marks(inputs, files).await?;
+        }
+        Ok(trial)
     }
 
     /// Compares the outputs of two stages, if both builds have succeeded.
@@ -216,11 +221,15 @@ impl<'a> Lab<'a> {
         self.site.compare(expected, actual, more).await
     }
 
-    /// An output may tell the minute, which two builds within one minute do not show. So `second` is
-    /// made again if it is of an earlier one. Gives whether it was.
+    /// An output may tell the minute, the hour or the day, which two builds within one do not show.
+    /// So `second` is made again if such a one has begun since. Gives whether it was.
     async fn renew_second(&self) -> Result<bool, Fault> {
         let now = SystemTime::now();
-        if now < next_tick(self.base.second_began.get(), MINUTE) || !self.base.second.succeeded {
+        let began = self.base.second_began.get();
+        let shows_minute = began >= next_tick(self.base.first_ended, MINUTE);
+        // In every time zone, hours and days begin with a quarter of an hour.
+        let unit = if shows_minute { MINUTE * 15 } else { MINUTE };
+        if now < next_tick(began, unit) || !self.base.second.succeeded {
             return Ok(false);
         }
         self.base.second_began.set(now);

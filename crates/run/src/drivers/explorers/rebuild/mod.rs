@@ -9,6 +9,7 @@ mod edges;
 mod experiments;
 mod history;
 mod lab;
+mod marks;
 mod order;
 mod rules;
 mod search;

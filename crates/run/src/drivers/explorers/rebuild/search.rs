@@ -33,7 +33,8 @@ pub struct Search<'a> {
     found: RefCell<BTreeSet<String>>,
     /// The last words of each incremental build that failed where a clean one did not.
     failures: RefCell<BTreeSet<String>>,
-    began: Instant,
+    /// Until then, trials begin that are not essential.
+    spare_until: Cell<Instant>,
     pub has_compared_removal: Cell<bool>,
 }
 
@@ -46,7 +47,7 @@ pub async fn run(lab: &Lab<'_>) -> Result<(), Fault> {
         survey,
         found: RefCell::default(),
         failures: RefCell::default(),
-        began: Instant::now(),
+        spare_until: Cell::new(Instant::now() + lab.base.clean_time * SPARE_BUILDS + SPARE_TIME),
         has_compared_removal: Cell::new(false),
     };
     let suspects = edges::classify(&mut search);
@@ -118,7 +119,11 @@ impl Search<'_> {
     }
 
     pub fn has_spare_time(&self) -> bool {
-        self.began.elapsed() < self.lab.base.clean_time * SPARE_BUILDS + SPARE_TIME
+        Instant::now() < self.spare_until.get()
+    }
+
+    pub fn add_spare_time(&self, more: Duration) {
+        self.spare_until.set(self.spare_until.get() + more);
     }
 
     /// Whether a trial is worth it that a build which starts anew each time can hardly fail.

@@ -128,7 +128,7 @@ pub async fn add_and_remove(search: &Search<'_>) -> Result<(), Fault> {
     Ok(())
 }
 
-/// The absent files that a build script names and looks for, and that no later build looks for again.
+/// The absent files that a build script looks for, and that no later build looks for again.
 pub fn probed_files(search: &Search<'_>) -> Vec<Change> {
     let (survey, site) = (&search.survey, search.lab.site);
     let texts = Vec::from_iter(super::state::script_texts(search).map(|(_, text)| text));
@@ -140,7 +140,18 @@ pub fn probed_files(search: &Search<'_>) -> Vec<Change> {
         };
         name_of(path).contains('.') && texts.iter().any(quoted)
     };
-    let unwatched = survey.probed.difference(&survey.watched).filter(is_named);
+    // A script that looks for an input in several folders must notice one that comes earlier.
+    let hidden_by = |path: &str| {
+        let is_plain = !edges::is_manifest(path) && extension_of(path) != "json";
+        let mut inputs = survey
+            .record
+            .inputs
+            .iter()
+            .filter(|_| survey.is_script() && is_plain);
+        inputs.find(|input| name_of(input) == name_of(path))
+    };
+    let unwatched = survey.probed.difference(&survey.watched);
+    let unwatched = unwatched.filter(|path| is_named(path) || hidden_by(path).is_some());
     let folders = BTreeSet::from_iter(search.lab.base.sources.iter().map(|it| folder_of(it)));
     let is_free = |path: &&String| {
         folders.contains(folder_of(path))
@@ -148,6 +159,14 @@ pub fn probed_files(search: &Search<'_>) -> Vec<Change> {
             && !search.graph.is_written(path)
     };
     let create = |path: &String| {
+        if let Some(input) = hidden_by(path) {
+            let bytes = site.source(input).ok()?;
+            let edits = editor::edits(path, &bytes, search.lab.seed());
+            let mut change = Change::edit(path, &bytes, edits.first()?);
+            let (from, to) = (shell_path(input), shell_path(path));
+            change.command = format!("cp {from} {to}; {}", change.command);
+            return Some(change);
+        }
         let start: &[u8] = if extension_of(path) == "json" {
             b"{}\n"
         } else {
@@ -204,13 +223,17 @@ pub async fn delete_outputs(search: &Search<'_>) -> Result<(), Fault> {
     );
     // A link is mostly made on the side, by the rule of what it leads to.
     files.retain(|file| base.built.get(*file).is_some_and(|it| it.is_file()));
-    files.sort_by_key(|file| declared.is_written(file));
+    let (survey, record) = (&search.survey, &search.survey.record);
+    files.sort_by_key(|file| (declared.is_written(file), survey.watched.contains(*file)));
     let mut extensions = BTreeSet::new();
     files.retain(|file| extensions.insert(extension_of(file)));
-    files.truncate(if search.survey.record.has_rules {
-        3
-    } else {
-        usize::from(search.has_spare_time())
+    let overlooked = files.iter().filter(|it| !survey.watched.contains(**it));
+    files.truncate(match () {
+        () if record.has_rules => 3,
+        () if record.looks_at_outputs => overlooked
+            .count()
+            .clamp(usize::from(search.has_spare_time()), 3),
+        () => usize::from(search.has_spare_time()),
     });
 
     let folders = folders

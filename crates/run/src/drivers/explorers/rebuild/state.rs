@@ -113,8 +113,10 @@ pub async fn flags(search: &Search<'_>) -> Result<(), Fault> {
         search.survey.configuring.contains(file) && record.build_files.contains(file)
     };
     for file in search.inputs().filter(|file| !is_manual(file)) {
-        // Tools that track their own flags do so well, and for the others it could only warn.
-        let is_essential = !record.has_rules && search.survey.scripts.contains(file);
+        // Other tools track their own flags well.
+        let is_untracked = record.build_files.contains(file) && changes.is_empty();
+        let is_essential =
+            is_untracked || !record.has_rules && search.survey.scripts.contains(file);
         if search.may_try(FLAG) && changes.len() < 2 && (is_essential || search.has_spare_time()) {
             let bytes = search.lab.site.source(file)?;
             let edits = editor::flag_edits(file, &bytes, search.lab.seed());

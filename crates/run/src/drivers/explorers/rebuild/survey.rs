@@ -2,7 +2,7 @@
 
 use super::lab::Lab;
 use super::site::{Listing, RunSettings, Site};
-use super::{BUILT, Baseline, CURRENT, SECOND, extension_of, folder_of, name_of};
+use super::{BUILT, Baseline, CURRENT, SECOND, UNBUILT, extension_of, folder_of, name_of};
 use crate::journal::Fault;
 use crate::journal::builds::{BuildStep, BuildSurvey};
 use crate::journal::replies::trace::{FileTrace, TracedProcess};
@@ -168,7 +168,13 @@ pub fn traced_inputs(site: Site<'_>, base: &Baseline) -> BTreeSet<String> {
         read.extend(configure.iter().flat_map(StageTrace::all_reads));
         inputs.retain(|file| read.contains(file));
     }
+    inputs.retain(|file| is_spelt(site, file));
     inputs
+}
+
+/// False for a name that is not UTF-8, which a listing gives with escapes.
+fn is_spelt(site: Site<'_>, file: &str) -> bool {
+    !file.contains("\\x") || site.path(UNBUILT, file).symlink_metadata().is_ok()
 }
 
 impl Survey {
@@ -203,12 +209,18 @@ impl Survey {
             let looked = process.found.iter().chain(&process.listed).chain(missing);
             (survey.watched).extend(looked.map(|it| trace.path(*it)).chain(trace.reads(process)));
         }
+        let has_odd_name = |it: &StageTrace| it.all_reads().iter().any(|path| path.contains('\0'));
+        if build.is_none() || build.iter().chain(&configure).any(has_odd_name) {
+            let odd = base.sources.iter().filter(|file| !is_spelt(site, file));
+            survey.record.unspellable = odd.cloned().collect();
+        }
         match build {
             Some(build) => survey.learn(base, &build, configure.as_ref()),
             None => survey.guess(site),
         }
         let record = &mut survey.record;
         record.has_rules = survey.tool.is_some();
+        record.looks_at_outputs = survey.watched.intersection(&base.outputs).count() > 2;
         survey.starts_anew &= !record.has_rules;
         record.inputs.extend(base.named.iter().cloned());
         let manifests = record
@@ -226,6 +238,11 @@ impl Survey {
             record.excluded = &record.inputs - &base.chosen;
         }
         Ok(survey)
+    }
+
+    /// Whether a script of the project's keeps the edges by hand. Its trace is a single step.
+    pub fn is_script(&self) -> bool {
+        !self.record.has_rules && !self.scripts.is_empty()
     }
 
     fn learn(
@@ -328,6 +345,32 @@ fn without_private_files(
             !inputs.contains(it) && (base.built.contains_key(it) || read.contains(it))
         });
     }
+    join_over_vanished_files(&mut steps, &base.built);
     steps.retain(|step| !step.writes.is_empty());
     steps
+}
+
+/// A rule often writes `app.tmp` by one command, and renames it by the next. That is one step.
+fn join_over_vanished_files(steps: &mut [BuildStep], built: &Listing) {
+    let mut uses: BTreeMap<String, [Vec<usize>; 2]> = BTreeMap::new();
+    for (index, step) in steps.iter().enumerate() {
+        for (side, files) in [&step.writes, &step.reads].into_iter().enumerate() {
+            for file in files.iter().filter(|file| !built.contains_key(*file)) {
+                uses.entry(file.clone()).or_default()[side].push(index);
+            }
+        }
+    }
+    let mut links = Vec::new();
+    for (file, [writers, readers]) in uses {
+        if let ([writer], [reader]) = (&writers[..], &readers[..]) {
+            links.push((*writer, *reader, file));
+        }
+    }
+    links.sort();
+    for (writer, reader, file) in links {
+        let reads = steps[writer].reads.clone();
+        steps[writer].writes.remove(&file);
+        steps[reader].reads.remove(&file);
+        steps[reader].reads.extend(reads);
+    }
 }

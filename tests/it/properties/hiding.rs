@@ -8,8 +8,9 @@ use serde_json::{Value, json};
 
 /// An echo, which runs `on_term` when it is terminated and exits with 7 once there is a file `stop`.
 fn service(on_term: &str) -> Value {
+    // `cat` comes first, since a child that still has the trap would swallow an early TERM.
     let script = format!(
-        "exec 3<&0; trap '{on_term}' TERM; cat <&3 & echo up; until [ -e stop ]; do sleep .02; done; kill $!; exit 7"
+        "exec 3<&0; cat <&3 & trap '{on_term}' TERM; echo up; until [ -e stop ]; do sleep .02; done; kill $!; exit 7"
     );
     json!({ "command": ["sh", "-c", script], "ready": { "log": "up" }, "stdin": "open" })
 }
